@@ -1,0 +1,1 @@
+"""The public verbs: read, evaluate, wrap in a Report."""

@@ -1,0 +1,1 @@
+"""Checks on a gold standard and on the people who made it."""

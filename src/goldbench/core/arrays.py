@@ -1,0 +1,23 @@
+"""Array types, and the arithmetic that keeps undefined apart from zero."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+Index = Ints | slice
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """`top / bottom`, and NaN where `bottom` is zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+
+
+def effective_count(weights: Floats) -> float:
+    """How many equal weights carry as much information as these (Kish)."""
+    total = float(weights.sum())
+    return 1 / float(np.square(weights / total).sum()) if total > 0 else 0.0

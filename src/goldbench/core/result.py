@@ -1,0 +1,118 @@
+"""What an evaluation found: all that a report needs, and nothing that JSON cannot hold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Severity = Literal["info", "warning", "error"]
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+Best = Literal["high", "low"]
+
+BASELINE = "baseline"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """One metric of one system, with its interval. What is undefined is NaN, with a `note`."""
+
+    system: str
+    metric: str
+    slice: Mapping[str, str] | None = None
+    class_: str | None = None
+    """`class` in JSON. `getattr(estimate, "class")` works too."""
+    value: float
+    low: float = float("nan")
+    high: float = float("nan")
+    method: str | None = None
+    note: str | None = None
+
+    def __float__(self) -> float:
+        return self.value
+
+
+setattr(Estimate, "class", property(lambda estimate: estimate.class_))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """`system` minus `against` on one metric, tested on the same units."""
+
+    system: str
+    against: str
+    metric: str
+    slice: Mapping[str, str] | None = None
+    difference: float
+    low: float = float("nan")
+    high: float = float("nan")
+    p_value: float = float("nan")
+    p_adjusted: float = float("nan")
+    test: str | None = None
+    verdict: Verdict = "inconclusive"
+    note: str | None = None
+    statistic: float = float("nan")
+    """The test's own statistic, such as t or z, where it has one."""
+    more_units: int | None = None
+    """About how many more units would settle an inconclusive gap of this size."""
+    probabilities: Mapping[str, float] | None = None
+    """From a Bayesian test: that `system` is `better`, `equivalent` or `worse`."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the reader should know before trusting the numbers."""
+
+    code: str
+    severity: Severity
+    message: str
+    remedy: str | None = None
+    evidence: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """A line thinned for drawing, with a pointwise band where `low` and `high` are given."""
+
+    kind: str
+    system: str
+    class_: str | None = None
+    x: Sequence[float]
+    y: Sequence[float]
+    low: Sequence[float] | None = None
+    high: Sequence[float] | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A small table that goes with a result. Every row has the same keys."""
+
+    title: str
+    rows: Sequence[Mapping[str, Any]]
+    in_summary: bool = False
+    """Whether the terminal summary shows it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The outcome of any command."""
+
+    command: str
+    task: str | None = None
+    rows: int
+    """How many units were evaluated; `unit` says what they are."""
+    unit: str = "row"
+    positive: str | None = None
+    classes: Sequence[str] = ()
+    systems: Sequence[str] = ()
+    metrics: Mapping[str, Best] = field(default_factory=dict)
+    """Each metric with its better direction. The first one decides the verdict."""
+    level: float = 0.95
+    seed: int = 0
+    headline: str | None = None
+    """The answer in words, from commands whose answer is no estimate or comparison."""
+    estimates: Sequence[Estimate] = ()
+    comparisons: Sequence[Comparison] = ()
+    findings: Sequence[Finding] = ()
+    curves: Sequence[Curve] = ()
+    tables: Mapping[str, Listing] = field(default_factory=dict)
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """How the result was made: columns used, protocol, fingerprints, versions."""

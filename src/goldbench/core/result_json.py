@@ -1,0 +1,68 @@
+"""A Result as strict JSON data, and back."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from goldbench.core.errors import InputError
+from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing, Result
+
+FORMAT = 1
+
+T = TypeVar("T", Result, Estimate, Comparison, Finding, Curve, Listing)
+
+
+def plain(value: Any) -> Any:
+    """Only dicts, lists, text, finite numbers, booleans and None."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if is_dataclass(value):
+        return {f.name.rstrip("_"): plain(getattr(value, f.name)) for f in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return str(value)
+
+
+def to_dict(result: Result) -> dict[str, Any]:
+    return {"format": FORMAT, **plain(result)}
+
+
+def from_dict(data: Any, source: str) -> Result:
+    """The Result that `to_dict` wrote. Keys added by later releases are passed over."""
+    if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+        raise InputError(f"{source} is not a goldbench result. Save one with -o result.json.")
+    if data["format"] > FORMAT:
+        raise InputError(
+            f"{source} has result format {data['format']}, and this goldbench reads up to "
+            f"{FORMAT}. Upgrade goldbench."
+        )
+    try:
+        parts = {
+            "estimates": [_built(Estimate, item) for item in data["estimates"]],
+            "comparisons": [_built(Comparison, item) for item in data["comparisons"]],
+            "findings": [_built(Finding, item) for item in data["findings"]],
+            "curves": [_built(Curve, item) for item in data["curves"]],
+            "tables": {name: _built(Listing, item) for name, item in data["tables"].items()},
+        }
+        return _built(Result, data | parts)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{source} is a damaged result ({error}). Save it again with -o result.json."
+        ) from error
+
+
+def _built(kind: type[T], data: Mapping[str, Any]) -> T:
+    values: dict[str, Any] = {}
+    for f in fields(kind):
+        if (key := f.name.rstrip("_")) in data:
+            values[f.name] = math.nan if data[key] is None and f.type is float else data[key]
+    return kind(**values)

@@ -1,0 +1,1 @@
+"""Trains and runs systems on controlled splits."""

@@ -1,0 +1,1 @@
+"""Past results, and the gate that tests against them."""

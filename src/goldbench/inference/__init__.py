@@ -1,0 +1,1 @@
+"""Resampling, intervals and significance tests. Knows no task."""

@@ -1,0 +1,1 @@
+"""Files and frames in, core data out."""

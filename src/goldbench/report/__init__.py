@@ -1,0 +1,1 @@
+"""Presents a Result. Computes no statistic."""
