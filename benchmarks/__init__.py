@@ -1,0 +1,1 @@
+"""Speed and validity, measured. Run one with `python -m benchmarks.NAME`."""
