@@ -1,0 +1,38 @@
+"""The forms in which a result can be saved, by file ending."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from goldbench.core.errors import InputError, listed
+from goldbench.core.files import replacing
+from goldbench.core.result import Result
+from goldbench.core.result_json import to_dict
+from goldbench.report.spreadsheet import as_csv
+
+
+def as_json(result: Result) -> str:
+    return json.dumps(to_dict(result), allow_nan=False) + "\n"
+
+
+_WRITERS: dict[str, Callable[[Result], str]] = {".json": as_json, ".csv": as_csv}
+
+
+def check_target(path: str | os.PathLike[str]) -> None:
+    """Refuses before the work is done what could not be saved after it."""
+    target = Path(path)
+    if target.suffix.lower() not in _WRITERS:
+        raise InputError(
+            f"{target} has no ending that goldbench writes. "
+            f"Choose one of {listed(list(_WRITERS), most=len(_WRITERS))}."
+        )
+    if not target.parent.is_dir():
+        raise InputError(f"{target} cannot be written: there is no such folder. Create it first.")
+
+
+def save(result: Result, path: str | os.PathLike[str]) -> None:
+    check_target(path)
+    text = _WRITERS[Path(path).suffix.lower()](result)
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")

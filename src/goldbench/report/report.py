@@ -1,0 +1,103 @@
+"""What every verb returns."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from goldbench.core.errors import listed, suggestion
+from goldbench.core.inputs import Inputs
+from goldbench.core.labels import label_key
+from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Result
+from goldbench.core.result_json import to_dict
+from goldbench.report import formats, spreadsheet, terminal
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Report:
+    """A result, with ways to look it up, show it and save it."""
+
+    def __init__(self, result: Result, inputs: Inputs | None = None) -> None:
+        self._result = result
+        self._inputs = inputs
+
+    @property
+    def estimates(self) -> Sequence[Estimate]:
+        return self._result.estimates
+
+    @property
+    def comparisons(self) -> Sequence[Comparison]:
+        return self._result.comparisons
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return self._result.findings
+
+    @property
+    def curves(self) -> Sequence[Curve]:
+        return self._result.curves
+
+    @property
+    def tables(self) -> dict[str, Sequence[Mapping[str, Any]]]:
+        """The rows of each table by its name, such as `confusion` or `worst`."""
+        return {name: table.rows for name, table in self._result.tables.items()}
+
+    def __getitem__(self, key: str | tuple[Any, ...]) -> Estimate:
+        """`report["f1"]`, on all rows. Add a system or a class: `report["f1", "forest"]`."""
+        words = [key] if isinstance(key, str) else [str(word) for word in key]
+        names = {name.casefold(): name for name in self._result.metrics}
+        metric = next((word for word in words if word.casefold() in names), None)
+        if metric is None:
+            raise KeyError(
+                f"This report has no {words[0]}.{suggestion(words[0], names.values())} It has "
+                f"{listed(list(names.values()), most=20)}; ask for others with metrics=[...]."
+            )
+        words.remove(metric)
+        metric = names[metric.casefold()]
+        found = [one for one in self.estimates if one.metric == metric and one.slice is None]
+        for word in words:
+            found = [one for one in found if one.system == word] or [
+                one for one in found if one.class_ and label_key(one.class_) == label_key(word)
+            ]
+        found = [one for one in found if one.class_ is None] or found
+        found = [one for one in found if one.system != BASELINE] or found
+        if len(found) == 1:
+            return found[0]
+        systems, classes = self._result.systems, self._result.classes
+        raise KeyError(
+            f"{len(found)} estimates fit {key!r}. Name a system ({listed(systems)})"
+            f"{f' or a class ({listed(classes)})' if classes else ''} too: "
+            f"report[{metric!r}, {(found[0].class_ or found[0].system) if found else systems[0]!r}]."
+        )
+
+    def __str__(self) -> str:
+        return terminal.summary(self._result)
+
+    __repr__ = __str__
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data, with None and never NaN."""
+        return to_dict(self._result)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The estimates as a Polars frame; `.to_pandas()` converts it."""
+        import polars as pl
+
+        numbers = ("value", "low", "high")
+        schema = {
+            c: pl.Float64 if c in numbers else pl.String for c in spreadsheet.ESTIMATE_COLUMNS
+        }
+        return pl.DataFrame(spreadsheet.records(self.estimates), schema=schema)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the form that the file's ending names, whole or not at all."""
+        formats.save(self._result, path)
+
+
+def result_of(report: Report) -> Result:
+    return report._result
+
+
+def inputs_of(report: Report) -> Inputs | None:
+    return report._inputs
