@@ -23,6 +23,7 @@ class Options:
     test: str | None = None
     margin: float | None = None
     missing: Missing = "error"
+    bins: int | None = None
 
     # A task names those of the following that it understands, and the rest are refused.
     positive: Any = None
@@ -47,6 +48,10 @@ class Options:
         _check_number("iou", self.iou, 1e-12, 1, "above 0 and at most 1")
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
             raise InputError(f"seed is {quoted(self.seed)}. Give a whole number from 0 to 2^32-1.")
+        if self.bins is not None and not (
+            isinstance(self.bins, Integral) and 0 <= self.bins <= 100
+        ):
+            raise InputError(f"bins is {quoted(self.bins)}. Give a whole number from 0 to 100.")
         if self.missing not in get_args(Missing):
             raise InputError(
                 f"missing is {quoted(self.missing)}. Choose one of {listed(get_args(Missing))}."

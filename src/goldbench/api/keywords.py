@@ -1,0 +1,67 @@
+"""The keywords that the verbs share, and their sorting into sources and options."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, TypedDict
+
+from goldbench.api.costs import read_cost
+from goldbench.core.errors import InputError, quoted, suggestion
+from goldbench.core.options import Missing, Options
+from goldbench.readers.sources import Sources
+
+_OPTIONS = frozenset(field.name for field in fields(Options))
+_SOURCES = frozenset(field.name for field in fields(Sources)) - {"several", "extras"}
+
+
+class EvaluationKeywords(TypedDict, total=False):
+    task: str | None
+    metrics: Any
+    level: float
+    seed: int
+    intervals: bool
+    interval: str | None
+    test: str | None
+    margin: float | None
+    missing: Missing
+    bins: int | None
+    positive: Any
+    classes: Sequence[Any] | None
+    threshold: float | None
+    best_threshold: str | None
+    cost: Any
+    prevalence: float | None
+    relevance_level: int | None
+    match: Any
+    iou: float | None
+    box_format: str | None
+    scheme: str | None
+
+
+class ScoreKeywords(EvaluationKeywords, total=False):
+    data: Any
+    gold: Any
+    score: Any
+    probabilities: Any
+    id: Any
+    weight: Any
+    group: Any
+    by: Any
+    sheet: str | None
+    encoding: str | None
+
+
+def sort_keywords(
+    verb: str, keywords: Mapping[str, Any], *, several: bool = False
+) -> tuple[Sources, Options]:
+    for name in keywords.keys() - _OPTIONS - _SOURCES:
+        raise InputError(
+            f"gb.{verb} has no keyword {quoted(name)}.{suggestion(name, _OPTIONS | _SOURCES)} "
+            f"See help(gb.{verb})."
+        )
+    prices, per_row = read_cost(keywords.get("cost"))
+    given = {**keywords, "cost": prices}
+    if given.get("classes") is not None:
+        given["classes"] = list(given["classes"])
+    options = Options(**{name: value for name, value in given.items() if name in _OPTIONS})
+    where = {name: value for name, value in given.items() if name in _SOURCES}
+    return Sources(several=several, extras=per_row, **where), options

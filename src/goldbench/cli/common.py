@@ -1,0 +1,122 @@
+"""The groups of flags that several commands share, and the showing of a report."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from goldbench.core.options import Missing
+from goldbench.report import formats
+from goldbench.report.report import Report, result_of
+
+_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _OUTPUT = (
+    Group(name, sort_key=place)
+    for place, name in enumerate(("Columns", "Measuring", "Classes", "Other tasks", "Output"), 1)
+)
+
+
+@Parameter(name="*", group=_COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    gold: str | None = None
+    """File with the gold standard, joined by id."""
+    truth: str | None = None
+    """Column of right answers."""
+    prediction: list[str] | None = None
+    """Column of predictions."""
+    score: list[str] | None = None
+    """Column of scores for the positive class."""
+    probabilities: Annotated[list[str] | None, Parameter(name="--probability")] = None
+    """Column named after its class. Repeat for each class."""
+    id: str | None = None
+    """Column that names each row."""
+    weight: str | None = None
+    """Column of row weights."""
+    group: str | None = None
+    """Column of groups whose rows are not independent."""
+    by: list[str] | None = None
+    """Column to slice by. Repeatable."""
+    sheet: str | None = None
+    """Sheet of a workbook."""
+    encoding: str | None = None
+    """Text encoding, if the detected one is wrong."""
+
+
+@Parameter(name="*", group=_MEASURING)
+@dataclass(frozen=True, kw_only=True)
+class Measuring:
+    """A flag that is left out is None, so that a benchmark file's own setting stands."""
+
+    metrics: Annotated[list[str] | None, Parameter(name=("--metric", "-m"))] = None
+    """Metric, or file.py:name. Repeatable; the first decides."""
+    task: str | None = None
+    """Kind of task. Inferred if left out."""
+    level: float | None = None
+    """Confidence level (0.95)."""
+    seed: int | None = None
+    """Seed for all randomness (0)."""
+    no_intervals: bool = False
+    """Bare values only."""
+    interval: str | None = None
+    """wilson, exact, delong or percentile, to match a paper."""
+    test: str | None = None
+    """A test by name, such as mcnemar, delong or permutation."""
+    margin: float | None = None
+    """Largest difference that still counts as equivalent."""
+    missing: Missing | None = None
+    """What to do with empty cells."""
+    bins: int | None = None
+    """Bins for a numeric --by column (4); 0 keeps each value."""
+
+    positive: Annotated[str | None, Parameter(group=_CLASSES, allow_leading_hyphen=True)] = None
+    """The class that scores and recall are about."""
+    classes: Annotated[list[str] | None, Parameter(group=_CLASSES)] = None
+    """The classes in order. Repeat for each."""
+    threshold: Annotated[float | None, Parameter(group=_CLASSES)] = None
+    """Lowest score that counts as positive (0.5)."""
+    best_threshold: Annotated[str | None, Parameter(group=_CLASSES)] = None
+    """Choose it for cost, f1, youden or recall_at_precision@X."""
+    cost: Annotated[list[str] | None, Parameter(group=_CLASSES)] = None
+    """fp=1 and fn=5, a matrix file, or a column."""
+    prevalence: Annotated[float | None, Parameter(group=_CLASSES)] = None
+    """Share of positives in deployment."""
+
+    relevance_level: Annotated[int | None, Parameter(group=_OTHER_TASKS)] = None
+    """Retrieval: lowest grade that is relevant (1)."""
+    match: Annotated[str | None, Parameter(group=_OTHER_TASKS)] = None
+    """Text, spans: how an answer is matched with the gold."""
+    iou: Annotated[float | None, Parameter(group=_OTHER_TASKS)] = None
+    """Detection: least overlap of a found box (0.5)."""
+    box_format: Annotated[str | None, Parameter(group=_OTHER_TASKS)] = None
+    """Detection: xyxy or xywh."""
+    scheme: Annotated[str | None, Parameter(group=_OTHER_TASKS)] = None
+    """Spans: conlleval, or iob2 for strict tags."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    json: bool = False
+    """Print the result as JSON, and no summary."""
+    output: Annotated[list[Path], Parameter(name=("--output", "-o"))] = field(default_factory=list)
+    """Write .html, .json, .csv, .md or .tex. Repeatable."""
+
+    def check(self) -> None:
+        for path in self.output:
+            formats.check_target(path)
+
+
+def keywords(*groups: Columns | Measuring) -> dict[str, Any]:
+    """The flags that were given, as keywords of the api."""
+    given = {k: v for group in groups for k, v in vars(group).items() if v is not None}
+    if given.pop("no_intervals", False):
+        given["intervals"] = False
+    return given
+
+
+def finish(report: Report, output: Output) -> None:
+    for path in output.output:
+        report.save(path)
+    sys.stdout.write(formats.as_json(result_of(report)) if output.json else f"{report}\n")

@@ -1,0 +1,59 @@
+"""The commands `score` and `compare`."""
+
+from goldbench.api import score as api
+from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
+from goldbench.core.errors import InputError
+
+
+def score(
+    file: str,
+    /,
+    *,
+    columns: Columns = Columns(),
+    measuring: Measuring = Measuring(),
+    output: Output = Output(),
+) -> int:
+    """How good are these predictions?
+
+    Example: `goldbench score predictions.csv --gold gold.csv -m f1 --by region`
+
+    Parameters
+    ----------
+    file
+        The predictions, or - for standard input.
+    """
+    output.check()
+    given = keywords(columns, measuring)
+    for role in ("prediction", "score"):
+        if role in given:
+            given[role], *others = given[role]
+            if others:
+                raise InputError(f"score takes one --{role}. For several, use `goldbench compare`.")
+    finish(api.score(data=file, **given), output)
+    return 0
+
+
+def compare(
+    files: list[str],
+    /,
+    *,
+    columns: Columns = Columns(),
+    measuring: Measuring = Measuring(),
+    output: Output = Output(),
+) -> int:
+    """Is one set of predictions better than another?
+
+    Example: `goldbench compare old.csv new.csv --gold gold.csv -m roc_auc`
+
+    Parameters
+    ----------
+    files
+        One file for each system, or one file with a --prediction or --score for each.
+    """
+    output.check()
+    given = keywords(columns, measuring)
+    for role in ("prediction", "score"):
+        if len(given.get(role, ())) == 1:
+            given[role] = given[role][0]
+    finish(api.compare(data=files if len(files) > 1 else files[0], **given), output)
+    return 0

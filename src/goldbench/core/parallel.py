@@ -1,0 +1,28 @@
+"""Threads for NumPy work, which releases the GIL."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CHUNK_ROWS = 1 << 17
+"""Small enough for a chunk's temporaries to stay in cache, and fixed so that sums repeat."""
+
+_MOST_THREADS = 8
+
+
+def chunks(rows: int) -> list[slice]:
+    return [slice(at, min(at + CHUNK_ROWS, rows)) for at in range(0, max(rows, 1), CHUNK_ROWS)]
+
+
+def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
+    """`map(work, parts)`, in order, on several cores."""
+    threads = min(len(parts), os.cpu_count() or 1, _MOST_THREADS) if len(parts) > 1 else 1
+    if threads == 1:
+        yield from map(work, parts)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, parts)

@@ -1,0 +1,29 @@
+"""The base of each task's checked data: one system's answers beside the gold."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Index
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rows:
+    """Every array field has one entry per item along its first axis."""
+
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self._arrays().values())))
+
+    def take(self, index: Index) -> Self:
+        return replace(self, **{name: array[index] for name, array in self._arrays().items()})
+
+    def lacks(self, need: str) -> str | None:
+        """Why a metric with this need has no value here, or None if it has."""
+        return None
+
+    def _arrays(self) -> dict[str, Floats]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

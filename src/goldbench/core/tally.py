@@ -1,0 +1,94 @@
+"""Sums per bucket of units, from which a metric and all its replicates are computed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """The bucket of each row of a chunk. Without `index`, all rows share one bucket."""
+
+    index: Ints | None = None
+    size: int = 1
+
+    def sums(self, values: Floats) -> Floats:
+        """The sum of the values in each bucket."""
+        if self.index is None:
+            return np.array([values.sum()], dtype=np.float64)
+        return np.bincount(self.index, values, self.size).astype(np.float64, copy=False)
+
+    def mass(self, weights: Floats | None, rows: int) -> Floats:
+        """The weight, or else the number, of the rows in each bucket."""
+        if weights is not None:
+            return self.sums(weights)
+        if self.index is None:
+            return np.array([rows], dtype=np.float64)
+        return np.bincount(self.index, minlength=self.size).astype(np.float64)
+
+    def cells(self, cell: Ints, width: int, weights: Floats | None) -> Floats:
+        """A (buckets, width) table of the weight of the rows in each cell."""
+        if self.index is not None:
+            flat = self.index * width
+            flat += cell
+            cell = flat
+        counts = np.bincount(cell, weights, self.size * width)
+        return counts.reshape(self.size, width).astype(np.float64, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Additive sums. Leading axes of `sums` are buckets or replicates, the rest are cells.
+
+    `frame` fixes what the cells mean (labels, bin edges, a centring shift), so that unlike
+    tallies cannot be merged.
+    """
+
+    sums: Floats
+    frame: Any = None
+
+    @classmethod
+    def frame_for(cls, rows: Any, focus: Callable[..., Any] | None) -> Any:
+        """The frame for these rows. `focus` is the metric's say in it, if it has one."""
+        return None
+
+    @classmethod
+    def count(cls, rows: Any, buckets: Buckets, frame: Any) -> Floats:
+        """The sums of one chunk of rows, with the buckets on the first axis."""
+        raise NotImplementedError
+
+    @classmethod
+    def exact(cls, rows: Any) -> Self | None:
+        """A tally for the value alone, where the frame is too coarse to give it exactly."""
+        return None
+
+    def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats | None:
+        """Random sums of `count` imagined rows, which stand for what the sample has not shown.
+
+        Each has an exponential weight and a best or a worst outcome, with even odds. For a
+        proportion, one such row gives the mid-p interval. None asks for two rows for each class.
+        """
+        return None
+
+    def holding(self, sums: Floats) -> Self:
+        return replace(self, sums=sums)
+
+    def merges_with(self, other: "Tally") -> bool:
+        return type(other) is type(self) and _same(self.frame, other.frame)
+
+    def __add__(self, other: Self) -> Self:
+        if not self.merges_with(other):
+            raise ValueError("tallies with different labels, bins or centres cannot be merged")
+        return self.holding(self.sums + other.sums)
+
+
+def _same(a: Any, b: Any) -> bool:
+    if a is b:
+        return True
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(_same, a, b))
+    return bool(np.array_equal(a, b))

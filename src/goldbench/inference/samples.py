@@ -1,0 +1,192 @@
+"""A metric on one system's rows, ready to be evaluated again under other weights."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Floats
+from goldbench.core.metric import Form, Metric
+from goldbench.core.parallel import chunks, in_threads
+from goldbench.core.progress import tracked
+from goldbench.core.rows import Rows
+from goldbench.core.tally import Buckets, Tally
+from goldbench.inference.means import Averaged, Mean, Values
+from goldbench.inference.units import REPLICATES, Units
+
+_PSEUDO_ROWS_STREAM = 3
+_ROW_REPLICATES = 1000
+_BLOCK_CELLS = 1 << 22
+_MOST_BLOCK = 50
+
+
+def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -> Tally:
+    """One pass over the rows, in chunks that merge. Without `units` there is one bucket."""
+    parts = chunks(len(rows))
+
+    def tally_chunk(chunk: slice) -> Tally:
+        buckets = Buckets() if units is None else units.buckets(chunk)
+        part = rows if len(parts) == 1 else rows.take(chunk)
+        return kind(kind.count(part, buckets, frame), frame)
+
+    return reduce(add, in_threads(tally_chunk, parts))
+
+
+@dataclass(eq=False)
+class Tallied:
+    """A tally and its re-weightings, each made once for all the metrics that read it."""
+
+    kind: type[Tally]
+    rows: Rows
+    make_frame: Callable[[], Any]
+    units: Units
+    bucketed: bool
+    _with_prior: dict[Hashable, Tally] = field(default_factory=dict)
+
+    @cached_property
+    def buckets(self) -> Tally:
+        units = self.units if self.bucketed else None
+        return tally_rows(self.kind, self.rows, self.make_frame(), units)
+
+    @cached_property
+    def total(self) -> Tally:
+        return self.buckets.holding(self.buckets.sums.sum(axis=0))
+
+    @cached_property
+    def exact(self) -> Tally:
+        return self.kind.exact(self.rows) or self.total
+
+    @cached_property
+    def left_out(self) -> Tally:
+        return self.total.holding(self.total.sums - self.buckets.sums)
+
+    @cached_property
+    def smoothed(self) -> Tally:
+        return self.weighted(self.units.smooth_weights())
+
+    def weighted(self, weights: Floats) -> Tally:
+        sums = self.buckets.sums
+        flat = weights @ sums.reshape(len(sums), -1)
+        return self.total.holding(flat.reshape(len(weights), *sums.shape[1:]))
+
+    def with_prior(self, count: int | None, stream: int) -> Tally:
+        if (count, stream) not in self._with_prior:
+            rng = self.units.rng(_PSEUDO_ROWS_STREAM, stream)
+            imagined = None if count == 0 else self.total.pseudo_rows(rng, REPLICATES, count)
+            tally = self.smoothed
+            if imagined is not None:
+                tally = tally.holding(tally.sums + self.units.pseudo_weight * imagined)
+            self._with_prior[count, stream] = tally
+        return self._with_prior[count, stream]
+
+
+class Sample:
+    """What every interval method can ask of a metric."""
+
+    def __init__(self, metric: Metric, rows: Rows, units: Units) -> None:
+        self.metric, self.rows, self.units = metric, rows, units
+
+    @cached_property
+    def value(self) -> Floats:
+        weights = np.ones(len(self.rows)) if self.rows.weights is None else self.rows.weights
+        return finite_or_nan(self.metric.function(self.rows, weights[None]))[0, ...]
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """The metric without each bucket in turn."""
+        return self.under(1 - np.eye(self.units.size))
+
+    @cached_property
+    def resampled(self) -> Floats:
+        """The metric in each replicate of an ordinary bootstrap."""
+        return self.under(self.units.resample_counts()[:_ROW_REPLICATES])
+
+    def under(self, weights: Floats) -> Floats:
+        """The metric under each row of `weights[replicates, buckets]`."""
+        bucket = self.units.buckets(slice(0, len(self.rows))).index
+        own = 1.0 if self.rows.weights is None else self.rows.weights
+        step = min(_MOST_BLOCK, max(1, _BLOCK_CELLS // len(self.rows)))
+        starts = range(0, len(weights), step)
+        blocks = [
+            self.metric.function(self.rows, weights[start : start + step, bucket] * own)
+            for start in tracked(starts, len(starts), f"Resampling {self.metric.name}")
+        ]
+        return finite_or_nan(np.concatenate(blocks))
+
+
+class TallySample(Sample):
+    def __init__(
+        self, metric: Metric, rows: Rows, tallied: Tallied, function: Callable[[Any], Any]
+    ) -> None:
+        super().__init__(metric, rows, tallied.units)
+        self.tallied, self._function = tallied, function
+
+    @cached_property
+    def value(self) -> Floats:
+        return self.of(self.tallied.exact)
+
+    @cached_property
+    def left_out(self) -> Floats:
+        return self._near_value(self.tallied.left_out)
+
+    def posterior(self, stream: int = 0, *, prior: bool = True) -> Floats:
+        """Bayesian-bootstrap draws. Each `stream` imagines other pseudo-rows."""
+        count = self.metric.pseudo_rows if prior else 0
+        return self._near_value(self.tallied.with_prior(count, stream))
+
+    @cached_property
+    def resampled(self) -> Floats:
+        return self.under(self.units.resample_counts())
+
+    def under(self, weights: Floats) -> Floats:
+        return self._near_value(self.tallied.weighted(weights))
+
+    @cached_property
+    def _binning_error(self) -> Floats:
+        if self.tallied.exact is self.tallied.total:
+            return np.zeros(())
+        return self.of(self.tallied.total) - self.value
+
+    def _near_value(self, tally: Tally) -> Floats:
+        return self.of(tally) - self._binning_error
+
+    def of(self, tally: Tally) -> Floats:
+        with np.errstate(all="ignore"):
+            return finite_or_nan(self._function(tally))
+
+
+class Sampler:
+    """Makes the samples of one system, sharing tallies between its metrics."""
+
+    def __init__(self, rows: Rows, units: Units, *, bucketed: bool = True) -> None:
+        self.rows, self.units, self._bucketed = rows, units, bucketed
+        self._tallies: dict[Hashable, Tallied] = {}
+
+    def sample(self, metric: Metric) -> Sample:
+        form, rows = metric.form, self.rows
+        if form is Form.WEIGHTED_ROWS:
+            return Sample(metric, rows, self.units)
+        if isinstance(form, Form):
+            return TallySample(metric, rows, self._mean_of(metric), lambda tally: tally.mean)
+        key = (form, metric.focus)
+        if key not in self._tallies:
+            self._tallies[key] = Tallied(
+                form, rows, lambda: form.frame_for(rows, metric.focus), self.units, self._bucketed
+            )
+        return TallySample(metric, rows, self._tallies[key], metric.function)
+
+    def _mean_of(self, metric: Metric) -> Tallied:
+        rows, frame = self.rows, Averaged(metric.function, metric.range)
+        if metric.form is Form.PSEUDO_VALUES:
+            with np.errstate(all="ignore"):
+                rows = Values(values=metric.function(rows), weights=rows.weights)
+            frame = Averaged(lambda chunk: chunk.values, (-np.inf, np.inf))
+        return Tallied(Mean, rows, lambda: frame, self.units, self._bucketed)
+
+
+def finite_or_nan(values: Any) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    return np.where(np.isinf(array), np.nan, array)

@@ -1,0 +1,45 @@
+"""Aligned columns of text that fit a terminal."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from goldbench.report.text import harmless
+
+WIDTH = 80
+_GAP = 3
+_WIDEST_CELL = 40
+_UNBROKEN = re.compile(r" \[[-\d.,e+]+, [-\d.,e+]+\]|p [=<] ")
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    glued = _UNBROKEN.sub(lambda match: match[0].replace(" ", "\0"), harmless(text))
+    lines = textwrap.wrap(glued, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
+
+
+def _fitted(text: str) -> str:
+    text = harmless(text)
+    return text if cell_len(text) <= _WIDEST_CELL else set_cell_size(text, _WIDEST_CELL - 3) + "..."
+
+
+def grid(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first row is the header. Columns that do not fit go on in a block below."""
+    columns = [[_fitted(text) for text in column] for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in columns]
+    blocks: list[list[int]] = [[0]]
+    for position, width in enumerate(widths[1:], start=1):
+        used = sum(widths[i] + _GAP for i in blocks[-1])
+        if used + width > WIDTH and len(blocks[-1]) > 1:
+            blocks.append([0])
+        blocks[-1].append(position)
+    lines = []
+    for block in blocks:
+        lines += [
+            (" " * _GAP).join(set_cell_size(columns[i][row], widths[i]) for i in block).rstrip()
+            for row in range(len(rows))
+        ]
+        lines.append("")
+    return lines[:-1]

@@ -1,0 +1,248 @@
+"""The summary that a terminal shows: the answer, then the numbers, then the doubts."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from goldbench.core.errors import counted
+from goldbench.core.result import BASELINE, Estimate, Listing, Result
+from goldbench.report import verdict
+from goldbench.report.grid import grid, wrapped
+from goldbench.report.text import and_list, cell, number, p_text, slice_name, with_interval
+
+_MOST_LINES = 20
+_MOST_MATRIX_CLASSES = 8
+_MOST_NOTES = 8
+_SEVERITIES = ("error", "warning", "info")
+
+Block = list[str]
+
+
+def summary(result: Result) -> str:
+    blocks = [
+        [line for sentence in verdict.sentences(result) for line in wrapped(sentence)],
+        _estimates(result),
+        _differences(result),
+        _confusion(result),
+        _classes(result),
+        _slices(result),
+        *(_listing(table) for table in result.tables.values() if table.in_summary),
+        list(_findings(result)),
+        list(_notes(result)),
+        _footer(result),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _shown(one: Estimate | None) -> str:
+    if one is None:
+        return ""
+    return with_interval(one.value, one.low, one.high)
+
+
+def _capped(rows: Sequence[Sequence[str]], what: str) -> Block:
+    """The header and the first rows, with a line on where the rest is."""
+    left_out = len(rows) - 1 - _MOST_LINES
+    if left_out <= 1:
+        return grid(rows)
+    return [*grid(rows[: _MOST_LINES + 1]), f"... and {left_out:,} more {what}; see --json or -o."]
+
+
+def _estimates(result: Result) -> Block:
+    found = {metric: own for metric in result.metrics if (own := verdict.overall(result, metric))}
+    if not found:
+        return []
+    systems = verdict.standing(result)
+    rows = [["", *found]]
+    for system in systems:
+        own = [estimates.get(system) for estimates in found.values()]
+        plain = system == BASELINE and result.command == "run"
+        rows.append([system, *(number(e.value, 3) if plain and e else _shown(e) for e in own)])
+    if "operations" in result.tables:
+        costs = {row["system"]: row for row in result.tables["operations"].rows}
+        for key, title, show in (
+            ("fit_seconds", "fit", _seconds),
+            ("rows_per_second", "rows/s", _rate),
+        ):
+            values = [None if s == BASELINE else costs.get(s, {}).get(key) for s in systems]
+            if any(values):
+                for row, text in zip(
+                    rows, [title, *(show(v) if v else "" for v in values)], strict=True
+                ):
+                    row.append(text)
+    for name, published in result.about.get("references", {}).items():
+        known = {metric.casefold(): value for metric, value in published.items()}
+        rows.append([f"({name})", *(cell(known.get(title.casefold())) for title in rows[0][1:])])
+    across = grid(rows)
+    if len(systems) > 1 and "" not in across:
+        return across
+    down = grid([list(column) for column in zip(*rows, strict=True)])
+    if len(rows) == 2:
+        return down[1:]
+    return min(across, down, key=lambda lines: (lines.count(""), len(lines)))
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:,.0f} s"
+
+
+def _rate(rate: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if rate >= size:
+            return f"{number(rate / size, 2)}{suffix}"
+    return number(rate, 2)
+
+
+def _differences(result: Result) -> Block:
+    """Two systems on every metric, or more than two on the deciding one."""
+    overall = [one for one in result.comparisons if one.slice is None]
+    rivals = [system for system in verdict.standing(result) if system != BASELINE]
+    if len(rivals) > 2:
+        metric = next(iter(result.metrics))
+        ordered = (
+            verdict.between(result, metric, a, b)
+            for i, a in enumerate(rivals)
+            for b in rivals[i + 1 :]
+        )
+        shown = [(f"{one.system} - {one.against}", one) for one in ordered if one]
+        title = metric
+    else:
+        both = rivals if len(rivals) == 2 else result.systems
+        shown = [(one.metric, one) for one in overall if {one.system, one.against} == set(both)]
+        title = f"{shown[0][1].system} - {shown[0][1].against}" if shown else ""
+    if len(shown) < 2:
+        return []
+    rows = [
+        [name, with_interval(one.difference, one.low, one.high), _p(one.p_adjusted), one.verdict]
+        for name, one in shown
+    ]
+    return _capped([["", title, "", ""], *rows], "pairs")
+
+
+def _p(p: float) -> str:
+    return "" if math.isnan(p) else p_text(p)
+
+
+def _confusion(result: Result) -> Block:
+    table = result.tables.get("confusion")
+    if table is None or len(result.systems) > 1 or len(result.classes) > _MOST_MATRIX_CLASSES:
+        return []
+    counts = {(row["truth"], row["prediction"]): row["count"] for row in table.rows}
+    answers = [*result.classes, *{None for _, answer in counts if answer is None}]
+    rows = [
+        [gold, *(cell(counts.get((gold, answer), 0)) for answer in answers)]
+        for gold in result.classes
+        if any(truth == gold for truth, _ in counts)
+    ]
+    return grid([["gold \\ predicted", *(answer or "(none)" for answer in answers)], *rows])
+
+
+def _classes(result: Result) -> Block:
+    """Of the leading system, if any."""
+    leader = next((s for s in verdict.standing(result) if s != BASELINE), None)
+    by_class: dict[str, dict[str, Estimate]] = defaultdict(dict)
+    for one in result.estimates:
+        if one.class_ is not None and one.slice is None and one.system == leader:
+            by_class[one.class_][one.metric] = one
+    metrics = list(dict.fromkeys(metric for own in by_class.values() for metric in own))
+    rows = [[name, *(_shown(own.get(m)) for m in metrics)] for name, own in by_class.items()]
+    title = "class" if len(result.systems) == 1 else f"{leader}, by class"
+    return _capped([[title, *metrics], *rows], "classes") if rows else []
+
+
+def _slices(result: Result) -> Block:
+    metrics = list(result.metrics)[: 3 if len(result.systems) == 1 else 1]
+    systems = [s for s in verdict.standing(result) if s != BASELINE] or list(result.systems)
+    found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
+    for one in result.estimates:
+        if one.slice is not None and one.class_ is None and one.metric in metrics:
+            found[slice_name(one.slice)][one.system, one.metric] = one
+    if not found:
+        return []
+    listed = result.tables["slices"].rows if "slices" in result.tables else ()
+    sizes = {slice_name(row["slice"]): cell(row["rows"]) for row in listed}
+    keys = [(system, metric) for system in systems for metric in metrics]
+    header = [metrics[0], "size", *systems] if len(systems) > 1 else ["", "size", *metrics]
+    rows = [
+        [name, sizes.get(name, ""), *(_shown(own.get(k)) for k in keys)]
+        for name, own in found.items()
+    ]
+    if len(systems) == 2:
+        winners = {
+            slice_name(one.slice): {"better": one.system, "worse": one.against}.get(one.verdict, "")
+            for one in result.comparisons
+            if one.metric == metrics[0] and {one.system, one.against} == set(systems)
+        }
+        header.append("better")
+        rows = [[*row, winners.get(row[0], "") or "-"] for row in rows]
+    table = [header, *rows] if sizes else [[row[0], *row[2:]] for row in (header, *rows)]
+    return _capped(table, "slices")
+
+
+def _listing(table: Listing) -> Block:
+    if not table.rows:
+        return []
+    keys = list(table.rows[0])
+    rows = [[cell(row.get(key)) for key in keys] for row in table.rows]
+    header = [key.replace("_", " ") for key in keys]
+    return [*wrapped(f"{table.title}:"), *_capped([header, *rows], "rows")]
+
+
+def _findings(result: Result) -> Iterator[str]:
+    for finding in sorted(result.findings, key=lambda one: _SEVERITIES.index(one.severity)):
+        label = "note" if finding.severity == "info" else finding.severity
+        first, *rest = f"{finding.message} {finding.remedy or ''}".split("\n")
+        yield from wrapped(f"{label}: {first}", indent="  ")
+        yield from (f"  {line}" for more in rest for line in wrapped(more, indent="  "))
+
+
+def _notes(result: Result) -> Iterator[str]:
+    """Each remark once, with the metrics that it is about."""
+    pooled = any(finding.code == "metrics-pooled" for finding in result.findings)
+    about: dict[str, dict[str, None]] = defaultdict(dict)
+    for one in result.estimates:
+        if one.note and one.slice is None and one.class_ is None and one.system != BASELINE:
+            note = (
+                one.note.removesuffix("pooled over the folds").rstrip("; ") if pooled else one.note
+            )
+            about[note][one.metric] = None
+    for pair in result.comparisons:
+        if (
+            pair.note
+            and pair.slice is None
+            and "adjusted" in pair.note
+            and pair.against != BASELINE
+        ):
+            about["a gap is significant alone, but not once adjusted for the number of pairs"][
+                pair.metric
+            ] = None
+    about.pop("", None)
+    for note, metrics in list(about.items())[:_MOST_NOTES]:
+        every = len(metrics) > 3 and len(metrics) >= len(result.metrics) / 2
+        yield from wrapped(f"note: {'' if every else and_list(list(metrics)) + ': '}{note}.", "  ")
+
+
+def _footer(result: Result) -> Block:
+    about = result.about
+    task = result.task and f"{result.task}{' (inferred)' if about.get('task_inferred') else ''}"
+    has_intervals = any(not math.isnan(one.low) for one in result.estimates)
+    protocol = about.get("protocol")
+    facts = [
+        task,
+        counted(result.rows, result.unit),
+        "groups" in about and counted(about["groups"], "group"),
+        isinstance(protocol, dict) and protocol.get("description"),
+        result.positive is not None and f'positive class "{result.positive}"',
+        has_intervals and f"{result.level * 100:g}% intervals",
+    ]
+    columns = (f'{role} = "{name}"' for role, name in about.get("columns", {}).items())
+    return [*_sentence("", facts), *_sentence("Columns: ", columns)]
+
+
+def _sentence(opening: str, parts: Iterable[object]) -> Block:
+    text = ", ".join(str(part) for part in parts if part)
+    return (
+        wrapped(f"{opening}{text}." if opening else f"{text[0].upper()}{text[1:]}.", "  ")
+        if text
+        else []
+    )

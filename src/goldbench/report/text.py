@@ -1,0 +1,87 @@
+"""Numbers with no more digits than they deserve, and users' text made harmless."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNDEFINED = "undefined"
+
+
+def harmless(text: object, *, keep_lines: bool = False) -> str:
+    """Control codes spelled out, so that a label cannot drive the terminal."""
+
+    def spelled(match: re.Match[str]) -> str:
+        return match[0] if keep_lines and match[0] == "\n" else ascii(match[0])[1:-1]
+
+    return _CONTROL.sub(spelled, str(text))
+
+
+def number(value: float, digits: int = 4) -> str:
+    if math.isnan(value):
+        return UNDEFINED
+    if 10**digits <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
+    """All three, rounded so that the interval's width keeps about two digits."""
+    width = high - low
+    if not width > 0:
+        return number(value), number(low), number(high)
+    decimals = -math.floor(math.log10(width / 6))
+    largest = max(abs(low), abs(high))
+    if largest >= 1e12 or largest < 1e-5:
+        digits = max(1, math.floor(math.log10(largest)) + decimals)
+        return f"{value:.{digits}e}", f"{low:.{digits}e}", f"{high:.{digits}e}"
+    decimals = max(decimals, 2) if largest <= 1 else decimals
+
+    def shown(x: float) -> str:
+        return f"{round(x, decimals) + 0.0:,.{max(decimals, 0)}f}"
+
+    return shown(value), shown(low), shown(high)
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    if math.isnan(low):
+        return number(value)
+    return "{} [{}, {}]".format(*rounded(value, low, high))
+
+
+def p_text(p: float) -> str:
+    if p < 0.001:
+        return "p < 0.001"
+    # Near a usual bar, two digits could round to the wrong side of it.
+    return f"p = {p:.3f}" if p < 0.06 else f"p = {p:.2f}"
+
+
+def slice_name(slice_: Mapping[str, str] | None) -> str:
+    return ", ".join(
+        f"{column} {level}" if level[:1] in "<>" else f"{column} = {level}"
+        for column, level in (slice_ or {}).items()
+    )
+
+
+def cell(value: Any) -> str:
+    """Any value of a table in a result."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) or (
+        isinstance(value, float) and value.is_integer() and abs(value) < 1e12
+    ):
+        return f"{int(value):,}"
+    if isinstance(value, float):
+        return number(value)
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} = {cell(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(cell(item) for item in value)
+    return str(value)
+
+
+def and_list(names: list[str]) -> str:
+    return " and ".join(names) if len(names) < 3 else f"{', '.join(names[:-1])} and {names[-1]}"

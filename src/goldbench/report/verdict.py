@@ -1,0 +1,133 @@
+"""The answer in words."""
+
+import math
+from dataclasses import replace
+
+from goldbench.core.errors import counted
+from goldbench.core.result import BASELINE, Comparison, Estimate, Result
+from goldbench.report.text import and_list, number, p_text, with_interval
+
+_MIRROR = {"better": "worse", "worse": "better"}
+
+
+def overall(result: Result, metric: str) -> dict[str, Estimate]:
+    """Each system's estimate on all rows and classes."""
+    return {
+        one.system: one
+        for one in result.estimates
+        if one.metric == metric and one.slice is None and one.class_ is None
+    }
+
+
+def standing(result: Result) -> list[str]:
+    """The systems from best to worst on the deciding metric."""
+    metric, best = next(iter(result.metrics.items()), ("", "high"))
+    values = {system: one.value for system, one in overall(result, metric).items()}
+
+    def place(system: str) -> tuple[float, bool]:
+        value = values.get(system, math.nan)
+        merit = -math.inf if math.isnan(value) else value if best == "high" else -value
+        return -merit, system == BASELINE
+
+    return sorted(result.systems, key=place)
+
+
+def between(result: Result, metric: str, system: str, against: str) -> Comparison | None:
+    """The comparison of `system` with `against`, whichever way round it was stored."""
+    for one in result.comparisons:
+        if one.metric == metric and one.slice is None:
+            if (one.system, one.against) == (system, against):
+                return one
+            if (one.against, one.system) == (system, against):
+                return replace(
+                    one,
+                    system=system,
+                    against=against,
+                    difference=-one.difference,
+                    low=-one.high,
+                    high=-one.low,
+                    verdict=_MIRROR.get(one.verdict, one.verdict),  # type: ignore[arg-type]
+                    probabilities=None
+                    if one.probabilities is None
+                    else {_MIRROR.get(k, k): p for k, p in one.probabilities.items()},
+                )
+    return None
+
+
+def sentences(result: Result) -> list[str]:
+    if result.headline is not None:
+        return [result.headline]
+    if not result.metrics or not result.systems:
+        return ["Nothing could be measured."]
+    metric, order = next(iter(result.metrics)), standing(result)
+    rivals = [system for system in order if system != BASELINE]
+    if len(order) == 1:
+        return [_alone(result, metric, order[0])]
+    leader, second = (rivals if len(rivals) > 1 else order)[:2]
+    lead = between(result, metric, leader, second)
+    if lead is None or math.isnan(lead.difference):
+        return [f"There is no verdict: {lead.note if lead else 'the systems were not compared'}."]
+    said = [_lead(result, lead)]
+    if lead.probabilities is not None:
+        chances = ", ".join(f"{word} {p:.1%}" for word, p in lead.probabilities.items())
+        said.append(f"The chance that {leader} is {chances}.")
+    if lead.more_units:
+        unit = "group" if "groups" in result.about else result.unit
+        said.append(f"About {counted(lead.more_units, f'more {unit}')} would settle such a gap.")
+    if len(rivals) > 2:
+        said += _the_rest(result, metric, leader, rivals[2:])
+    if BASELINE in order and len(rivals) > 1 and not math.isnan(lead.p_value):
+        said.append(_baseline(result, metric, rivals))
+    return said
+
+
+def _alone(result: Result, metric: str, system: str) -> str:
+    size = counted(result.rows, result.unit)
+    estimate = overall(result, metric).get(system)
+    if estimate is None:
+        return f"{system} was scored class by class on {size}."
+    if math.isnan(estimate.value):
+        return f"{metric} is undefined for {system}: {estimate.note}."
+    shown = with_interval(estimate.value, estimate.low, estimate.high)
+    return f"{system} has {metric} {shown} on {size}."
+
+
+def _lead(result: Result, lead: Comparison) -> str:
+    a, b, metric = lead.system, lead.against, lead.metric
+    ends = (lead.low, lead.high) if result.metrics[metric] == "high" else (-lead.high, -lead.low)
+    sign = 1 if result.metrics[metric] == "high" else -1
+    gap = with_interval(sign * lead.difference + 0.0, *ends)
+    p = "" if math.isnan(lead.p_adjusted) else f" ({p_text(lead.p_adjusted)})"
+    if lead.verdict == "equivalent":
+        margin = number(result.about["margin"])
+        return f"{a} and {b} are equivalent on {metric}: the gap of {gap} is within ±{margin}."
+    if lead.verdict != "inconclusive":
+        word = "better" if lead.verdict == "better" else "worse"
+        return f"{a} is {word} than {b} on {metric} by {gap}{p}."
+    if lead.difference == 0:
+        return f"{a} and {b} tie on {metric}."
+    if not p:
+        return f"{a} is ahead of {b} on {metric} by {gap}; no verdict: {lead.note}."
+    return f"{a} is ahead of {b} on {metric} by {gap}, which may be chance{p}."
+
+
+def _beaten(result: Result, metric: str, system: str, against: str) -> bool:
+    one = between(result, metric, system, against)
+    return one is not None and one.verdict == "better"
+
+
+def _the_rest(result: Result, metric: str, leader: str, rest: list[str]) -> list[str]:
+    beaten = [system for system in rest if _beaten(result, metric, leader, system)]
+    if not beaten:
+        return []
+    names = and_list(beaten) if len(beaten) <= 4 else f"{len(beaten)} of the others"
+    return [f"{leader} is better than {names}."]
+
+
+def _baseline(result: Result, metric: str, rivals: list[str]) -> str:
+    short = [system for system in rivals if not _beaten(result, metric, system, BASELINE)]
+    if not short:
+        return f"{'Both' if len(rivals) == 2 else 'All'} beat the baseline."
+    if len(short) == len(rivals):
+        return f"{'Neither' if len(rivals) == 2 else 'None'} is shown to beat the baseline."
+    return f"{and_list(short)} {'is' if len(short) == 1 else 'are'} not shown to beat the baseline."

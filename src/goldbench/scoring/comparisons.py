@@ -1,0 +1,161 @@
+"""Paired differences between systems, their tests, and the verdicts."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from scipy.special import ndtri
+
+from goldbench.core.metric import Metric
+from goldbench.core.options import Options
+from goldbench.core.result import Best, Comparison, Verdict
+from goldbench.inference import methods, named
+from goldbench.inference.adjust import holm
+from goldbench.inference.paired import Outcome
+from goldbench.scoring.scope import Scope
+
+_POWER = 0.8
+
+
+def pairs(systems: Iterable[str]) -> list[tuple[str, str]]:
+    """(system, against), where `against` is the one listed earlier."""
+    return [(later, earlier) for earlier, later in combinations(systems, 2)]
+
+
+def comparisons_of(scope: Scope, metrics: Sequence[Metric]) -> list[Comparison]:
+    return [
+        compare_pair(scope, metric, pair)
+        for metric in metrics
+        if not metric.per_class
+        for pair in pairs(scope.systems)
+    ]
+
+
+def joined(*notes: str | None) -> str | None:
+    return "; ".join(note for note in notes if note) or None
+
+
+def compare_pair(
+    scope: Scope, metric: Metric, pair: tuple[str, str], centre: float | None = None
+) -> Comparison:
+    """Without its verdict, which must wait for the other pairs.
+
+    `centre` replaces the difference on these items with one that is known from more.
+    """
+    system, against = pair
+    values = {name: scope.value(name, metric) for name in (system, against)}
+    bare = Comparison(
+        system=system,
+        against=against,
+        metric=metric.name,
+        slice=scope.slice,
+        difference=values[system] - values[against] if centre is None else centre,
+    )
+    if undefined := [name for name, value in values.items() if math.isnan(value)]:
+        return replace(bare, note=f"{metric.name} is undefined for {' and '.join(undefined)}")
+    if math.isnan(bare.difference):
+        return replace(bare, note=f"{metric.name} is undefined on some of the folds")
+    if not scope.wants_intervals:
+        return replace(bare, note="not tested, since intervals are off")
+    compared = (
+        replace(bare, note=scope.too_few) if scope.too_few else _resampled(bare, scope, metric)
+    )
+    name, samples = scope.setup.options.test, [scope.sample(one, metric) for one in values]
+    if name in named.TEST_NEEDS.keys() - {named.DEFAULT_TEST} and all(
+        named.suits(name, sample) for sample in samples
+    ):
+        outcome = named.test(name, samples[0], samples[1], scope.setup.options.level)
+        return tested(compared, name, outcome)
+    return compared
+
+
+def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
+    spread = methods.difference(
+        scope.sample(bare.system, metric), scope.sample(bare.against, metric)
+    )
+    spread = spread.moved_to(bare.difference).widened(scope.stretch)
+    low, high = spread.bounds(scope.setup.options.level)
+    if not math.isfinite(high - low):
+        return replace(bare, note="too few values are defined to be resampled")
+    if high - low <= 1e-13 * abs(bare.difference) and bare.difference:
+        # A sign test still holds where there is no variance.
+        note = f"every {scope.unit} shows the same difference, so it has no interval"
+        return replace(bare, p_value=2.0 ** (1 - scope.units.count), test="sign", note=note)
+    reach = metric.range[1] - metric.range[0]
+    same = f"the two systems score the same on every {scope.unit}" if low == high else None
+    return replace(
+        bare,
+        low=max(low, -reach),
+        high=min(high, reach),
+        p_value=spread.p_value(),
+        test=named.DEFAULT_TEST,
+        note=same or scope.caution(spread.method),
+    )
+
+
+def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
+    low, high = outcome.bounds or (comparison.low, comparison.high)
+    return replace(
+        comparison,
+        low=low,
+        high=high,
+        p_value=outcome.p_value,
+        statistic=outcome.statistic,
+        test=test,
+        note=outcome.note or (None if outcome.bounds else comparison.note),
+        probabilities=outcome.masses,
+    )
+
+
+def judged(
+    comparisons: Sequence[Comparison], best: dict[str, Best], options: Options, units: int | None
+) -> list[Comparison]:
+    """Adjusts each metric's p-values over these comparisons (Holm) and gives the verdicts."""
+    families = defaultdict(list)
+    for position, comparison in enumerate(comparisons):
+        families[comparison.metric].append(position)
+    done = list(comparisons)
+    for metric, positions in families.items():
+        adjusted = holm([comparisons[position].p_value for position in positions]).tolist()
+        for position, p in zip(positions, adjusted, strict=True):
+            one = replace(comparisons[position], p_adjusted=p)
+            one = _with_verdict(one, best[metric], options)
+            if one.verdict == "inconclusive" and units is not None:
+                more = _more_units(one, units, options.level, len(positions))
+                one = replace(one, more_units=more)
+            done[position] = one
+    return done
+
+
+def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
+    alpha, margin = 1 - options.level, options.margin
+    significant = one.p_adjusted < alpha and one.difference != 0
+    verdict: Verdict = "inconclusive"
+    if margin is not None and -margin <= one.low and one.high <= margin:
+        verdict = "equivalent"
+    elif significant:
+        verdict = "better" if (one.difference > 0) == (best == "high") else "worse"
+    excludes_zero, remark = one.low > 0 or one.high < 0, None
+    if verdict == "equivalent" and significant:
+        remark = "the difference is real, but smaller than the margin"
+    elif one.p_value < alpha <= one.p_adjusted:
+        remark = "significant alone, but not once adjusted for the number of comparisons"
+    elif not math.isnan(one.low + one.p_value) and excludes_zero != (one.p_value < alpha):
+        remark = f"the interval is not the {one.test} test's own, and the verdict follows the test"
+    masses = one.probabilities
+    if masses is not None:
+        better, worse = ("above", "below") if best == "high" else ("below", "above")
+        masses = {"better": masses[better], "equivalent": masses["within"], "worse": masses[worse]}
+    return replace(one, verdict=verdict, note=joined(one.note, remark), probabilities=masses)
+
+
+def _more_units(one: Comparison, units: int, level: float, tests: int) -> int | None:
+    """Enough that a true gap of the observed size would be found four times in five."""
+    error = (one.high - one.low) / 2 / float(ndtri(0.5 + level / 2))
+    if not (error > 0 and abs(one.difference) > 1e-6 * error):
+        return None
+    needed = float(ndtri(1 - (1 - level) / 2 / tests) + ndtri(_POWER)) * error / one.difference
+    more = units * (needed**2 - 1)
+    return int(float(f"{math.ceil(more):.2g}")) if more > 0 else None

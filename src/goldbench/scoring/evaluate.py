@@ -1,0 +1,130 @@
+"""Scores systems on one fixed test set, and compares every pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.errors import InputError
+from goldbench.core.inputs import Inputs
+from goldbench.core.metric import Metric
+from goldbench.core.options import Options
+from goldbench.core.progress import tracked
+from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing, Result
+from goldbench.inference import named
+from goldbench.scoring.comparisons import comparisons_of, judged
+from goldbench.scoring.estimates import estimates_of, metrics_for
+from goldbench.scoring.scope import Scope
+from goldbench.scoring.setup import Setup, set_up
+from goldbench.scoring.slices import Laggards, slices_of
+from goldbench.scoring.worst import worst_errors
+
+FOLD_TESTS = ("corrected_t", "5x2cv", "bayesian")
+
+
+@dataclass
+class Parts:
+    """A Result while it is being gathered."""
+
+    estimates: list[Estimate] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
+    tables: dict[str, Listing] = field(default_factory=dict)
+    about: dict[str, Any] = field(default_factory=dict)
+
+
+def evaluate(inputs: Inputs, options: Options) -> Result:
+    return evaluate_scope(Scope(set_up(inputs, options)))
+
+
+def evaluate_scope(scope: Scope) -> Result:
+    setup = scope.setup
+    metrics = deciding_first(scope)
+    parts = Parts(estimates_of(scope, metrics))
+    best = {metric.name: metric.best for metric in metrics}
+    compared = comparisons_of(scope, metrics)
+    parts.comparisons = judged(compared, best, setup.options, scope.units.count)
+    add_details(parts, scope, metrics)
+    command = "compare" if len(scope.systems) > 1 else "score"
+    return setup.result(command, scope.units.rows, metrics=best, **vars(parts))
+
+
+def deciding_first(scope: Scope) -> list[Metric]:
+    """The metrics, checked against the named interval and test, the deciding one first."""
+    options, metrics = scope.setup.options, list(scope.setup.metrics)
+    if options.interval is not None:
+        metrics_for("interval", named.INTERVAL_NEEDS, scope)
+    check_comparable(scope.setup)
+    if options.test is None:
+        return metrics
+    if options.test in FOLD_TESTS:
+        raise InputError(
+            f"--test {options.test} is for cross-validation, and this is one test set. "
+            "Use it with `run` or `rank`, or leave it out."
+        )
+    suited = metrics_for("test", named.TEST_NEEDS, scope)
+    if options.metrics and metrics[0] is not suited[0]:
+        raise InputError(
+            f"--test {options.test} needs {named.TEST_NEEDS[options.test]}, and the deciding "
+            f"metric is {metrics[0].name}. Put -m {suited[0].name} first."
+        )
+    return sorted(metrics, key=lambda metric: metric is not suited[0])
+
+
+def check_comparable(setup: Setup) -> None:
+    options, first = setup.options, setup.metrics[0]
+    if len(setup.problem.systems) == 1:
+        if given := [name for name in ("test", "margin") if getattr(options, name) is not None]:
+            raise InputError(f"--{given[0]} needs two systems. Use `compare`, or leave it out.")
+    elif first.per_class:
+        name, at, parameter = first.name.partition("@")
+        raise InputError(
+            f"{first.name} has a value for each class, so it cannot decide a verdict. "
+            f"Pass --positive, or put an average first: -m {name}_macro{at}{parameter}."
+        )
+
+
+def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
+    """Slices, the task's curves and tables, and the worst errors."""
+    setup = scope.setup
+    if setup.problem.items.by:
+        _add_slices(parts, scope, metrics)
+    problem = setup.problem
+    if scope.items is not None:
+        problem = problem.narrowed(scope.systems, scope.items)
+    details = problem.details(metrics, scope.units, setup.options)
+    parts.curves += details.curves
+    parts.tables |= details.tables
+    parts.findings += details.findings
+    if scope.wants_intervals and (worst := worst_errors(scope)).rows:
+        parts.tables["worst"] = worst
+    if scope.units.groups is not None:
+        parts.about["groups"] = scope.units.count
+
+
+def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
+    options, columns = whole.setup.options, whole.setup.problem.items.by
+    if whole.items is not None:
+        columns = {name: column.take(whole.items) for name, column in columns.items()}
+    shown = [metric for metric in metrics if options.metrics or not metric.per_class]
+    laggards, sizes = Laggards(metrics[0]), []
+    compared: list[Comparison] = []
+    slices = list(slices_of(columns, options.bins))
+    for name, items in tracked(slices, len(slices), "Scoring slices"):
+        scope = Scope(whole.setup, items if whole.items is None else whole.items[items], name)
+        scope = replace(scope, stretch=whole.stretch)
+        parts.estimates += estimates_of(scope, shown)
+        compared += comparisons_of(scope, shown)
+        sizes.append({"slice": name, "rows": len(items)})
+        if scope.wants_intervals and not scope.too_few and not metrics[0].per_class:
+            weights = scope.units.weights
+            weight = len(items) if weights is None else float(weights.sum())
+            for system in scope.systems:
+                if not np.isnan(scope.value(system, metrics[0])):
+                    laggards.add(system, name, weight, scope.spreads(system, metrics[0])[0])
+    best = {metric.name: metric.best for metric in metrics}
+    parts.comparisons += judged(compared, best, options, None)
+    parts.findings += laggards.findings(options.level)
+    parts.tables["slices"] = Listing("Size of each slice", sizes)

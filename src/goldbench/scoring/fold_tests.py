@@ -1,0 +1,79 @@
+"""Tests on one difference for each fold of a cross-validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldbench.core.arrays import Floats
+from goldbench.core.errors import InputError, listed, quoted, suggestion
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
+from goldbench.inference import paired
+from goldbench.inference.paired import Outcome
+
+TESTS = ("corrected_t", "paired_t", "5x2cv", "bayesian", "wilcoxon", "sign", "permutation")
+_REPEATED = "corrected_t_repeated"
+_ASSUME_INDEPENDENCE = ("paired_t", "wilcoxon", "sign", "permutation")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The shape of a cross-validation."""
+
+    folds: int
+    repeats: int
+    overlap: float
+    """A fold's test rows over its training rows."""
+
+    @property
+    def default_test(self) -> str:
+        return _REPEATED if self.repeats > 1 and self.folds > 1 else "corrected_t"
+
+    def student(self, values: Floats, level: float) -> Outcome:
+        """The default t interval and test.
+
+        Repeats reuse the same rows, so they steady the mean and its variance but are not
+        counted as new evidence: the variance factor stays that of a single pass.
+        """
+        unrepeated = 1 / self.folds - 1 / len(values) if self.default_test == _REPEATED else 0
+        return paired.t_test(values, level, self.overlap + max(unrepeated, 0))
+
+    def check(self, name: str | None) -> list[Finding]:
+        if name is not None and name not in (*TESTS, _REPEATED):
+            raise InputError(
+                f"There is no test {quoted(name)} for folds.{suggestion(name, TESTS)} "
+                f"Choose one of {listed(TESTS, most=len(TESTS))}."
+            )
+        if name == "5x2cv" and (self.repeats, self.folds) != (5, 2):
+            raise InputError(
+                f"--test 5x2cv needs 5 repeats of 2 folds, and there are {self.repeats} of "
+                f"{self.folds}. Set folds = 2 and repeats = 5."
+            )
+        if name not in _ASSUME_INDEPENDENCE:
+            return []
+        message = (
+            f"The {name} test takes the folds as independent, but their training sets overlap, "
+            "so it overstates significance."
+        )
+        remedy = "Leave --test out for a test that corrects for this."
+        return [Finding("test-overstates-significance", "warning", message, remedy)]
+
+    def test(self, d: Floats, options: Options) -> tuple[str, Outcome]:
+        name, level = options.test or self.default_test, options.level
+        if name == "corrected_t":
+            return name, paired.t_test(d, level, self.overlap)
+        if name == "bayesian":
+            return name, paired.bayesian_t(d, level, self.overlap, options.margin or 0.0)
+        if name == "5x2cv":
+            return name, paired.five_by_two(d.reshape(5, 2))
+        if name in _ASSUME_INDEPENDENCE:
+            return name, independent_test(name, d, options)
+        return name, self.student(d, level)
+
+
+def independent_test(name: str, d: Floats, options: Options) -> Outcome:
+    if name == "paired_t":
+        return paired.t_test(d, options.level)
+    if name == "permutation":
+        return paired.sign_flips(d, np.random.default_rng(options.seed))
+    return paired.sign_test(d) if name == "sign" else paired.wilcoxon(d, split_zeros=True)

@@ -1,0 +1,234 @@
+"""Scores systems on the folds of a cross-validation.
+
+Resampling out-of-fold rows cannot see how much a model varies with its training set, so a
+cross-validation is judged on its folds. Where a single fold cannot define a metric, the rows
+are pooled, and their interval is stretched by the same correction.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, listed
+from goldbench.core.inputs import Fold, Inputs, Predictions
+from goldbench.core.metric import Metric
+from goldbench.core.options import Options
+from goldbench.core.result import BASELINE, Comparison, Estimate, Finding, Listing, Result
+from goldbench.inference import paired
+from goldbench.scoring.comparisons import compare_pair, joined, judged, pairs, tested
+from goldbench.scoring.estimates import bounded, estimate_of
+from goldbench.scoring.evaluate import Parts, add_details, check_comparable, evaluate_scope
+from goldbench.scoring.fold_tests import Design
+from goldbench.scoring.scope import Scope
+from goldbench.scoring.setup import Setup, set_up
+
+_POOLED = "pooled over the folds"
+
+
+def score_folds(
+    inputs: Inputs,
+    folds: Sequence[Fold],
+    options: Options,
+    *,
+    pooled_baseline: Predictions | None = None,
+) -> Result:
+    """`inputs` are stacked fold after fold.
+
+    `pooled_baseline` stands in for the baseline on pooled rows. Priors that differ from fold to
+    fold lean away from each fold's own rows, and pooled they would score far below chance.
+    """
+    setup = set_up(inputs, options)
+    folds = _remaining(folds, setup.kept)
+    overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
+    if len(folds) == 1:
+        result = evaluate_scope(Scope(setup, stretch=math.sqrt(1 + overlap)))
+        return replace(result, command="run")
+    if options.interval is not None:
+        raise InputError(
+            f"--interval {options.interval} is for one test set, and these are folds. Leave it "
+            "out, or use a holdout."
+        )
+    check_comparable(setup)
+    pooled = setup
+    if pooled_baseline is not None:
+        systems = [pooled_baseline if s.system == BASELINE else s for s in inputs.systems]
+        pooled = set_up(replace(inputs, systems=tuple(systems)), options)
+    repeats = len({fold.repeat for fold in folds})
+    design = Design(len(folds) // repeats, repeats, overlap)
+    return _CrossValidation(setup, pooled, folds, design).result()
+
+
+def _remaining(folds: Sequence[Fold], kept: Ints | None) -> Sequence[Fold]:
+    if kept is None:
+        return folds
+    moved = (replace(f, rows=np.searchsorted(kept, np.intersect1d(f.rows, kept))) for f in folds)
+    return [fold for fold in moved if len(fold.rows)]
+
+
+@dataclass(frozen=True, eq=False)
+class _CrossValidation:
+    setup: Setup
+    pooled_setup: Setup
+    folds: Sequence[Fold]
+    design: Design
+
+    @cached_property
+    def passes(self) -> list[Scope]:
+        """All the test rows of each repeat. The first gives the pooled intervals."""
+        rows: dict[int, list[Ints]] = {}
+        for fold in self.folds:
+            rows.setdefault(fold.repeat, []).append(fold.rows)
+        stretch = math.sqrt(1 + self.design.overlap * self.design.folds)
+        return [
+            Scope(self.pooled_setup, np.concatenate(own), stretch=stretch, bare=position > 0)
+            for position, own in enumerate(rows.values())
+        ]
+
+    @cached_property
+    def by_fold(self) -> dict[str, dict[str, Floats]]:
+        """Values by metric and system, for the metrics that every fold can define."""
+        single_rows = all(len(fold.rows) == 1 for fold in self.folds)
+        scopes = [Scope(self.setup, fold.rows, bare=True) for fold in self.folds]
+        found = {}
+        for metric, pooled in zip(self.setup.metrics, self.pooled_setup.metrics, strict=True):
+            if metric.per_class or single_rows:
+                continue
+            values = {
+                system: np.array([scope.value(system, metric) for scope in scopes])
+                for system in self.setup.problem.systems
+            }
+            if not any(
+                np.isnan(own).any() and not math.isnan(self.passes[0].value(system, pooled))
+                for system, own in values.items()
+            ):
+                found[metric.name] = values
+        return found
+
+    def result(self) -> Result:
+        options, first = self.setup.options, self.passes[0]
+        metrics = self.pooled_setup.metrics
+        parts = Parts(findings=self.design.check(options.test))
+        for system in first.systems:
+            parts.estimates += [e for metric in metrics for e in self._estimates(system, metric)]
+        compared = [
+            self._comparison(metric, *pair)
+            for metric in metrics
+            if not metric.per_class
+            for pair in pairs(first.systems)
+        ]
+        best = {metric.name: metric.best for metric in metrics}
+        parts.comparisons = judged(compared, best, options, first.units.count)
+        add_details(parts, self._without_test(first), metrics)
+        pooled = [m.name for m in metrics if m.name not in self.by_fold and not m.per_class]
+        if pooled:
+            message = (
+                f"A single fold cannot define {listed(pooled, most=20)}, so the out-of-fold "
+                "predictions were pooled."
+            )
+            if self.pooled_setup is not self.setup:
+                message += " There the baseline is one constant, fitted on all rows."
+            parts.findings.append(
+                Finding("metrics-pooled", "info", message, None, {"metrics": pooled})
+            )
+        if self.by_fold:
+            parts.tables["folds"] = self._table()
+        return self.setup.result("run", first.units.rows, **vars(parts))
+
+    def _estimates(self, system: str, metric: Metric) -> list[Estimate]:
+        first = self.passes[0]
+        if metric.name not in self.by_fold:
+            passes = [estimate_of(scope, system, metric) for scope in self.passes]
+            means = np.mean([[one.value for one in own] for own in passes], axis=0).tolist()
+            return [
+                _moved(one, mean, metric, _POOLED)
+                for one, mean in zip(passes[0], means, strict=True)
+            ]
+        values = self.by_fold[metric.name][system]
+        if np.isnan(values).any():
+            reason = first.systems[system].lacks(metric.needs) or metric.undefined
+            return [Estimate(system=system, metric=metric.name, value=math.nan, note=reason)]
+        estimate = Estimate(system=system, metric=metric.name, value=float(values.mean()))
+        if not first.wants_intervals:
+            return [estimate]
+        level = self.setup.options.level
+        ends = [self.design.student(paired.differences(values, 0 * values), level).bounds]
+        if not first.too_few and not math.isnan(first.value(system, metric)):
+            # Folds can agree by luck, or because all are perfect. The rows set a floor.
+            spread = first.spreads(system, metric)[0].widened(1 / first.stretch)
+            shift = estimate.value - spread.value
+            low, high = spread.bounds(level)
+            ends.append((low + shift, high + shift))
+        lows, highs = np.array(ends).T
+        hull = float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))
+        return [bounded(replace(estimate, method="corrected-t"), hull, metric, first)]
+
+    def _comparison(self, metric: Metric, system: str, against: str) -> Comparison:
+        options, values = self.setup.options, self.by_fold.get(metric.name)
+        if values is None:
+            return self._pooled_comparison(metric, system, against)
+        difference = float(values[system].mean() - values[against].mean())
+        bare = Comparison(system=system, against=against, metric=metric.name, difference=difference)
+        if math.isnan(difference) or not options.intervals:
+            return self._on_rows(metric, (system, against), difference, None)
+        d = paired.differences(values[system], values[against])
+        default = self.design.student(d, options.level)
+        if math.isnan(default.p_value) and options.test is None:
+            note = "every fold shows the same difference, so it was tested on the pooled rows"
+            return self._on_rows(metric, (system, against), difference, note)
+        bare = tested(bare, self.design.default_test, default)
+        return tested(bare, *self.design.test(d, options))
+
+    def _pooled_comparison(self, metric: Metric, system: str, against: str) -> Comparison:
+        options = self.setup.options
+        gaps = [scope.value(system, metric) - scope.value(against, metric) for scope in self.passes]
+        compared = self._on_rows(metric, (system, against), float(np.mean(gaps)), _POOLED)
+        if options.test is None or math.isnan(compared.difference):
+            return compared
+        rows = self.passes[0].systems
+        if metric.outcomes is not None and len(self.folds) == len(rows[system]):
+            d = paired.differences(metric.outcomes(rows[system]), metric.outcomes(rows[against]))
+            return tested(compared, *self.design.test(d, options))
+        if metric is self.pooled_setup.metrics[0]:
+            raise InputError(
+                f"--test {options.test} needs {metric.name} on each fold, and one fold cannot "
+                "define it. Use fewer folds or another metric, or leave --test out."
+            )
+        return compared
+
+    def _on_rows(
+        self, metric: Metric, pair: tuple[str, str], difference: float, remark: str | None
+    ) -> Comparison:
+        """The first repeat's rows give the spread around a difference from all the folds."""
+        compared = compare_pair(self._without_test(self.passes[0]), metric, pair, difference)
+        return replace(compared, note=joined(compared.note, remark))
+
+    @staticmethod
+    def _without_test(scope: Scope) -> Scope:
+        """A test named for folds is not one for rows."""
+        if scope.setup.options.test is None:
+            return scope
+        options = replace(scope.setup.options, test=None)
+        return replace(scope, setup=replace(scope.setup, options=options))
+
+    def _table(self) -> Listing:
+        rows = [
+            {"system": system, "repeat": fold.repeat, "fold": fold.fold, "rows": len(fold.rows)}
+            | {name: float(values[system][i]) for name, values in self.by_fold.items()}
+            for system in self.setup.problem.systems
+            for i, fold in enumerate(self.folds)
+        ]
+        return Listing("Scores on each fold", rows)
+
+
+def _moved(estimate: Estimate, value: float, metric: Metric, remark: str) -> Estimate:
+    """The first repeat's interval, around the mean of all repeats."""
+    if math.isnan(value):
+        note = estimate.note if math.isnan(estimate.value) else metric.undefined
+        return replace(estimate, value=value, low=value, high=value, method=None, note=note)
+    ends = np.clip(np.array([estimate.low, estimate.high]) + value - estimate.value, *metric.range)
+    low, high = ends.tolist()
+    return replace(estimate, value=value, low=low, high=high, note=joined(estimate.note, remark))

@@ -1,0 +1,120 @@
+"""Rows with an empty cell or a weight of zero, dealt with before a task sees them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Ints
+from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.inputs import Column, Inputs
+from goldbench.core.options import Missing
+from goldbench.core.result import Finding
+from goldbench.tasks.task import Task
+
+_NUMERIC = frozenset({"score", "weight", "cost", "cost_tp", "cost_fp", "cost_fn", "cost_tn"})
+
+
+@dataclass(frozen=True)
+class Complete:
+    inputs: Inputs
+    kept: Ints | None = None
+    """The rows that remain, if any were left out."""
+    dropped: int = 0
+    counted_wrong: int = 0
+
+    @property
+    def findings(self) -> list[Finding]:
+        outcomes = (
+            ("missing-dropped", self.dropped, "left out, for every system"),
+            ("missing-counted-wrong", self.counted_wrong, "counted as wrong"),
+        )
+        return [
+            Finding(
+                code,
+                "warning",
+                f"{counted(rows, 'row')} with a gap {'was' if rows == 1 else 'were'} {fate}.",
+                evidence={"rows": rows},
+            )
+            for code, rows, fate in outcomes
+            if rows
+        ]
+
+
+def complete(inputs: Inputs, task: Task, missing: Missing) -> Complete:
+    size = len(inputs.gold)
+    if size == 0:
+        raise InputError("The gold standard has no rows. Give at least one.")
+    if not task.aligned:
+        if missing != "error":
+            raise InputError(f"--missing does not apply to {task.name}. Leave it out.")
+        return Complete(inputs)
+    drop: Bools | None = None
+    wrong: Bools | None = None
+    for role, column, numeric, answered in _columns(inputs, task):
+        gaps = None if role in task.may_be_empty else column.gaps(numeric=numeric)
+        if gaps is None:
+            continue
+        can_be_wrong = answered and not numeric
+        if missing == "error" or (missing == "wrong" and answered and numeric):
+            raise _refusal(role, column, gaps, missing, can_be_wrong=can_be_wrong)
+        if missing == "wrong" and can_be_wrong:
+            wrong = gaps if wrong is None else wrong | gaps
+        else:
+            drop = gaps if drop is None else drop | gaps
+    kept = None if drop is None else np.flatnonzero(~drop)
+    if kept is not None:
+        if not len(kept):
+            raise InputError("Every row has a gap, so none is left. Check the columns.")
+        inputs = inputs.take(kept)
+    dropped = 0 if kept is None else size - len(kept)
+    if (weighty := _weighty_rows(inputs)) is not None:
+        inputs, kept = inputs.take(weighty), weighty if kept is None else kept[weighty]
+    counted_wrong = 0 if wrong is None else int((wrong if kept is None else wrong[kept]).sum())
+    return Complete(inputs, kept, dropped, counted_wrong)
+
+
+def _columns(inputs: Inputs, task: Task) -> Iterator[tuple[str, Column, bool, bool]]:
+    """Each column's role, whether it must hold numbers, and whether it is a system's answer."""
+    numeric = _NUMERIC | task.numeric
+    for role, column in inputs.gold.columns.items():
+        if role != "id":
+            yield role, column, role in numeric, False
+    yield from (("indicator", one, False, False) for one in inputs.gold.indicators.values())
+    for system in inputs.systems:
+        yield from ((role, one, role in numeric, True) for role, one in system.columns.items())
+        yield from (("probability", one, True, True) for one in system.probabilities.values())
+        yield from (("indicator", one, True, True) for one in system.indicators.values())
+
+
+def _refusal(
+    role: str, column: Column, gaps: Bools, missing: Missing, *, can_be_wrong: bool
+) -> InputError:
+    row = int(gaps.argmax())
+    text = column.take(np.array([row])).texts()[0]
+    fault = f"has no {role}" if text is None else f"holds {quoted(text)}, which is not a number"
+    remedy = "pass --missing drop to leave them out"
+    if can_be_wrong:
+        remedy += ", or --missing wrong to count them as errors"
+    if missing == "wrong":
+        remedy += ": a missing number cannot be counted as wrong"
+    count = counted(int(gaps.sum()), "such row")
+    return InputError(f"{column.place(row)} {fault} ({count}).\nFix those rows, or {remedy}.")
+
+
+def _weighty_rows(inputs: Inputs) -> Ints | None:
+    column = inputs.gold.columns.get("weight")
+    if column is None:
+        return None
+    weights = column.numbers()
+    least, most = weights.min(), weights.max()
+    if least < 0 or most > 1e50:
+        row = int(weights.argmin() if least < 0 else weights.argmax())
+        raise InputError(
+            f"{column.place(row)} holds the weight {weights[row]:g}. Give weights from 0 to 1e50."
+        )
+    if most < 1e-50:
+        raise InputError(
+            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
+        )
+    return None if least > 0 else np.flatnonzero(weights)

@@ -1,0 +1,119 @@
+"""Everything that is settled before any number is computed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from goldbench.core import user_code
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, counted, quoted, suggestion
+from goldbench.core.inputs import Inputs
+from goldbench.core.metric import Metric
+from goldbench.core.options import TASK_OPTIONS, Options
+from goldbench.core.result import Finding, Result
+from goldbench.core.version import __version__
+from goldbench.scoring.gaps import Complete, complete
+from goldbench.scoring.own_metrics import adopt
+from goldbench.tasks.registry import TASKS, choose_task
+from goldbench.tasks.task import Problem, Task
+
+MOST_SYSTEMS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    task: Task
+    problem: Problem[Any]
+    metrics: Sequence[Metric]
+    options: Options
+    cleaned: Complete
+    findings: Sequence[Finding]
+
+    @property
+    def kept(self) -> Ints | None:
+        """The input row of each item, where rows were left out."""
+        return self.cleaned.kept
+
+    def result(self, command: str, rows: int, **parts: Any) -> Result:
+        """A Result with what the setup knows filled in."""
+        options, problem, cleaned = self.options, self.problem, self.cleaned
+        about = {
+            "columns": cleaned.inputs.used,
+            "task_inferred": options.task is None,
+            "margin": options.margin,
+            "missing": {"dropped": cleaned.dropped, "counted_wrong": cleaned.counted_wrong},
+            "versions": {"goldbench": __version__},
+        }
+        return Result(
+            command=command,
+            task=self.task.name,
+            rows=rows,
+            unit=problem.unit,
+            positive=problem.positive,
+            classes=problem.classes,
+            systems=list(problem.systems),
+            level=options.level,
+            seed=options.seed,
+            **{
+                "metrics": {metric.name: metric.best for metric in self.metrics},
+                **parts,
+                "findings": [*self.findings, *parts.get("findings", ())],
+                "about": about | parts.get("about", {}),
+            },
+        )
+
+
+def set_up(inputs: Inputs, options: Options) -> Setup:
+    if len(inputs.systems) > MOST_SYSTEMS:
+        raise InputError(
+            f"There are {counted(len(inputs.systems), 'system')}, and the limit is "
+            f"{MOST_SYSTEMS}. Compare fewer at a time."
+        )
+    task = choose_task(inputs, options.task)
+    _check_options(task, inputs, options)
+    cleaned = complete(inputs, task, options.missing)
+    problem = task.prepare(cleaned.inputs, options)
+    findings = [*inputs.findings, *cleaned.findings, *problem.findings]
+    metrics: dict[str, Metric] = {}
+    for wanted in options.metrics or problem.defaults:
+        if isinstance(wanted, str) and ":" not in wanted:
+            metric = _built_in(wanted, task)
+        else:
+            function = user_code.load(wanted) if isinstance(wanted, str) else wanted
+            metric, inferred = adopt(function, task, problem)
+            findings += inferred
+            if metric.name in metrics:
+                raise InputError(
+                    f"Two metrics are called {metric.name}. Name one with gb.metric(f, name=...)."
+                )
+        metrics[metric.name] = problem.fit(metric)
+    return Setup(task, problem, list(metrics.values()), options, cleaned, findings)
+
+
+def _check_options(task: Task, inputs: Inputs, options: Options) -> None:
+    for name in TASK_OPTIONS:
+        if getattr(options, name) is not None and name not in task.options:
+            inferred = "" if options.task else " (inferred from the data)"
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to {task.name}{inferred}. "
+                "Leave it out, or pass another --task."
+            )
+    if options.bins is not None and not inputs.gold.by:
+        raise InputError("--bins cuts the columns of --by, and there are none. Leave it out.")
+    for name in ("interval", "test", "margin"):
+        if getattr(options, name) is not None and not options.intervals:
+            raise InputError(f"--{name} and --no-intervals contradict each other. Pass one.")
+
+
+def _built_in(name: str, task: Task) -> Metric:
+    if metric := task.catalogue.find(name):
+        return metric
+    if others := [other.name for other in TASKS.values() if other.catalogue.declaration(name)]:
+        raise InputError(
+            f"{name} is a metric of {' and '.join(others)}, and the task here is {task.name}. "
+            f"Choose another metric, or pass --task {others[0]}."
+        )
+    near = suggestion(name, (metric.spelling for metric in task.catalogue))
+    raise InputError(
+        f"There is no metric {quoted(name)} for {task.name}.{near} `goldbench metrics` lists them."
+    )

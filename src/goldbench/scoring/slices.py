@@ -1,0 +1,146 @@
+"""Cuts the items by a column's values, and finds the slices on which a system does worse."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, quoted
+from goldbench.core.inputs import Column
+from goldbench.core.labels import Labels, natural_order
+from goldbench.core.metric import Metric
+from goldbench.core.result import BASELINE, Finding
+from goldbench.inference.adjust import holm
+from goldbench.inference.spread import Spread, normal_scores
+
+MOST_SLICES = 1000
+EMPTY = "(empty)"
+_DEFAULT_BINS = 4
+_FEW_NUMBERS = 12
+_MOST_NAMED = 5
+
+
+def slices_of(
+    columns: Mapping[str, Column], bins: int | None
+) -> Iterator[tuple[dict[str, str], Ints]]:
+    """Each slice's name and items, column by column."""
+    cut = {name: _levels(column, bins) for name, column in columns.items()}
+    if (count := sum(len(levels.names) for levels in cut.values())) > MOST_SLICES:
+        widest = max(cut, key=lambda name: len(cut[name].names))
+        raise InputError(
+            f"Slicing by {quoted(widest)} makes {count:,} slices, and the limit is "
+            f"{MOST_SLICES:,}. Slice by a column with fewer values, or cut numbers with --bins."
+        )
+    for name, levels in cut.items():
+        codes = np.add(levels.codes, 1, dtype=np.int16)
+        order = np.argsort(codes, kind="stable")
+        ends = np.cumsum(np.bincount(codes, minlength=len(levels.names) + 1))
+        parts = dict(zip((None, *levels.names), np.split(order, ends[:-1]), strict=True))
+        names = (
+            levels.names
+            if _binned(columns[name], bins)
+            else sorted(levels.names, key=natural_order)
+        )
+        for level in (*names, None):
+            if len(parts[level]):
+                yield {name: EMPTY if level is None else level}, parts[level]
+
+
+def _binned(column: Column, bins: int | None) -> bool:
+    """Numbers are cut, unless they are few, or count up from 0 or 1 as codes do."""
+    if bins == 0 or column.kind not in ("integer", "real"):
+        return False
+    if bins is not None:
+        return True
+    step = max(1, len(column) // 100_000)
+    sample = column.take(np.arange(0, len(column), step))
+    if (gaps := sample.gaps(numeric=True)) is not None:
+        sample = sample.take(np.flatnonzero(~gaps))
+    distinct = np.unique(sample.numbers())
+    if len(distinct) <= _FEW_NUMBERS:
+        return False
+    codes = column.kind == "integer" and distinct[0] in (0, 1) and distinct[-1] <= len(distinct)
+    return not codes or len(distinct) > min(MOST_SLICES, len(column) / 5)
+
+
+def _levels(column: Column, bins: int | None) -> Labels:
+    if not _binned(column, bins):
+        return column.labels()
+    gaps = column.gaps(numeric=True)
+    known = np.arange(len(column)) if gaps is None else np.flatnonzero(~gaps)
+    numbers = (column if gaps is None else column.take(known)).numbers()
+    shares = np.linspace(0, 1, (bins or _DEFAULT_BINS) + 1)
+    quantiles = np.quantile(numbers, shares, method="inverted_cdf")
+    # Edges are rounded to as few digits as keep them apart, so that a name says what it holds.
+    for digits in range(3, 18):
+        rounded = np.array([float(f"{edge:.{digits}g}") for edge in quantiles[1:-1]])
+        if np.abs(rounded - quantiles[1:-1]).max(initial=0) <= 0.002 * np.ptp(
+            quantiles[1:-1].tolist() or [0]
+        ):
+            break
+    edges = np.unique(rounded[rounded < quantiles[-1]])
+    shown = [f"{edge:.15g}" for edge in edges]
+    between = (f"{low} < x <= {high}" for low, high in zip(shown, shown[1:], strict=False))
+    names = (f"<= {shown[0]}", *between, f"> {shown[-1]}") if shown else ("all",)
+    codes = np.full(len(column), -1, dtype=np.int16)
+    codes[known] = np.searchsorted(edges, numbers)
+    return Labels(codes, tuple(name.replace(" < x <= ", " to ") for name in names))
+
+
+@dataclass
+class Laggards:
+    """Collects each slice's deciding metric, and tests it against the rest of its column."""
+
+    metric: Metric
+    _seen: dict[tuple[str, str], list[tuple[str, float, Spread]]] = field(default_factory=dict)
+
+    def add(self, system: str, slice_: Mapping[str, str], weight: float, spread: Spread) -> None:
+        ((column, level),) = slice_.items()
+        if system != BASELINE and np.isfinite(spread.draws).all() and not np.isnan(spread.value):
+            self._seen.setdefault((system, column), []).append((level, weight, spread))
+
+    def findings(self, level: float) -> list[Finding]:
+        tests: list[dict[str, Any]] = [
+            {"system": system, "slice": {column: name}, "value": value, "rest": rest, "p_value": p}
+            for (system, column), own in self._seen.items()
+            if len(own) > 1
+            for name, value, rest, p in self._against_the_rest(own)
+        ]
+        sign = 1 if self.metric.best == "high" else -1
+        worse: dict[str, list[dict[str, Any]]] = {}
+        for test, p in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
+            if p < 1 - level and sign * (test["value"] - test["rest"]) < 0:
+                worse.setdefault(test["system"], []).append(test | {"p_adjusted": float(p)})
+        return [self._finding(system, own, len(tests)) for system, own in worse.items()]
+
+    @staticmethod
+    def _against_the_rest(
+        own: Sequence[tuple[str, float, Spread]],
+    ) -> Iterator[tuple[str, float, float, float]]:
+        """The rest is the other slices' average, weighted by size."""
+        weights = np.array([weight for _, weight, _ in own])
+        sums = weights * [spread.value for *_, spread in own]
+        variances = weights**2 * [spread.draws.var() for *_, spread in own]
+        noise = np.random.default_rng(0).permutation(normal_scores(len(own[0][2].draws)))
+        for i, (name, weight, spread) in enumerate(own):
+            others = weights.sum() - weight
+            rest = (sums.sum() - sums[i]) / others
+            error = np.sqrt(max(variances.sum() - variances[i], 0)) / others
+            gap = Spread(spread.value - rest, spread.draws - rest + error * noise, spread.method)
+            yield name, spread.value, float(rest), gap.p_value()
+
+    def _finding(self, system: str, worse: list[dict[str, Any]], tests: int) -> Finding:
+        worse.sort(key=lambda test: test["p_adjusted"])
+        named = "; ".join(
+            f"{column} = {level} ({test['value']:.3g} against {test['rest']:.3g})"
+            for test in worse[:_MOST_NAMED]
+            for column, level in test["slice"].items()
+        )
+        more = f"; and {len(worse) - _MOST_NAMED} more" if len(worse) > _MOST_NAMED else ""
+        message = (
+            f"{system} is worse on {self.metric.name} in these slices than in the rest, after "
+            f"adjusting for {tests} tests: {named}{more}."
+        )
+        return Finding("slice-worse", "warning", message, evidence={"slices": worse})

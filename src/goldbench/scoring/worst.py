@@ -1,0 +1,58 @@
+"""The items that each system got most wrong."""
+
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.parallel import chunks, in_threads
+from goldbench.core.result import BASELINE, Listing
+from goldbench.core.rows import Rows
+from goldbench.scoring.scope import Scope
+
+_SHOWN = 10
+
+
+def worst_errors(scope: Scope) -> Listing:
+    problem, kept = scope.setup.problem, scope.setup.kept
+    ids = problem.items.columns.get("id")
+    listed: list[dict[str, Any]] = []
+    for system, rows in scope.systems.items():
+        if system == BASELINE:
+            continue
+        items, losses = _worst(scope, rows)
+        overall = items if scope.items is None else scope.items[items]
+        if ids is None:
+            positions = (overall if kept is None else kept[overall]) + 1
+            names: dict[str, Any] = {"row": positions.tolist()}
+        else:
+            names = {"id": ids.take(overall).texts()}
+        columns = {**names, **problem.describe(rows, items), "loss": losses.tolist()}
+        listed += [
+            {"system": system, **dict(zip(columns, cells, strict=True))}
+            for cells in zip(*columns.values(), strict=True)
+        ]
+    keys = dict.fromkeys(key for row in listed for key in row)
+    return Listing("Worst errors", [keys | row for row in listed])
+
+
+def _worst(scope: Scope, rows: Rows) -> tuple[Ints, Floats]:
+    problem = scope.setup.problem
+    parts = chunks(len(rows)) if problem.losses_are_local else [slice(0, len(rows))]
+
+    def leaders(part: slice, floor: float) -> tuple[Ints, Floats]:
+        losses = problem.losses(rows if len(parts) == 1 else rows.take(part))
+        above = np.flatnonzero(losses > floor)
+        if len(above) > _SHOWN:
+            bar = np.sort(losses[above])[-_SHOWN]
+            tied = np.flatnonzero(losses == bar)[:_SHOWN]
+            above = np.concatenate([np.flatnonzero(losses > bar), tied])
+        return above + part.start, losses[above]
+
+    # The first chunk sets a bar that few later items pass, so later chunks need no sorting.
+    first = leaders(parts[0], 0.0)
+    floor = float(first[1].min()) if len(first[1]) >= _SHOWN else 0.0
+    found = [first, *in_threads(lambda part: leaders(part, floor), parts[1:])]
+    items, losses = (np.concatenate(side) for side in zip(*found, strict=True))
+    order = np.lexsort((items, -losses))[:_SHOWN]
+    return items[order], losses[order]

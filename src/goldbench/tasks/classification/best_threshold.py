@@ -1,0 +1,103 @@
+"""Choosing where to cut a score, and judging that choice on rows that had no say in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.errors import InputError, quoted
+from goldbench.tasks.classification.costs import Prices, deployed_weights
+from goldbench.tasks.classification.rows import CATALOGUE, LABELS, Classified
+from goldbench.tasks.confusion import Classes, Confusion, of_one_class
+
+FOLDS = 10
+_AT_PRECISION = "recall_at_precision@"
+
+Merit = Callable[[Confusion, Floats], Floats]
+"""How good each threshold is, from its counts and its cost."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    threshold: float
+    """The best on all rows: the one to deploy."""
+    fold_thresholds: Floats
+    called: Bools
+    """Whether each row is above the threshold that the other folds chose."""
+
+
+def read_goal(goal: str, *, priced: bool) -> tuple[Merit, str]:
+    """What to maximise, and the metric that reports it."""
+    name = goal.strip().casefold()
+    if name in ("cost", "expected_cost"):
+        if not priced:
+            raise InputError("--best-threshold cost needs prices. Add --cost fp=1 --cost fn=5.")
+        return lambda _, cost: -cost, "expected_cost"
+    metric = CATALOGUE.find(name)
+    if metric is not None and name.startswith(_AT_PRECISION):
+        least = float(name.removeprefix(_AT_PRECISION)) - 1e-12
+        return lambda c, _: (c.tp * (c.tp >= least * (c.tp + c.fp)))[:, 1], "recall"
+    counted = metric and isinstance(metric.form, type) and issubclass(metric.form, Confusion)
+    if metric is None or metric.needs != LABELS or not counted:
+        raise InputError(
+            f"--best-threshold cannot aim at {quoted(goal)}. Choose cost, f1, youden, "
+            "recall_at_precision@0.9, or another metric of predicted labels."
+        )
+    function = (of_one_class(metric, 1) if metric.per_class else metric).function
+    sign = 1 if metric.best == "high" else -1
+    return lambda c, _: sign * function(c), metric.name
+
+
+def cross_fit(
+    rows: Classified, merit: Merit, prices: Prices | None, units: Ints | None, seed: int
+) -> Choice:
+    assert rows.score is not None and rows.positive is not None
+    order = np.argsort(-rows.score, kind="stable")
+    ranked, fold = rows.take(order), _folds(rows, units, seed)
+    extra = np.zeros(len(rows))
+    if prices is not None:
+        extra = prices.of(rows.truth, rows.positive) - prices.of(rows.truth, 1 - rows.positive)
+    extra, ranked_fold = extra[order], fold[order]
+    chosen = np.zeros(int(fold.max()) + 1)
+    if len(chosen) < 2:
+        raise InputError(
+            "--best-threshold needs at least two rows or groups, to choose on one and judge on "
+            "another. Pass --threshold instead."
+        )
+    for held_out in range(len(chosen)):
+        kept = np.flatnonzero(ranked_fold != held_out)
+        chosen[held_out] = _best(ranked.take(kept), extra[kept], merit)
+    return Choice(_best(ranked, extra, merit), chosen, rows.score >= chosen[fold])
+
+
+def _folds(rows: Classified, units: Ints | None, seed: int) -> Ints:
+    """Units dealt out in turn, those with positives first, so that every fold gets its share."""
+    unit = np.arange(len(rows)) if units is None else units
+    has_positive = np.bincount(unit, rows.is_positive) > 0
+    shuffled = np.random.default_rng([seed, 5]).permutation(len(has_positive))
+    dealt = shuffled[np.argsort(has_positive[shuffled], kind="stable")]
+    fold = np.empty(len(dealt), np.intp)
+    fold[dealt] = np.arange(len(dealt)) % FOLDS
+    return fold[unit]
+
+
+def _best(ranked: Classified, extra_cost: Floats, merit: Merit) -> float:
+    """The best threshold for rows in descending order, midway between two of their scores."""
+    assert ranked.score is not None
+    score, weights = ranked.score, np.nan_to_num(deployed_weights(ranked))
+    cuts = np.concatenate([[0], np.flatnonzero(score[1:] != score[:-1]) + 1, [len(score)]])
+
+    def above(values: Floats) -> Floats:
+        return np.concatenate([[0.0], np.cumsum(values)])[cuts]
+
+    tp, fp = above(weights * ranked.is_positive), above(weights * ~ranked.is_positive)
+    fn, tn = tp[-1] - tp, fp[-1] - fp
+    counts = np.array([[tn, tp], [fn, fp], [fp, fn], [tp, tn]]).transpose(2, 0, 1)
+    merits = merit(Confusion(counts, Classes(("0", "1"))), above(weights * extra_cost))
+    cut = cuts[np.argmax(np.nan_to_num(merits, nan=-np.inf))]
+    if cut == 0:
+        return float(np.nextafter(score[0], np.inf))
+    if cut == len(score):
+        return float(score[-1])
+    return float(max(score[cut - 1] / 2 + score[cut] / 2, np.nextafter(score[cut], np.inf)))

@@ -1,0 +1,86 @@
+"""Which classes there are, which spellings name them, and which one is positive."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from goldbench.core.errors import InputError, listed, quoted, suggestion
+from goldbench.core.labels import label_key, label_name
+from goldbench.core.result import Finding
+from goldbench.tasks.confusion import MOST_CLASSES
+
+_USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
+
+
+@dataclass
+class ClassBook:
+    """Gives each class a code: the gold's classes first, then any that only systems name."""
+
+    names: list[str]
+    findings: list[Finding] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._codes = {label_key(name): code for code, name in enumerate(self.names)}
+        folded = Counter(key.casefold() for key in self._codes)
+        self._by_case = {
+            key.casefold(): code for key, code in self._codes.items() if folded[key.casefold()] == 1
+        }
+
+    def find(self, name: object) -> int | None:
+        return self._codes.get(label_key(name))
+
+    def add(self, name: object) -> int:
+        code = self._codes.setdefault(label_key(name), len(self.names))
+        if code == len(self.names):
+            self.names.append(label_name(name))
+        return code
+
+    def codes(self, names: Sequence[str], system: str) -> list[int]:
+        """The classes that a system's names stand for. A difference in case alone is forgiven."""
+        codes, recased = [], []
+        for name in names:
+            code = self.find(name)
+            if code is None and (code := self._by_case.get(label_key(name).casefold())) is not None:
+                recased.append(name)
+            codes.append(self.add(name) if code is None else code)
+        if recased:
+            message = (
+                f"{system} writes {listed(recased)} in another case than the gold does; "
+                "each was taken as the gold's class."
+            )
+            self.findings.append(Finding("label-case", "warning", message))
+        return codes
+
+
+def check_class_count(count: int, column: str) -> None:
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"{quoted(column)} holds {count:,} different labels, and the limit is "
+            f"{MOST_CLASSES:,} classes. If it holds ids, name the right column; if it holds "
+            "numbers or free text, pass --task regression or --task text."
+        )
+
+
+def stated_positive(book: ClassBook, positive: object, gold_classes: int) -> int:
+    code = book.find(positive)
+    if code is not None:
+        return code
+    near = suggestion(str(positive), book.names)
+    # A sample may hold no positive at all; a near miss is more likely a slip.
+    if gold_classes == 1 and len(book.names) == 1 and not near:
+        return book.add(positive)
+    raise InputError(
+        f"The positive class {quoted(positive)} is none of the classes {listed(book.names)}."
+        f"{near} Give it as the data spells it."
+    )
+
+
+def usual_positive(book: ClassBook, candidates: Sequence[str]) -> int | None:
+    """The positive class of 0/1, -1/1, true/false or yes/no. Sort order never decides."""
+    keys = {label_key(name).casefold(): name for name in candidates}
+    for negative, positive in _USUAL_PAIRS:
+        if len(keys) == len(candidates) and set(keys) <= {negative, positive}:
+            if len(book.names) == 1:
+                book.add(negative if positive in keys else positive)
+            return book.add(keys.get(positive, positive))
+    return None

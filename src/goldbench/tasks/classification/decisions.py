@@ -1,0 +1,204 @@
+"""Settles each system's predicted labels, what they cost, and which metrics to show."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Ints
+from goldbench.core.errors import InputError, quoted
+from goldbench.core.labels import natural_order
+from goldbench.core.options import Options
+from goldbench.core.result import BASELINE, Finding
+from goldbench.tasks.classification import best_threshold, scores
+from goldbench.tasks.classification.costs import read_prices
+from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
+from goldbench.tasks.classification.problem import Classification
+from goldbench.tasks.classification.rows import (
+    CLASS_SCORES,
+    COSTS,
+    LABELS,
+    PROBABILITIES,
+    SCORES,
+    Classified,
+)
+
+_BINARY = {
+    SCORES: "roc_auc average_precision",
+    LABELS: "accuracy f1 precision recall specificity balanced_accuracy mcc kappa",
+    PROBABILITIES: "log_loss brier",
+}
+_MULTICLASS = {
+    LABELS: "accuracy f1_macro balanced_accuracy precision_macro recall_macro f1_weighted mcc "
+    "kappa precision recall f1",
+    CLASS_SCORES: "roc_auc_ovr",
+    PROBABILITIES: "log_loss brier",
+}
+
+
+def decide(problem: Classification, options: Options) -> Classification:
+    cutting = options.threshold is not None or options.best_threshold is not None
+    _check_cut(problem, options)
+    systems = problem.systems.values()
+    if len(problem.classes) > 2 and any(
+        rows.score is not None
+        and (cutting or (rows.predicted is None and rows.lacks(CLASS_SCORES)))
+        for rows in systems
+    ):
+        problem = _against_the_rest(problem)
+    first = next(iter(problem.systems.values()))
+    if options.prevalence is not None and (first.positive is None or len(first.classes) > 2):
+        raise InputError(
+            "--prevalence is the share of positives, so it needs two classes and a positive "
+            "one. Pass --positive, or leave it out."
+        )
+    problem = replace(problem, prices=read_prices(options.cost, problem.items, first))
+    lead = ["expected_cost"] if problem.prices is not None else []
+    if options.best_threshold is not None:
+        problem, aim = _cross_fitted(problem, options.best_threshold, options.seed)
+        lead.insert(0, aim)
+    ordered = options.classes is not None or all(
+        natural_order(name)[0] == 0 for name in problem.classes
+    )
+    decided = {
+        name: _priced(_labelled(rows, options.threshold), problem, ordered=ordered)
+        for name, rows in problem.systems.items()
+    }
+    problem = replace(problem, systems=decided)
+    if ordered and options.classes is None:
+        problem = _in_numeric_order(problem)
+    return replace(problem, defaults=list(dict.fromkeys([*lead, *_defaults(problem)])))
+
+
+def _check_cut(problem: Classification, options: Options) -> None:
+    if options.threshold is not None and options.best_threshold is not None:
+        raise InputError("--threshold and --best-threshold contradict each other. Pass one.")
+    cutting = options.threshold is not None or options.best_threshold is not None
+    for name, rows in problem.systems.items():
+        if cutting and rows.score is None:
+            raise InputError(
+                f"A threshold cuts a score for the positive class, and {quoted(name)} has none. "
+                "Pass --score and --positive, or leave the threshold out."
+            )
+
+
+def _against_the_rest(problem: Classification) -> Classification:
+    """One score can only tell its class from the rest, so the rest become one class."""
+    classes = (f"not {problem.positive}", str(problem.positive))
+
+    def collapsed(rows: Classified) -> Classified:
+        predicted = rows.predicted
+        if predicted is None and rows.class_scores is not None:
+            predicted = rows.class_scores.argmax(axis=1)
+        if predicted is not None:
+            predicted = np.where(predicted < 0, -1, predicted == rows.positive)
+        return replace(
+            rows,
+            truth=rows.is_positive.astype(np.int8),
+            predicted=predicted,
+            class_scores=None,
+            classes=classes,
+            positive=1,
+            unmet={**rows.unmet, CLASS_SCORES: "the other classes were merged into one"},
+        )
+
+    message = f"The score is for {quoted(problem.positive)}, so all other classes count as one."
+    return replace(
+        problem,
+        systems={name: collapsed(rows) for name, rows in problem.systems.items()},
+        classes=classes,
+        findings=[*problem.findings, Finding("one-against-rest", "info", message)],
+    )
+
+
+def _as_labels(called: Bools, rows: Classified) -> Ints:
+    return (called if rows.positive == 1 else ~called).view(np.int8)
+
+
+def _cross_fitted(problem: Classification, goal: str, seed: int) -> tuple[Classification, str]:
+    merit, aim = best_threshold.read_goal(goal, priced=problem.prices is not None)
+    # Repeated cross-validation lists a row several times, and its copies must stay together.
+    unit = problem.items.columns.get("group") or problem.items.columns.get("id")
+    units = None if unit is None else unit.keys().codes
+    choices = {
+        name: best_threshold.cross_fit(rows, merit, problem.prices, units, seed)
+        for name, rows in problem.systems.items()
+    }
+    systems = {
+        name: replace(rows, predicted=_as_labels(choices[name].called, rows))
+        for name, rows in problem.systems.items()
+    }
+    return replace(problem, systems=systems, choices=choices), aim
+
+
+def _labelled(rows: Classified, threshold: float | None) -> Classified:
+    binary = len(rows.classes) == 2
+    if rows.score is not None and threshold is not None:
+        return replace(rows, predicted=_as_labels(rows.score >= threshold, rows))
+    if rows.predicted is not None:
+        if binary and rows.predicted.min() < 0:
+            # Of two classes, the wrong answer is the other one.
+            wrong = np.where(rows.predicted < 0, 1 - rows.truth, rows.predicted)
+            return replace(rows, predicted=wrong)
+        return rows
+    usable = not rows.lacks(PROBABILITIES)
+    if rows.class_scores is not None and not (binary and usable and rows.score is not None):
+        return replace(rows, predicted=rows.class_scores.argmax(axis=1))
+    if rows.score is None:
+        raise InputError("There is nothing to score. Pass --prediction, --score or --probability.")
+    if usable:
+        return replace(rows, predicted=_as_labels(rows.score >= 0.5, rows))
+    reason = f"{scores.outside_unit_range(rows.score)}; pass --threshold to get labels from them"
+    return replace(rows, unmet={**rows.unmet, LABELS: reason})
+
+
+def _priced(rows: Classified, problem: Classification, *, ordered: bool) -> Classified:
+    unmet, costs = dict(rows.unmet), None
+    if rows.predicted is None:
+        unmet[COSTS] = unmet[ORDERED_LABELS] = unmet[LABELS]
+    elif problem.prices is None:
+        unmet[COSTS] = "no costs are given"
+    else:
+        costs = problem.prices.incurred(rows.truth, rows.predicted)
+    if not ordered:
+        unmet[ORDERED_LABELS] = "the order of the classes is not given"
+    return replace(rows, costs=costs, unmet=unmet)
+
+
+def _in_numeric_order(problem: Classification) -> Classification:
+    """A number that only a system predicts was coded last; it moves to its place."""
+    order = sorted(range(len(problem.classes)), key=lambda i: natural_order(problem.classes[i]))
+    if order == sorted(order):
+        return problem
+    classes, code = tuple(problem.classes[i] for i in order), np.append(np.argsort(order), -1)
+    prices = problem.prices
+    if prices is not None and prices.matrix is not None:
+        prices = replace(prices, matrix=prices.matrix[np.ix_(order, order)])
+
+    def recoded(rows: Classified) -> Classified:
+        return replace(
+            rows,
+            truth=code[rows.truth],
+            predicted=None if rows.predicted is None else code[rows.predicted],
+            class_scores=None if rows.class_scores is None else rows.class_scores[:, order],
+            classes=classes,
+            positive=None if rows.positive is None else int(code[rows.positive]),
+        )
+
+    systems = {name: recoded(rows) for name, rows in problem.systems.items()}
+    return replace(problem, systems=systems, classes=classes, prices=prices)
+
+
+def _defaults(problem: Classification) -> list[str]:
+    """The metrics that every system can supply."""
+    rivals = [rows for name, rows in problem.systems.items() if name != BASELINE]
+    systems = rivals or list(problem.systems.values())
+    menu = _MULTICLASS if problem.positive is None else _BINARY
+    met = [need for need in menu if not any(rows.lacks(need) for rows in systems)]
+    if systems[0].prevalence is not None and PROBABILITIES in met:
+        met.remove(PROBABILITIES)
+    if not met:
+        raise InputError(
+            "These systems have no metric in common: some give only labels, and others only "
+            "scores outside 0 to 1. Give every system labels, or every system scores."
+        )
+    return [name for need in met for name in menu[need].split()]

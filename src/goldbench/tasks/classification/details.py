@@ -1,0 +1,111 @@
+"""Gathers the curves, tables and findings of a classification."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from goldbench.core.errors import quoted
+from goldbench.core.result import BASELINE, Curve, Finding, Listing
+from goldbench.tasks.classification import curves, tables
+from goldbench.tasks.classification.best_threshold import Choice
+from goldbench.tasks.classification.costs import Prices, best_constant
+from goldbench.tasks.classification.curves import Band, Sweep
+from goldbench.tasks.classification.rows import PROBABILITIES, Classified
+from goldbench.tasks.task import Details
+
+_MOST_CLASS_CURVES = 12
+_CLASS_CURVE_POINTS = 100
+
+
+def drawn(systems: Mapping[str, Classified], band: Band, prices: Prices | None) -> Details:
+    sweeps = {
+        name: Sweep(rows, band)
+        for name, rows in systems.items()
+        if rows.score is not None and rows.ranked.positives.total and rows.ranked.negatives.total
+    }
+    lines: list[Curve] = []
+    for name, rows in systems.items():
+        if name in sweeps:
+            lines += curves.threshold_curves(name, sweeps[name])
+        elif rows.class_scores is not None and rows.positive is None and name != BASELINE:
+            lines += _one_vs_rest(name, rows, band)
+        if not rows.lacks(PROBABILITIES) and rows.prevalence is None:
+            lines.append(curves.calibration(name, rows, band))
+    labelled = {name: rows for name, rows in systems.items() if rows.predicted is not None}
+    listings = {
+        "confusion": Listing(
+            "Confusion matrix",
+            [row for name, rows in labelled.items() for row in tables.confusion(name, rows)],
+        ),
+        "thresholds": Listing(
+            "Counts at each threshold",
+            [row for name in sweeps for row in tables.thresholds(name, systems[name], prices)],
+        ),
+        "deciles": Listing(
+            "Tenths of the rows, from the highest score down",
+            [row for name in sweeps for row in tables.deciles(name, systems[name])],
+        ),
+    }
+    return Details(lines, {k: v for k, v in listings.items() if v.rows}, _crossings(sweeps))
+
+
+def _one_vs_rest(system: str, rows: Classified, band: Band) -> list[Curve]:
+    """For the commonest classes."""
+    assert rows.class_scores is not None
+    counts = np.bincount(rows.truth)
+    lines = []
+    for code in np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASS_CURVES]):
+        if 0 < counts[code] < len(rows):
+            alone = replace(rows, score=rows.class_scores[:, code], positive=int(code))
+            sweep = Sweep(alone, band, _CLASS_CURVE_POINTS)
+            lines += curves.roc_and_precision_recall(system, sweep, rows.classes[code])
+    return lines
+
+
+def _crossings(sweeps: Mapping[str, Sweep]) -> list[Finding]:
+    findings = []
+    for a, b in combinations([name for name in sweeps if name != BASELINE], 2):
+        if leads := curves.crossing(sweeps[a], sweeps[b]):
+            findings.append(
+                Finding(
+                    "roc-curves-cross",
+                    "warning",
+                    f"The ROC curves cross: {a} leads at a false-positive rate of {leads[0]:.2f} "
+                    f"and {b} at {leads[1]:.2f}, so AUC does not say which suits you.",
+                    "Compare them where you will operate, with -m tpr_at_fpr@X or --cost.",
+                    {"systems": [a, b], "fpr": list(leads)},
+                )
+            )
+    return findings
+
+
+def constant_cost(prices: Prices, rows: Classified) -> tuple[Listing, Finding]:
+    label, cost = best_constant(prices, rows)
+    message = f"The best constant decision, always {quoted(label)}, costs {cost:.4g} per row."
+    row = {"prediction": label, "expected_cost": cost}
+    return (
+        Listing("The best constant decision", [row]),
+        Finding("best-constant-cost", "info", message, evidence=row),
+    )
+
+
+def chosen_thresholds(choices: Mapping[str, Choice], goal: str) -> tuple[Listing, Finding]:
+    rows = [
+        {
+            "system": name,
+            "threshold": choice.threshold,
+            "lowest_in_folds": float(choice.fold_thresholds.min()),
+            "highest_in_folds": float(choice.fold_thresholds.max()),
+        }
+        for name, choice in choices.items()
+    ]
+    message = (
+        f"Thresholds were chosen for {goal}. Metrics of labels are cross-fitted: each row is "
+        "judged by a threshold chosen without it."
+    )
+    return (
+        Listing(f"Best threshold for {goal}", rows, in_summary=True),
+        Finding("threshold-cross-fitted", "info", message),
+    )

@@ -1,0 +1,144 @@
+"""ROC AUC and average precision over many classes.
+
+A tally of every class's steps would grow as classes times steps times buckets. Each metric
+instead gives every row's influence on it, which costs one sort of each class's own rows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.metric import HIGH, Form
+from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, Classified
+from goldbench.tasks.task import weights_or_ones
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """One class against the rest. A row's cell says where it falls among the members' scores:
+    cell 2i + 1 ties with the i-th distinct one, and cell 2i lies just below it.
+    """
+
+    label: int
+    members: Ints
+    cell: Ints
+    width: int
+
+    def histograms(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The weight of members, and of the others, in each cell."""
+        own = np.bincount(self.cell[self.members], weights[self.members], self.width)
+        rest = np.bincount(self.cell, weights, self.width) - own
+        return own.astype(np.float64), np.maximum(rest, 0).astype(np.float64)
+
+
+def _contests(rows: Classified) -> Iterator[_Contest]:
+    assert rows.class_scores is not None
+    order = np.argsort(rows.truth, kind="stable")
+    ends = np.cumsum(np.bincount(rows.truth))
+    for label, members in enumerate(np.split(order, ends[:-1])):
+        if len(members):
+            scores = rows.class_scores[:, label]
+            distinct = np.unique(scores[members])
+            edges = np.stack([distinct, np.nextafter(distinct, np.inf)], axis=1).ravel()
+            yield _Contest(label, members, np.searchsorted(edges, scores, "right"), len(edges) + 1)
+
+
+def _share_below(histogram: Floats) -> Floats:
+    return np.asarray((np.cumsum(histogram) - histogram / 2) / histogram.sum())
+
+
+def _class_shares(rows: Classified) -> tuple[Floats, Floats]:
+    """Each row's share of the weight, and each class's."""
+    weights = weights_or_ones(rows)
+    weights = weights / weights.sum()
+    return weights, np.bincount(rows.truth, weights).astype(np.float64)
+
+
+def _one_vs_rest(rows: Classified, *, by_share: bool) -> Floats:
+    weights, shares = _class_shares(rows)
+    present = np.count_nonzero(shares)
+    if present < 2:
+        return np.full(len(rows), np.nan)
+    pseudo = np.zeros(len(rows))
+    for contest in _contests(rows):
+        own, rest = contest.histograms(weights)
+        share, beaten = shares[contest.label], _share_below(rest)
+        auc = own @ beaten / own.sum()
+        scale = share if by_share else 1 / present
+        terms = (scale * (1 - _share_below(own) - auc) / rest.sum())[contest.cell]
+        placed = beaten[contest.cell[contest.members]]
+        terms[contest.members] = placed if by_share else scale * (placed - auc) / share
+        pseudo += terms if by_share else terms + scale * auc
+    return pseudo
+
+
+def _members_worth(rows: Classified) -> float:
+    """The coin tosses behind an average over classes, in which the rarest weigh most."""
+    weights, shares = _class_shares(rows)
+    return effective_count(weights / shares[rows.truth])
+
+
+_many = partial(
+    CATALOGUE.metric,
+    Form.PSEUDO_VALUES,
+    best=HIGH,
+    range=(0, 1),
+    needs=CLASS_SCORES,
+    interval="wilson-jackknife",
+    trials=_members_worth,
+    undefined="the gold holds only one class",
+)
+
+
+@_many()
+def roc_auc_ovr(rows: Classified) -> Floats:
+    """ROC AUC of each gold class against the rest, averaged with equal weights."""
+    return _one_vs_rest(rows, by_share=False)
+
+
+@_many()
+def roc_auc_ovr_weighted(rows: Classified) -> Floats:
+    """ROC AUC of each gold class against the rest, averaged by its share of the gold."""
+    return _one_vs_rest(rows, by_share=True)
+
+
+@_many()
+def roc_auc_ovo(rows: Classified) -> Floats:
+    """ROC AUC of each pair of gold classes, averaged (Hand and Till). Blind to the class mix."""
+    weights, shares = _class_shares(rows)
+    present = np.count_nonzero(shares)
+    if present < 2:
+        return np.full(len(rows), np.nan)
+    # With every class given the same weight, the rest stands for the mean over rival classes.
+    within = weights / shares[rows.truth]
+    placements = np.zeros(len(rows))
+    for contest in _contests(rows):
+        own, rest = contest.histograms(within)
+        terms = ((1 - _share_below(own)) / (present - 1))[contest.cell]
+        terms[contest.members] = _share_below(rest)[contest.cell[contest.members]]
+        placements += terms / present
+    means = np.bincount(rows.truth, within * placements)
+    # Each pair of rows was counted from both of its ends.
+    return np.asarray(means.sum() / 2 + (placements - means[rows.truth]) / shares[rows.truth])
+
+
+@_many(undefined="there are no rows")
+def average_precision_macro(rows: Classified) -> Floats:
+    """Average precision of each gold class against the rest, averaged with equal weights."""
+    weights, shares = _class_shares(rows)
+    pseudo = np.zeros(len(rows))
+    for contest in _contests(rows):
+        own, rest = contest.histograms(weights)
+        found = np.cumsum(own[::-1])[::-1]
+        called = np.maximum(np.cumsum((own + rest)[::-1])[::-1], 1e-150)
+        precision, share = found / called, shares[contest.label]
+        average = own @ precision / share
+        # Any row lowers the precision of the members below it; a member also raises it.
+        dilutes, adds = np.cumsum(own * precision / called), np.cumsum(own / called)
+        terms = -dilutes[contest.cell]
+        terms[contest.members] += (precision - average + adds)[contest.cell[contest.members]]
+        pseudo += average + terms / share
+    return pseudo / np.count_nonzero(shares)

@@ -1,0 +1,196 @@
+"""Turns gold and prediction columns into checked rows for classification."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.inputs import Column, Inputs, Predictions
+from goldbench.core.labels import label_name
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
+from goldbench.tasks.classification import scores
+from goldbench.tasks.classification.classes import (
+    ClassBook,
+    check_class_count,
+    stated_positive,
+    usual_positive,
+)
+from goldbench.tasks.classification.decisions import decide
+from goldbench.tasks.classification.problem import Classification
+from goldbench.tasks.classification.rows import (
+    CLASS_SCORES,
+    PROBABILITIES,
+    SCORES,
+    Classified,
+)
+from goldbench.tasks.task import weights_of
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """A system's columns with their classes coded."""
+
+    system: str
+    predicted: Ints | None
+    score: Column | None
+    probabilities: dict[int, Column]
+
+
+def prepare(inputs: Inputs, options: Options) -> Classification:
+    column = inputs.gold.columns["truth"]
+    gold = column.labels()
+    check_class_count(len(gold.names), column.name)
+    book = ClassBook(_first_classes(gold.names, options))
+    gold_codes = book.codes(gold.names, "The gold")
+    if options.classes is not None and len(book.names) > len(options.classes):
+        raise InputError(
+            f"The gold has {listed(book.names[len(options.classes) :])}, which classes does not "
+            "list. List every class, in order."
+        )
+    answers = [_coded(system, book, set(gold_codes)) for system in inputs.systems]
+    positive = _positive(book, gold_codes, answers, options)
+    if len(book.names) == 1:
+        book.add(f"not {book.names[0]}")
+    base = Classified(
+        truth=gold.recoded(gold_codes),
+        weights=weights_of(inputs.gold),
+        classes=tuple(book.names),
+        positive=positive,
+        prevalence=options.prevalence,
+    )
+    systems = {one.system: _with_scores(base, one, set(gold_codes), book) for one in answers}
+    return decide(
+        Classification(
+            systems=systems,
+            items=inputs.gold,
+            defaults=(),
+            classes=base.classes,
+            positive=None if positive is None else base.classes[positive],
+            findings=book.findings,
+        ),
+        options,
+    )
+
+
+def _first_classes(gold: tuple[str, ...], options: Options) -> list[str]:
+    if options.classes is None:
+        return list(gold)
+    names = [label_name(name) for name in options.classes]
+    if len(set(names)) < len(names):
+        raise InputError(f"classes names a class twice: {listed(names)}. List each once.")
+    return names
+
+
+def _coded(system: Predictions, book: ClassBook, gold: set[int]) -> _Answers:
+    labels, score = system.columns.get("prediction"), system.columns.get("score")
+    if labels is not None and _are_probabilities(labels, len(gold)):
+        message = (
+            f"{quoted(labels.name)} holds numbers from 0 to 1, not labels, so it was "
+            f"{'left out' if score or system.probabilities else 'taken as a score'}."
+        )
+        remedy = "Pass probabilities with --score or --probability."
+        book.findings.append(Finding("probabilities-as-labels", "warning", message, remedy))
+        labels, score = None, score or (None if system.probabilities else labels)
+    codes = book.codes([label_name(name) for name in system.probabilities], system.system)
+    if len(set(codes)) < len(codes):
+        raise InputError(
+            f"{system.system} has two probability columns for one class among "
+            f"{listed(list(system.probabilities))}. Keep one for each class."
+        )
+    predicted = None
+    if labels is not None:
+        named = labels.labels()
+        check_class_count(len(named.names), labels.name)
+        predicted_codes = book.codes(named.names, system.system)
+        predicted = named.recoded(predicted_codes)
+        if predicted_codes and gold.isdisjoint(predicted_codes):
+            book.findings.append(_nothing_in_common(system.system, named.names, book, gold))
+    probabilities = dict(zip(codes, system.probabilities.values(), strict=True))
+    return _Answers(system.system, predicted, score, probabilities)
+
+
+def _are_probabilities(column: Column, gold_classes: int) -> bool:
+    if column.kind != "real" or gold_classes > 2 or column.gaps(numeric=True) is not None:
+        return False
+    values = column.numbers()
+    return scores.outside_unit_range(values) is None and len(np.unique(values[:1000])) > 2
+
+
+def _nothing_in_common(
+    system: str, predicted: tuple[str, ...], book: ClassBook, gold: set[int]
+) -> Finding:
+    return Finding(
+        "labels-disjoint",
+        "warning",
+        f"{system} predicts {listed(predicted)} and the gold holds "
+        f"{listed([book.names[code] for code in sorted(gold)])}: they have no label in common, "
+        "so every row counts as wrong.",
+        "Give both the same names for the classes, or check the columns. For numbers, pass "
+        "--task regression; for cluster numbers, --task clustering.",
+    )
+
+
+def _positive(
+    book: ClassBook, gold: list[int], answers: list[_Answers], options: Options
+) -> int | None:
+    lone = {code for one in answers if len(one.probabilities) == 1 for code in one.probabilities}
+    if len(gold) > 1 and (strangers := lone - set(gold)):
+        raise InputError(
+            f"There is a probability for {quoted(book.names[strangers.pop()])}, which is none of "
+            f"the gold's classes {listed([book.names[code] for code in gold])}. Name the column "
+            "after its class, or pass it with --score and --positive."
+        )
+    if options.positive is not None:
+        return stated_positive(book, options.positive, len(gold))
+    if len(lone) == 1:
+        return lone.pop()
+    known = {*gold, *(code for one in answers for code in one.probabilities)}
+    candidates = book.names if len(known) < 2 else [book.names[code] for code in known]
+    positive = usual_positive(book, list(candidates))
+    if positive is None and (lone or any(one.score is not None for one in answers)):
+        raise InputError(
+            f"A score is for one class, and nothing says which of {listed(book.names)}. "
+            "Pass --positive with the class that high scores stand for."
+        )
+    return positive
+
+
+def _with_scores(base: Classified, one: _Answers, gold: set[int], book: ClassBook) -> Classified:
+    score: Floats | None = None if one.score is None else one.score.numbers()
+    matrix, unmet = None, {}
+    if len(one.probabilities) > 1:
+        matrix = scores.score_matrix(one.probabilities, book.names, gold)
+        first = next(iter(one.probabilities.values()))
+        if outside := scores.outside_unit_range(matrix):
+            unmet[PROBABILITIES] = outside
+        elif finding := scores.bad_sums(matrix, first, one.system):
+            book.findings.append(finding)
+            unmet[PROBABILITIES] = "the probabilities do not sum to 1"
+        if score is None and base.positive is not None:
+            score = matrix[:, base.positive]
+    else:
+        unmet[CLASS_SCORES] = "there is no probability for each class"
+        if score is None and one.probabilities:
+            ((code, column),) = one.probabilities.items()
+            score = _for_positive(column.numbers(), code, base, gold)
+        if score is None:
+            unmet[PROBABILITIES] = "there are no probabilities"
+        elif outside := scores.outside_unit_range(score):
+            unmet[PROBABILITIES] = outside
+    if score is None:
+        unmet[SCORES] = "there is no score for a positive class"
+    return replace(base, predicted=one.predicted, score=score, class_scores=matrix, unmet=unmet)
+
+
+def _for_positive(probability: Floats, code: int, base: Classified, gold: set[int]) -> Floats:
+    if code == base.positive:
+        return probability
+    assert base.positive is not None
+    if len(gold | {code, base.positive}) > 2 or scores.outside_unit_range(probability):
+        raise InputError(
+            f"The only probability is for {quoted(base.classes[code])}, and the positive class "
+            f"is {quoted(base.classes[base.positive])}. Give that class's probability."
+        )
+    return 1 - probability

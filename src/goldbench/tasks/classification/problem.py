@@ -1,0 +1,153 @@
+"""A checked classification: which metrics apply to it, and what else it can show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, listed
+from goldbench.core.labels import label_key
+from goldbench.core.metric import Form, Metric
+from goldbench.core.options import Options
+from goldbench.core.result import BASELINE, Finding
+from goldbench.inference.samples import tally_rows
+from goldbench.inference.units import Units
+from goldbench.tasks.classification import details
+from goldbench.tasks.classification.best_threshold import Choice
+from goldbench.tasks.classification.costs import Prices
+from goldbench.tasks.classification.curves import Band
+from goldbench.tasks.classification.label_tally import LabelConfusion
+from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
+from goldbench.tasks.classification.probability_metrics import chance_of_truth
+from goldbench.tasks.classification.rows import (
+    CLASS_SCORES,
+    COSTS,
+    LABELS,
+    PROBABILITIES,
+    SCORES,
+    Classified,
+)
+from goldbench.tasks.confusion import Classes, Confusion, of_one_class
+from goldbench.tasks.rates import undefined_classes
+from goldbench.tasks.task import Details, Problem
+
+_REMEDIES = {
+    SCORES: "Pass --score with --positive; for many classes use roc_auc_ovr.",
+    PROBABILITIES: "Pass --score, or --probability for each class.",
+    CLASS_SCORES: "Pass --probability for each class.",
+    COSTS: "Pass --cost fp=1 --cost fn=5, or a matrix file.",
+    ORDERED_LABELS: "List them from lowest to highest with --classes.",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Classification(Problem[Classified]):
+    prices: Prices | None = None
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+
+    def fit(self, metric: Metric) -> Metric:
+        systems = list(self.systems.values())
+        first, need = systems[0], metric.needs
+        scored = any(rows.score is not None or rows.class_scores is not None for rows in systems)
+        # Scores on another scale leave such a metric undefined; only absent input is refused.
+        refusable = need in _REMEDIES and not (need == PROBABILITIES and scored)
+        if refusable and all(rows.lacks(need) for rows in systems):
+            remedy = _REMEDIES[need]
+            if need == SCORES and scored:
+                remedy = f"Pass --positive with one of {listed(self.classes)}, or use roc_auc_ovr."
+            raise InputError(f"{metric.name} cannot be measured: {first.lacks(need)}. {remedy}")
+        if first.prevalence is not None:
+            if need not in (LABELS, SCORES, COSTS) or isinstance(metric.form, Form):
+                raise InputError(
+                    f"{metric.name} cannot be restated for another prevalence. "
+                    "Measure it without --prevalence."
+                )
+            metric = replace(metric, proportion=None, outcomes=None)
+        if metric.per_class and first.positive is not None:
+            return of_one_class(metric, first.positive)
+        return metric
+
+    def narrowed(self, systems: Mapping[str, Classified], items: Ints) -> Self:
+        prices = self.prices
+        if prices is not None and prices.by_answer is not None:
+            prices = Prices(by_answer=prices.by_answer[items])
+        return replace(super().narrowed(systems, items), prices=prices)
+
+    def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
+        shown = Details()
+        if options.intervals:
+            shown = details.drawn(self.systems, Band.at(options.level, units), self.prices)
+        tables, findings = dict(shown.tables), [*shown.findings, *self._undefined_classes(metrics)]
+        if self.prices is not None:
+            first = next(iter(self.systems.values()))
+            tables["best_constant"], finding = details.constant_cost(self.prices, first)
+            findings.append(finding)
+        if options.best_threshold is not None:
+            goal = options.best_threshold
+            tables["best_threshold"], finding = details.chosen_thresholds(self.choices, goal)
+            findings.append(finding)
+        if options.prevalence is not None:
+            message = f"Metrics are restated for {options.prevalence:.4g} of rows being positive."
+            findings.append(Finding("prevalence-restated", "info", message))
+        return Details(shown.curves, tables, findings)
+
+    def _undefined_classes(self, metrics: Sequence[Metric]) -> list[Finding]:
+        averaged = any(
+            metric.form is LabelConfusion and metric.interval == "dirichlet-debiased"
+            for metric in metrics
+        )
+        findings = []
+        for name, rows in self.systems.items():
+            if averaged and rows.predicted is not None and name != BASELINE:
+                frame = Classes(self.classes)
+                sums = tally_rows(LabelConfusion, rows, frame, None).sums[0]
+                findings += undefined_classes(name, Confusion(sums, frame))
+        return findings
+
+    def losses(self, rows: Classified) -> Floats:
+        if rows.predicted is None:
+            assert rows.score is not None
+            # With no threshold nothing is wrong outright, so the most misplaced scores stand in.
+            return np.where(rows.is_positive, -rows.score, rows.score).clip(0)
+        wrong = rows.truth != rows.predicted
+        if rows.costs is not None:
+            return np.asarray(wrong * np.maximum(rows.costs[:, 0], 1e-300))
+        if rows.lacks(PROBABILITIES):
+            return np.asarray(wrong, dtype=np.float64)
+        return np.asarray(wrong * (1 + 1e-12 - chance_of_truth(rows)))
+
+    def describe(self, rows: Classified, items: Ints) -> Mapping[str, Sequence[Any]]:
+        names = np.array([*self.classes, None], dtype=object)
+        columns = {"truth": names[rows.truth[items]].tolist()}
+        if rows.predicted is not None:
+            columns["prediction"] = names[rows.predicted[items]].tolist()
+        if rows.score is not None:
+            columns["score"] = rows.score[items].tolist()
+        return columns
+
+    def arguments(self, rows: Classified, needs: str) -> tuple[Any, Any]:
+        """Labels come as they were given; with a score, the gold comes as 1 for positive."""
+        if needs != LABELS and rows.score is not None:
+            return rows.is_positive.astype(np.int64), rows.score
+        if needs != LABELS:
+            return rows.truth, rows.class_scores
+        assert rows.predicted is not None
+        values = self.class_values()
+        return values[rows.truth], values[rows.predicted]
+
+    def class_values(self) -> Any:
+        """The classes as numbers if all are whole numbers, or else as text; last, no answer."""
+        try:
+            numbers = [int(label_key(name)) for name in self.classes]
+        except ValueError:
+            return np.array([*self.classes, ""])
+        return np.array([*numbers, min(numbers) - 1])
+
+    def score_need(self) -> str:
+        return CLASS_SCORES if self.positive is None else SCORES
+
+    def keywords(self) -> Mapping[str, Any]:
+        positive = next(iter(self.systems.values())).positive
+        return {} if positive is None else {"pos_label": self.class_values()[positive].item()}

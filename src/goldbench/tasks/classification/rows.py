@@ -1,0 +1,56 @@
+"""One classifier's answers beside the gold classes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.rows import Rows
+from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.classification.sorted_scores import SortedScores
+
+CATALOGUE = Catalogue()
+
+# What a metric can need of a system.
+LABELS = "labels"
+SCORES = "scores"
+PROBABILITIES = "probabilities"
+CLASS_SCORES = "a score per class"
+COSTS = "costs"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Classified(Rows):
+    """Classes are codes into `classes`. A prediction of -1 is no answer, which is wrong."""
+
+    truth: Ints
+    predicted: Ints | None = None
+    score: Floats | None = None
+    """Higher for the positive class."""
+    class_scores: Floats | None = None
+    """(rows, classes)."""
+    costs: Floats | None = None
+    """(rows, 2): what each row's prediction costs, and what an error on it would."""
+    classes: tuple[str, ...]
+    positive: int | None = None
+    prevalence: float | None = None
+    unmet: Mapping[str, str] = field(default_factory=dict)
+    """Why a need is not met, by need."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def lacks(self, need: str) -> str | None:
+        return self.unmet.get(need)
+
+    @cached_property
+    def is_positive(self) -> Bools:
+        return np.asarray(self.truth == self.positive)
+
+    @cached_property
+    def ranked(self) -> SortedScores:
+        """The one sort that every ranking metric and curve shares."""
+        assert self.score is not None
+        return SortedScores.of(self.score, self.is_positive, self.weights)

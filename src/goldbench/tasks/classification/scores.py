@@ -1,0 +1,55 @@
+"""Checks a system's scores, and says whether they can be taken as probabilities."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from goldbench.core.arrays import Floats
+from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.inputs import Column
+from goldbench.core.result import Finding
+
+_HALF_PRECISION = 5e-3
+
+
+def score_matrix(columns: Mapping[int, Column], classes: list[str], needed: set[int]) -> Floats:
+    """(rows, classes). A class that no gold row has may go without a column."""
+    if absent := [classes[code] for code in sorted(needed - set(columns))]:
+        raise InputError(
+            f"There are probabilities for {listed([classes[code] for code in columns])}, but none "
+            f"for the gold's {listed(absent)}. Add a column for every class, named after it."
+        )
+    matrix = np.zeros((len(next(iter(columns.values()))), len(classes)), order="F")
+    for code, column in columns.items():
+        matrix[:, code] = column.numbers()
+    return matrix
+
+
+def outside_unit_range(scores: Floats) -> str | None:
+    low, high = scores.min(), scores.max()
+    if low >= 0 and high <= 1:
+        return None
+    return f"scores run from {low:.6g} to {high:.6g}, outside 0 to 1, so they are no probabilities"
+
+
+def bad_sums(matrix: Floats, first: Column, system: str) -> Finding | None:
+    """Rows whose probabilities miss a sum of 1 by more than rounding explains."""
+    sums = matrix.sum(axis=1)
+    off = np.flatnonzero(np.abs(sums - 1) > _HALF_PRECISION)
+    if len(off):
+        sample = matrix[off[:1000]]
+        for digits in (1, 2, 3, 4):
+            if np.abs(sample.round(digits) - sample).max() < 1e-7:
+                rounding = min(0.5 * matrix.shape[1] / 10**digits, 0.1) + 1e-7
+                off = off[np.abs(sums[off] - 1) > rounding]
+                break
+    if not len(off):
+        return None
+    return Finding(
+        "probabilities-do-not-sum",
+        "warning",
+        f"The probabilities of {system} do not sum to 1 in {counted(len(off), 'row')}; they sum "
+        f"to {sums[off[0]]:.6g} at {first.place(int(off[0]))}. Metrics of probabilities are "
+        "left undefined.",
+        "Export a probability for every class. goldbench never rescales them.",
+    )

@@ -1,0 +1,116 @@
+"""The scores of positives and of negatives, each in order: exact counts at any threshold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints, effective_count
+from goldbench.core.parallel import CHUNK_ROWS, chunks, in_threads
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One class's scores in ascending order."""
+
+    scores: Floats
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, score: Floats, chosen: Bools, weights: Floats | None) -> "Side":
+        parts = chunks(len(score))
+        scores = np.concatenate([score[part].take(np.flatnonzero(chosen[part])) for part in parts])
+        if weights is None:
+            scores.sort()
+            return cls(scores, None)
+        order = np.argsort(scores)
+        return cls(scores[order], np.compress(chosen, weights)[order])
+
+    @cached_property
+    def _weight_from(self) -> Floats:
+        assert self.weights is not None
+        return np.append(np.cumsum(self.weights[::-1])[::-1], 0.0)
+
+    def weight_from(self, position: Ints) -> Floats:
+        """The weight of the rows from each position up."""
+        if self.weights is None:
+            return np.subtract(float(len(self.scores)), position)
+        return self._weight_from[position]
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weight_from(np.zeros(1, np.intp))[0])
+
+    @cached_property
+    def effective(self) -> float:
+        return len(self.scores) if self.weights is None else effective_count(self.weights)
+
+    def at_least(self, thresholds: Floats) -> Floats:
+        return self.weight_from(np.searchsorted(self.scores, thresholds))
+
+    def locate(self, ascending: Floats, side: Literal["left", "right"]) -> Ints:
+        """`searchsorted`, within the stretch that the keys span, which stays in cache."""
+        if not len(ascending):
+            return np.zeros(0, np.intp)
+        start, stop = np.searchsorted(self.scores, ascending[[0, -1]], side)
+        return np.asarray(start + np.searchsorted(self.scores[start:stop], ascending, side))
+
+
+@dataclass(frozen=True, eq=False)
+class SortedScores:
+    positives: Side
+    negatives: Side
+
+    @classmethod
+    def of(cls, score: Floats, is_positive: Bools, weights: Floats | None) -> "SortedScores":
+        masks = [is_positive, ~is_positive]
+        mapping = map if len(score) < CHUNK_ROWS else in_threads
+        return cls(*mapping(lambda chosen: Side.of(score, chosen, weights), masks))
+
+    @cached_property
+    def _first_of_ties(self) -> Ints:
+        scores = self.positives.scores
+        first = np.ones(len(scores), dtype=bool)
+        np.not_equal(scores[1:], scores[:-1], out=first[1:])
+        return np.flatnonzero(first)
+
+    def thresholds(self, steps: Ints) -> Floats:
+        """The scores at which these steps are taken."""
+        return self.positives.scores[self._first_of_ties[::-1][steps]]
+
+    @cached_property
+    def steps(self) -> Floats:
+        """Positives at or above, negatives at or above, and negatives strictly above a threshold.
+
+        There is a column for each distinct score of a positive, from the highest down, and a
+        last one that admits every row.
+        """
+        first, positives, negatives = self._first_of_ties, self.positives, self.negatives
+        table = np.empty((3, len(first) + 1))
+        table[:, -1] = positives.total, negatives.total, negatives.total
+        ascending = table[:, :-1][:, ::-1]
+
+        def fill(part: slice) -> None:
+            scores = positives.scores[first[part]]
+            position = negatives.locate(scores, "left")
+            ascending[0, part] = positives.weight_from(first[part])
+            ascending[1:, part] = negatives.weight_from(position)
+            if len(negatives.scores):
+                tied = np.flatnonzero(negatives.scores.take(position, mode="clip") == scores)
+                past = negatives.locate(scores[tied], "right")
+                ascending[2, part.start + tied] = negatives.weight_from(past)
+
+        list(in_threads(fill, chunks(len(first))))
+        return table
+
+    def distinct(self, most: int) -> Floats:
+        """Every distinct score, or about `most` that follow both classes, from the highest down."""
+        picks = []
+        for scores in (self.positives.scores, self.negatives.scores):
+            if len(scores) > most // 2:
+                spaced = scores[np.linspace(0, len(scores) - 1, most // 2).astype(np.intp)]
+                few = len(scores) < CHUNK_ROWS and len(unique := np.unique(scores)) <= most // 2
+                scores = unique if few else spaced
+            picks.append(scores)
+        return np.unique(np.concatenate(picks))[::-1]

@@ -1,0 +1,163 @@
+"""The tally behind ranking metrics: counts as the threshold steps down through the scores."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints, ratio
+from goldbench.core.tally import Buckets, Tally
+from goldbench.tasks.classification.rows import Classified
+from goldbench.tasks.classification.sorted_scores import SortedScores
+
+_EXACT_STEPS = 128
+_GRID = 1 << 16
+
+
+class Cuts(NamedTuple):
+    edges: Floats
+    """Ascending. Each threshold is followed by the next float, which tells ties from higher."""
+    prevalence: float | None = None
+    lookup: Ints | None = None
+    """For many rows: the cell of each stretch of an even grid, or -1 if an edge falls in it."""
+
+
+class Steps(Tally):
+    """Cells: as `SortedScores.steps`.
+
+    The value comes from every step. Buckets are tallied on a selection of them, to which each
+    positive is rounded down; only the replicates' deviations depend on that.
+    """
+
+    frame: Cuts
+
+    @classmethod
+    def exact(cls, rows: Classified) -> Self:
+        return cls(rows.ranked.steps, Cuts(np.zeros(0), rows.prevalence))
+
+    @classmethod
+    def frame_for(cls, rows: Classified, focus: Callable[["Steps"], Floats] | None) -> Cuts:
+        """`focus` gives a merit to each step; steps near the best one are all kept."""
+        count = rows.ranked.steps.shape[1] - 1
+        if count <= _EXACT_STEPS:
+            kept = np.arange(count)
+        elif focus is None:
+            kept = _spread_out(rows.ranked)
+        else:
+            offsets = np.sinh(np.linspace(-1, 1, _EXACT_STEPS) * np.arcsinh(count / 4)) * 4
+            kept = np.argmax(np.nan_to_num(focus(cls.exact(rows)))) + offsets.round()
+        kept = np.unique(np.clip(kept, 0, count - 1)).astype(np.intp)
+        thresholds = rows.ranked.thresholds(kept)[::-1]
+        edges = np.stack([thresholds, np.nextafter(thresholds, np.inf)], axis=1).ravel()
+        return Cuts(edges, rows.prevalence, _lookup(edges) if len(rows) > _GRID else None)
+
+    @classmethod
+    def count(cls, rows: Classified, buckets: Buckets, frame: Cuts) -> Floats:
+        assert rows.score is not None
+        width = len(frame.edges) + 1
+        cell = _cells(rows.score, frame)
+        cell += rows.is_positive * width
+        table = buckets.cells(cell, 2 * width, rows.weights).reshape(-1, 2, width)
+        from_top = np.cumsum(table[..., ::-1], axis=-1)
+        sums = np.empty((len(table), 3, width // 2 + 1))
+        sums[:, 0, :-1], sums[:, 0, -1] = from_top[:, 1, 1::2], from_top[:, 1, -1]
+        sums[:, 1, :-1], sums[:, 1, -1] = from_top[:, 0, 1::2], from_top[:, 0, -1]
+        sums[:, 2] = from_top[:, 0, ::2]
+        return sums
+
+    def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
+        """A positive and a negative, each ranked first or last."""
+        positive, negative = rng.standard_exponential((2, draws))
+        case = rng.permutation(draws) % 4
+        weight = np.stack([positive, negative, negative], axis=1)
+        first = np.stack([case % 2, case // 2, case // 2], axis=1)
+        imagined = np.repeat((weight * first)[..., None], self.sums.shape[-1], axis=-1)
+        imagined[..., -1] = weight
+        return imagined
+
+    @property
+    def tp(self) -> Floats:
+        return self.sums[..., 0, :]
+
+    @cached_property
+    def _false_alarms(self) -> Floats:
+        counts, prevalence = self.sums[..., 1:, :], self.frame.prevalence
+        if prevalence is None:
+            return counts
+        odds = ratio(self.sums[..., :1, -1:], self.sums[..., 1:2, -1:])
+        return counts * (odds * (1 - prevalence) / prevalence)
+
+    @property
+    def fp(self) -> Floats:
+        return self._false_alarms[..., 0, :]
+
+    @property
+    def fp_above(self) -> Floats:
+        """The negatives strictly above each threshold."""
+        return self._false_alarms[..., 1, :]
+
+    @cached_property
+    def hits(self) -> Floats:
+        """The positives that each step adds."""
+        hits = np.empty(self.tp.shape)
+        hits[..., 0] = self.tp[..., 0]
+        np.subtract(self.tp[..., 1:], self.tp[..., :-1], out=hits[..., 1:])
+        return hits
+
+    @property
+    def positives(self) -> Floats:
+        return self.tp[..., -1]
+
+    @property
+    def negatives(self) -> Floats:
+        return self.fp[..., -1]
+
+    @cached_property
+    def tpr(self) -> Floats:
+        return ratio(self.tp, self.positives[..., None])
+
+    @cached_property
+    def fpr(self) -> Floats:
+        return ratio(self.fp, self.negatives[..., None])
+
+    @cached_property
+    def precision(self) -> Floats:
+        """Zero where nothing is called positive: such a step adds no hits either."""
+        called = self.tp + self.fp
+        return np.divide(self.tp, called, out=called, where=called > 0)
+
+
+def _spread_out(ranked: SortedScores) -> Floats:
+    """Steps at quantiles of both classes, closer together in the tails, where errors are."""
+    count = ranked.steps.shape[1] - 1
+    tail = np.geomspace(1, count / 16, 20)
+    shares = np.concatenate([np.linspace(0, 1, 24), np.geomspace(1e-6, 0.04, 16)])
+    among_negatives = np.searchsorted(ranked.steps[1], shares * ranked.negatives.total)
+    return np.concatenate([np.linspace(0, count - 1, 56), tail, count - tail, among_negatives])
+
+
+def _grid_place(scores: Floats, edges: Floats) -> Ints:
+    with np.errstate(over="ignore"):
+        place = scores - edges[0]
+        place *= (_GRID - 2) / (edges[-1] - edges[0])
+    place += 1
+    return np.clip(place, 0, _GRID, out=place).astype(np.intp)
+
+
+def _lookup(edges: Floats) -> Ints | None:
+    if len(edges) < 16 or not 1e-290 < edges[-1] / 2 - edges[0] / 2 < 1e290:
+        return None
+    places = _grid_place(edges, edges)
+    lookup = np.searchsorted(places, np.arange(_GRID + 1)).astype(np.int16)
+    lookup[places] = -1
+    return lookup
+
+
+def _cells(scores: Floats, frame: Cuts) -> Ints:
+    if frame.lookup is None:
+        return np.searchsorted(frame.edges, scores, "right")
+    cell = frame.lookup.take(_grid_place(scores, frame.edges)).astype(np.intp)
+    unsure = np.flatnonzero(cell < 0)
+    cell[unsure] = np.searchsorted(frame.edges, scores[unsure], "right")
+    return cell

@@ -1,0 +1,162 @@
+"""Right and wrong calls per class: the tally behind precision, recall and their kin."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, ratio
+from goldbench.core.metric import Metric
+from goldbench.core.tally import Tally
+
+TP, FP, FN, TN = range(4)
+MOST_CLASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The frame of a Confusion."""
+
+    names: tuple[str, ...]
+    mix: tuple[float, ...] | None = None
+    """Each class's share of the gold in deployment, to which the counts are restated."""
+    all_count: bool = False
+    """Whether averages include a class that is neither in the gold nor predicted."""
+
+
+class Confusion(Tally):
+    """Cells: (TP, FP, FN, TN) by class, each class against the rest."""
+
+    frame: Classes
+
+    @cached_property
+    def _cells(self) -> Floats:
+        if self.frame.mix is None:
+            return self.sums
+        tp, fp, fn, tn = np.moveaxis(self.sums, -2, 0)
+        mix = np.array(self.frame.mix)
+        inside, outside = ratio(mix, tp + fn), ratio(1 - mix, fp + tn)
+        return np.stack([tp * inside, fp * outside, fn * inside, tn * outside], axis=-2)
+
+    @property
+    def tp(self) -> Floats:
+        return self._cells[..., TP, :]
+
+    @property
+    def fp(self) -> Floats:
+        return self._cells[..., FP, :]
+
+    @property
+    def fn(self) -> Floats:
+        return self._cells[..., FN, :]
+
+    @property
+    def tn(self) -> Floats:
+        return self._cells[..., TN, :]
+
+    @cached_property
+    def support(self) -> Floats:
+        """The gold's count of each class."""
+        return self.tp + self.fn
+
+    @cached_property
+    def present(self) -> Bools:
+        """The classes that an average runs over."""
+        return (self.support + self.fp > 0) | self.frame.all_count
+
+    def pooled(self) -> "Confusion":
+        """The counts of all classes added up, as one class."""
+        cells = np.einsum("...ck,...k->...c", self._cells, self.present.astype(np.float64))
+        return Confusion(cells[..., None], Classes(("all",)))
+
+    def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
+        if count is None:
+            return self._pseudo_rows_per_class(rng, draws)
+        imagined = np.zeros((draws, *self.sums.shape))
+        golds = np.flatnonzero(self.support > 0)
+        calls = np.flatnonzero(self.present)
+        each = np.arange(draws)
+        first = rng.integers(max(len(golds), 1), size=draws)
+        for row in range(count if len(golds) else 0):
+            # Successive rows take successive classes, so that two classes get one each.
+            gold = golds[(first + row) % len(golds)]
+            weight = rng.standard_exponential(draws)
+            wrong = rng.permutation(each % 2 == 0)
+            step = rng.integers(1, max(len(calls), 2), size=draws) * wrong
+            call = calls[(np.searchsorted(calls, gold) + step) % len(calls)]
+            imagined[:, TN] += weight[:, None]
+            imagined[each, TN, gold] -= weight
+            imagined[each, np.where(wrong, FN, TP), gold] += weight
+            imagined[each, FP, call] += weight * wrong
+            imagined[each, TN, call] -= weight * (call != gold)
+        return imagined
+
+    def _pseudo_rows_per_class(self, rng: np.random.Generator, draws: int) -> Floats:
+        """Each class is judged alone, so all can share one imagined member and one outsider."""
+        member, outsider = rng.standard_exponential((2, draws))
+        case = rng.permutation(draws) % 4
+        hit, alarm = case % 2, case // 2
+        cells = [member * hit, outsider * alarm, member * (1 - hit), outsider * (1 - alarm)]
+        return np.stack(cells, axis=-1)[..., None]
+
+
+def class_sum(values: Floats) -> Floats:
+    """The sum over the last axis. A product is much faster than `sum` on so short an axis."""
+    return np.asarray(values @ np.ones(values.shape[-1]))
+
+
+def mean_over(values: Floats, weights: Floats | Bools) -> Floats:
+    """An average over classes, in which an undefined class counts 0."""
+    share = weights.astype(np.float64, copy=False)
+    return ratio(class_sum(np.where(np.isnan(values), 0.0, values) * share), class_sum(share))
+
+
+def averages(metric: Metric) -> list[Metric]:
+    """The macro, micro and weighted forms of a per-class metric."""
+    rate = metric.function
+
+    def macro(c: Confusion, *parameter: float) -> Floats:
+        return mean_over(rate(c, *parameter), c.present)
+
+    def micro(c: Confusion, *parameter: float) -> Any:
+        return rate(c.pooled(), *parameter)[..., 0]
+
+    def weighted(c: Confusion, *parameter: float) -> Floats:
+        return mean_over(rate(c, *parameter), c.support)
+
+    def variant(function: Callable[..., Any], how: str, **traits: Any) -> Metric:
+        return replace(
+            metric,
+            name=f"{metric.name}_{function.__name__}",
+            summary=f"`{metric.name}` {how}.",
+            function=function,
+            per_class=False,
+            proportion=None,
+            **traits,
+        )
+
+    debiased = {"interval": "dirichlet-debiased", "pseudo_rows": 2}
+    return [
+        variant(macro, "of each class, averaged with equal weights", **debiased),
+        variant(micro, "of the counts of all classes added up", pseudo_rows=1),
+        variant(weighted, "of each class, averaged by its share of the gold", **debiased),
+    ]
+
+
+def of_one_class(metric: Metric, index: int) -> Metric:
+    """A per-class metric narrowed to one class."""
+    rate, proportion = metric.function, metric.proportion
+
+    def counts(c: Confusion) -> tuple[Any, Any]:
+        assert proportion is not None
+        successes, trials = proportion(c)
+        return successes[..., index], trials[..., index]
+
+    return replace(
+        metric,
+        function=lambda c: rate(c)[..., index],
+        per_class=False,
+        proportion=counts if proportion else None,
+    )

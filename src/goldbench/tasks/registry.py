@@ -1,0 +1,28 @@
+"""Every task, and the choice among them."""
+
+from goldbench.core.errors import InputError, listed, quoted, suggestion
+from goldbench.core.inputs import Inputs
+from goldbench.tasks.classification import CLASSIFICATION
+from goldbench.tasks.clustering import CLUSTERING
+from goldbench.tasks.multilabel import MULTILABEL
+from goldbench.tasks.regression import REGRESSION
+from goldbench.tasks.task import Task
+
+TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, MULTILABEL, CLUSTERING)}
+
+
+def task_named(name: str) -> Task:
+    task = TASKS.get(str(name).casefold())
+    if task is None:
+        raise InputError(
+            f"There is no task {quoted(name)}.{suggestion(str(name), TASKS)} "
+            f"Choose one of {listed(list(TASKS), most=len(TASKS))}."
+        )
+    return task
+
+
+def choose_task(inputs: Inputs, name: str | None) -> Task:
+    """The task that is named, or else the last in `TASKS` that recognises the inputs."""
+    if name := name or inputs.task:
+        return task_named(name)
+    return next(task for task in reversed(TASKS.values()) if task.recognises(inputs))

@@ -1,0 +1,102 @@
+"""Regression: a number for each row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.inputs import Inputs
+from goldbench.core.metric import Metric
+from goldbench.core.options import Options
+from goldbench.inference.units import Units
+from goldbench.tasks.regression.metrics import CATALOGUE, Errors, Predicted
+from goldbench.tasks.regression.residuals import residual_curves
+from goldbench.tasks.task import Details, Problem, Task, answer_column, weights_of
+
+_FEW_CLASSES = 20
+_ROWS_LOOKED_AT = 20_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Regression(Problem[Predicted]):
+    def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
+        drawn = self.systems if options.intervals else {}
+        curves = [residual_curves(name, rows, units, options.level) for name, rows in drawn.items()]
+        return Details([curve for own in curves for curve in own])
+
+    def losses(self, rows: Predicted) -> Floats:
+        return rows.misses
+
+    def describe(self, rows: Predicted, items: Ints) -> Mapping[str, Sequence[Any]]:
+        return {"truth": rows.truth[items].tolist(), "prediction": rows.predicted[items].tolist()}
+
+    def arguments(self, rows: Predicted, needs: str) -> tuple[Any, Any]:
+        return rows.truth, rows.predicted
+
+
+def prepare(inputs: Inputs, options: Options) -> Regression:
+    truth, weights = inputs.gold.columns["truth"].numbers(), weights_of(inputs.gold)
+    systems = {
+        one.system: Predicted(truth=truth, predicted=answer_column(one).numbers(), weights=weights)
+        for one in inputs.systems
+    }
+    defaults = ("rmse", "mae", "r2", "mse", "median_ae", "mape")
+    return Regression(systems=systems, items=inputs.gold, defaults=defaults)
+
+
+def recognises(inputs: Inputs) -> bool:
+    """Real numbers, or whole ones that behave like quantities and not like codes of classes."""
+    truth = inputs.gold.columns.get("truth")
+    if truth is None or truth.kind not in ("integer", "real"):
+        return False
+    if any(system.probabilities for system in inputs.systems):
+        return False
+    if truth.kind == "real":
+        return True
+    looked_at = slice(None, None, max(1, len(truth) // _ROWS_LOOKED_AT))
+    answers = next(
+        (s.columns["prediction"] for s in inputs.systems if "prediction" in s.columns), None
+    )
+    if inputs.systems and (answers is None or answers.kind not in ("integer", "real")):
+        return False
+    if len(truth) > _ROWS_LOOKED_AT:
+        rows = np.arange(*looked_at.indices(len(truth)))
+        truth, answers = truth.take(rows), None if answers is None else answers.take(rows)
+    gold = truth.numbers()
+    distinct = np.unique(gold[~np.isnan(gold)])
+    if len(distinct) <= 2:
+        # Beside two classes, numbers from 0 to 1 are probabilities in the wrong place.
+        if answers is None or answers.kind != "real" or answers.gaps(numeric=True) is not None:
+            return False
+        return not (set(distinct) <= {-1, 0, 1} and np.abs(answers.numbers()).max() <= 1)
+    if answers is None:
+        return len(distinct) > _FEW_CLASSES and not _numbered_in_a_row(distinct, len(gold))
+    return answers.kind == "real" or _near_misses(gold, answers.numbers(), distinct)
+
+
+def _numbered_in_a_row(distinct: Floats, rows: int) -> bool:
+    return distinct[0] in (0, 1) and distinct[-1] <= len(distinct) <= rows / 4
+
+
+def _near_misses(gold: Floats, answers: Floats, distinct: Floats) -> bool:
+    """A classifier's wrong answers are other classes, and no nearer the gold than chance."""
+    wrong = np.abs(gold - answers) > 0
+    if len(distinct) <= _FEW_CLASSES:
+        return len(distinct) == len(gold) and np.isin(answers, distinct).mean() < 0.5
+    if wrong.mean() < 0.5:
+        return False
+    near = np.median(np.abs(gold - answers)[wrong]) < 0.5 * np.nanstd(gold)
+    return bool(near or np.isin(answers, distinct).mean() < 0.25)
+
+
+REGRESSION = Task(
+    name="regression",
+    catalogue=CATALOGUE,
+    prepare=prepare,
+    recognises=recognises,
+    numeric=frozenset({"truth", "prediction"}),
+    learning="numbers",
+    tally=Errors,
+)

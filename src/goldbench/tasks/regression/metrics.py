@@ -1,0 +1,161 @@
+"""Metrics of predicted numbers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, ratio
+from goldbench.core.metric import HIGH, LOW
+from goldbench.core.rows import Rows
+from goldbench.core.tally import Buckets, Tally
+from goldbench.tasks.catalogue import Catalogue
+
+CATALOGUE = Catalogue()
+
+_MOST_QUANTILES = 4097
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Predicted(Rows):
+    truth: Floats
+    predicted: Floats
+
+    @property
+    def misses(self) -> Floats:
+        errors: Floats = self.predicted - self.truth
+        return np.abs(errors, out=errors)
+
+
+class Errors(Tally):
+    """Cells: weight, then weighted sums of errors and of the gold less the frame's centre."""
+
+    @classmethod
+    def frame_for(cls, rows: Predicted, focus: Callable[..., Any] | None) -> float:
+        """One of the gold values, so that a constant gold has a variance of exactly zero."""
+        sample = np.sort(rows.truth[:: max(1, len(rows) // 100)])
+        return float(sample[len(sample) // 2])
+
+    @classmethod
+    def count(cls, rows: Predicted, buckets: Buckets, frame: float) -> Floats:
+        with np.errstate(all="ignore"):
+            miss, centred = rows.misses, rows.truth - frame
+            terms = (miss * miss, miss, miss / np.abs(rows.truth), centred, centred * centred)
+            sums = [buckets.sums(t if rows.weights is None else t * rows.weights) for t in terms]
+        table = np.stack([buckets.mass(rows.weights, len(miss)), *sums], axis=-1)
+        return np.where(np.isinf(table), np.nan, table)
+
+    def _mean(self, cell: int) -> Floats:
+        return ratio(self.sums[..., cell], self.sums[..., 0])
+
+    @property
+    def squared_error(self) -> Floats:
+        return self._mean(1)
+
+    @property
+    def absolute_error(self) -> Floats:
+        return self._mean(2)
+
+    @property
+    def relative_error(self) -> Floats:
+        return self._mean(3)
+
+    @property
+    def gold_variance(self) -> Floats:
+        return self._mean(5) - self._mean(4) ** 2
+
+
+_error = partial(
+    CATALOGUE.metric,
+    Errors,
+    best=LOW,
+    range=(0, np.inf),
+    interval="bootstrap-t",
+    undefined="the errors are too large for floating point",
+)
+
+
+@_error(link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0))))
+def rmse(e: Errors) -> Floats:
+    """Root of the mean squared error, in the units of the gold."""
+    return np.sqrt(e.squared_error)
+
+
+@_error(outcomes=lambda rows: rows.misses)
+def mae(e: Errors) -> Floats:
+    """Mean absolute error."""
+    return e.absolute_error
+
+
+@_error(
+    best=HIGH,
+    range=(-np.inf, 1),
+    link=(lambda r2: np.log1p(-r2), lambda log: -np.expm1(log)),
+    undefined="the gold is constant",
+)
+def r2(e: Errors) -> Floats:
+    """Share of the gold's variance that is explained: 1 - MSE / variance. Its mean scores 0."""
+    return 1 - ratio(e.squared_error, e.gold_variance)
+
+
+@_error(outcomes=lambda rows: rows.misses**2)
+def mse(e: Errors) -> Floats:
+    """Mean squared error."""
+    return e.squared_error
+
+
+@_error(undefined="a gold value is zero", outcomes=lambda rows: rows.misses / abs(rows.truth))
+def mape(e: Errors) -> Floats:
+    """Mean of |error| / |gold|, as a share: 0.05 is 5%."""
+    return e.relative_error
+
+
+class Quantiles(NamedTuple):
+    median: float
+    share_within: float
+    """The share of the weight at or below the median."""
+    levels: Floats
+    values: Floats
+
+
+class MedianSplit(Tally):
+    """Cells: the weight of all rows, and of those whose error is at most the median."""
+
+    frame: Quantiles
+
+    @classmethod
+    def frame_for(cls, rows: Predicted, focus: Callable[..., Any] | None) -> Quantiles:
+        misses, count = rows.misses, len(rows)
+        kept = np.linspace(0, count - 1, min(count, _MOST_QUANTILES)).round().astype(np.intp)
+        if rows.weights is None:
+            misses.sort()
+            median = misses[(count - 1) // 2] / 2 + misses[count // 2] / 2
+            share = np.searchsorted(misses, median, "right") / count
+            return Quantiles(median, float(share), (kept + 0.5) / count, misses[kept])
+        order = np.argsort(misses)
+        misses, weights = misses[order], rows.weights[order] / rows.weights.sum()
+        reached = np.cumsum(weights)
+        median = misses[np.searchsorted(reached, [0.5 - 1e-13, 0.5 + 1e-13])].mean()
+        share = reached[np.searchsorted(misses, median, "right") - 1]
+        return Quantiles(median, float(share), (reached - weights / 2)[kept], misses[kept])
+
+    @classmethod
+    def count(cls, rows: Predicted, buckets: Buckets, frame: Quantiles) -> Floats:
+        within = (rows.misses <= frame.median).view(np.int8)
+        return np.cumsum(buckets.cells(1 - within, 2, rows.weights), axis=1)[:, ::-1]
+
+    def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
+        weight = rng.standard_exponential(draws)
+        return np.column_stack([weight, weight * (rng.permutation(draws) % 2)])
+
+
+@CATALOGUE.metric(MedianSplit, best=LOW, range=(0, np.inf))
+def median_ae(split: MedianSplit) -> Floats:
+    """Median absolute error, which outliers do not move."""
+    # Woodruff: a replicate with more weight below the median has its own that much lower down.
+    q = split.frame
+    excess = (ratio(split.sums[..., 1], split.sums[..., 0]) - q.share_within).round(12)
+    moved = np.interp(0.5 - excess, q.levels, q.values) - np.interp(0.5, q.levels, q.values)
+    return np.asarray(q.median + moved)

@@ -1,0 +1,53 @@
+"""Residuals against the prediction, thinned for drawing."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from goldbench.core.arrays import ratio
+from goldbench.core.result import Curve
+from goldbench.inference.units import Units
+from goldbench.tasks.regression.metrics import Predicted
+from goldbench.tasks.task import weights_or_ones
+
+_POINTS = 500
+_MOST_ROWS = 100_000
+_MOST_BINS = 20
+_ROWS_PER_BIN = 15
+
+
+def residual_curves(system: str, rows: Predicted, units: Units, level: float) -> list[Curve]:
+    """A sample of the points (gold minus prediction), and their mean in bins with a band."""
+    rng = units.rng(6)
+    kept = np.arange(len(rows)) if len(rows) <= _MOST_ROWS else None
+    if kept is None:
+        kept = np.unique(rng.integers(len(rows), size=_MOST_ROWS))
+    rows = rows.take(kept)
+    x, y, weights = rows.predicted, rows.truth - rows.predicted, weights_or_ones(rows)
+    shown = np.sort(rng.permutation(len(x))[:_POINTS])
+    points = Curve(kind="residuals", system=system, x=x[shown].tolist(), y=y[shown].tolist())
+    bins = min(_MOST_BINS, len(x) // _ROWS_PER_BIN)
+    if bins < 2:
+        return [points]
+    cell = np.searchsorted(np.sort(x)[np.arange(1, bins) * len(x) // bins], x, "right")
+    mass = np.bincount(cell, weights, bins)
+    centre, mean = (ratio(np.bincount(cell, weights * v, bins), mass) for v in (x, y))
+    pull, owner = weights * (y - mean[cell]), cell
+    if units.groups is not None:
+        pairs, pair = np.unique(
+            units.groups[kept].astype(np.intp) * bins + cell, return_inverse=True
+        )
+        pull, owner = np.bincount(pair, pull).astype(np.float64), pairs % bins
+    count = np.bincount(owner, minlength=bins)
+    used = count > 1
+    with np.errstate(all="ignore"):
+        error = np.sqrt(np.bincount(owner, pull * pull, bins) * count / (count - 1)) / mass
+        reach = stdtrit(count - 1, 0.5 + level / 2) * error
+    trend = Curve(
+        kind="residual_trend",
+        system=system,
+        x=centre[used].tolist(),
+        y=mean[used].tolist(),
+        low=(mean - reach)[used].tolist(),
+        high=(mean + reach)[used].tolist(),
+    )
+    return [points, trend]
