@@ -8,6 +8,7 @@ from goldbench.core.result import Comparison, Estimate, Finding
 from goldbench.core.version import __version__
 
 if TYPE_CHECKING:
+    from goldbench.api.rank import rank
     from goldbench.api.run import benchmark, run
     from goldbench.api.score import compare, score
     from goldbench.api.split import split
@@ -24,6 +25,7 @@ __all__ = [
     "benchmark",
     "compare",
     "metric",
+    "rank",
     "run",
     "score",
     "split",
@@ -35,6 +37,7 @@ _HOMES = {
     "benchmark": "api.run",
     "compare": "api.score",
     "metric": "scoring.own_metrics",
+    "rank": "api.rank",
     "run": "api.run",
     "score": "api.score",
     "split": "api.split",

@@ -21,6 +21,7 @@ _COMMANDS = {
     "run": ("run", "Train and test systems on data: which is best, and is the gap real?"),
     "score": ("score", "How good are these predictions?"),
     "compare": ("score", "Is one set of predictions better than another?"),
+    "rank": ("rank", "Given scores made elsewhere, or preferences, which system leads?"),
     "split": ("split", "Write folds to use in any other tool."),
     "metrics": ("metrics", "What can be measured, and what does it mean?"),
 }

@@ -22,6 +22,8 @@ class Outcome:
     bounds: tuple[float, float] | None = None
     """The test's own interval for the difference, if it has one."""
     note: str | None = None
+    leaning: float = 0.0
+    """For a test of ranks or signs: positive if it favours the first system."""
     masses: Mapping[str, float] | None = None
     """Posterior probabilities that the difference is `below`, `within` or `above` the margin."""
 
@@ -74,7 +76,7 @@ def sign_test(d: Floats) -> Outcome:
     """Exact, with ties left out. On right-or-wrong outcomes it is McNemar's exact test."""
     wins, losses = int(np.count_nonzero(d > 0)), int(np.count_nonzero(d < 0))
     tail = float(bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
-    return Outcome(min(1.0, 2 * tail), wins)
+    return Outcome(min(1.0, 2 * tail), wins, leaning=wins - losses)
 
 
 def wilcoxon(d: Floats, *, split_zeros: bool = False) -> Outcome:
@@ -89,7 +91,8 @@ def wilcoxon(d: Floats, *, split_zeros: bool = False) -> Outcome:
     statistic = (float(ranks.sum()) - abs(lead)) / 2
     moving = ranks[ranked != 0]
     if len(moving) > 50:
-        return Outcome(2 * float(ndtr(-abs(lead) / np.linalg.norm(moving))), statistic)
+        p = 2 * float(ndtr(-abs(lead) / np.linalg.norm(moving)))
+        return Outcome(p, statistic, leaning=lead)
     # Doubled ranks are whole numbers, so the exact distribution is a product of polynomials.
     doubled = (2 * moving).astype(np.intp)
     chances = np.zeros(doubled.sum() + 1)
@@ -97,7 +100,7 @@ def wilcoxon(d: Floats, *, split_zeros: bool = False) -> Outcome:
     for rank in doubled:
         chances = (chances + np.roll(chances, rank)) / 2
     tail = chances[: round(moving.sum() - abs(lead)) + 1].sum()
-    return Outcome(min(1.0, 2 * float(tail)), statistic)
+    return Outcome(min(1.0, 2 * float(tail)), statistic, leaning=lead)
 
 
 def swaps(size: int, rng: np.random.Generator) -> list[Floats]:
@@ -105,7 +108,7 @@ def swaps(size: int, rng: np.random.Generator) -> list[Floats]:
     if 2**size <= RANDOM_FLIPS:
         return [((np.arange(2**size)[:, None] >> np.arange(size)) & 1).astype(np.float64)]
     blocks = range(RANDOM_FLIPS // _FLIP_BLOCK)
-    return [rng.integers(2, size=(_FLIP_BLOCK, size), dtype=np.bool_) * 1.0 for _ in blocks]
+    return [rng.integers(2, size=(_FLIP_BLOCK, size), dtype=bool).astype(float) for _ in blocks]
 
 
 def as_extreme(observed: float, shuffled: Floats, scale: float, *, exact: bool) -> Outcome:

@@ -163,7 +163,7 @@ class Sampler:
 
     def __init__(self, rows: Rows, units: Units, *, bucketed: bool = True) -> None:
         self.rows, self.units, self._bucketed = rows, units, bucketed
-        self._tallies: dict[Hashable, Tallied] = {}
+        self._tallies: dict[tuple[type[Tally], object], Tallied] = {}
 
     def sample(self, metric: Metric) -> Sample:
         form, rows = metric.form, self.rows

@@ -1,4 +1,4 @@
-"""A cost matrix: a row for each gold class, named in its first cell, and a column per prediction."""
+"""A cost matrix: a row for each gold class, named in its first cell, and a column for each call."""
 
 from pathlib import Path
 

@@ -55,9 +55,9 @@ def _estimates(result: Result) -> Block:
     systems = verdict.standing(result)
     rows = [["", *found]]
     for system in systems:
-        own = [estimates.get(system) for estimates in found.values()]
+        cells = [estimates.get(system) for estimates in found.values()]
         plain = system == BASELINE and result.command == "run"
-        rows.append([system, *(number(e.value, 3) if plain and e else _shown(e) for e in own)])
+        rows.append([system, *(number(e.value, 3) if plain and e else _shown(e) for e in cells)])
     if "operations" in result.tables:
         costs = {row["system"]: row for row in result.tables["operations"].rows}
         for key, title, show in (

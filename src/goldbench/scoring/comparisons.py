@@ -97,6 +97,12 @@ def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
 
 def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
     low, high = outcome.bounds or (comparison.low, comparison.high)
+    if outcome.leaning * comparison.difference < 0 and outcome.p_value < 0.2:
+        note = (
+            f"the {test} test (p = {outcome.p_value:.3g}) favours the system that is behind on "
+            "average, so neither is called better"
+        )
+        return replace(comparison, p_value=math.nan, test=test, note=note)
     return replace(
         comparison,
         low=low,

@@ -13,7 +13,7 @@ from goldbench.inference.paired import Outcome
 
 TESTS = ("corrected_t", "paired_t", "5x2cv", "bayesian", "wilcoxon", "sign", "permutation")
 _REPEATED = "corrected_t_repeated"
-_ASSUME_INDEPENDENCE = ("paired_t", "wilcoxon", "sign", "permutation")
+INDEPENDENT_TESTS = ("paired_t", "wilcoxon", "sign", "permutation")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Design:
                 f"--test 5x2cv needs 5 repeats of 2 folds, and there are {self.repeats} of "
                 f"{self.folds}. Set folds = 2 and repeats = 5."
             )
-        if name not in _ASSUME_INDEPENDENCE:
+        if name not in INDEPENDENT_TESTS:
             return []
         message = (
             f"The {name} test takes the folds as independent, but their training sets overlap, "
@@ -66,7 +66,7 @@ class Design:
             return name, paired.bayesian_t(d, level, self.overlap, options.margin or 0.0)
         if name == "5x2cv":
             return name, paired.five_by_two(d.reshape(5, 2))
-        if name in _ASSUME_INDEPENDENCE:
+        if name in INDEPENDENT_TESTS:
             return name, independent_test(name, d, options)
         return name, self.student(d, level)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -82,11 +83,11 @@ def _levels(column: Column, bins: int | None) -> Labels:
             break
     edges = np.unique(rounded[rounded < quantiles[-1]])
     shown = [f"{edge:.15g}" for edge in edges]
-    between = (f"{low} < x <= {high}" for low, high in zip(shown, shown[1:], strict=False))
+    between = (f"{low} to {high}" for low, high in pairwise(shown))
     names = (f"<= {shown[0]}", *between, f"> {shown[-1]}") if shown else ("all",)
     codes = np.full(len(column), -1, dtype=np.int16)
     codes[known] = np.searchsorted(edges, numbers)
-    return Labels(codes, tuple(name.replace(" < x <= ", " to ") for name in names))
+    return Labels(codes, names)
 
 
 @dataclass

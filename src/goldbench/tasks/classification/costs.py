@@ -31,7 +31,7 @@ class Prices:
         if self.matrix is not None:
             # No answer costs as much as the worst answer.
             padded = np.column_stack([self.matrix, self.matrix.max(axis=1)])
-            return padded[truth, predicted]
+            return np.asarray(padded[truth, predicted])
         assert self.by_answer is not None
         return np.where(truth == predicted, self.by_answer[:, 0], self.by_answer[:, 1])
 
@@ -148,4 +148,4 @@ def expected_cost(s: Spending) -> Floats:
     weight, cost = s.sums[..., 0, :], s.sums[..., 1, :]
     if s.frame.prevalence is None:
         return ratio(cost.sum(axis=-1), weight.sum(axis=-1))
-    return ratio(cost, weight) @ np.array([1 - s.frame.prevalence, s.frame.prevalence])
+    return np.asarray(ratio(cost, weight) @ [1 - s.frame.prevalence, s.frame.prevalence])

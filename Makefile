@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test lint bench validity docs
+
+demo: .venv/.base
+	$(BIN)/goldbench run examples/demo.toml
+
+test: .venv/.test
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+lint: .venv/.test
+	$(BIN)/python -m pip install --quiet --group lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.test
+	$(BIN)/python -m pip install --quiet --group bench
+	$(BIN)/python -m benchmarks
+
+validity: .venv/.base
+	$(BIN)/python -m benchmarks.validity
+
+docs: .venv/.base
+	$(BIN)/python docs/write_metrics.py
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.test: .venv/.base
+	$(BIN)/python -m pip install --quiet --editable ".[dask,mlflow]" --group test
+	touch $@

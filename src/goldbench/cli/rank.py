@@ -1,0 +1,55 @@
+"""The command `rank`."""
+
+from goldbench.api import rank as api
+from goldbench.cli.common import Output, finish
+
+
+def rank(
+    file: str,
+    /,
+    *,
+    lower_is_better: bool = False,
+    test: str | None = None,
+    margin: float | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    output: Output = Output(),
+) -> int:
+    """Given scores made elsewhere, or preferences, which system leads?
+
+    Example: `goldbench rank errors.csv --lower-is-better`
+
+    Parameters
+    ----------
+    file
+        A column per system, with the keys dataset, repeat and fold; or columns a, b and winner.
+    lower_is_better
+        The scores are errors or losses.
+    test
+        wilcoxon, sign, paired_t or permutation; for folds also corrected_t, 5x2cv or bayesian.
+    margin
+        Largest difference that still counts as equivalent.
+    level
+        Confidence level (0.95).
+    seed
+        Seed for all randomness (0).
+    sheet
+        Sheet of a workbook.
+    encoding
+        Text encoding, if the detected one is wrong.
+    """
+    output.check()
+    report = api.rank(
+        file,
+        lower_is_better=lower_is_better,
+        test=test,
+        margin=margin,
+        level=level,
+        seed=seed,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    finish(report, output)
+    return 0
