@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import listed, suggestion
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.labels import label_key
+from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Result
 from goldbench.core.result_json import to_dict
 from goldbench.report import formats, spreadsheet, terminal
@@ -18,9 +19,16 @@ if TYPE_CHECKING:
 class Report:
     """A result, with ways to look it up, show it and save it."""
 
-    def __init__(self, result: Result, inputs: Inputs | None = None) -> None:
+    def __init__(
+        self,
+        result: Result,
+        inputs: Inputs | None = None,
+        options: Options | None = None,
+        folds: Sequence[Fold] = (),
+    ) -> None:
         self._result = result
-        self._inputs = inputs
+        # How the result was made, which recording and gating need.
+        self._inputs, self._options, self._folds = inputs, options, folds
 
     @property
     def estimates(self) -> Sequence[Estimate]:
@@ -101,3 +109,11 @@ def result_of(report: Report) -> Result:
 
 def inputs_of(report: Report) -> Inputs | None:
     return report._inputs
+
+
+def options_of(report: Report) -> Options | None:
+    return report._options
+
+
+def folds_of(report: Report) -> Sequence[Fold]:
+    return report._folds
