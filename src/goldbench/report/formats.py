@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 from goldbench.core.errors import InputError, listed
@@ -16,7 +17,18 @@ def as_json(result: Result) -> str:
     return json.dumps(to_dict(result), allow_nan=False) + "\n"
 
 
-_WRITERS: dict[str, Callable[[Result], str]] = {".json": as_json, ".csv": as_csv}
+def _on_demand(module: str, name: str) -> Callable[[Result], str]:
+    """A writer that is imported when it is used, so that no other form waits for it."""
+    return lambda result: str(getattr(import_module(f"goldbench.report.{module}"), name)(result))
+
+
+_WRITERS: dict[str, Callable[[Result], str]] = {
+    ".html": _on_demand("page.html", "as_html"),
+    ".json": as_json,
+    ".csv": as_csv,
+    ".md": _on_demand("markdown", "as_markdown"),
+    ".tex": _on_demand("latex", "as_latex"),
+}
 
 
 def check_target(path: str | os.PathLike[str]) -> None:

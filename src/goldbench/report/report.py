@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from goldbench.core.errors import listed, suggestion
 from goldbench.core.inputs import Fold, Inputs
@@ -13,6 +13,7 @@ from goldbench.core.result_json import to_dict
 from goldbench.report import formats, spreadsheet, terminal
 
 if TYPE_CHECKING:
+    import altair as alt
     import polars as pl
 
 
@@ -84,6 +85,20 @@ class Report:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        from goldbench.report.page.html import for_notebook
+
+        return for_notebook(self._result)
+
+    def plot(self, name: str | None = None, system: str | None = None) -> "alt.LayerChart":
+        """A chart of the report, such as `roc`; with no name, the first.
+
+        A chart that shows one system shows the best, unless `system` names another.
+        """
+        from goldbench.report.charts.export import chart_named
+
+        return chart_named(self._result, name, system)
+
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data, with None and never NaN."""
         return to_dict(self._result)
@@ -101,6 +116,14 @@ class Report:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the form that the file's ending names, whole or not at all."""
         formats.save(self._result, path)
+
+    def save_plots(
+        self, folder: str | os.PathLike[str], format: Literal["svg", "png", "pdf"] = "svg"
+    ) -> None:
+        """Writes every chart into `folder`, which is made if need be."""
+        from goldbench.report.charts.export import save_charts
+
+        save_charts(self._result, folder, format)
 
 
 def result_of(report: Report) -> Result:

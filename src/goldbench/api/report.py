@@ -1,0 +1,51 @@
+"""`load`: a saved result, as a Report again."""
+
+import json
+import os
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from goldbench.core.errors import InputError
+from goldbench.core.result import Result
+from goldbench.core.result_json import from_dict
+from goldbench.readers.text import label_of, read_text
+from goldbench.report.report import Report
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """The report that `-o result.json`, `--json` or `report.save("result.json")` wrote."""
+    label = label_of(path)
+    try:
+        data = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{label} is not JSON ({error}). Give a result that was saved with -o result.json."
+        ) from error
+    result = from_dict(data, label)
+    _check_types(result, label)
+    return Report(result)
+
+
+def _check_types(result: Result, label: str) -> None:
+    """A file that was edited may hold anything in any field."""
+    gapless = [
+        replace(curve, **{k: _without_gaps(getattr(curve, k)) for k in ("x", "y", "low", "high")})
+        for curve in result.curves
+    ]
+    adapter = TypeAdapter(Result)
+    try:
+        adapter.validate_json(
+            json.dumps(replace(result, curves=gapless), default=vars), strict=True
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"{label} is a damaged result ({'.'.join(map(str, fault['loc']))}: {fault['msg']}). "
+            "Save it again with -o result.json."
+        ) from error
+
+
+def _without_gaps(values: Any) -> Any:
+    return [value for value in values if value is not None] if isinstance(values, list) else values

@@ -1,0 +1,180 @@
+"""Confusions, scores by class, and the counts at each threshold."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from goldbench.core.result import Estimate
+from goldbench.report.charts.counts import bars, matrix
+from goldbench.report.document.parts import (
+    Cell,
+    Exhibit,
+    Slider,
+    Table,
+    measured,
+    plain_cell,
+)
+from goldbench.report.document.view import Row, View
+from goldbench.report.text import UNDEFINED, cell, number
+
+_MOST_MATRIX_CLASSES = 12
+_MOST_CONFUSIONS = 12
+_MOST_CLASS_CELLS = 5000
+_MOST_PICKED = 20
+_NO_ANSWER = "(none)"
+_COUNTS = ("tp", "fn", "fp", "tn")
+_RATES = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "fpr": "False-positive rate",
+    "expected_cost": "Cost per row",
+}
+
+
+def confusions(view: View) -> Iterator[Exhibit]:
+    rows = view.take("confusion", "system", "truth", "prediction", "count", "share")
+    few = len({row["truth"] for row in rows} | {*view.result.classes}) <= _MOST_MATRIX_CLASSES
+    for system, own in list(view.by_system(rows).items())[:_MOST_PICKED]:
+        if few:
+            yield _matrix(view, system, own)
+        elif wrong := [row for row in own if row["truth"] != row["prediction"]]:
+            yield _commonest(view, system, wrong)
+
+
+def _matrix(view: View, system: str, rows: Sequence[Row]) -> Exhibit:
+    found = {(row["truth"], row["prediction"]): (row["count"], row["share"]) for row in rows}
+    classes = dict.fromkeys([*view.result.classes, *(name for pair in found for name in pair)])
+    golds = [name for name in classes if any(name == gold for gold, _ in found)]
+    names = {name: _NO_ANSWER if name is None else name for name in classes}
+    colour = view.colour(system)
+    grid = [[(g, a, *found.get((g, a), (0, 0))) for a in classes] for g in golds]
+    cells = [
+        [
+            Cell(names[gold]),
+            *(
+                Cell(cell(n), n, f"({_percent(share)})" if n else "", colour=colour, shade=share)
+                for *_, n, share in line
+            ),
+        ]
+        for gold, line in zip(golds, grid, strict=True)
+    ]
+    return Exhibit(
+        "confusion",
+        "Confusion matrix",
+        "A row is a gold class, split by what was predicted. The diagonal is right.",
+        matrix([(names[g], names[a], n, s) for line in grid for g, a, n, s in line], colour),
+        Table(["gold \\ predicted", *names.values()], cells, is_matrix=True),
+        system=view.owner(system),
+        half=len(classes) <= 4,
+    )
+
+
+def _percent(share: float) -> str:
+    """Never 0% for some, nor 100% for not quite all."""
+    return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _commonest(view: View, system: str, wrong: list[Row]) -> Exhibit:
+    top = sorted(wrong, key=lambda row: -row["count"])[:_MOST_CONFUSIONS]
+    pairs = [(row["truth"], row["prediction"] or _NO_ANSWER) for row in top]
+    counts = {" → ".join(pair): row["count"] for pair, row in zip(pairs, top, strict=True)}
+    cells = [
+        [*map(Cell, pair), plain_cell(row["count"]), Cell(_percent(row["share"]), row["share"])]
+        for pair, row in zip(pairs, top, strict=True)
+    ]
+    return Exhibit(
+        "confusion",
+        "Commonest confusions",
+        "Each bar counts the times that a gold class (left of the arrow) was taken for another.",
+        bars(counts, "Count", view.colour(system)),
+        Table(["gold", "predicted", "count", "share of gold"], cells, keys=2),
+        folded=True,
+        system=view.owner(system),
+    )
+
+
+def by_class(view: View) -> Iterator[Exhibit]:
+    found: dict[str, dict[str, dict[str, Estimate]]] = defaultdict(lambda: defaultdict(dict))
+    for one in view.result.estimates:
+        if one.class_ is not None and one.slice is None:
+            found[one.system][one.class_][one.metric] = one
+    systems = [system for system in view.rivals if system in found]
+    if not systems:
+        return
+    metrics = list(dict.fromkeys(m for own in found[systems[0]].values() for m in own))
+    most = _MOST_CLASS_CELLS // (len(metrics) + 1)
+    shown = systems[: max(1, most // len(found[systems[0]]))]
+    note = "" if shown == systems else "The JSON result has the other systems."
+    for system in shown:
+        rows = [
+            [
+                Cell(name),
+                *(
+                    measured(e.value, e.low, e.high) if (e := own.get(m)) else Cell("")
+                    for m in metrics
+                ),
+            ]
+            for name, own in found[system].items()
+        ]
+        yield Exhibit(
+            "classes",
+            "Scores by class",
+            "Each class against all the others. Rare classes have wide intervals.",
+            table=Table(["class", *metrics], rows, note).cut(most),
+            system=view.owner(system),
+        )
+
+
+def thresholds(view: View) -> Iterator[Exhibit]:
+    rows = view.take("thresholds", "system", "threshold", *_COUNTS)
+    best = view.result.tables.get("best_threshold")
+    chosen = {row["system"]: row["threshold"] for row in best.rows} if best else {}
+    for system, own in list(view.by_system(rows).items())[:_MOST_PICKED]:
+        own = [row for row in own if row["threshold"] is not None]
+        rates = [key for key in _RATES if key in rows[0]]
+        cuts = [row["threshold"] for row in own]
+        digits = next(
+            (d for d in range(4, 17) if len({number(c, d) for c in cuts}) == len(cuts)), 4
+        )
+        steps = [
+            [
+                number(row["threshold"], digits),
+                *(cell(row[key]) for key in _COUNTS),
+                *(UNDEFINED if row[key] is None else _rate(row[key]) for key in rates),
+            ]
+            for row in own
+        ]
+        start = _start(view, system, own, chosen.get(system))
+        positive = view.result.positive or "positive"
+        yield Exhibit(
+            "thresholds",
+            "Try another threshold",
+            f"A score at or above the threshold is called “{positive}”. "
+            "A threshold picked here will look a little better than it does on new data.",
+            slider=Slider(steps, [_RATES[key] for key in rates], start, positive),
+            system=view.owner(system),
+            detail=True,
+            half=True,
+        )
+
+
+def _rate(value: float) -> str:
+    return f"{value:.3f}" if value == 0 or 0.01 <= abs(value) < 10 else number(value, 3)
+
+
+def _start(view: View, system: str, rows: Sequence[Row], chosen: float | None) -> int:
+    """The step nearest the chosen threshold, or else the one that calls as many as were called."""
+    steps = range(len(rows))
+    if chosen is not None:
+        return min(steps, key=lambda i: abs(rows[i]["threshold"] - chosen))
+    confusion = view.result.tables.get("confusion")
+    cells = [row for row in confusion.rows if row["system"] == system] if confusion else []
+    if not cells:
+        return len(rows) // 2
+    called = sum(row["count"] for row in cells if row["prediction"] == view.result.positive)
+    return min(
+        steps,
+        key=lambda i: (
+            round(abs(rows[i]["tp"] + rows[i]["fp"] - called), 6),
+            abs(rows[i]["threshold"] - 0.5),
+        ),
+    )

@@ -1,0 +1,61 @@
+"""What each system costs to run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from goldbench.report import verdict
+from goldbench.report.charts.style import COLOURS
+from goldbench.report.charts.whiskers import Dot, against
+from goldbench.report.document.parts import Cell, Exhibit, Table, plain_cell
+from goldbench.report.document.view import View
+from goldbench.report.text import number
+
+_BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
+_SECONDS = ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms"), (1e-6, "µs"))
+
+
+def quality_against_time(view: View) -> Iterator[Exhibit]:
+    found = view.by_system(view.take("operations", "system", "fit_seconds", "predict_seconds"))
+    rows = {system: own[0] for system, own in found.items() if len(own) == 1}
+    if not rows:
+        view.shown_tables.discard("operations")
+        return
+    seconds = {
+        system: total
+        for system, row in rows.items()
+        if (total := (row["fit_seconds"] or 0) + (row["predict_seconds"] or 0)) > 0
+    }
+    scores = verdict.overall(view.whole, view.metric)
+    dots = [
+        Dot(system, one.value, one.low, one.high, view.colour(system))
+        for system in seconds
+        if (one := scores.get(system))
+    ][: len(COLOURS)]
+    axes = "Seconds to train and predict once (log scale)", view.metric
+    drawn = against(dots, seconds, axes) if len(dots) > 1 else None
+    corner = "bottom" if view.result.metrics.get(view.metric) == "low" else "top"
+    keys = [
+        key
+        for key in next(iter(rows.values()))
+        if key != "system" and any(row[key] for row in rows.values())
+    ]
+    if not keys:
+        return
+    cells = [[view.named(s), *(_with_unit(key, row[key]) for key in keys)] for s, row in rows.items()]
+    titles = [key.removesuffix("_seconds").removesuffix("_bytes").replace("_", " ") for key in keys]
+    yield Exhibit(
+        "time",
+        "Quality against time" if drawn else "Time and size",
+        f"Nearer the {corner} left is better: a good score in little time." if drawn else "",
+        drawn,
+        Table(["system", *titles], cells),
+    )
+
+
+def _with_unit(key: str, value: object) -> Cell:
+    shown = plain_cell(value)
+    units = _SECONDS if key.endswith("_seconds") else _BYTES if "bytes" in key else None
+    if units is None or shown.value is None:
+        return shown
+    size, unit = next((one for one in units if shown.value >= one[0]), units[-1])
+    return replace(shown, text=f"{number(shown.value / size, 3)} {unit}")

@@ -1,0 +1,43 @@
+"""Puts the sections in order. Each shows itself only if the Result holds what it needs."""
+
+import re
+
+from goldbench.core.result import Result
+from goldbench.report import verdict
+from goldbench.report.document import breakdowns, classes, curves, listings, methods, operations, scores
+from goldbench.report.document.parts import Document
+from goldbench.report.document.view import View
+
+_SEVERITIES = ("error", "warning", "info")
+
+
+def outline(result: Result) -> Document:
+    view = View(result)
+    sections = {
+        "Summary": [],
+        "Scores": [*scores.all_scores(view), *listings.outcomes(view)],
+        "Comparison": [*breakdowns.ranks(view), *scores.differences(view)],
+        "Classes": [*classes.confusions(view), *classes.thresholds(view), *classes.by_class(view)],
+        "Curves": [*curves.curves(view), *listings.per_system(view, "deciles")],
+        "Breakdown": [
+            *breakdowns.slices(view),
+            *breakdowns.folds(view),
+            *breakdowns.per_query(view),
+        ],
+        "Cost": [*operations.quality_against_time(view)],
+        "Errors": [*curves.residuals(view), *listings.per_system(view, "worst")],
+    }
+    sections["Summary"] += listings.others(view, in_summary=True)
+    sections["Details"] = [*listings.others(view, in_summary=False)]
+    first, *rest = verdict.sentences(view.whole)
+    if result.headline is not None:
+        first, *rest = re.split(r"(?<=\.) (?=[A-Z])|\n+", first, maxsplit=1)
+    return Document(
+        verdict=[first, *rest],
+        facts=methods.facts(view),
+        opening=scores.opening(view),
+        findings=sorted(view.result.findings, key=lambda one: _SEVERITIES.index(one.severity)),
+        sections={title: exhibits for title, exhibits in sections.items() if exhibits},
+        methods=methods.paragraph(view),
+        provenance=methods.provenance(view),
+    )

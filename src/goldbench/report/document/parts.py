@@ -1,0 +1,160 @@
+"""The pieces that a report is made of."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from goldbench.core.result import Finding
+from goldbench.report.charts.style import Spec
+from goldbench.report.text import cell, number, rounded
+
+_LONGEST_CELL = 300
+_MOST_CELLS = 5000
+_MOST_ROWS = 1000
+# Such numbers are names, and take no thousands separator.
+_NAMING = ("id", "row", "seed", "item", "query")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: float | None = None
+    """What a cell that holds a number sorts by."""
+    aside: str = ""
+    """An interval or a rate, shown more quietly."""
+    mark: str = ""
+    strong: bool = False
+    colour: str | None = None
+    shade: float | None = None
+    """From 0 to 1, in a matrix. Without it, a colour shows as a dot before the text."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    left_out: int = 0
+    is_matrix: bool = False
+    keys: int = 1
+    """How many of the first columns say what a row is."""
+
+    def cut(self, most: int) -> "Table":
+        left_out = self.left_out + max(0, len(self.rows) - most)
+        return Table(self.header, self.rows[:most], self.note, left_out, self.is_matrix, self.keys)
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(row[i].value is not None for row in self.rows) for i in range(len(self.header))]
+
+    @property
+    def footnote(self) -> str:
+        more = f"{self.left_out:,} more not shown; the JSON result has them all."
+        return " ".join(part for part in (self.note, self.left_out and more) if part)
+
+
+@dataclass(frozen=True)
+class Slider:
+    """For each threshold: the threshold, TP, FN, FP, TN, then the `rates`, all as text."""
+
+    steps: Sequence[Sequence[str]]
+    rates: Sequence[str]
+    start: int
+    positive: str
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A chart, a table or both. Those of one name differ only in their `system`."""
+
+    name: str
+    title: str
+    reading: str = ""
+    """One line on how to read it."""
+    chart: Spec | None = None
+    table: Table | None = None
+    slider: Slider | None = None
+    system: str | None = None
+    detail: bool = False
+    """Too fine for a comment or a paper, so only the page has it."""
+    folded: bool = False
+    """Whether the table only repeats the chart."""
+    half: bool = False
+    """Whether it can share a row with another."""
+
+    @property
+    def caption(self) -> str:
+        return self.title if self.system is None else f"{self.title}: {self.system}"
+
+
+@dataclass(frozen=True)
+class Document:
+    verdict: Sequence[str]
+    facts: Sequence[str]
+    opening: Exhibit | None
+    findings: Sequence[Finding]
+    """The gravest first."""
+    sections: Mapping[str, Sequence[Exhibit]]
+    methods: str
+    provenance: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        rest = [exhibit for section in self.sections.values() for exhibit in section]
+        return [self.opening, *rest] if self.opening else rest
+
+    @property
+    def for_print(self) -> list[Exhibit]:
+        """The main tables. One that each system has is given for the best three."""
+        seen: Counter[str] = Counter()
+        kept = []
+        for exhibit in self.exhibits:
+            seen[exhibit.name] += 1
+            if exhibit.table and not exhibit.detail and seen[exhibit.name] <= 3:
+                kept.append(exhibit)
+        return kept
+
+
+def measured(value: float, low: float = math.nan, high: float = math.nan) -> Cell:
+    if math.isnan(high - low):
+        return Cell(number(value), None if math.isnan(value) else value)
+    shown, *ends = rounded(value, low, high)
+    return Cell(shown, value, "[{}, {}]".format(*ends))
+
+
+def plain_cell(value: Any) -> Cell:
+    text = cell(value)
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    short = text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
+    return Cell(short, value if is_number and text else None)
+
+
+def most_rows(columns: int) -> int:
+    """As many rows as keep a page small and quick."""
+    return max(20, min(_MOST_ROWS, _MOST_CELLS // max(columns, 1)))
+
+
+def table_of(rows: Sequence[Mapping[str, Any]], colours: Mapping[str, str]) -> Table:
+    """Any table of a result. `low` and `high` join the column before them as its interval."""
+    keys = [key for key in rows[0] if any(row.get(key) is not None for row in rows)]
+    if len(colours) == 1 and len(keys) > 1 and {str(r.get("system")) for r in rows} == {*colours}:
+        keys.remove("system")
+    spanned = keys[keys.index("low") - 1] if {"low", "high"} <= set(keys[1:]) else None
+    keys = [key for key in keys if spanned is None or key not in ("low", "high")]
+
+    def shown(row: Mapping[str, Any], key: str) -> Cell:
+        value = row.get(key)
+        if key == "system":
+            return Cell(cell(value), colour=colours.get(cell(value)))
+        if key in _NAMING and isinstance(value, int):
+            return Cell(str(value), value)
+        ends = value, row.get("low"), row.get("high")
+        if key == spanned and all(isinstance(end, int | float) for end in ends):
+            return measured(row[key], row["low"], row["high"])
+        return plain_cell(value)
+
+    kept = rows[: most_rows(len(keys))]
+    cells = [[shown(row, key) for key in keys] for row in kept]
+    return Table([key.replace("_", " ") for key in keys], cells, left_out=len(rows) - len(kept))

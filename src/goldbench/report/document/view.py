@@ -1,0 +1,63 @@
+"""A Result with the look-ups that every section needs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from goldbench.core.result import BASELINE, Result
+from goldbench.core.result_json import from_dict, to_dict
+from goldbench.report import verdict
+from goldbench.report.charts.style import GREY, palette
+from goldbench.report.document.parts import Cell
+
+Row = Mapping[str, Any]
+
+HUMAN = "human"
+
+
+class View:
+    def __init__(self, result: Result) -> None:
+        # Through JSON and back, so that a live result and a saved one give the same report.
+        self.result = result = from_dict(to_dict(result), "The result")
+        self.whole = replace(
+            result,
+            estimates=[e for e in result.estimates if e.slice is None and e.class_ is None],
+            comparisons=[one for one in result.comparisons if one.slice is None],
+        )
+        self.metric = next(iter(result.metrics), "")
+        self.order = verdict.standing(self.whole)
+        self.rivals = [system for system in self.order if system != BASELINE] or self.order
+        self.colours = palette(result.systems, self.order)
+        self.interval = f"{result.level * 100:g}% interval"
+        self.shown_tables: set[str] = set()
+
+    def take(self, name: str, *columns: str) -> Sequence[Row]:
+        """A table's rows, if it has these columns. A table that nobody takes is shown as it is."""
+        table = self.result.tables.get(name)
+        if table is None or not table.rows or not set(columns) <= set(table.rows[0]):
+            return ()
+        self.shown_tables.add(name)
+        return table.rows
+
+    def by_system(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
+        """The best system first, and without the baseline."""
+        found: dict[str, list[Row]] = {system: [] for system in self.rivals}
+        for row in rows:
+            if row["system"] in found:
+                found[row["system"]].append(row)
+        return {system: own for system, own in found.items() if own}
+
+    def owner(self, system: str) -> str | None:
+        """The system's name, where there is another to mistake it for."""
+        return system if len(self.order) > 1 else None
+
+    def colour(self, system: str) -> str:
+        return self.colours.get(system, GREY)
+
+    def named(self, system: str) -> Cell:
+        return Cell(system, colour=self.colour(system))
+
+    def axis(self, metric: str) -> str:
+        return (
+            f"{metric} ({'lower' if self.result.metrics[metric] == 'low' else 'higher'} is better)"
+        )

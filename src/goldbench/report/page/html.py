@@ -1,0 +1,74 @@
+"""Fills the templates."""
+
+import base64
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+
+import jinja2
+import vl_convert
+from markupsafe import Markup
+
+from goldbench.core.result import Result
+from goldbench.report.charts.export import picture
+from goldbench.report.document.outline import outline
+from goldbench.report.text import harmless
+
+_MOST_DOUBTS = 3
+_NOTEBOOK_ROWS = 20
+
+
+def as_html(result: Result) -> str:
+    document = outline(result)
+    sections = {
+        title: [list(group) for _, group in groupby(exhibits, lambda one: one.name)]
+        for title, exhibits in document.sections.items()
+    }
+    # Without a chart to stand beside, the findings are the answer.
+    doubts = [one for one in document.findings if one.severity != "info"]
+    first = doubts[:_MOST_DOUBTS] if document.opening else doubts
+    return _template("page.html").render(
+        document=document,
+        sections=sections,
+        first_findings=first,
+        more_doubts=len(doubts) - len(first),
+        other_findings=document.findings[len(first) :],
+        style=_asset("page.css"),
+        script=_asset("page.js"),
+        vega=_vega() if any(one.chart for one in document.exhibits) else "",
+    )
+
+
+def for_notebook(result: Result) -> str:
+    """No script, so that it is small, and shows in a notebook that is not trusted yet."""
+    document = outline(result)
+    chart = document.opening and document.opening.chart
+    image = base64.b64encode(picture(chart, "svg")).decode() if chart else None
+    return _template("notebook.html").render(document=document, image=image, most=_NOTEBOOK_ROWS)
+
+
+@cache
+def _vega() -> Markup:
+    return Markup(vl_convert.javascript_bundle())  # type: ignore[call-arg]
+
+
+def _asset(name: str) -> Markup:
+    return Markup(files("goldbench.report.page").joinpath("templates", name).read_text("utf-8"))
+
+
+def _shown(value: object) -> object:
+    return value if isinstance(value, Markup) else harmless(value, keep_lines=True)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("goldbench.report.page"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.get_template(name)
