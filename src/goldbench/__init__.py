@@ -9,6 +9,7 @@ from goldbench.core.version import __version__
 
 if TYPE_CHECKING:
     from goldbench.api.rank import rank
+    from goldbench.api.report import load
     from goldbench.api.run import benchmark, run
     from goldbench.api.score import compare, score
     from goldbench.api.split import split
@@ -24,6 +25,7 @@ __all__ = [
     "__version__",
     "benchmark",
     "compare",
+    "load",
     "metric",
     "rank",
     "run",
@@ -36,6 +38,7 @@ _HOMES = {
     "Report": "report.report",
     "benchmark": "api.run",
     "compare": "api.score",
+    "load": "api.report",
     "metric": "scoring.own_metrics",
     "rank": "api.rank",
     "run": "api.run",

@@ -43,4 +43,4 @@ def _evaluated(verb: str, keywords: Mapping[str, Any]) -> Report:
             "compare needs at least two systems. Give one file for each, or name two columns: "
             "--prediction a --prediction b."
         )
-    return Report(evaluate(inputs, options), inputs)
+    return Report(evaluate(inputs, options), inputs, options)

@@ -23,6 +23,7 @@ _COMMANDS = {
     "compare": ("score", "Is one set of predictions better than another?"),
     "rank": ("rank", "Given scores made elsewhere, or preferences, which system leads?"),
     "split": ("split", "Write folds to use in any other tool."),
+    "report": ("report", "Show a saved result again, in another form."),
     "metrics": ("metrics", "What can be measured, and what does it mean?"),
 }
 

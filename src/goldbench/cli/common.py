@@ -3,10 +3,11 @@
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from goldbench.core.errors import InputError
 from goldbench.core.options import Missing
 from goldbench.report import formats
 from goldbench.report.report import Report, result_of
@@ -90,7 +91,7 @@ class Measuring:
     iou: Annotated[float | None, Parameter(group=_OTHER_TASKS)] = None
     """Detection: least overlap of a found box (0.5)."""
     box_format: Annotated[str | None, Parameter(group=_OTHER_TASKS)] = None
-    """Detection: xyxy or xywh."""
+    """Detection: xyxy, xywh or cxcywh."""
     scheme: Annotated[str | None, Parameter(group=_OTHER_TASKS)] = None
     """Spans: conlleval, or iob2 for strict tags."""
 
@@ -102,8 +103,16 @@ class Output:
     """Print the result as JSON, and no summary."""
     output: Annotated[list[Path], Parameter(name=("--output", "-o"))] = field(default_factory=list)
     """Write .html, .json, .csv, .md or .tex. Repeatable."""
+    plots: Path | None = None
+    """Folder to write each chart into."""
+    plot_format: Literal["svg", "png", "pdf"] | None = None
+    """Form of those charts (svg)."""
 
     def check(self) -> None:
+        if self.plots is None and self.plot_format is not None:
+            raise InputError("--plot-format is for the charts of --plots. Add --plots FOLDER.")
+        if self.plots is not None and self.plots.is_file():
+            raise InputError(f"--plots needs a folder, and {self.plots} is a file. Name a folder.")
         for path in self.output:
             formats.check_target(path)
 
@@ -119,4 +128,6 @@ def keywords(*groups: Columns | Measuring) -> dict[str, Any]:
 def finish(report: Report, output: Output) -> None:
     for path in output.output:
         report.save(path)
+    if output.plots is not None:
+        report.save_plots(output.plots, output.plot_format or "svg")
     sys.stdout.write(formats.as_json(result_of(report)) if output.json else f"{report}\n")

@@ -13,6 +13,8 @@ Index = Ints | slice
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, and NaN where `bottom` is zero."""
+    if np.asarray(bottom).all():
+        return np.asarray(np.divide(top, bottom))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
 

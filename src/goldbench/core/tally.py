@@ -1,7 +1,7 @@
 """Sums per bucket of units, from which a metric and all its replicates are computed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -74,8 +74,12 @@ class Tally:
         """
         return None
 
+    def pseudo_key(self) -> Hashable | None:
+        """Equal for tallies whose pseudo-rows are the same, so that those can be kept."""
+        return None
+
     def holding(self, sums: Floats) -> Self:
-        return replace(self, sums=sums)
+        return type(self)(sums, self.frame)
 
     def merges_with(self, other: "Tally") -> bool:
         return type(other) is type(self) and _same(self.frame, other.frame)

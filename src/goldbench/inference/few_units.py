@@ -37,7 +37,7 @@ def widening(units: Units) -> float:
 
     Plain rows need none: their counts have the variance that the Dirichlet assumes.
     """
-    if units.plain:
+    if units.plain and not units.compound:
         return 1.0
     count = max(units.effective, 2.0)
     return student_factor(count - 1) * float(np.sqrt((count + 1) / (count - 1)))

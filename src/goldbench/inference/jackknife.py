@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, ratio
+from goldbench.core.arrays import Floats
 
 
 def influence(left_out: Floats) -> Floats:
@@ -12,9 +12,11 @@ def influence(left_out: Floats) -> Floats:
     """
     size = len(left_out)
     defined = ~np.isnan(left_out)
-    filled = np.where(defined, left_out, 0.0)
-    centre = filled.sum(axis=0) / np.maximum(defined.sum(axis=0), 1)
-    pull = np.where(defined, centre - filled, 0.0) * np.sqrt((size - 1) / size)
+    if not defined.all():
+        known = np.where(defined, left_out, 0.0).sum(axis=0) / np.maximum(defined.sum(axis=0), 1)
+        left_out = np.where(defined, left_out, known)
+    centre = left_out.sum(axis=0) / size
+    pull = (centre - left_out) * np.sqrt((size - 1) / size)
     # Differences at the last bits of the metric are rounding, not variance.
     return np.where(np.abs(pull).max(axis=0) > 1e-14 * np.abs(centre), pull, 0.0)
 
@@ -27,4 +29,4 @@ def bias(value: Floats, left_out: Floats) -> Floats:
 def support(pull: Floats) -> float:
     """About how many buckets the variance rests on. Zero if there is no variance."""
     squares = np.square(pull / (np.abs(pull).max() or 1.0))
-    return float(np.nan_to_num(ratio(squares.sum() ** 2, np.square(squares).sum())))
+    return float(squares.sum() ** 2 / (squares @ squares or 1.0))

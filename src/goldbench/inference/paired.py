@@ -10,6 +10,7 @@ from scipy.special import bdtr, ndtr, ndtri, stdtr, stdtrit
 from goldbench.core.arrays import Floats
 
 _EXACT_FLIPS = 20
+_EXACT_RANKS = 25
 RANDOM_FLIPS = 20_000
 _FLIP_BLOCK = 2000
 NO_VARIANCE = "the difference is the same everywhere, so there is no variance to test it against"
@@ -90,7 +91,7 @@ def wilcoxon(d: Floats, *, split_zeros: bool = False) -> Outcome:
     lead = float(ranks @ np.sign(ranked))
     statistic = (float(ranks.sum()) - abs(lead)) / 2
     moving = ranks[ranked != 0]
-    if len(moving) > 50:
+    if len(moving) > _EXACT_RANKS:
         p = 2 * float(ndtr(-abs(lead) / np.linalg.norm(moving)))
         return Outcome(p, statistic, leaning=lead)
     # Doubled ranks are whole numbers, so the exact distribution is a product of polynomials.

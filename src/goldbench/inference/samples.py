@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import add
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
+from goldbench.inference import jackknife
 from goldbench.inference.means import Averaged, Mean, Values
 from goldbench.inference.units import REPLICATES, Units
 
@@ -21,6 +22,10 @@ _PSEUDO_ROWS_STREAM = 3
 _ROW_REPLICATES = 1000
 _BLOCK_CELLS = 1 << 22
 _MOST_BLOCK = 50
+_NARROW = 32
+_MOST_KEPT = 32
+
+_kept_pseudo_rows: dict[Hashable, Floats] = {}
 
 
 def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -> Tally:
@@ -61,26 +66,46 @@ class Tallied:
 
     @cached_property
     def left_out(self) -> Tally:
-        return self.total.holding(self.total.sums - self.buckets.sums)
+        order: Literal["F", "C"] = "F" if self._narrow else "C"
+        return self.total.holding(np.subtract(self.total.sums, self.buckets.sums, order=order))
 
     @cached_property
     def smoothed(self) -> Tally:
         return self.weighted(self.units.smooth_weights())
 
+    @property
+    def _narrow(self) -> bool:
+        """NumPy is slow along a short axis, so few cells are stored replicate after replicate."""
+        return self.total.sums.shape[-1] < _NARROW
+
     def weighted(self, weights: Floats) -> Tally:
         sums = self.buckets.sums
-        flat = weights @ sums.reshape(len(sums), -1)
-        return self.total.holding(flat.reshape(len(weights), *sums.shape[1:]))
+        flat = sums.reshape(len(sums), -1)
+        product = (flat.T @ weights.T).T if self._narrow else weights @ flat
+        return self.total.holding(product.reshape(len(weights), *sums.shape[1:]))
 
     def with_prior(self, count: int | None, stream: int) -> Tally:
         if (count, stream) not in self._with_prior:
-            rng = self.units.rng(_PSEUDO_ROWS_STREAM, stream)
-            imagined = None if count == 0 else self.total.pseudo_rows(rng, REPLICATES, count)
-            tally = self.smoothed
+            tally, imagined = self.smoothed, None if count == 0 else self._imagined(count, stream)
             if imagined is not None:
                 tally = tally.holding(tally.sums + self.units.pseudo_weight * imagined)
             self._with_prior[count, stream] = tally
         return self._with_prior[count, stream]
+
+    def _imagined(self, count: int | None, stream: int) -> Floats | None:
+        shape = self.total.pseudo_key() if self._narrow else None
+        key = (self.kind, shape, self.units.seed, count, stream)
+        if (kept := _kept_pseudo_rows.get(key)) is not None:
+            return kept
+        rng = self.units.rng(_PSEUDO_ROWS_STREAM, stream)
+        imagined = self.total.pseudo_rows(rng, REPLICATES, count)
+        if imagined is not None and self._narrow:
+            imagined = np.moveaxis(np.moveaxis(imagined, 0, -1).copy(), -1, 0)
+            if shape is not None:
+                if len(_kept_pseudo_rows) >= _MOST_KEPT:
+                    _kept_pseudo_rows.clear()
+                _kept_pseudo_rows[key] = imagined
+        return imagined
 
 
 class Sample:
@@ -123,6 +148,7 @@ class TallySample(Sample):
     ) -> None:
         super().__init__(metric, rows, tallied.units)
         self.tallied, self._function = tallied, function
+        self._posteriors: dict[tuple[int | None, int], Floats] = {}
 
     @cached_property
     def value(self) -> Floats:
@@ -134,8 +160,15 @@ class TallySample(Sample):
 
     def posterior(self, stream: int = 0, *, prior: bool = True) -> Floats:
         """Bayesian-bootstrap draws. Each `stream` imagines other pseudo-rows."""
-        count = self.metric.pseudo_rows if prior else 0
-        return self._near_value(self.tallied.with_prior(count, stream))
+        key = (self.metric.pseudo_rows if prior else 0, stream)
+        if key not in self._posteriors:
+            self._posteriors[key] = self._near_value(self.tallied.with_prior(*key))
+        return self._posteriors[key]
+
+    @cached_property
+    def pull(self) -> Floats:
+        """Each bucket's influence on the metric."""
+        return jackknife.influence(self.left_out)
 
     @cached_property
     def resampled(self) -> Floats:
@@ -189,4 +222,5 @@ class Sampler:
 
 def finite_or_nan(values: Any) -> Floats:
     array = np.asarray(values, dtype=np.float64)
-    return np.where(np.isinf(array), np.nan, array)
+    infinite = np.isinf(array)
+    return np.where(infinite, np.nan, array) if infinite.any() else array

@@ -3,6 +3,7 @@
 Reading both from one distribution is what keeps them from contradicting each other.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -22,6 +23,14 @@ def normal_scores(count: int) -> Floats:
     return np.asarray(ndtri((np.arange(count) + 0.5) / count))
 
 
+@lru_cache(maxsize=8)
+def _knots(count: int) -> tuple[Floats, float]:
+    """The trusted normal scores between two far ones, and how far those are in tail lengths."""
+    z, far = normal_scores(count), 40.0
+    reach = (far + z[_TRUSTED_TAIL]) / (z[count // 6] - z[_TRUSTED_TAIL])
+    return np.concatenate([[-far], z[_TRUSTED_TAIL:-_TRUSTED_TAIL], [far]]), float(reach)
+
+
 @dataclass(frozen=True, eq=False)
 class Spread:
     value: float
@@ -31,19 +40,17 @@ class Spread:
     @cached_property
     def _curve(self) -> tuple[Floats, Floats] | None:
         """The draws in order against their normal scores, with straight tails on both ends."""
-        ordered = np.sort(self.draws[~np.isnan(self.draws)])
-        if np.isnan(self.value) or len(ordered) < (1 - _MOST_UNDEFINED) * len(self.draws):
+        ordered = np.sort(self.draws)
+        if math.isnan(ordered[-1]):
+            ordered = ordered[~np.isnan(ordered)]
+        if math.isnan(self.value) or len(ordered) < (1 - _MOST_UNDEFINED) * len(self.draws):
             return None
-        z = normal_scores(len(ordered))
-        inner, outer, far = len(z) // 6, _TRUSTED_TAIL, 40.0
-        run = z[inner] - z[outer]
-        reach = (far + z[outer]) / run
-        low = ordered[outer] - (ordered[inner] - ordered[outer]) * reach
-        high = ordered[-outer - 1] + (ordered[-outer - 1] - ordered[-inner - 1]) * reach
-        return (
-            np.concatenate([[-far], z[outer:-outer], [far]]),
-            np.concatenate([[low], ordered[outer:-outer], [high]]),
-        )
+        z, reach = _knots(len(ordered))
+        inner, outer = len(ordered) // 6, _TRUSTED_TAIL
+        curve = ordered[outer - 1 : 1 - outer]
+        curve[0] = ordered[outer] - (ordered[inner] - ordered[outer]) * reach
+        curve[-1] = ordered[-outer - 1] + (ordered[-outer - 1] - ordered[-inner - 1]) * reach
+        return z, curve
 
     def bounds(self, level: float) -> tuple[float, float]:
         """The central interval, stretched if need be to hold the value."""

@@ -20,7 +20,7 @@ def draws(sample: TallySample) -> Floats:
 
 
 def difference(first: TallySample, second: TallySample) -> Floats:
-    pull = jackknife.influence(first.left_out) - jackknife.influence(second.left_out)
+    pull = first.pull - second.pull
     return np.asarray(first.value - second.value + _errors(pull, first.units))
 
 
@@ -34,5 +34,4 @@ def _errors(pull: Floats, units: Units) -> Floats:
     variances = np.maximum(squares - sums * sums / len(pull), 1e-12) * len(pull) / (len(pull) - 1)
     resampled = np.sort(-sums / np.sqrt(variances))
     student = student_scores(REPLICATES, min(units.effective, units.size) - 1)
-    ends = np.sort([student, student * _MOST_SKEW], axis=0)
-    return np.asarray(error * np.clip(resampled, *ends))
+    return np.asarray(error * student * np.clip(resampled / student, 1, _MOST_SKEW))

@@ -22,6 +22,8 @@ class Units:
     weights: Floats | None = None
     groups: Ints | None = None
     most_buckets: int = MOST_BUCKETS
+    compound: bool = False
+    """Whether a row holds many outcomes."""
 
     @cached_property
     def count(self) -> int:

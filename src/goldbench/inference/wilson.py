@@ -31,7 +31,7 @@ def draws(sample: TallySample) -> Floats:
 
 def difference(first: TallySample, second: TallySample) -> Floats:
     """Both intervals, joined by the correlation of the two systems' influences."""
-    a, b = jackknife.influence(first.left_out), jackknife.influence(second.left_out)
+    a, b = first.pull, second.pull
     scale = np.linalg.norm(a) * np.linalg.norm(b)
     correlation = float(np.clip(a @ b / scale, -1, 1)) if scale else 0.0
     doubt = student_factor(2 * jackknife.support(a - b) + 2) ** 2
@@ -58,7 +58,7 @@ def _trials(sample: TallySample) -> float:
     low, high = sample.metric.range
     share = float((sample.value - low) / (high - low))
     expected = sample.metric.trials(sample.rows) / sample.units.clumping
-    pull = jackknife.influence(sample.left_out) / (high - low)
+    pull = sample.pull / (high - low)
     support = jackknife.support(pull)
     if not (support and 0 < share < 1):
         return expected

@@ -42,7 +42,8 @@ def evaluate(inputs: Inputs, options: Options) -> Result:
 def evaluate_scope(scope: Scope) -> Result:
     setup = scope.setup
     metrics = deciding_first(scope)
-    parts = Parts(estimates_of(scope, metrics))
+    twins = [twin for metric in metrics if (twin := setup.problem.by_class(metric))]
+    parts = Parts(estimates_of(scope, [*metrics, *twins]))
     best = {metric.name: metric.best for metric in metrics}
     compared = comparisons_of(scope, metrics)
     parts.comparisons = judged(compared, best, setup.options, scope.units.count)

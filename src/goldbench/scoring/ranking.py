@@ -156,7 +156,8 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
     test, level = options.test or "wilcoxon", options.level
     if test not in INDEPENDENT_TESTS:
         raise InputError(
-            f"There is no test {quoted(test)} across data sets.{suggestion(test, INDEPENDENT_TESTS)} "
+            f"There is no test {quoted(test)} across data sets."
+            f"{suggestion(test, INDEPENDENT_TESTS)} "
             f"Choose one of {listed(INDEPENDENT_TESTS)}; if the rows are folds, add a column "
             "called fold."
         )

@@ -34,8 +34,8 @@ class Scope:
     """Widens every interval, for variation that resampling these items cannot see."""
     bare: bool = False
     """Only values will be asked for."""
-    _samples: dict[tuple[str, str], Sample] = field(default_factory=dict)
-    _spreads: dict[tuple[str, str], list[Spread]] = field(default_factory=dict)
+    _samples: dict[tuple[str, str, bool], Sample] = field(default_factory=dict)
+    _spreads: dict[tuple[str, str, bool], list[Spread]] = field(default_factory=dict)
 
     @cached_property
     def systems(self) -> Mapping[str, Rows]:
@@ -55,7 +55,9 @@ class Scope:
         most = MOST_BUCKETS if self.slice is None else _BUCKETS_FOR_SLICES
         if len(problem.classes) > _MANY_CLASSES:
             most = _BUCKETS_FOR_MANY_CLASSES
-        return Units(len(rows), self.setup.options.seed, rows.weights, groups, most)
+        return Units(
+            len(rows), self.setup.options.seed, rows.weights, groups, most, problem.compound
+        )
 
     @property
     def wants_intervals(self) -> bool:
@@ -69,21 +71,25 @@ class Scope:
         }
 
     def sample(self, system: str, metric: Metric) -> Sample:
-        if (system, metric.name) not in self._samples:
-            self._samples[system, metric.name] = self._samplers[system].sample(metric)
-        return self._samples[system, metric.name]
+        if (system, metric.name, metric.per_class) not in self._samples:
+            self._samples[system, metric.name, metric.per_class] = self._samplers[system].sample(
+                metric
+            )
+        return self._samples[system, metric.name, metric.per_class]
 
     def value(self, system: str, metric: Metric) -> float:
         """Of a metric that is one number."""
         if self.systems[system].lacks(metric.needs):
             return np.nan
-        return float(np.clip(self.sample(system, metric).value, *metric.range))
+        return min(max(float(self.sample(system, metric).value), metric.range[0]), metric.range[1])
 
     def spreads(self, system: str, metric: Metric) -> list[Spread]:
-        if (system, metric.name) not in self._spreads:
+        if (system, metric.name, metric.per_class) not in self._spreads:
             own = methods.spreads(self.sample(system, metric))
-            self._spreads[system, metric.name] = [one.widened(self.stretch) for one in own]
-        return self._spreads[system, metric.name]
+            self._spreads[system, metric.name, metric.per_class] = [
+                one.widened(self.stretch) for one in own
+            ]
+        return self._spreads[system, metric.name, metric.per_class]
 
     @property
     def unit(self) -> str:
@@ -101,7 +107,9 @@ class Scope:
 
     def caution(self, method: str) -> str | None:
         units = self.units
-        if units.effective >= _ROUGH_BELOW or (units.plain and method == "dirichlet"):
+        if units.effective >= _ROUGH_BELOW or (
+            units.plain and not units.compound and method == "dirichlet"
+        ):
             return None
         worth = "" if units.effective > units.count - 0.5 else f" worth {units.effective:.0f} equal"
         return f"only {counted(units.count, self.unit)}{worth}: the interval is rough"

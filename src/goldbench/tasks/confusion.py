@@ -1,6 +1,6 @@
 """Right and wrong calls per class: the tally behind precision, recall and their kin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -71,6 +71,9 @@ class Confusion(Tally):
         cells = np.einsum("...ck,...k->...c", self._cells, self.present.astype(np.float64))
         return Confusion(cells[..., None], Classes(("all",)))
 
+    def pseudo_key(self) -> Hashable | None:
+        return ((self.support > 0).tobytes(), self.present.tobytes())
+
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
         if count is None:
             return self._pseudo_rows_per_class(rng, draws)
@@ -103,8 +106,7 @@ class Confusion(Tally):
 
 
 def class_sum(values: Floats) -> Floats:
-    """The sum over the last axis. A product is much faster than `sum` on so short an axis."""
-    return np.asarray(values @ np.ones(values.shape[-1]))
+    return np.asarray(values.sum(axis=-1))
 
 
 def mean_over(values: Floats, weights: Floats | Bools) -> Floats:

@@ -4,11 +4,27 @@ from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
 from goldbench.tasks.classification import CLASSIFICATION
 from goldbench.tasks.clustering import CLUSTERING
+from goldbench.tasks.detection import DETECTION
 from goldbench.tasks.multilabel import MULTILABEL
 from goldbench.tasks.regression import REGRESSION
+from goldbench.tasks.retrieval import RETRIEVAL
+from goldbench.tasks.spans import SPANS
 from goldbench.tasks.task import Task
+from goldbench.tasks.text import TEXT
 
-TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, MULTILABEL, CLUSTERING)}
+TASKS = {
+    task.name: task
+    for task in (
+        CLASSIFICATION,
+        REGRESSION,
+        MULTILABEL,
+        CLUSTERING,
+        RETRIEVAL,
+        TEXT,
+        DETECTION,
+        SPANS,
+    )
+}
 
 
 def task_named(name: str) -> Task:

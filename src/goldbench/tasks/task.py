@@ -41,12 +41,18 @@ class Problem(Generic[R]):
     classes: tuple[str, ...] = ()
     positive: str | None = None
     findings: Sequence[Finding] = ()
+    compound: bool = False
+    """Whether an item holds many outcomes, as an image holds boxes."""
     losses_are_local: bool = True
     """Whether an item's loss can be told without the other items."""
 
     def fit(self, metric: Metric) -> Metric:
         """The metric as it applies here. Raises `InputError` if it does not."""
         return metric
+
+    def by_class(self, metric: Metric) -> Metric | None:
+        """A per-class twin to report under the name of this overall metric."""
+        return None
 
     def narrowed(self, systems: Mapping[str, R], items: Ints) -> Self:
         """The problem on some of its items, whose rows are already taken."""

@@ -1,0 +1,1 @@
+"""Do the intervals cover, and do equal systems stay without a winner? A seeded simulation."""

@@ -1,0 +1,80 @@
+"""What users do without goldbench: SciPy's percentile bootstrap, and a plain test on the rows."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import stats
+
+from benchmarks.validity.populations import SYSTEMS, Population
+
+_RESAMPLES = 999
+
+
+def _f1(truth, score):
+    called = score >= 0.5
+    return 2 * (called & (truth == 1)).sum(-1) / (called.sum(-1) + truth.sum(-1))
+
+
+def _accuracy(truth, label):
+    return (truth == label).mean(-1)
+
+
+def _mse(truth, number):
+    return np.square(truth - number).mean(-1)
+
+
+@dataclass
+class Peer:
+    """It resamples single rows, as users do even when the rows come in groups."""
+
+    metric: str
+    statistic: Callable
+    truth: np.ndarray
+    answers: list[np.ndarray]
+    is_mean: bool
+    _seen: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+
+    def run(self, rows: np.ndarray, true: float, seed: int) -> None:
+        def measured(truth, a, twin, b, axis=-1):
+            first = self.statistic(truth, a)
+            return np.stack([first, *(self.statistic(truth, x) - first for x in (twin, b))])
+
+        data = [column[rows] for column in (self.truth, *self.answers)]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            low, high = stats.bootstrap(
+                data, measured, paired=True, n_resamples=_RESAMPLES, method="percentile", rng=seed
+            ).confidence_interval
+            won = (low[1:] > 0) | (high[1:] < 0)
+            if self.is_mean:
+                each = measured(*(column[:, None] for column in data))
+                won = stats.ttest_1samp(each[1:], 0, axis=1).pvalue < 0.05
+        self._seen["coverage"].append(low[0] <= true <= high[0])
+        self._seen["width"].append(high[0] - low[0])
+        self._seen["false_wins"].append(won[0])
+        self._seen["power"].append(won[1])
+
+    def summary(self) -> dict[str, float]:
+        shares = {name: float(np.mean(own)) for name, own in self._seen.items()}
+        return shares | {"width": float(np.nanmedian(self._seen["width"]))}
+
+
+def for_population(population: Population) -> Peer | None:
+    truth, answers = population.truth, [population.answers[name] for name in SYSTEMS]
+    task = population.keywords.get("task", "classification")
+    if (
+        population.weight is not None
+        or truth.ndim > 1
+        or population.pack
+        or task != "classification"
+    ):
+        return None
+    if population.role == "score":
+        return Peer("f1", _f1, truth, answers, is_mean=False)
+    if truth.dtype.kind == "f":
+        return Peer("mse", _mse, truth, answers, is_mean=True)
+    labels = [own if own.ndim == 1 else own.argmax(axis=1) for own in answers]
+    return Peer("accuracy", _accuracy, truth, labels, is_mean=True)
