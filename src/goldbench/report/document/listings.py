@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from goldbench.report.charts.counts import shares
-from goldbench.report.text import and_list
 from goldbench.report.document.parts import Exhibit, table_of
 from goldbench.report.document.view import View
+from goldbench.report.text import and_list
 
 _MOST_PICKED = 20
 _MOST_BARS = 24

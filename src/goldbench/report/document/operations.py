@@ -41,7 +41,9 @@ def quality_against_time(view: View) -> Iterator[Exhibit]:
     ]
     if not keys:
         return
-    cells = [[view.named(s), *(_with_unit(key, row[key]) for key in keys)] for s, row in rows.items()]
+    cells = [
+        [view.named(s), *(_with_unit(key, row[key]) for key in keys)] for s, row in rows.items()
+    ]
     titles = [key.removesuffix("_seconds").removesuffix("_bytes").replace("_", " ") for key in keys]
     yield Exhibit(
         "time",

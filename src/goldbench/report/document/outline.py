@@ -4,7 +4,15 @@ import re
 
 from goldbench.core.result import Result
 from goldbench.report import verdict
-from goldbench.report.document import breakdowns, classes, curves, listings, methods, operations, scores
+from goldbench.report.document import (
+    breakdowns,
+    classes,
+    curves,
+    listings,
+    methods,
+    operations,
+    scores,
+)
 from goldbench.report.document.parts import Document
 from goldbench.report.document.view import View
 
