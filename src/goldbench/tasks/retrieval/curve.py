@@ -1,0 +1,27 @@
+"""Interpolated precision at the 11 recall levels, with a pointwise band."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from goldbench.core.options import Options
+from goldbench.core.result import Curve
+from goldbench.inference import methods
+from goldbench.inference.samples import Sampler
+from goldbench.inference.units import Units
+from goldbench.tasks.retrieval.metrics import CATALOGUE, RECALL_LEVELS, Queries
+
+_FEWEST_FOR_A_BAND = 5
+
+
+def precision_curve(system: str, queries: Queries, units: Units, options: Options) -> Curve:
+    sampler = Sampler(queries, units, bucketed=options.intervals)
+    metrics = (CATALOGUE.find(f"IPrec@{level}") for level in RECALL_LEVELS)
+    samples = [sampler.sample(metric) for metric in metrics if metric]
+    y = [float(sample.value) for sample in samples]
+    curve = Curve(kind="interpolated_precision", system=system, x=RECALL_LEVELS, y=y)
+    if not options.intervals or units.count < _FEWEST_FOR_A_BAND or units.effective < 2:
+        return curve
+    ends = np.array([methods.spreads(sample)[0].bounds(options.level) for sample in samples])
+    low, high = np.clip(np.where(np.isnan(ends), (0, 1), ends), 0, 1).T
+    return replace(curve, low=low.tolist(), high=high.tolist())

@@ -1,0 +1,72 @@
+"""Queries that count in a way the reader might not expect."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from goldbench.core.errors import counted, listed
+from goldbench.core.result import Finding, Severity
+from goldbench.tasks.retrieval.judgments import Judgments
+from goldbench.tasks.retrieval.ranking import Ranking
+
+_MOST_IN_EVIDENCE = 1000
+_MANY_TIES = 0.25
+
+
+def about_judgments(judgments: Judgments) -> Iterator[Finding]:
+    if barren := judgments.names.filter(judgments.relevant == 0).to_list():
+        at_level = f" of grade {judgments.level} or more" if judgments.level > 1 else ""
+        yield _naming(
+            barren,
+            ("query-without-relevant", "warning"),
+            f"No relevant document{at_level} was judged for",
+            "Such a query counts 0, as in trec_eval"
+            + (", except in nDCG, which uses every grade." if at_level else "."),
+        )
+
+
+def about_run(system: str, run: Ranking) -> Iterator[Finding]:
+    names = run.judgments.names
+    if unanswered := names.filter(run.retrieved == 0).to_list():
+        yield _naming(
+            unanswered,
+            ("query-without-results", "warning"),
+            f"{system} has no results for",
+            "A judged query with no results counts 0, as with trec_eval -c.",
+        )
+    if run.results.unjudged:
+        yield _naming(
+            run.results.unjudged,
+            ("query-not-judged", "info"),
+            f"{system} has results but there are no judgments for",
+            "Such a query is left out.",
+        )
+    if len(run.misranked):
+        yield _naming(
+            names.gather(run.misranked).to_list(),
+            ("rank-contradicts-score", "warning"),
+            f"In {system}, the rank column contradicts the scores for",
+            "The highest score was put first. If the scores are distances, negate them.",
+        )
+    if len(run.tied) > _MANY_TIES * len(names):
+        yield _naming(
+            names.gather(run.tied).to_list(),
+            ("tied-scores", "info"),
+            f"In {system}, a relevant document has the same score as another for",
+            "Ties were put in descending order of document id, as in trec_eval.",
+        )
+    if np.any(run.retrieved) and not len(run.query):
+        yield Finding(
+            "no-document-judged",
+            "warning",
+            f"None of the documents of {system} was judged, so every metric is 0. It has ids "
+            f"such as {listed(run.results.document.head(2).to_list())}, and the judgments have "
+            f"{listed(run.judgments.document.head(2).to_list())}.",
+            "Check that both write document ids the same way.",
+        )
+
+
+def _naming(queries: Sequence[str], kind: tuple[str, Severity], lead: str, remedy: str) -> Finding:
+    message = f"{lead} {counted(len(queries), 'query')}: {listed(queries)}."
+    evidence = {"count": len(queries), "queries": queries[:_MOST_IN_EVIDENCE]}
+    return Finding(*kind, message, remedy, evidence)

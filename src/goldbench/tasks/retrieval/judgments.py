@@ -1,0 +1,142 @@
+"""The gold of a retrieval task: a grade for some documents of each query."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.inputs import Column, Gold
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Judgments:
+    """One entry per judgment, by query and then from the best grade down: the ideal ranking."""
+
+    names: "pl.Series"
+    """The judged queries. `query` holds positions in it."""
+    query: Ints
+    document: "pl.Series"
+    grade: Floats
+    level: int
+
+    def sums(self, values: Floats | None, query: Ints) -> Floats:
+        """The total of the values of each query, or without values their number."""
+        return np.bincount(query, values, len(self.names)).astype(np.float64, copy=False)
+
+    @cached_property
+    def relevant(self) -> Floats:
+        return self.sums(None, self.query[self.grade >= self.level])
+
+    @cached_property
+    def irrelevant(self) -> Floats:
+        """As in trec_eval, a negative grade marks a document that was pooled but not judged."""
+        return self.sums(None, self.query[(self.grade >= 0) & (self.grade < self.level)])
+
+    @cached_property
+    def ideal_rank(self) -> Ints:
+        return counted_within(self.query)
+
+
+def counted_within(query: Ints) -> Ints:
+    """1, 2, 3 ... for the entries of each query, which must be in ascending order."""
+    sizes = np.bincount(query)
+    return np.arange(1, len(query) + 1) - (np.cumsum(sizes) - sizes)[query]
+
+
+def read_judgments(gold: Gold, level: int | None) -> tuple[Judgments, Gold]:
+    """The judgments, and one row for each query with its id, weight, group and slices."""
+    import polars as pl
+
+    if level is not None and not (isinstance(level, Integral) and level >= 1):
+        raise InputError(f"relevance_level is {quoted(level)}. Give a whole number from 1 up.")
+    if not {"query", "document", "truth"} <= gold.columns.keys():
+        raise InputError("Retrieval needs judgments: a query, a document and a grade on each row.")
+    refuse_gaps(gold.columns["query"], "query")
+    queries = gold.columns["query"].keys()
+    first = np.unique(queries.codes, return_index=True)[1]
+    grade = gold.columns["truth"]
+    refuse_gaps(grade, "grade", numeric=True)
+    judged = pl.DataFrame(
+        {
+            "query": queries.codes.astype(np.int32),
+            "document": ids_of(gold.columns["document"], "document"),
+            "grade": grade.numbers(),
+        }
+    )
+    judged = _without_repeats(judged, gold).sort("query", "grade", descending=[False, True])
+    judgments = Judgments(
+        names=pl.Series(queries.names, dtype=pl.String),
+        query=judged["query"].to_numpy(),
+        document=judged["document"],
+        grade=judged["grade"].to_numpy(),
+        level=int(level or 1),
+    )
+    own = {role: gold.columns[role] for role in ("weight", "group") if role in gold.columns}
+    for role, column in own.items():
+        refuse_gaps(column, role, numeric=role == "weight")
+    for column in (*own.values(), *gold.by.values()):
+        _check_constant(column, first[queries.codes], gold.columns["query"])
+    return judgments, Gold({"id": gold.columns["query"], **own}, gold.by).take(first)
+
+
+def ids_of(column: Column, role: str) -> "pl.Series":
+    import polars as pl
+
+    ids = column.series().cast(pl.String)
+    if ids.has_nulls():
+        refuse_gaps(column, role)
+    return ids
+
+
+def refuse_gaps(column: Column, role: str, *, numeric: bool = False) -> None:
+    if (gaps := column.gaps(numeric=numeric)) is not None:
+        row = int(gaps.argmax())
+        text = cell(column, row)
+        fault = f"has no {role}" if text is None else f"holds {quoted(text)}, which is not a number"
+        count = counted(int(gaps.sum()), "such row")
+        raise InputError(f"{column.place(row)} {fault} ({count}).\nFix or remove those rows.")
+
+
+def cell(column: Column, row: int) -> str | None:
+    return column.take(np.array([row])).texts()[0]
+
+
+def _without_repeats(judged: "pl.DataFrame", gold: Gold) -> "pl.DataFrame":
+    """A judgment may be given twice, but not with two grades."""
+    import polars as pl
+
+    distinct = judged.with_row_index("row").unique(
+        judged.columns, keep="first", maintain_order=True
+    )
+    pair = pl.struct("query", "document")
+    conflicts = distinct.filter(~pair.is_first_distinct())
+    if conflicts.height:
+        row, query, document, grade = conflicts.row(0)
+        earlier = distinct.filter(query=query, document=document)["grade"][0]
+        raise InputError(
+            f"{gold.columns['truth'].place(row)} gives document {quoted(document)} the grade "
+            f"{grade:g} for query {quoted(cell(gold.columns['query'], row))}, and an earlier row "
+            f"gives it {earlier:g} ({counted(conflicts.height, 'such conflict')}).\n"
+            "Keep one judgment for each query and document."
+        )
+    return distinct
+
+
+def _check_constant(column: Column, first: Ints, query: Column) -> None:
+    codes = column.keys().codes
+    differs = codes != codes[first]
+    if differs.any():
+        row = int(differs.argmax())
+        here, before = (quoted(cell(column, at) or "") for at in (row, int(first[row])))
+        raise InputError(
+            f"{column.place(row)} holds {here}, and an earlier row of query "
+            f"{quoted(cell(query, row))} holds {before}.\n"
+            "Weights, groups and slices apply to whole queries: give each query one value."
+        )

@@ -1,0 +1,245 @@
+"""Finds the rank of each judged document in a run.
+
+No metric needs more than that, so the other documents, nearly all of a run, are only counted.
+They are compared by a hash first, and by their text only where the hashes agree.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.inputs import Predictions
+from goldbench.tasks.retrieval.judgments import (
+    Judgments,
+    cell,
+    counted_within,
+    ids_of,
+    refuse_gaps,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Results:
+    """A run, line by line. Queries that were not judged are numbered after those that were."""
+
+    query: Ints
+    document: "pl.Series"
+    score: Floats
+    unjudged: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ranking:
+    """The judged documents that a run retrieved, by query and then by rank."""
+
+    judgments: Judgments
+    results: Results
+    query: Ints
+    rank: Ints
+    grade: Floats
+    retrieved: Floats
+    """How many documents, judged or not, each judged query got."""
+    tied: Ints
+    """Queries in which a relevant document shares its score with another document."""
+    misranked: Ints
+    """Queries whose stated ranks contradict their scores."""
+    values: dict[Any, Floats] = field(default_factory=dict)
+    """Each metric's value for every query, kept because slices and tests ask again."""
+
+    @cached_property
+    def is_hit(self) -> Bools:
+        return self.grade >= self.judgments.level
+
+    @cached_property
+    def hit_query(self) -> Ints:
+        return self.query[self.is_hit]
+
+    @cached_property
+    def hit_rank(self) -> Ints:
+        return self.rank[self.is_hit]
+
+    @cached_property
+    def hit_number(self) -> Ints:
+        """Which relevant document of its query each hit is, from 1."""
+        return counted_within(self.hit_query)
+
+    def over_hits(self, values: Any) -> Floats:
+        """For each query, the total of a value given for each relevant document retrieved."""
+        return self.judgments.sums(values, self.hit_query)
+
+
+def rank_run(system: Predictions, judgments: Judgments) -> Ranking:
+    results = _results(system, judgments)
+    keys = _keys(results.query, results.document)
+    _refuse_repeats(system, results, keys)
+    lines, grade = _judged_lines(results, keys, judgments)
+    order = _score_order(results)
+    query, score = results.query[order], results.score[order]
+    if isinstance(order, slice):
+        places = lines
+    else:
+        place_of = np.empty_like(order)
+        place_of[order] = np.arange(len(order))
+        places = place_of[lines]
+    opens_query = _differs(query)
+    opens_tie = opens_query | _differs(score)
+    places, is_tied = _ties_broken(places, np.flatnonzero(opens_tie), results.document, order)
+    starts = np.flatnonzero(opens_query)
+    sizes = np.diff(starts, append=len(query))
+    rank = places - starts[np.searchsorted(starts, places, side="right") - 1] + 1
+    own = results.query[lines]
+    by_rank = np.argsort(own.astype(np.int64) * (len(query) + 1) + rank)
+    misranked = query[:0]
+    if "rank" in system.columns:
+        stated = system.columns["rank"].numbers()[order]
+        misranked = query[1:][(stated[1:] < stated[:-1]) & opens_tie[1:] & ~opens_query[1:]]
+    judged = len(judgments.names)
+    return Ranking(
+        judgments=judgments,
+        results=results,
+        query=own[by_rank],
+        rank=rank[by_rank],
+        grade=grade[by_rank],
+        retrieved=np.bincount(query[starts], sizes, judged)[:judged].astype(np.float64),
+        tied=np.unique(own[is_tied & (grade > 0)]),
+        misranked=np.unique(misranked[misranked < judged]),
+    )
+
+
+def _results(system: Predictions, judgments: Judgments) -> Results:
+    import polars as pl
+
+    if not {"query", "document", "score"} <= system.columns.keys():
+        raise InputError(
+            f"{quoted(system.system)} is no run. Give a query, a document and a score on each row."
+        )
+    blocks = ids_of(system.columns["query"], "query").rle().struct.unnest()
+    asked = blocks["value"].unique(maintain_order=True)
+    unjudged = asked.filter(~asked.is_in(judgments.names.implode()))
+    if len(asked) and len(unjudged) == len(asked):
+        raise InputError(
+            f"{quoted(system.system)} has no query in common with the judgments: it has "
+            f"{listed(asked.to_list(), 3)}, and they have {listed(judgments.names.to_list(), 3)}.\n"
+            "Ids are text, so write them the same way in both, or check that the files go together."
+        )
+    names = pl.concat([judgments.names, unjudged])
+    numbers = pl.int_range(len(names), dtype=pl.Int32, eager=True)
+    codes = blocks["value"].replace_strict(names, numbers, return_dtype=pl.Int32)
+    score = system.columns["score"]
+    # An infinite score, such as the log of a zero probability, still has its place in the order.
+    if (gaps := score.gaps(numeric=True)) is not None:
+        rows = np.flatnonzero(gaps)
+        infinite = [text in ("inf", "-inf") for text in score.take(rows).texts()]
+        refuse_gaps(score.take(rows[~np.array(infinite)]), "score", numeric=True)
+    return Results(
+        query=np.repeat(codes.to_numpy(), blocks["len"].to_numpy()),
+        document=ids_of(system.columns["document"], "document"),
+        score=score.numbers(),
+        unjudged=unjudged.to_list(),
+    )
+
+
+def _keys(query: Ints, document: "pl.Series") -> NDArray[np.uint64]:
+    keys = query.astype(np.uint64)
+    keys *= _ODD_MULTIPLIER
+    keys += document.hash().to_numpy()
+    return keys
+
+
+def _lines_among(results: Results, keys: NDArray[np.uint64], wanted: Any) -> "pl.DataFrame":
+    import polars as pl
+
+    lines = pl.Series(keys).is_in(pl.Series(wanted).implode()).arg_true().to_numpy()
+    document = results.document.gather(lines)
+    return pl.DataFrame({"line": lines, "query": results.query[lines], "document": document})
+
+
+def _refuse_repeats(system: Predictions, results: Results, keys: NDArray[np.uint64]) -> None:
+    import polars as pl
+
+    ordered = np.sort(keys)
+    suspects = ordered[~_differs(ordered)]
+    if not len(suspects):
+        return
+    alike = _lines_among(results, keys, suspects)
+    repeats = alike.filter(~pl.struct("query", "document").is_first_distinct())
+    if repeats.height:
+        line, _, document = repeats.row(0)
+        raise InputError(
+            f"{system.columns['document'].place(line)} lists {quoted(document)} a second time for "
+            f"query {quoted(cell(system.columns['query'], line))} "
+            f"({counted(repeats.height, 'such row')}).\n"
+            "Keep each document once for each query, with its best score."
+        )
+
+
+def _judged_lines(
+    results: Results, keys: NDArray[np.uint64], judgments: Judgments
+) -> tuple[Ints, Floats]:
+    import polars as pl
+
+    judged = pl.DataFrame(
+        {"query": judgments.query, "document": judgments.document, "grade": judgments.grade}
+    )
+    alike = _lines_among(results, keys, _keys(judgments.query, judgments.document))
+    found = alike.join(judged, on=["query", "document"], maintain_order="left")
+    return found["line"].to_numpy().astype(np.intp), found["grade"].to_numpy()
+
+
+def _score_order(results: Results) -> Ints | slice:
+    """The lines with each query's together, best score first. Most runs are written that way."""
+    import polars as pl
+
+    query, score = results.query, results.score
+    opens = _differs(query)
+    together = np.bincount(query[opens]).max(initial=0) <= 1
+    if together and (opens[1:] | (score[1:] <= score[:-1])).all():
+        return slice(None)
+    lines = pl.DataFrame({"query": query, "score": score})
+    order = lines.select(pl.arg_sort_by("query", "score", descending=[False, True]))
+    return order.to_series().to_numpy().astype(np.intp)
+
+
+def _ties_broken(
+    places: Ints, starts: Ints, document: "pl.Series", order: Ints | slice
+) -> tuple[Ints, Bools]:
+    """Where these places go once equal scores are put in descending order of document id.
+
+    `starts` holds the first place of each stretch of equal scores. Also says which were in a tie.
+    """
+    import polars as pl
+
+    edges = np.append(starts, len(document))
+    stretch = np.searchsorted(starts, places, side="right") - 1
+    is_tied = edges[stretch + 1] - edges[stretch] > 1
+    if not is_tied.any():
+        return places, is_tied
+    ties = np.unique(stretch[is_tied])
+    tie = np.repeat(np.arange(len(ties)), edges[ties + 1] - edges[ties])
+    members = edges[ties][tie] + counted_within(tie) - 1
+    lines = members if isinstance(order, slice) else order[members]
+    by_id = pl.DataFrame({"tie": tie, "document": document.gather(lines)}).select(
+        pl.arg_sort_by("tie", "document", descending=[False, True])
+    )
+    moved = np.empty_like(members)
+    moved[by_id.to_series().to_numpy()] = members
+    places = places.copy()
+    places[is_tied] = moved[np.searchsorted(members, places[is_tied])]
+    return places, is_tied
+
+
+def _differs(values: NDArray[Any]) -> Bools:
+    """Whether each value is unlike the one before. The first is."""
+    differs = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs

@@ -1,0 +1,108 @@
+"""What a system produced, beside every answer that the gold accepts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.inputs import Column
+from goldbench.core.rows import Rows
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A column of answers, read both as text and as lists."""
+
+    column: Column
+
+    @cached_property
+    def texts(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series("text", self.column.texts(), dtype=pl.String)
+
+    @cached_property
+    def entries(self) -> "pl.DataFrame":
+        """The `item` and `text` of each entry of a list, and of each cell that is no list."""
+        import polars as pl
+
+        rows, values = self.column.lists()
+        schema = {"item": pl.Int64, "text": pl.String}
+        return pl.DataFrame({"item": rows, "text": values.texts()}, schema=schema)
+
+    @cached_property
+    def is_list(self) -> Bools:
+        own = self.entries["text"] == self.texts.gather(self.entries["item"])
+        is_list: Bools = self.texts.is_not_null().to_numpy(writable=True)
+        is_list[self.entries["item"].filter(own).to_numpy()] = False
+        return is_list
+
+    @cached_property
+    def is_empty_list(self) -> Bools:
+        sizes = np.bincount(self.entries["item"].to_numpy(), minlength=len(self.texts))
+        return np.asarray(self.is_list & (sizes == 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    gold: Cells
+    given: Cells
+    _known: dict[Any, Floats] = field(default_factory=dict)
+    _lock: Any = field(default_factory=RLock)
+
+    def __len__(self) -> int:
+        return len(self.gold.texts)
+
+    @cached_property
+    def pairs(self) -> "pl.DataFrame":
+        """`item`, `expected` and `produced`, once for each acceptable answer.
+
+        An empty list stands for "no answer", and is compared as empty text. A list that was
+        produced is one answer, and may match the gold's list as a whole.
+        """
+        import polars as pl
+
+        def whole(rows: Bools, texts: "pl.Series") -> "pl.DataFrame":
+            items = pl.Series("item", np.flatnonzero(rows), dtype=pl.Int64)
+            return pl.DataFrame([items, texts.gather(items)])
+
+        gold, given = self.gold, self.given
+        expected, produced = (
+            side.texts.clone().scatter(np.flatnonzero(side.is_empty_list), "")
+            for side in (gold, given)
+        )
+        as_a_whole = gold.is_empty_list | (gold.is_list & given.is_list)
+        accepted = pl.concat([gold.entries, whole(as_a_whole, expected)]).rename(
+            {"text": "expected"}
+        )
+        return accepted.with_columns(produced=produced.gather(accepted["item"])).drop_nulls()
+
+    def best(self, values: Any, items: "pl.Series | None" = None) -> Floats:
+        """For each item, the highest of the values of its pairs. A missing answer has 0."""
+        best = np.zeros(len(self))
+        owners = self.pairs["item"] if items is None else items
+        np.maximum.at(best, owners.to_numpy(), np.asarray(values, dtype=np.float64))
+        return best
+
+    def compared(self, comparison: Callable[..., Floats], *parameter: float | None) -> Floats:
+        """Computed once, however many chunks, slices and tests ask."""
+        with self._lock:
+            if (comparison, parameter) not in self._known:
+                self._known[comparison, parameter] = comparison(self, *parameter)
+            return self._known[comparison, parameter]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Items(Rows):
+    """Some of a system's answers."""
+
+    positions: Ints
+    answers: Answers
+    match: Callable[["Items"], Floats]
