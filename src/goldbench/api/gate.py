@@ -1,0 +1,212 @@
+"""`gate`: fails when a system has got worse than its past, or misses a floor."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from goldbench.api.history import Folder, evaluation_of
+from goldbench.api.keywords import ScoreKeywords, sort_keywords
+from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.options import TASK_OPTIONS, Options
+from goldbench.history.checks import Floor
+from goldbench.history.evaluation import Evaluation
+from goldbench.history.gate import Rules, check_nothing_more_dropped, judge
+from goldbench.history.reuse import reuse_findings
+from goldbench.history.selection import Selection
+from goldbench.history.store import Store
+from goldbench.readers.inputs import read_inputs
+from goldbench.report.gate import gate_result
+from goldbench.report.report import Report
+from goldbench.scoring.setup import set_up
+
+_OPTIONS = frozenset(option.name for option in fields(Options))
+_ANSWERS = ("prediction", "score", "probabilities")
+
+
+class GateFailed(AssertionError):
+    """A gate that did not pass. `report` says why."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+
+
+class GateKeywords(ScoreKeywords, total=False):
+    strict: bool
+    require: str | Sequence[str] | None
+    system: str | None
+
+
+def gate(
+    truth: Any = None,
+    prediction: Any = None,
+    *,
+    against: Any = None,
+    store: Folder = None,
+    **keywords: Unpack[GateKeywords],
+) -> Report:
+    """Raises `GateFailed`, an `AssertionError`, if the system has got worse.
+
+        gb.gate(y_true, y_pred, against="main", metrics="f1", margin=0.01)
+        gb.gate(y_true, y_pred, against=old_pred, require="recall>=0.9")
+        gb.gate(data="benchmark.toml", against="main")
+        gb.gate(report, against="main")
+
+    The new system is given as to `score`, or as a benchmark file or a `Report`. `against` is a
+    record's name, a file, a frame, an array or a `Report`. The other keywords are the flags of
+    `goldbench gate`.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    given = {"truth": truth, "prediction": prediction, **keywords}
+    given = {name: value for name, value in given.items() if value is not None}
+    rules = _rules(given, has_past=against is not None)
+    kept = Store(store)
+    past = _known_past(against, kept)
+    if store is not None and not (past and isinstance(against, str)):
+        raise InputError("--store says where the record of --against is, and that is no record.")
+    new = _new_side(given, past)
+    if against is not None and past is None:
+        past = _read_past(against, given, new)
+    new = _with_metrics(new, past)
+    judgment = judge(new, past, rules)
+    if past and past.result and not new.result and "missing" not in given:
+        check_nothing_more_dropped(judgment, past)
+    result = gate_result(judgment)
+    if past and past.result and isinstance(against, str) and not _is_file(against):
+        reuse = reuse_findings(kept, [past.gold.fingerprint])
+        result = replace(result, findings=[*result.findings, *reuse])
+    report = Report(result)
+    if not judgment.passed:
+        raise GateFailed(report)
+    return report
+
+
+def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
+    """Takes the gate's own keywords out of `given`."""
+    require = given.pop("require", ())
+    floors = map(Floor.read, require if isinstance(require, list | tuple) else [require])
+    rules = Rules(
+        strict=bool(given.pop("strict", False)),
+        floors=list(floors),
+        system=given.pop("system", None),
+    )
+    if not has_past and not rules.floors:
+        raise InputError("A gate needs something to check. Pass --against, --require or both.")
+    for name in ("margin", "by"):
+        if not has_past and name in given:
+            raise InputError(f"--{name} applies to a change. Pass --against, or leave it out.")
+    if "test" in given or not given.get("intervals", True):
+        flag = "--test" if "test" in given else "--no-intervals"
+        raise InputError(f"A gate is judged by the interval of the change. Leave {flag} out.")
+    return rules
+
+
+def _is_file(source: object) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and os.path.isfile(source))  # noqa: PTH113
+
+
+def _is_benchmark(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
+
+
+def _known_past(against: Any, store: Store) -> Evaluation | None:
+    """A past that is already scored, and so says how the new system is to be read."""
+    if isinstance(against, Report):
+        return evaluation_of(against, "past")
+    if not isinstance(against, str):
+        return None
+    if _is_file(against):
+        if store.exists() and (same := store.select(Selection(name=against, limit=1))):
+            raise InputError(
+                f"{quoted(against)} is both a file and a record. Write ./{against} for the file, "
+                f"or {same[0].reference} for the record."
+            )
+        return None
+    if not store.exists():
+        raise InputError(
+            f"{quoted(against)} is no file, and there is no store in {store.folder}. Check the "
+            "path, make the record with --record, or pass --store."
+        )
+    return store.load(store.latest(against))
+
+
+def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
+    source = given.get("truth", given.get("data"))
+    if isinstance(source, Report) or _is_benchmark(source):
+        return _scored(source, given)
+    if _is_file(given.get("truth")) and "data" not in given and "gold" not in given:
+        raise InputError("The first argument is the gold column. Pass a file as data=.")
+    inherited = {} if past is None else _inherited(past, given)
+    prices = inherited.pop("cost", None)
+    sources, options = sort_keywords("gate", {**inherited, **given})
+    inputs = read_inputs(sources)
+    if prices is not None:
+        options = replace(options, cost=prices)
+    return Evaluation(str(source) if _is_file(source) else "the new system", inputs, options)
+
+
+def _inherited(past: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What the past was scored with, where nothing else is given."""
+    for name in set(past.unkept) - {"metrics"} - given.keys():
+        raise InputError(f"{past.label} was scored with your own --{name}. Pass it here too.")
+    names = {*TASK_OPTIONS, "missing"} - given.keys()
+    if given.keys() & {"threshold", "best_threshold"}:
+        names -= {"threshold", "best_threshold"}
+    return {"task": past.task.name} | {name: getattr(past.options, name) for name in names}
+
+
+def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
+    """A report or a benchmark file, which bring their own columns."""
+    own = "truth" if "truth" in given and given["truth"] is source else "data"
+    keywords = {name: value for name, value in given.items() if name != own}
+    is_report = isinstance(source, Report)
+    allowed = {"metrics", "margin", "level", "seed", "interval"} if is_report else {*_OPTIONS, "by"}
+    if stray := sorted(keywords.keys() - allowed):
+        kind = "A report" if is_report else "A benchmark file"
+        raise InputError(f"{kind} settles {listed(stray)} itself. Set that there.")
+    if is_report:
+        made = evaluation_of(source, "the new report")
+        return replace(made, options=replace(made.options, **keywords))
+    from goldbench.api.run import run
+
+    return evaluation_of(run(source, **keywords), str(source))
+
+
+def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evaluation:
+    """Reads `against` just as the new system was read."""
+    is_table = _is_file(against) or hasattr(against, "columns")
+    if _is_benchmark(against):
+        keywords = {name: value for name, value in given.items() if name in _OPTIONS}
+        return _scored(against, {**keywords, "data": against})
+    answers = [role for role in _ANSWERS if role in given]
+    if new.result is not None:
+        raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")
+    if is_table and "data" in given:
+        swapped = {"data": against}
+    elif len(answers) == 1 and not _is_file(against):
+        swapped = {answers[0]: against}
+    else:
+        raise InputError(
+            "It is not clear how to read against=. Give it in the same form as the new system, "
+            "or give the report that gb.score returns for it."
+        )
+    sources, options = sort_keywords("gate", {**given, **swapped})
+    options = replace(options, task=new.task.name)
+    return Evaluation(str(against) if _is_file(against) else "past", read_inputs(sources), options)
+
+
+def _with_metrics(new: Evaluation, past: Evaluation | None) -> Evaluation:
+    """With no metric named, the one that decided before decides again."""
+    if new.options.metrics or past is None:
+        return new
+    if "metrics" in past.unkept:
+        raise InputError(f"{past.label} was scored with a metric of your own. Pass it with -m.")
+    if past.options.metrics:
+        deciding = past.options.metrics[0]
+    elif past.result:
+        deciding = next(iter(past.result.metrics))
+    else:
+        deciding = set_up(past.inputs, past.options).metrics[0].name
+    return replace(new, options=replace(new.options, metrics=[deciding]))

@@ -1,0 +1,143 @@
+"""Recording a result, and looking at the records."""
+
+import os
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from goldbench.core.errors import InputError, counted, quoted, suggestion
+from goldbench.core.options import Options
+from goldbench.core.result import Listing, Result
+from goldbench.history import listing
+from goldbench.history.reuse import reuse_findings
+from goldbench.history.selection import Selection, check_name, is_numbered
+from goldbench.history.store import Store
+from goldbench.report.report import Report, folds_of, inputs_of, options_of, result_of
+
+if TYPE_CHECKING:
+    from goldbench.history.evaluation import Evaluation
+
+Folder = str | os.PathLike[str] | None
+
+
+class Filters(TypedDict, total=False):
+    since: str | date | None
+    until: str | date | None
+    commit: str | None
+    gold: str | None
+    task: str | None
+    limit: int | None
+
+
+def check_record(name: str | None, store: Folder) -> None:
+    """Refuses before the work is done what could not be recorded after it."""
+    if name is not None:
+        check_name(name)
+        Store(store).check()
+    elif store is not None:
+        raise InputError("--store says where --record saves. Pass --record NAME, or leave it out.")
+
+
+def recorded(report: Report, name: str | None, store: Folder) -> Report:
+    """The report, saved under `name` if there is one, with what the store has to add."""
+    if name is None:
+        return report
+    kept, result = Store(store), result_of(report)
+    record = kept.add(name, evaluation_of(report, name))
+    result = replace(
+        result,
+        findings=[*result.findings, *reuse_findings(kept, [record.gold])],
+        about={**result.about, "record": record.about()},
+    )
+    return Report(result, inputs_of(report), options_of(report), folds_of(report))
+
+
+def evaluation_of(report: Report, label: str) -> "Evaluation":
+    from goldbench.history.evaluation import Evaluation
+
+    inputs, result = inputs_of(report), result_of(report)
+    if inputs is None:
+        raise InputError(
+            f"This report of `{result.command}` holds no predictions. Give one that score, "
+            "compare, run or benchmark returned."
+        )
+    return Evaluation(label, inputs, options_of(report) or Options(), folds_of(report), result)
+
+
+def records(
+    name: str | None = None,
+    *,
+    metric: str | None = None,
+    store: Folder = None,
+    **filters: Unpack[Filters],
+) -> Report:
+    """What has been recorded? The answer is in `.tables["records"]`, newest first.
+
+        gb.records("pr-*", since="2026-01-01", limit=10)
+
+    The keywords are the flags of `goldbench history`.
+    """
+    return Report(listing.list_records(Store(store), _selection(name, filters), metric))
+
+
+def trend(
+    name: str | None = None,
+    *,
+    metric: str | None = None,
+    store: Folder = None,
+    **filters: Unpack[Filters],
+) -> Report:
+    """How has a metric moved? The answer is in `.tables["trend"]` and `.curves`.
+
+        gb.trend("main", metric="f1")
+
+    The keywords are the flags of `goldbench history trend`.
+    """
+    return Report(listing.trend(Store(store), _selection(name, filters), metric))
+
+
+def show(reference: str, *, store: Folder = None) -> Report:
+    """The result of the newest record of a name, or of one such as `main@12`."""
+    kept = Store(store)
+    record = kept.latest(reference)
+    result = kept.result(record)
+    return Report(replace(result, about={**result.about, "record": record.about()}))
+
+
+def delete(
+    name: str | None = None,
+    *,
+    every: bool = False,
+    store: Folder = None,
+    **filters: Unpack[Filters],
+) -> Report:
+    """Deletes the one record that matches, or with `every` all that do."""
+    kept, selection = Store(store), _selection(name, filters)
+    if not selection.where()[1]:
+        raise InputError("Say what to delete: a record such as main@12, a name, or a filter.")
+    found = kept.select(selection)
+    if not found and name and (is_numbered(name) or not filters):
+        raise kept.absent(name)
+    if len(found) > 1 and not every:
+        raise InputError(
+            f"{len(found):,} records match, so nothing was deleted. Pass --all to delete them, or "
+            f"name one, such as {found[0].reference}."
+        )
+    kept.delete(found)
+    gone = found[0].reference if len(found) == 1 else counted(len(found), "record")
+    return Report(
+        Result(
+            command="history",
+            rows=len(found),
+            unit="record",
+            headline=f"Deleted {gone}.",
+            tables={"deleted": Listing("Deleted records", [record.about() for record in found])},
+        )
+    )
+
+
+def _selection(name: str | None, filters: Filters) -> Selection:
+    for key in filters.keys() - Filters.__annotations__:
+        near = suggestion(key, [*Filters.__annotations__, "metric", "store"])
+        raise InputError(f"There is no keyword {quoted(key)}.{near} See help(gb.records).")
+    return Selection(name=name, **filters)

@@ -1,0 +1,63 @@
+"""The command `gate`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from goldbench.api import gate as api
+from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
+from goldbench.core.errors import InputError
+
+FAILED = 1
+
+
+@Parameter(name="*", group=Group("Gate", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class Gating:
+    against: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """The past: a record such as main or main@12, or a file."""
+    strict: bool = False
+    """Pass only if shown to be no worse than --margin."""
+    require: list[str] | None = None
+    """A floor such as "recall>=0.9". Repeatable."""
+    system: str | None = None
+    """Which system, where there are several."""
+    store: str | None = None
+    """Folder of the records (.goldbench)."""
+
+
+_NO_GATING = Gating()
+
+
+def gate(
+    file: str,
+    /,
+    *,
+    gating: Gating = _NO_GATING,
+    columns: Columns = Columns(),
+    measuring: Measuring = Measuring(),
+    output: Output = Output(),
+) -> int:
+    """Has the system got worse? Exits with 1 if so.
+
+    Example: `goldbench gate new.csv --against main -m f1 --margin 0.01 -o gate.md -o gate.xml`
+
+    Parameters
+    ----------
+    file
+        The new predictions, or a benchmark file.
+    """
+    output.check()
+    given: dict[str, Any] = {**keywords(columns, measuring), **vars(gating)}
+    for role in ("prediction", "score"):
+        if role in given:
+            given[role], *others = given[role]
+            if others:
+                raise InputError(f"gate takes one --{role}. Give the past with --against.")
+    try:
+        finish(api.gate(data=file, **given), output)
+    except api.GateFailed as failure:
+        finish(failure.report, output)
+        return FAILED
+    return 0

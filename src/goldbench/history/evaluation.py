@@ -1,0 +1,47 @@
+"""A result together with all that is needed to score it again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from goldbench.core.inputs import Fold, Inputs, Predictions
+from goldbench.core.options import Options
+from goldbench.core.result import BASELINE, Result
+from goldbench.history.fingerprints import CanonicalGold
+from goldbench.tasks.registry import choose_task
+from goldbench.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    label: str
+    """What messages call it: a file, or a record such as `main@12`."""
+    inputs: Inputs
+    options: Options
+    folds: Sequence[Fold] = ()
+    """Of a benchmark, whose inputs are stacked fold after fold."""
+    result: Result | None = None
+    """None where the inputs are read but not yet scored."""
+    unkept: Sequence[str] = ()
+    """Options that were the user's own code, which a record does not hold."""
+
+    @cached_property
+    def task(self) -> Task:
+        return choose_task(self.inputs, self.result.task if self.result else self.options.task)
+
+    @cached_property
+    def rivals(self) -> dict[str, Predictions]:
+        """The systems by name, without the baseline that a benchmark adds."""
+        added = BASELINE if self.folds else None
+        return {one.system: one for one in self.inputs.systems if one.system != added}
+
+    @cached_property
+    def gold(self) -> CanonicalGold:
+        splits = None
+        if self.folds:
+            splits = np.full(len(self.inputs.gold), -1)
+            for number, fold in enumerate(sorted(self.folds, key=lambda f: (f.repeat, f.fold))):
+                splits[fold.rows] = number
+        return CanonicalGold(self.inputs.gold, self.task.aligned, splits)

@@ -1,0 +1,188 @@
+"""The records of a store, and one metric's course through them, as results."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
+from goldbench.core.result import Best, Curve, Finding, Listing, Result
+from goldbench.history.reuse import reuse_findings
+from goldbench.history.selection import Selection
+from goldbench.history.store import Record, Store
+
+_SHORT = 8
+
+
+@dataclass(frozen=True)
+class _Point:
+    record: Record
+    metric: str
+    system: str
+    best: Best
+    value: float
+    low: float
+    high: float
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "record": self.record.reference,
+            "time": self.record.time[: len("2026-01-31T14:00")].replace("T", " "),
+            "system": self.system,
+            "metric": self.metric,
+            "value": self.value,
+            "low": self.low,
+            "high": self.high,
+            "commit": self.record.git_commit and self.record.git_commit[:_SHORT],
+            "gold": self.record.gold[:_SHORT],
+        }
+
+
+def list_records(store: Store, selection: Selection, metric: str | None) -> Result:
+    """A row for each record, with its leading system."""
+    records, total = store.select(selection), store.count(selection)
+    rows = []
+    for record, points in zip(records, _points(store, records, metric), strict=True):
+        blank = _Point(record, metric or record.metric, "", "high", math.nan, math.nan, math.nan)
+        defined = [one for one in points if not math.isnan(one.value)] or points
+        leader = max(
+            defined, key=lambda p: p.value * (1 if p.best == "high" else -1), default=blank
+        )
+        rows.append(leader.row())
+    headline = f"{counted(total, 'record')} in {store.folder}"
+    if selection.where()[1]:
+        headline += " matches" if total == 1 else " match"
+    if len(records) < total:
+        headline += f"; these are the newest {len(records):,}. Pass --limit 0 for all"
+    return Result(
+        command="history",
+        rows=total,
+        unit="record",
+        headline=f"{headline}.",
+        tables={"records": Listing("Records, newest first (UTC)", rows, in_summary=True)},
+        findings=reuse_findings(store, (record.gold for record in records)),
+        about={"records": [record.about() for record in records]},
+    )
+
+
+def trend(store: Store, selection: Selection, metric: str | None) -> Result:
+    records = store.select(selection)[::-1]
+    if not records:
+        if selection.name and not store.count(Selection(name=selection.name)):
+            raise store.absent(selection.name)
+        raise InputError(f"No record in {store.folder} matches. `goldbench history` lists them.")
+    found = _points(store, records, metric or records[-1].metric)
+    lines = _lines(found)
+    if not lines:
+        raise InputError(
+            f"{records[-1].metric} has a value for each class, so it has no trend. Pass -m."
+        )
+    rows = [
+        point.row() | {"gold_changed": bool(i) and point.record.gold != line[i - 1].record.gold}
+        for line in lines.values()
+        for i, point in enumerate(line)
+    ]
+    numbers = [point.record.id for line in lines.values() for point in line]
+    rows = [rows[i] for i in sorted(range(len(rows)), key=lambda i: -numbers[i])]
+    changes = list(dict.fromkeys(str(row["record"]) for row in rows if row["gold_changed"]))
+    newest = [points for points in found if points][-1][0]
+    kept = [record for record, points in zip(records, found, strict=True) if points]
+    return Result(
+        command="history",
+        rows=len(kept),
+        unit="record",
+        systems=list(lines),
+        metrics={newest.metric: newest.best},
+        level=newest.record.level,
+        headline=_course(lines, len(kept)),
+        curves=[_curve(name, line) for name, line in lines.items()],
+        tables={"trend": Listing(f"{newest.metric}, newest first (UTC)", rows, in_summary=True)},
+        findings=[
+            *_doubts(changes, len(records) - len(kept), kept),
+            *reuse_findings(store, (record.gold for record in reversed(kept))),
+        ],
+        about={"records": [record.about() for record in reversed(kept)]},
+    )
+
+
+def _points(store: Store, records: Sequence[Record], metric: str | None) -> list[list[_Point]]:
+    """Each record's estimates of the metric, or of its own deciding metric."""
+    query = "SELECT metric, system, best, value, low, high FROM estimates WHERE record = ?"
+    with store.reading() as database:
+        found = [
+            [
+                _Point(record, *row[:3], *(math.nan if x is None else x for x in row[3:]))
+                for row in database.execute(
+                    f"{query} AND metric = ?", [record.id, metric or record.metric]
+                )
+            ]
+            for record in records
+        ]
+        if metric and records and not any(found):
+            rows = database.execute(query, [max(record.id for record in records)])
+            known = list(dict.fromkeys(row["metric"] for row in rows))
+            raise InputError(
+                f"None of these records has {quoted(metric)}.{suggestion(metric, known)} "
+                f"The newest has {listed(known, most=20) or 'only values for each class'}."
+            )
+    return found
+
+
+def _lines(found: Sequence[Sequence[_Point]]) -> dict[str, list[_Point]]:
+    """Records of one system follow their name, whatever the system's file was called."""
+    several = {points[0].record.name for points in found if len(points) > 1}
+    lines = defaultdict(list)
+    for points in found:
+        for point in points:
+            name = point.record.name
+            lines[f"{name}: {point.system}" if name in several else name].append(point)
+    return lines
+
+
+def _curve(name: str, line: Sequence[_Point]) -> Curve:
+    line = [point for point in line if not math.isnan(point.value)]
+    banded = any(not math.isnan(point.low) for point in line)
+    return Curve(
+        kind="trend",
+        system=name,
+        x=[datetime.fromisoformat(point.record.time).timestamp() for point in line],
+        y=[point.value for point in line],
+        low=[p.value if math.isnan(p.low) else p.low for p in line] if banded else None,
+        high=[p.value if math.isnan(p.high) else p.high for p in line] if banded else None,
+    )
+
+
+def _course(lines: dict[str, list[_Point]], records: int) -> str:
+    """Only values on the newest gold standard are set side by side."""
+    name, line = next(iter(lines.items()))
+    last = line[-1]
+    if len(lines) > 1:
+        return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}."
+    start = max((i + 1 for i, p in enumerate(line) if p.record.gold != last.record.gold), default=0)
+    first, since = line[start], " since the gold standard changed" if start else ""
+    if first is last or math.isnan(first.value + last.value):
+        value = "undefined" if math.isnan(last.value) else f"{last.value:.4g}"
+        return f"{last.metric} of {name} is {value} in {last.record.reference}."
+    return (
+        f"{last.metric} of {name} went from {first.value:.4g} to {last.value:.4g} over "
+        f"{counted(len(line) - start, 'record')}{since}."
+    )
+
+
+def _doubts(changes: Sequence[str], skipped: int, kept: Sequence[Record]) -> list[Finding]:
+    findings = []
+    if changes:
+        message = (
+            f"The gold standard changed at {listed(changes)}. Values from before and after a "
+            "change cannot be compared."
+        )
+        findings.append(Finding("gold-changed", "warning", message, None, {"records": changes}))
+    if skipped:
+        message = f"Left out: {counted(skipped, 'record')} without this metric."
+        findings.append(Finding("metric-not-recorded", "info", message, None, {"records": skipped}))
+    if len(levels := sorted({record.level for record in kept})) > 1:
+        message = f"These intervals were recorded at different levels: {listed(levels)}."
+        findings.append(Finding("levels-differ", "info", message, None, {"levels": levels}))
+    return findings

@@ -1,0 +1,114 @@
+"""An evaluation as Parquet files and JSON data, and back. Nothing here knows a task."""
+
+import hashlib
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from goldbench.core.inputs import Column, Fold, Gold, Inputs, Predictions
+from goldbench.core.options import Options
+from goldbench.core.result_json import from_dict, plain, to_dict
+from goldbench.history.evaluation import Evaluation
+from goldbench.readers.columns import as_column
+from goldbench.readers.origins import Origin
+
+_GOLD_PARTS = ("columns", "by", "indicators")
+_SYSTEM_PARTS = ("columns", "probabilities", "indicators")
+
+
+@dataclass
+class Packed:
+    manifest: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By their SHA-256, so that records with one gold standard share its file."""
+
+    def add(self, columns: Mapping[str, pl.Series]) -> str:
+        """Shorter columns are padded with nulls."""
+        height = max(map(len, columns.values()), default=0)
+        padded = {key: one.extend_constant(None, height - len(one)) for key, one in columns.items()}
+        buffer = io.BytesIO()
+        pl.DataFrame(padded).rechunk().write_parquet(buffer)
+        digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
+        self.files[digest] = buffer.getvalue()
+        return digest
+
+    def add_side(self, side: Gold | Predictions, parts: tuple[str, ...]) -> dict[str, Any]:
+        found: list[tuple[str, str, Column]] = [
+            (part, key, column) for part in parts for key, column in getattr(side, part).items()
+        ]
+        return {
+            "file": self.add({f"{part}.{key}": column.series() for part, key, column in found}),
+            "columns": [
+                {"part": part, "key": key, "name": column.name, "rows": len(column)}
+                for part, key, column in found
+            ],
+        }
+
+
+def pack(evaluation: Evaluation) -> Packed:
+    assert evaluation.result is not None
+    inputs, folds, packed = evaluation.inputs, evaluation.folds, Packed()
+    options, unkept = _kept(evaluation.options)
+    packed.manifest = {
+        "result": to_dict(evaluation.result),
+        "options": options,
+        "unkept": unkept,
+        "gold": packed.add_side(inputs.gold, _GOLD_PARTS),
+        "systems": [
+            {"system": one.system, **packed.add_side(one, _SYSTEM_PARTS)} for one in inputs.systems
+        ],
+        "folds": None,
+    }
+    if folds:
+        rows = pl.Series(np.concatenate([fold.rows for fold in folds]), dtype=pl.Int64)
+        packed.manifest["folds"] = {
+            "file": packed.add({"row": rows}),
+            "shapes": plain([[f.repeat, f.fold, len(f.rows), f.training_rows] for f in folds]),
+        }
+    return packed
+
+
+def unpack(manifest: Mapping[str, Any], read: Callable[[str], bytes], label: str) -> Evaluation:
+    def side(stored: Mapping[str, Any], parts: tuple[str, ...]) -> dict[str, Any]:
+        frame, origin = pl.read_parquet(read(stored["file"])), Origin(label, "row", 1)
+        found: dict[str, dict[str, Column]] = {part: {} for part in parts}
+        for one in stored["columns"]:
+            cells = frame[f"{one['part']}.{one['key']}"].head(one["rows"])
+            found[one["part"]][one["key"]] = as_column(cells, one["name"], origin)
+        return found
+
+    result = from_dict(manifest["result"], label)
+    systems = (
+        Predictions(one["system"], **side(one, _SYSTEM_PARTS)) for one in manifest["systems"]
+    )
+    inputs = Inputs(Gold(**side(manifest["gold"], _GOLD_PARTS)), tuple(systems), result.task)
+    folds = []
+    if stored := manifest["folds"]:
+        rows, start = pl.read_parquet(read(stored["file"]))["row"].to_numpy(), 0
+        for repeat, number, size, training_rows in stored["shapes"]:
+            folds.append(Fold(repeat, number, rows[start : start + size], training_rows))
+            start += size
+    known = {option.name for option in fields(Options)}
+    options = Options(**{name: one for name, one in manifest["options"].items() if name in known})
+    return Evaluation(label, inputs, options, folds, result, manifest["unkept"])
+
+
+def _kept(options: Options) -> tuple[dict[str, Any], list[str]]:
+    """The options that are data, and the names of those that are code.
+
+    A `file.py:name` counts as code, so that reading a store can never make anything run.
+    """
+    given = vars(options)
+    code = [name for name in ("match",) if given[name] is not None and _is_code(given[name])]
+    if options.metrics and _is_code(options.metrics[0]):
+        code.append("metrics")
+    kept = {name: plain(value) for name, value in given.items() if name not in code}
+    return kept | {"metrics": [one for one in options.metrics if not _is_code(one)]}, code
+
+
+def _is_code(option: object) -> bool:
+    return not isinstance(option, str) or ":" in option

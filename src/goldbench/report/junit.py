@@ -1,0 +1,44 @@
+"""A gate's checks as JUnit XML, which CI services show as tests."""
+
+import re
+from xml.etree import ElementTree
+
+from goldbench.core.errors import InputError
+from goldbench.core.result import Result
+from goldbench.report import terminal
+from goldbench.report.text import harmless
+
+_NOT_XML = re.compile("[\ufffe\uffff]")
+_ELEMENTS = {"failed": "failure", "skipped": "skipped", "error": "error"}
+
+
+def as_junit(result: Result) -> str:
+    if "gate" not in result.about:
+        raise InputError("JUnit XML holds the checks of `goldbench gate`. Choose another ending.")
+    cases = [(c["name"], c["outcome"], c["message"]) for c in result.about["gate"]["checks"]]
+    cases += [(f.code, "error", f.message) for f in result.findings if f.severity == "error"]
+    outcomes = [outcome for _, outcome, _ in cases]
+    totals = {
+        "name": "goldbench",
+        "tests": str(len(cases)),
+        "failures": str(outcomes.count("failed")),
+        "errors": str(outcomes.count("error")),
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(
+        root, "testsuite", totals, skipped=str(outcomes.count("skipped"))
+    )
+    for name, outcome, message in cases:
+        case = ElementTree.SubElement(
+            suite, "testcase", classname="goldbench.gate", name=_text(name)
+        )
+        if outcome in _ELEMENTS:
+            remark = ElementTree.SubElement(case, _ELEMENTS[outcome], message=_text(message))
+            remark.text = _text(message)
+    ElementTree.SubElement(suite, "system-out").text = _text(terminal.summary(result))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _text(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", harmless(text, keep_lines=True))
