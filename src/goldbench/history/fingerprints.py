@@ -6,7 +6,7 @@ how it prints a float.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +17,9 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold, Predictions
 
 _LENGTH = 32
-_NAMING_ROLES = ("id", "query", "document")
+_NAMING_ROLES = ("id", "sentence", "query", "document", "image")
+# These say how to look at a gold standard, or how to show it, and not what it is.
+_INCIDENTAL_ROLES = ("group", "word")
 _WHOLE = r"^\+?(-?[0-9]+)\.0*$|^\+([0-9]+)$"
 _FRACTION = r"^[+-]?([0-9]*\.[0-9]+|[0-9]+\.?[0-9]*[eE][+-]?[0-9]+|\.[0-9]+[eE][+-]?[0-9]+)$"
 _NARROW = 1e-3
@@ -25,24 +27,33 @@ _NARROW = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class CanonicalGold:
-    """Groups and slices are left out: they say how to look at a gold standard, not what it is."""
+    """A gold standard with one spelling for each cell and one order for its rows."""
 
     gold: Gold
     aligned: bool
     splits: Ints | None = None
     """The fold of each row, where rows are stacked fold after fold."""
 
+    @property
+    def positional(self) -> bool:
+        """Whether a system answers row by row: an answer to each item, or a tag to each token."""
+        return self.aligned or "sentence" in self.gold.columns
+
     @cached_property
     def cells(self) -> dict[str, pl.Series]:
-        """By role, the id first."""
         columns = _by_role(self.gold.columns, indicator=self.gold.indicators)
-        roles = sorted(columns.keys() - {"group"}, key=lambda role: (role != "id", role))
+        roles = sorted(columns.keys() - _INCIDENTAL_ROLES)
         return {role: _canonical(role, columns[role]) for role in roles}
 
     @cached_property
+    def key(self) -> str | None:
+        """The role that names an item, if any does."""
+        return next((role for role in _NAMING_ROLES if role in self.cells), None)
+
+    @cached_property
     def order(self) -> Ints:
-        """The rows by fold and id, for a task that has one row to an item."""
-        keys = {"fold": self.splits, "id": self.cells.get("id")}
+        """The rows by fold and item. A sentence's tokens keep their order."""
+        keys = {"fold": self.splits, "item": self.cells.get(self.key or "")}
         frame = pl.DataFrame({name: key for name, key in keys.items() if key is not None})
         if not frame.width:
             return np.arange(len(self.gold))
@@ -51,20 +62,23 @@ class CanonicalGold:
 
     @cached_property
     def fingerprint(self) -> str:
-        if not self.aligned:
-            return _digest(_sorted_tables(self.cells))
         frame = pl.DataFrame(self.cells)
         if self.splits is not None:
-            return _digest([frame.unique().sort(frame.columns)])
-        return _digest([frame[self.order]])
+            return _digest(frame.unique().sort(frame.columns))
+        if self.positional:
+            return _digest(frame[self.order])
+        # A row that only lists an item may be there because a system named that item.
+        content = [role for role in frame.columns if role not in _NAMING_ROLES]
+        frame = frame.filter(pl.any_horizontal(pl.col(role).is_not_null() for role in content))
+        return _digest(frame.sort(frame.columns))
 
     def fingerprint_of(self, system: Predictions) -> str:
         """Equal for systems that give the same answers on this gold standard."""
         columns = _by_role(
             system.columns, probability=system.probabilities, indicator=system.indicators
         )
-        cells = {role: _canonical(role, columns[role]) for role in sorted(columns)}
-        return _digest([pl.DataFrame(cells)[self.order]] if self.aligned else _sorted_tables(cells))
+        frame = pl.DataFrame({role: _canonical(role, columns[role]) for role in sorted(columns)})
+        return _digest(frame[self.order] if self.positional else frame.sort(frame.columns))
 
 
 def _by_role(columns: Mapping[str, Column], **by_class: Mapping[str, Column]) -> dict[str, Column]:
@@ -72,20 +86,12 @@ def _by_role(columns: Mapping[str, Column], **by_class: Mapping[str, Column]) ->
     return {**columns, **classes}
 
 
-def _sorted_tables(cells: Mapping[str, pl.Series]) -> Iterable[pl.DataFrame]:
-    for length in sorted({len(one) for one in cells.values()}):
-        frame = pl.DataFrame({role: one for role, one in cells.items() if len(one) == length})
-        yield frame.sort(frame.columns)
-
-
-def _digest(frames: Iterable[pl.DataFrame]) -> str:
-    digest = hashlib.sha256()
-    for frame in frames:
-        digest.update(json.dumps([frame.columns, frame.height]).encode())
-        for cells in frame.iter_columns():
-            lengths = cells.str.len_bytes().cast(pl.Int64).fill_null(-1)
-            digest.update(lengths.to_numpy().astype("<i8").tobytes())
-            digest.update(cells.str.join("").cast(pl.Binary).item())
+def _digest(frame: pl.DataFrame) -> str:
+    digest = hashlib.sha256(json.dumps([frame.columns, frame.height]).encode())
+    for cells in frame.iter_columns():
+        lengths = cells.str.len_bytes().cast(pl.Int64).fill_null(-1)
+        digest.update(lengths.to_numpy().astype("<i8").tobytes())
+        digest.update(cells.str.join("").cast(pl.Binary).item())
     return digest.hexdigest()[:_LENGTH]
 
 

@@ -27,11 +27,8 @@ class Packed:
     """By their SHA-256, so that records with one gold standard share its file."""
 
     def add(self, columns: Mapping[str, pl.Series]) -> str:
-        """Shorter columns are padded with nulls."""
-        height = max(map(len, columns.values()), default=0)
-        padded = {key: one.extend_constant(None, height - len(one)) for key, one in columns.items()}
         buffer = io.BytesIO()
-        pl.DataFrame(padded).rechunk().write_parquet(buffer)
+        pl.DataFrame(columns).rechunk().write_parquet(buffer)
         digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
         self.files[digest] = buffer.getvalue()
         return digest
@@ -43,8 +40,7 @@ class Packed:
         return {
             "file": self.add({f"{part}.{key}": column.series() for part, key, column in found}),
             "columns": [
-                {"part": part, "key": key, "name": column.name, "rows": len(column)}
-                for part, key, column in found
+                {"part": part, "key": key, "name": column.name} for part, key, column in found
             ],
         }
 
@@ -77,7 +73,7 @@ def unpack(manifest: Mapping[str, Any], read: Callable[[str], bytes], label: str
         frame, origin = pl.read_parquet(read(stored["file"])), Origin(label, "row", 1)
         found: dict[str, dict[str, Column]] = {part: {} for part in parts}
         for one in stored["columns"]:
-            cells = frame[f"{one['part']}.{one['key']}"].head(one["rows"])
+            cells = frame[f"{one['part']}.{one['key']}"]
             found[one["part"]][one["key"]] = as_column(cells, one["name"], origin)
         return found
 

@@ -1,24 +1,22 @@
-"""Puts a new system beside its past on the same items, or says why that cannot be done."""
+"""Puts each new system beside its past, to be scored together."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
-from goldbench.core.inputs import Gold, Inputs, Predictions
+from goldbench.core.errors import InputError, listed, quoted, suggestion
+from goldbench.core.inputs import Inputs, Predictions
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
+from goldbench.history.common_gold import common_gold
 from goldbench.history.evaluation import Evaluation
 from goldbench.scoring.evaluate import evaluate_scope
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
 
-CUT_OPTIONS = ("threshold", "best_threshold")
+_CUT_OPTIONS = ("threshold", "best_threshold")
 """These belong to a system, and the other options to the test."""
 
 
@@ -80,7 +78,7 @@ def trials(
     }
     if past is None:
         return list(alone.values()), []
-    rows, older = _past_rows(new, past), _chosen(past, system)
+    (gold, rows), older = common_gold(new, past), _chosen(past, system)
     names = {name: name for name in fresh if name in older}
     if len(fresh) == len(older) == 1:
         names = {next(iter(fresh)): next(iter(older))}
@@ -89,12 +87,12 @@ def trials(
             f"{new.label} has {listed(list(fresh))} and {past.label} has {listed(list(older))}, "
             "so it is not clear which to compare. Choose one with --system."
         )
-    cut = {name: getattr(past.options, name) for name in CUT_OPTIONS}
+    cut = {name: getattr(past.options, name) for name in _CUT_OPTIONS}
     if all(getattr(options, name) == value for name, value in cut.items()):
         cut = {}
     elif new.folds:
         raise _cut_differs(past.label)
-    gold, paired = _with_groups(new, past, rows), {}
+    paired = {}
     for name, then in names.items():
         called = past.label if len(past.rivals) == 1 else f"{then} of {past.label}"
         before = older[then] if rows is None else older[then].take(rows)
@@ -139,77 +137,3 @@ def _cut_differs(past: str) -> InputError:
         f"{past} has another threshold, and here both must have the same. Pass the one it was "
         "recorded with, or record it again."
     )
-
-
-def _with_groups(new: Evaluation, past: Evaluation, rows: Ints | None) -> Gold:
-    """Rows that were not independent when they were recorded still are not."""
-    gold, groups = new.inputs.gold, past.inputs.gold.columns.get("group")
-    if groups is None or "group" in gold.columns:
-        return gold
-    if rows is None:
-        raise InputError(f"{past.label} has groups. Pass --group {groups.name} here too.")
-    return replace(gold, columns={**gold.columns, "group": groups.take(rows)})
-
-
-def _past_rows(new: Evaluation, past: Evaluation) -> Ints | None:
-    """The past's row for each new row, or None where the task matches items itself."""
-    if bool(new.folds) != bool(past.folds):
-        run, other = (new, past) if new.folds else (past, new)
-        raise InputError(
-            f"{run.label} is a benchmark and {other.label} is one set of predictions, so they "
-            "cannot be paired. Gate a benchmark against a record of `goldbench run`."
-        )
-    if new.task is not past.task:
-        raise InputError(
-            f"The task is {new.task.name} in {new.label} and {past.task.name} in {past.label}. "
-            "Gate against the same task."
-        )
-    if new.gold.fingerprint != past.gold.fingerprint:
-        raise InputError(
-            f"The gold standard of {new.label} differs from that of {past.label}: "
-            f"{_difference(new, past)}.\nA paired test needs the same gold. Score the old system "
-            "on the new gold, and gate against that."
-        )
-    if not new.task.aligned:
-        return None
-    ours, theirs = new.gold, past.gold
-    if (
-        ours.splits is not None
-        and theirs.splits is not None
-        and not (
-            np.array_equal(ours.splits[ours.order], theirs.splits[theirs.order])
-            and ours.cells["id"].gather(ours.order).equals(theirs.cells["id"].gather(theirs.order))
-        )
-    ):
-        raise InputError(
-            f"The folds of {new.label} differ from those of {past.label}, so they cannot be "
-            "paired. Use the same protocol and seed, or record the old systems again."
-        )
-    rows = np.empty_like(ours.order)
-    rows[ours.order] = theirs.order
-    return rows
-
-
-def _difference(new: Evaluation, past: Evaluation) -> str:
-    ours, theirs = new.gold, past.gold
-    for role in sorted(ours.cells.keys() ^ theirs.cells.keys()):
-        return f"only {(new if role in ours.cells else past).label} has a column for {role}"
-    if new.task.aligned and "id" in ours.cells:
-        for side, other in ((new, past), (past, new)):
-            ids = side.gold.cells["id"]
-            ids = ids.filter(~ids.is_in(other.gold.cells["id"].implode())).unique().sort()
-            if len(ids):
-                return f"only {side.label} has {counted(len(ids), 'id')}, such as {quoted(ids[0])}"
-    if len(ours.gold) != len(theirs.gold):
-        return f"it has {counted(len(ours.gold), 'row')}, not {len(theirs.gold):,}"
-    if new.task.aligned and not new.folds:
-        for role, cells in ours.cells.items():
-            unlike = cells.gather(ours.order).ne_missing(theirs.cells[role].gather(theirs.order))
-            if unlike.any():
-                row = int(ours.order[unlike.arg_true()[0]])
-                named = "id" in ours.cells
-                first = f"id {quoted(ours.cells['id'][row])}" if named else f"row {row + 1}"
-                hint = "" if named else " (with no ids, the rows must keep their order)"
-                count = counted(int(unlike.sum()), "row")
-                return f"the {role} differs in {count}, first at {first}{hint}"
-    return "some of its entries have changed"

@@ -126,7 +126,7 @@ class Store:
                 for digest, content in packed.files.items():
                     self._write(digest, content)
                 self._sync_folder()
-                row = (name, stamp(datetime.now(UTC)), *facts)
+                row: list[Any] = [name, stamp(datetime.now(UTC)), *facts]
                 number = _insert(database, "records", None, [row])
                 _insert(database, "systems", number, list(answers.items()))
                 _insert(database, "estimates", number, plain(estimates))
