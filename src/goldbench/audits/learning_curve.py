@@ -1,0 +1,73 @@
+"""Large enough? The default model's score as it gets more training rows."""
+
+import numpy as np
+
+from goldbench.audits.averages import average
+from goldbench.audits.model import FOLDS, NAME, CrossFit
+from goldbench.audits.outcome import Outcome, short
+from goldbench.audits.study import Study
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.progress import tracked
+from goldbench.core.result import Curve, Finding
+
+_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+_FEWEST_ROWS = 10
+_SLIGHT = 0.01
+"""A gain in accuracy, or in mae as a share of it, that is not worth twice the rows."""
+
+
+def check(study: Study) -> Outcome:
+    model, level = study.need_model(), study.wishes.level
+    units, is_share = study.data.units[model.rows[model.training]], study.data.numbers is None
+    whole = len(units) * (FOLDS - 1) / FOLDS
+    shares = [share for share in _SHARES if share * whole >= _FEWEST_ROWS]
+    # New groups teach more than new rows of known ones, so groups are added whole.
+    _, first, which = np.unique(units, return_index=True, return_inverse=True)
+    order = np.argsort(first[which], kind="stable")
+    scores = [
+        _held_out_scores(model, order, share)
+        for share in tracked(shares, len(shares), "Drawing the learning curve")
+    ]
+    scores.append(model.scores(model.unseen[model.training], model.training))
+    points = [average(one, units, level, share=is_share) for one in scores]
+    curve = Curve(
+        kind="learning",
+        system=NAME,
+        x=[round(share * whole) for share in (*shares, 1)],
+        y=[point.value for point in points],
+        low=[point.low for point in points],
+        high=[point.high for point in points],
+    )
+    gains = (scores[-1] - scores[-2]) * (1 if is_share else -1)
+    if is_share:
+        # One made-up row each way, as a few rows that all agree prove no gain of exactly 0.
+        gains, units = np.append(gains, (1, -1)), np.append(units, (-1, -2))
+    gain = average(gains, units, level, share=False)
+    slight = _SLIGHT * (1 if is_share else points[-1].value)
+    if gain.low > 0 and gain.value >= slight / 2:
+        trend, words, remedy = "rising", "still rises", "More training rows are likely to help."
+    elif gain.high < slight:
+        trend, words = "flat", "has levelled off"
+        remedy = "Better columns or a richer model may help more than more rows."
+    else:
+        trend, words = "unclear", "may or may not still rise"
+        remedy = "It takes more labelled rows to tell."
+    message = (
+        f"The learning curve {words}: from {curve.x[-2]:,} to {curve.x[-1]:,} training rows, the "
+        f"{NAME}'s {study.metric} improves by {short(gain.value)} "
+        f"[{short(gain.low)}, {short(gain.high)}]."
+    )
+    evidence = {"metric": study.metric, "gain": gain.value, "low": gain.low, "high": gain.high}
+    finding = Finding(f"learning-curve-{trend}", "info", message, remedy, evidence)
+    return Outcome([finding], curves=[curve], limit=model.limit)
+
+
+def _held_out_scores(model: CrossFit, order: Ints, share: float) -> Floats:
+    """Each fold trains on another stretch of the rows, so that one lucky draw counts less."""
+    scores = np.empty(len(order))
+    for fold in range(FOLDS):
+        rest = order[model.folds[order] != fold]
+        train = np.roll(rest, -fold * len(rest) // FOLDS)[: max(round(share * len(rest)), 2)]
+        held = np.flatnonzero(model.folds == fold)
+        scores[held] = model.scores(model.predict(train, held), held)
+    return scores

@@ -1,0 +1,60 @@
+"""Representative? Whether a classifier can tell which file a row comes from."""
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from goldbench.audits.encoding import encoded
+from goldbench.audits.outcome import FALSE_ALARMS, NotRun, Outcome
+from goldbench.audits.ridge import Ridge
+from goldbench.audits.study import Study
+from goldbench.core.arrays import Floats
+from goldbench.core.result import Finding, Listing
+
+_FEWEST_ROWS = 20
+_MOST_ROWS = 20_000
+_NOTABLE = 0.55
+
+
+def check(study: Study) -> Outcome:
+    first, second = (study.sample(rows, _MOST_ROWS) for rows in study.need_both_sides())
+    if min(len(first), len(second)) < _FEWEST_ROWS:
+        raise NotRun(f"under {_FEWEST_ROWS} {study.unit}s in a file")
+    rows = np.concatenate([first, second])
+    matrix = encoded(study.data.shared_inputs[rows], study.rng())
+    is_test = np.arange(len(rows)) >= len(first)
+    # One split and no cross-validation, whose folds are dependent: this keeps the test exact.
+    held = np.arange(len(rows)) % 2 == 1
+    predict = Ridge(matrix[~held]).fit(is_test[~held, None].astype(np.float64))
+    # Rounded, so that identical rows tie wherever they lie in memory.
+    scores = predict(matrix[held])[:, 0].round(5)
+    figures = _auc(scores[is_test[held]], scores[~is_test[held]], study.wishes.level)
+    tables = {"shift_classifier": Listing("Telling test rows from training rows", [figures])}
+    if figures["p_value"] > FALSE_ALARMS:
+        return Outcome(tables=tables)
+    notable = figures["roc_auc"] >= _NOTABLE
+    message = (
+        f"A classifier can {'' if notable else 'just '}tell test rows from training rows: roc_auc "
+        "{roc_auc:.2f} [{low:.2f}, {high:.2f}], where 0.5 is chance.".format(**figures)
+    )
+    remedy = (
+        "Scores on one file may not hold on the other. See the table shift; if no column stands "
+        "out there, what changed is how the columns go together."
+    )
+    finding = Finding(
+        "shift-classifier", "warning" if notable else "info", message, remedy, figures
+    )
+    return Outcome([finding], tables)
+
+
+def _auc(high: Floats, low: Floats, level: float) -> dict[str, float]:
+    """With DeLong's interval, and the one-sided rank-sum test."""
+    ranks = pl.Series(np.concatenate([high, low])).rank().to_numpy()
+    beaten = (ranks[: len(high)] - pl.Series(high).rank().to_numpy()) / len(low)
+    beating = (ranks[len(high) :] - pl.Series(low).rank().to_numpy()) / len(high)
+    auc = float(beaten.mean())
+    error = np.sqrt(beaten.var(ddof=1) / len(high) + beating.var(ddof=1) / len(low))
+    reach = float(special.ndtri(0.5 + level / 2) * error)
+    by_chance = np.sqrt(ranks.var(ddof=1) / (len(ranks) * len(high) * len(low)))
+    p = float(special.ndtr((0.5 - auc) / by_chance)) if by_chance else 1.0
+    return {"roc_auc": auc, "low": max(auc - reach, 0), "high": min(auc + reach, 1), "p_value": p}

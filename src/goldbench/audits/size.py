@@ -1,0 +1,200 @@
+"""Large enough? The precision that the test rows allow, and the rows that more would take."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goldbench.audits import sample_size
+from goldbench.audits.averages import Average, average
+from goldbench.audits.model import NAME
+from goldbench.audits.outcome import NotRun, Outcome, short
+from goldbench.audits.study import Study
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.result import Finding, Listing
+
+_WIDTH, _GAP = 0.05, 0.02
+_WIDTH_OF_MAE, _GAP_OF_MAE = 0.1, 0.05
+_FINEST = 1e-4
+_FEW_ROWS = 100
+_FEW_IN_A_CLASS = 10
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """The score that the sums assume, and where it comes from."""
+
+    score: Average
+    source: str
+    is_share: bool
+
+    @property
+    def cautious(self) -> float:
+        """Of the accuracies that the rows allow, the one that takes the most rows."""
+        return min(max(0.5, self.score.low), self.score.high)
+
+    def width(self, rows: int, level: float) -> float:
+        if self.is_share:
+            return sample_size.share_width(self.score.value, rows / self.score.clumping, level)
+        return 2 * sample_size.mean_reach(self.score.spread, rows / self.score.clumping, level)
+
+
+def check(study: Study) -> Outcome:
+    rows = _test_rows(study)
+    basis, wishes = _basis(study, rows), study.wishes
+    width = basis.width(len(rows), wishes.level)
+    needs = [_for_width(study, basis), _for_gap(study, basis)]
+    for need in needs:
+        need["rows"] = math.ceil(need["rows"] * basis.score.clumping)
+    opening = f"Allowing for {short(basis.cautious, 3)}, an" if basis.is_share else "An"
+    facts = (
+        f"{counted(len(rows), 'test row')} can tell {study.metric} to within "
+        f"±{short(width / 2)} if it is near {short(basis.score.value, 3)} ({basis.source}). "
+        f"{opening} interval {short(needs[0]['size'])} wide takes {needs[0]['rows']:,} rows; to find "
+        f"a gap of {short(needs[1]['size'])} with {wishes.power * 100:g}% power takes "
+        f"{needs[1]['rows']:,}{needs[1].pop('assumption')}."
+    )
+    if basis.is_share:
+        needs = [need | {"accuracy": basis.cautious} for need in needs]
+    asked = [need["rows"] for need in needs if getattr(wishes, need["goal"]) is not None]
+    small = len(rows) < max(asked) if asked else len(rows) < _FEW_ROWS * basis.score.clumping
+    evidence = {"test_rows": len(rows), "width": width, study.metric: basis.score.value} | {
+        f"rows_for_{need['goal']}": need["rows"] for need in needs
+    }
+    if small:
+        remedy = "Label more test rows, or cross-validate so that every row is tested."
+        finding = Finding("test-set-small", "warning", facts, remedy, evidence)
+    else:
+        remedy = "Pass --width or --gap to ask for others."
+        finding = Finding("test-set-precision", "info", facts, remedy, evidence)
+    table = Listing("Test rows needed", needs)
+    answer = f"{study.metric} to within ±{short(width / 2)}"
+    return Outcome([finding], {"rows_needed": table}, answer=answer)
+
+
+def check_classes(study: Study) -> Outcome:
+    """A class's recall rests on its own rows alone."""
+    classes, rows, level = study.need_classes(), _test_rows(study), study.wishes.level
+    codes, count = classes.codes[rows], len(classes.names)
+    sizes = np.bincount(codes, minlength=count)
+    pairs = np.unique(study.data.units[rows] * count + codes)
+    units = np.bincount(pairs % count, minlength=count)
+    each = sample_size.rows_for_share(0.5, _wanted(study, "width", _WIDTH, 1), level)
+    table = [
+        {
+            "class": name,
+            "rows": int(size),
+            "recall_within": sample_size.share_width(0.5, worth, level) / 2 if size else None,
+            "test_rows_needed": math.ceil(each * len(rows) / worth) if size else None,
+        }
+        for name, size, worth in zip(classes.names, sizes, units, strict=True)
+    ]
+    tables = {"class_precision": Listing("Precision of each class's recall, at worst", table)}
+    few = [code for code in np.argsort(units, kind="stable") if units[code] < _FEW_IN_A_CLASS]
+    if not few:
+        return Outcome(tables=tables)
+    names = [classes.names[code] for code in few]
+    reach = sample_size.share_width(0.5, max(units[few].max(), 1), level) / 2
+    message = (
+        f"{counted(len(few), 'class')} ({listed(names)}) {'has' if len(few) == 1 else 'have'} "
+        f"fewer than {_FEW_IN_A_CLASS} test {study.unit}s, so recall there may be off by "
+        f"{reach:.2f} or more."
+    )
+    remedy = "Label more rows of these classes, or merge them with others."
+    evidence = {"classes": names, "sizes": sizes[few].tolist()}
+    return Outcome([Finding("class-small", "warning", message, remedy, evidence)], tables)
+
+
+def _test_rows(study: Study) -> Ints:
+    """The test file's if it has labels. Otherwise the first file is taken as the test set."""
+    rows = study.data.with_gold(study.data.test)
+    return rows if len(rows) else study.need_gold(study.data.training)
+
+
+def _known_scores(study: Study, rows: Ints) -> tuple[Ints, Floats, str]:
+    data = study.data
+    answered, scores = study.own_scores(rows)
+    if len(answered):
+        return answered, scores, "as the given predictions have it"
+    if data.probabilities is not None:
+        answered = rows[~np.isnan(data.probabilities[rows, 0])]
+        if len(answered):
+            hits = data.probabilities[answered].argmax(axis=1) == data.gold[answered]
+            return answered, hits.astype(np.float64), "as the given probabilities have it"
+    model = study.need_model()
+    at = model.test if len(model.test) else model.training
+    return model.rows[at], model.scores(model.unseen[at], at), f"as the {NAME} has it"
+
+
+def _basis(study: Study, rows: Ints) -> _Basis:
+    data, is_share = study.data, study.data.numbers is None
+    try:
+        answered, scores, source = _known_scores(study, rows)
+    except NotRun:
+        if is_share:
+            clumping = len(rows) / len(np.unique(data.units[rows]))
+            return _Basis(Average(0.5, 0, 1, 0.5, clumping, ""), "the worst case", is_share)
+        answered, source = rows, "as a constant guess has it"
+        scores = np.abs(data.gold[rows] - np.median(data.gold[rows]))
+    score = average(scores, data.units[answered], study.wishes.level, share=is_share)
+    if not is_share and not score.spread > 0:
+        raise NotRun("the errors do not vary")
+    return _Basis(score, source, is_share)
+
+
+def _wanted(study: Study, name: str, default: float, scale: float) -> float:
+    value: float | None = getattr(study.wishes, name)
+    if value is None:
+        return float(f"{default:.2g}")
+    if study.data.numbers is None and not _FINEST <= value < 1:
+        raise InputError(
+            f"{name} is {value:g}, and accuracy runs from 0 to 1. Give a share from {_FINEST:g} "
+            f"to below 1, such as {default:g}."
+        )
+    if value < _FINEST * scale:
+        raise InputError(
+            f"{name} is {value:g}, too fine beside errors of about {scale:.2g}. "
+            f"Give it in the label's units, such as {default:.2g}."
+        )
+    return value
+
+
+def _for_width(study: Study, basis: _Basis) -> dict[str, Any]:
+    score, level = basis.score, study.wishes.level
+    if basis.is_share:
+        width = _wanted(study, "width", _WIDTH, 1)
+        rows = sample_size.rows_for_share(basis.cautious, width, level)
+    else:
+        width = _wanted(study, "width", _WIDTH_OF_MAE * score.value, score.spread)
+        rows = sample_size.rows_for_mean(score.spread, width, level)
+    return {"goal": "width", "size": width, "power": None, "disagreement": None, "rows": rows}
+
+
+def _for_gap(study: Study, basis: _Basis) -> dict[str, Any]:
+    """Systems that err independently are the hard case: real ones share their mistakes."""
+    score, wishes = basis.score, study.wishes
+    assumption, split = ", or fewer for systems that share their mistakes", wishes.disagreement
+    if not basis.is_share:
+        if split is not None:
+            raise InputError("disagreement is about right and wrong classes. Leave it out.")
+        gap = _wanted(study, "gap", _GAP_OF_MAE * score.value, score.spread)
+        # The worse system's errors are larger, and so more spread out.
+        spread = score.spread * math.hypot(1, 1 + gap / score.value)
+        rows = sample_size.rows_for_mean_gap(gap, spread, wishes.level, wishes.power)
+    else:
+        gap = _wanted(study, "gap", _GAP, 1)
+        if split is None:
+            better = max(basis.cautious, 1 - basis.cautious, gap)
+            split = gap + 2 * (better - gap) * (1 - better)
+        elif split < gap:
+            raise InputError(
+                f"disagreement is {split:g}, but systems {gap:g} apart differ on at least that "
+                "share of rows. Give a larger disagreement or a smaller gap."
+            )
+        else:
+            assumption = f" if the systems differ on {split * 100:g}% of rows"
+        rows = sample_size.rows_for_share_gap(gap, split, wishes.level, wishes.power)
+    need = {"goal": "gap", "size": gap, "power": wishes.power, "disagreement": split, "rows": rows}
+    return need | {"assumption": assumption}
