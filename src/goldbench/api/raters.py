@@ -1,0 +1,116 @@
+"""`raters`: agreement between annotators, and their consensus."""
+
+import csv
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goldbench.audits.raters.review import RELIABLE, TENTATIVE, Choices, Method, review
+from goldbench.audits.raters.scales import ScaleName
+from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.files import replacing
+from goldbench.core.options import Options
+from goldbench.core.result import Finding, Result
+from goldbench.readers.ratings import Layout, read_ratings
+from goldbench.readers.tables import read_table
+from goldbench.report.report import Report
+from goldbench.report.spreadsheet import as_text
+from goldbench.report.text import with_interval
+
+
+def raters(
+    data: Any,
+    *,
+    item: str | None = None,
+    rater: str | Sequence[str] | None = None,
+    rating: str | None = None,
+    scale: ScaleName | None = None,
+    classes: Sequence[Any] | None = None,
+    metrics: str | Sequence[str] | None = None,
+    method: Method | None = None,
+    consensus: str | os.PathLike[str] | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+    intervals: bool = True,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Report:
+    """Do the annotators agree, and what is their consensus?
+
+        gb.raters("ratings.csv")["krippendorff_alpha"]
+        gb.raters({"ann": a, "bo": b}, scale="ordinal").tables["consensus"]
+
+    `data` is a path, a frame or a dict, with the columns `item`, `rater` and `rating`, or with a
+    row per item and a column per rater. The keywords are the flags of `goldbench raters`.
+    """
+    if consensus is not None:
+        _check_target(Path(consensus), data)
+    choices = Choices(scale=scale, method=method)
+    options = Options(
+        metrics=metrics or (),
+        classes=None if classes is None else list(classes),
+        level=level,
+        seed=seed,
+        intervals=intervals,
+    )
+    named = [rater] if isinstance(rater, str) else [] if rater is None else list(rater)
+    layout = Layout(item=item, rater=named, rating=rating)
+    ratings = read_ratings(read_table(data, sheet=sheet, encoding=encoding), layout)
+    result = review(ratings, choices, options)
+    written = [] if consensus is None else _write(result.tables["consensus"].rows, Path(consensus))
+    return Report(
+        replace(result, headline=_headline(result), findings=[*result.findings, *written])
+    )
+
+
+def _headline(result: Result) -> str:
+    first = result.estimates[0]
+    who = f"{counted(result.about['raters'], 'rater')} on {counted(result.rows, 'item')}"
+    if first.value != first.value:
+        return f"{first.metric} is undefined for {who}: {first.note}."
+    said = f"{who} have {first.metric} {with_interval(first.value, first.low, first.high)}"
+    if first.metric != "krippendorff_alpha" or first.low != first.low:
+        return f"{said}."
+    if first.low >= RELIABLE:
+        return f"{said}: they agree reliably (the usual bar is {RELIABLE})."
+    if first.high < TENTATIVE:
+        return f"{said}: they agree too little to rely on any one of them."
+    if first.low >= TENTATIVE:
+        return f"{said}: enough for tentative conclusions ({RELIABLE} counts as reliable)."
+    if first.high < RELIABLE:
+        return f"{said}: short of the usual bar of {RELIABLE} for reliable ratings."
+    return f"{said}: more items are needed to tell whether they reach the usual bar of {RELIABLE}."
+
+
+def _check_target(path: Path, data: Any) -> None:
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"The consensus is written as CSV. Give {path} the ending .csv.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: there is no such folder. Create it first.")
+    if isinstance(data, str | os.PathLike) and path.resolve() == Path(data).resolve():
+        raise InputError(f"The consensus would overwrite the ratings in {path}. Name another file.")
+
+
+def _write(rows: Sequence[Mapping[str, Any]], path: Path) -> list[Finding]:
+    """Ids and labels stay as they are, since `score` must find them again."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(
+            {**row, "tied": as_text(row["tied"])} if row.get("tied") else row for row in rows
+        )
+    message = f"The consensus on {counted(len(rows), 'item')} is in {path}."
+    findings = [Finding("consensus-written", "info", message, "Pass it to `score` with --gold.")]
+    kept = {row[key] for row in rows for key in ("id", "truth")}
+    if risky := sorted(text for text in kept if isinstance(text, str) and as_text(text) != text):
+        findings.append(
+            Finding(
+                "consensus-formula",
+                "warning",
+                f"{path} holds {listed(risky)}, which a spreadsheet would run as a formula.",
+                "Import the file as text there.",
+            )
+        )
+    return findings

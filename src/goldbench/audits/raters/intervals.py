@@ -1,0 +1,43 @@
+"""Intervals for agreement: a Bayesian bootstrap over items, with imagined items added.
+
+A sample in which all raters agree has no variance of its own. The imagined items, unanimous or
+split with even odds, stand for what such a sample has not shown.
+"""
+
+import numpy as np
+
+from goldbench.audits.raters.coefficients import Disagreement
+from goldbench.core.arrays import Floats, ratio
+from goldbench.inference.few_units import student_factor
+from goldbench.inference.spread import Spread
+from goldbench.inference.units import REPLICATES, Units
+
+METHOD = "dirichlet"
+FEWEST_ITEMS = 4
+_IMAGINED = 2
+_STREAM = 11
+
+
+def spread_of(parts: Disagreement, seed: int) -> Spread:
+    units = Units(len(parts.weights), seed)
+    buckets = units.buckets(slice(0, units.rows))
+    sums = [buckets.sums(parts.weights * own) for own in (parts.observed, parts.expected)]
+    totals = units.smooth_weights() @ np.stack(sums, axis=1)
+    rng = units.rng(_STREAM)
+    # Where chance plays no part, one imagined item gives the mid-p interval of a proportion.
+    for _ in range(_IMAGINED if len(parts.unanimous) > 1 else 1):
+        totals += _imagined(parts, rng)
+    draws = 1 - ratio(totals[:, 0], np.maximum(totals[:, 1], 0.0))
+    centre = np.nanmedian(draws)
+    return Spread(parts.value, centre + (draws - centre) * student_factor(units.count - 1), METHOD)
+
+
+def _imagined(parts: Disagreement, rng: np.random.Generator) -> Floats:
+    classes = len(parts.unanimous)
+    split = rng.permutation(np.arange(REPLICATES) % 2)
+    first = rng.integers(classes, size=REPLICATES)
+    second = (first + split * rng.integers(1, max(classes, 2), size=REPLICATES)) % classes
+    observed = split * max(parts.step, float(parts.observed.max()))
+    expected = (parts.unanimous[first] + parts.unanimous[second]) / 2
+    weight = rng.standard_exponential(REPLICATES) * parts.weights.mean()
+    return np.stack([weight * observed, weight * expected], axis=1)

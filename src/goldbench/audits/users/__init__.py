@@ -1,0 +1,1 @@
+"""Evaluation with users: pairwise preferences, and the arms of a usage log."""
