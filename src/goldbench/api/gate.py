@@ -37,6 +37,7 @@ class GateKeywords(ScoreKeywords, total=False):
     strict: bool
     require: str | Sequence[str] | None
     system: str | None
+    jobs: int
 
 
 def gate(
@@ -138,6 +139,8 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
         return _scored(source, given)
     if _is_file(given.get("truth")) and "data" not in given and "gold" not in given:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
+    if "jobs" in given:
+        raise InputError("--jobs applies to a benchmark file. Leave it out.")
     inherited = {} if past is None else _inherited(past, given)
     prices = inherited.pop("cost", None)
     sources, options = sort_keywords("gate", {**inherited, **given})
@@ -162,7 +165,11 @@ def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
     own = "truth" if "truth" in given and given["truth"] is source else "data"
     keywords = {name: value for name, value in given.items() if name != own}
     is_report = isinstance(source, Report)
-    allowed = {"metrics", "margin", "level", "seed", "interval"} if is_report else {*_OPTIONS, "by"}
+    allowed = (
+        {"metrics", "margin", "level", "seed", "interval"}
+        if is_report
+        else {*_OPTIONS, "by", "jobs"}
+    )
     if stray := sorted(keywords.keys() - allowed):
         kind = "A report" if is_report else "A benchmark file"
         raise InputError(f"{kind} settles {listed(stray)} itself. Set that there.")
@@ -178,7 +185,7 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
     """Reads `against` just as the new system was read."""
     is_table = _is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
-        keywords = {name: value for name, value in given.items() if name in _OPTIONS}
+        keywords = {name: value for name, value in given.items() if name in (*_OPTIONS, "jobs")}
         return _scored(against, {**keywords, "data": against})
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:

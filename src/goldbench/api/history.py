@@ -12,6 +12,7 @@ from goldbench.history import listing
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection, check_name, is_numbered
 from goldbench.history.store import Store
+from goldbench.report.history import HistoryReport
 from goldbench.report.report import Report, folds_of, inputs_of, options_of, result_of
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def evaluation_of(report: Report, label: str) -> "Evaluation":
     from goldbench.history.evaluation import Evaluation
 
     inputs, result = inputs_of(report), result_of(report)
-    if inputs is None:
+    if inputs is None or (result.command == "run" and not folds_of(report)):
         raise InputError(
             f"This report of `{result.command}` holds no predictions. Give one that score, "
             "compare, run or benchmark returned."
@@ -77,7 +78,7 @@ def records(
 
     The keywords are the flags of `goldbench history`.
     """
-    return Report(listing.list_records(Store(store), _selection(name, filters), metric))
+    return HistoryReport(listing.list_records(Store(store), _selection(name, filters), metric))
 
 
 def trend(
@@ -93,7 +94,7 @@ def trend(
 
     The keywords are the flags of `goldbench history trend`.
     """
-    return Report(listing.trend(Store(store), _selection(name, filters), metric))
+    return HistoryReport(listing.trend(Store(store), _selection(name, filters), metric))
 
 
 def show(reference: str, *, store: Folder = None) -> Report:

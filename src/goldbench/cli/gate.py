@@ -8,8 +8,10 @@ from cyclopts import Group, Parameter
 from goldbench.api import gate as api
 from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
 from goldbench.core.errors import InputError
+from goldbench.experiment.remarks import SYSTEM_FAILED
 
 FAILED = 1
+A_SYSTEM_FAILED = 3
 
 
 @Parameter(name="*", group=Group("Gate", sort_key=0))
@@ -25,6 +27,8 @@ class Gating:
     """Which system, where there are several."""
     store: str | None = None
     """Folder of the records (.goldbench)."""
+    jobs: Annotated[int | None, Parameter(name=("--jobs", "-j"))] = None
+    """Folds of a benchmark to run at once (1); -1 for one per core."""
 
 
 _NO_GATING = Gating()
@@ -59,5 +63,6 @@ def gate(
         finish(api.gate(data=file, **given), output)
     except api.GateFailed as failure:
         finish(failure.report, output)
-        return FAILED
+        crashed = any(one.code == SYSTEM_FAILED for one in failure.report.findings)
+        return A_SYSTEM_FAILED if crashed else FAILED
     return 0

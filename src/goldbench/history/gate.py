@@ -50,7 +50,7 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
         message = f"{counted(skipped, 'slice')} could not be tested, and so could not fail."
         findings.append(Finding("slices-not-tested", "warning", message, None, {"slices": skipped}))
     for trial in paired:
-        findings += _other_metrics(trial)
+        findings += _other_metrics(trial, {check.metric for check in checks})
     if new.folds and new.result:
         findings += [finding for finding in new.result.findings if finding.severity == "error"]
     return Judgment(
@@ -89,10 +89,10 @@ def _name(metric: Any) -> str:
     return str(getattr(metric, "name", None) or getattr(metric, "__name__", ""))
 
 
-def _other_metrics(trial: Trial) -> Iterator[Finding]:
+def _other_metrics(trial: Trial, checked: set[str]) -> Iterator[Finding]:
     deciding = next(iter(trial.result.metrics))
     for one in trial.result.comparisons:
-        if one.slice is None and one.metric != deciding and one.verdict == "worse":
+        if one.slice is None and one.metric not in checked and one.verdict == "worse":
             yield Finding(
                 "other-metric-worse",
                 "warning",

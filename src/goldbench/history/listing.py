@@ -103,7 +103,10 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
             *_doubts(changes, len(records) - len(kept), kept),
             *reuse_findings(store, (record.gold for record in reversed(kept))),
         ],
-        about={"records": [record.about() for record in reversed(kept)]},
+        about={
+            "records": [record.about() for record in reversed(kept)],
+            "gold_changes": [_seconds(record) for record in kept if record.reference in changes],
+        },
     )
 
 
@@ -141,13 +144,17 @@ def _lines(found: Sequence[Sequence[_Point]]) -> dict[str, list[_Point]]:
     return lines
 
 
+def _seconds(record: Record) -> float:
+    return datetime.fromisoformat(record.time).timestamp()
+
+
 def _curve(name: str, line: Sequence[_Point]) -> Curve:
     line = [point for point in line if not math.isnan(point.value)]
     banded = any(not math.isnan(point.low) for point in line)
     return Curve(
         kind="trend",
         system=name,
-        x=[datetime.fromisoformat(point.record.time).timestamp() for point in line],
+        x=[_seconds(point.record) for point in line],
         y=[point.value for point in line],
         low=[p.value if math.isnan(p.low) else p.low for p in line] if banded else None,
         high=[p.value if math.isnan(p.high) else p.high for p in line] if banded else None,
