@@ -1,0 +1,138 @@
+"""Object detection: boxes with a class, and usually a score. The unit is the image."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.inputs import Column, Inputs
+from goldbench.core.metric import Metric
+from goldbench.core.options import Options
+from goldbench.core.result import Curve, Finding
+from goldbench.inference.units import Units
+from goldbench.tasks.classification.classes import ClassBook
+from goldbench.tasks.detection.average_precision import RECALLS
+from goldbench.tasks.detection.boxes import Boxes, box_rows, boxes_of, checked_format
+from goldbench.tasks.detection.metrics import AP50, BY_CLASS, CATALOGUE, COCO_NUMBERS
+from goldbench.tasks.detection.rows import MOST_BOXES, SCORES, Detected, Ranking, outcomes_of
+from goldbench.tasks.marks.items import Items, class_codes
+from goldbench.tasks.marks.problem import Marking
+from goldbench.tasks.task import Details, Task
+
+_RATES = ("f1", "precision", "recall")
+_ONLY_CLASS = "object"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Detection(Marking[Detected]):
+    brief: bool
+    """Whether no metric was asked for, so that only the main ones are given for each class."""
+
+    def by_class(self, metric: Metric) -> Metric | None:
+        main = metric.name in ("AP", *_RATES)
+        return super().by_class(metric) if main or not self.brief else None
+
+    def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
+        curves = [
+            Curve(kind="pr", system=system, x=RECALLS.tolist(), y=curve.tolist())
+            for system, rows in self.systems.items()
+            if not rows.lacks(SCORES) and (curve := AP50.curve(rows)) is not None
+        ]
+        return replace(super().details(metrics, units, options), curves=curves)
+
+
+def prepare(inputs: Inputs, options: Options) -> Detection:
+    gold = inputs.gold.columns
+    if "image" not in gold:
+        raise InputError("Detection needs boxes: COCO files, or tables with a row for each box.")
+    form = checked_format(options.box_format, [gold, *(one.columns for one in inputs.systems)])
+    items, iou = Items(inputs.gold, "image"), options.iou or 0.5
+    book = ClassBook(list(gold["truth"].labels().names) if "truth" in gold else [])
+
+    def boxes(columns: Mapping[str, Column], role: str, name: str) -> Boxes:
+        wanted = box_rows(columns)
+        if role in columns:
+            labels = class_codes(columns[role], wanted, book, name)
+        else:
+            labels = np.full(len(wanted), book.add(_ONLY_CLASS) if wanted.any() else 0)
+        if wanted.any() and (role in columns) != ("truth" in gold):
+            has, lacks = (name, "the gold") if role in columns else ("The gold", name)
+            raise InputError(
+                f"{has} gives each box a class, and {lacks} gives none. Name the columns with "
+                "--truth and --prediction, or leave the classes out of both."
+            )
+        return boxes_of(columns, items.find(columns["image"]), labels, form)
+
+    truth = boxes(gold, "truth", "The gold")
+    answers = {one.system: boxes(one.columns, "prediction", one.system) for one in inputs.systems}
+    classes, systems = tuple(book.names) or (_ONLY_CLASS,), {}
+    for name, predicted in answers.items():
+        ranking = Ranking.of(truth, predicted, iou)
+        systems[name] = Detected(
+            items=items.kept,
+            weights=items.kept_weights,
+            classes=classes,
+            ranking=ranking,
+            outcomes=outcomes_of(ranking, iou, options.threshold),
+        )
+    unscored = [name for name, rows in systems.items() if rows.lacks(SCORES)]
+    if unscored and options.threshold is not None:
+        raise InputError(
+            f"--threshold cuts scores, and {quoted(unscored[0])} has none. "
+            "Name their column with --score, or leave it out."
+        )
+    cut = "" if options.threshold is None else f", from a score of {options.threshold:g}"
+    findings = [one for name, rows in systems.items() for one in _doubts(name, rows)]
+    return Detection(
+        systems=systems,
+        items=items.table(),
+        unit="image",
+        classes=classes,
+        defaults=_RATES if unscored else (*COCO_NUMBERS, *_RATES),
+        findings=[*book.findings, *_scale_doubts(truth, answers), *findings],
+        title=f"Boxes at an IoU of {iou:g}{cut}",
+        class_forms=BY_CLASS,
+        brief=not options.metrics,
+    )
+
+
+def _scale_doubts(gold: Boxes, answers: Mapping[str, Boxes]) -> Iterator[Finding]:
+    def relative(boxes: Boxes) -> bool:
+        return bool(boxes.corners.max() < 2)
+
+    if not len(gold.item):
+        return
+    if relative(gold) and gold.size.max() < 4:
+        message = "The boxes look like shares of the image, not pixels, so all count as small."
+        yield Finding("boxes-relative", "info", message)
+    for name, predicted in answers.items():
+        if len(predicted.item) and relative(predicted) != relative(gold):
+            message = f"Of {name} and the gold, one seems to be in pixels and one in shares."
+            yield Finding("boxes-scale", "warning", message, "Give both on the same scale.")
+
+
+def _doubts(system: str, rows: Detected) -> Iterator[Finding]:
+    ranking = rows.ranking
+    strangers = np.setdiff1d(ranking.predicted.label, ranking.gold.label[~ranking.gold.crowd])
+    if names := [rows.classes[label] for label in strangers]:
+        message = (
+            f"{system} predicts {listed(names)}, of which the gold has no boxes. "
+            "They count against precision and F1, but AP and AR leave such classes out."
+        )
+        yield Finding("class-not-in-gold", "warning", message, evidence={"classes": names[:100]})
+    if not rows.lacks(SCORES) and (beyond := int((ranking.place >= MOST_BOXES).sum())):
+        message = (
+            f"AP and AR look at the best {MOST_BOXES} boxes of each image and class, which leaves "
+            f"out {counted(beyond, 'box')} of {system}. Precision, recall and F1 count all."
+        )
+        yield Finding("boxes-beyond-limit", "warning", message, evidence={"boxes": beyond})
+
+
+DETECTION = Task(
+    name="detection",
+    catalogue=CATALOGUE,
+    prepare=prepare,
+    options=frozenset({"iou", "box_format", "threshold"}),
+    aligned=False,
+)

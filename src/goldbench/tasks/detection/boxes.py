@@ -1,0 +1,115 @@
+"""Columns of coordinates, checked and turned into boxes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.inputs import Column
+from goldbench.tasks.marks.items import marked_rows, numbers_in, refuse
+from goldbench.tasks.marks.outcomes import Marks
+
+FORMATS = {
+    "xyxy": ("x1", "y1", "x2", "y2"),
+    "xywh": ("x", "y", "width", "height"),
+    "cxcywh": ("cx", "cy", "width", "height"),
+}
+"""The roles of a box's four numbers."""
+UNNAMED = ("box_1", "box_2", "box_3", "box_4")
+"""The roles of four numbers whose meaning the source does not give."""
+
+_CHOICES = (
+    "xyxy for two corners, xywh for a corner, the width and the height, "
+    "or cxcywh for the centre, the width and the height"
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Boxes(Marks):
+    corners: Floats
+    """Left, top, right and bottom, (boxes, 4)."""
+    area: Floats
+    size: Floats
+    """What makes an object small or large: in COCO's gold, the area of its outline."""
+    crowd: Bools
+    score: Floats | None = None
+
+    def take(self, index: Ints | Bools) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{k: v[index] for k, v in values.items() if v is not None})
+
+
+def _named_format(columns: Mapping[str, Column]) -> str | None:
+    return next((name for name, roles in FORMATS.items() if roles[0] in columns), None)
+
+
+def checked_format(box_format: object, sides: Sequence[Mapping[str, Column]]) -> str | None:
+    if box_format is None:
+        return None
+    name = str(box_format).casefold()
+    if name not in FORMATS:
+        raise InputError(f"--box-format is {quoted(box_format)}. Give {_CHOICES}.")
+    named = [_named_format(columns) for columns in sides]
+    if None not in named and name not in named:
+        raise InputError(
+            f"--box-format is {name}, but the files' format or their columns' names say that the "
+            f"boxes are {named[0]}. Leave it out, or give the boxes as a table with the columns "
+            f"{listed(FORMATS[name])}."
+        )
+    return name
+
+
+def box_rows(columns: Mapping[str, Column]) -> Bools:
+    """The rows that hold a box. The others only name an image."""
+    roles = FORMATS.get(_named_format(columns) or "", UNNAMED)
+    others = [role for role in ("truth", "prediction", "score") if role in columns]
+    return marked_rows([columns[role] for role in (*roles, *others)])
+
+
+def boxes_of(
+    columns: Mapping[str, Column], item: Ints, label: Ints, box_format: str | None
+) -> Boxes:
+    wanted, named = box_rows(columns), _named_format(columns)
+    own = [columns[role] for role in FORMATS.get(named or "", UNNAMED)]
+    numbers = np.stack([numbers_in(column, wanted) for column in own], axis=1)
+    form = named or box_format
+    if form is None and wanted.any():
+        raise InputError(
+            f"{own[0].place(int(wanted.argmax()))} does not say what its four numbers are. "
+            f"Pass --box-format {_CHOICES}."
+        )
+    first, second = numbers[:, :2], numbers[:, 2:]
+    extent = second - first if form == "xyxy" else second
+    for axis, side in enumerate(("width", "height")):
+        fault = f"holds {{}}, which makes the box's {side} negative"
+        refuse(own[2 + axis], extent[:, axis] < 0, fault, f"Check that the boxes are {form}.")
+    if form == "cxcywh":
+        first = first - extent / 2
+    area = extent[:, 0] * extent[:, 1]
+    return Boxes(
+        item=item,
+        label=label,
+        corners=numbers if form == "xyxy" else np.hstack([first, first + extent]),
+        area=area,
+        size=_stated(columns.get("area"), area),
+        crowd=_crowds(columns.get("crowd"), len(item)),
+        score=numbers_in(columns["score"], wanted) if "score" in columns else None,
+    ).take(wanted)
+
+
+def _stated(column: Column | None, default: Floats) -> Floats:
+    if column is None:
+        return default
+    values = numbers_in(column, np.zeros(len(column), dtype=bool))
+    refuse(column, values < 0, "holds {}", "Give a number that is not negative.")
+    return np.where(np.isnan(values), default, values)
+
+
+def _crowds(column: Column | None, count: int) -> Bools:
+    flags = _stated(column, np.zeros(count))
+    if column is not None:
+        refuse(column, ~np.isin(flags, (0, 1)), "holds {}", "Give 1 for a crowd and 0 otherwise.")
+    return flags > 0

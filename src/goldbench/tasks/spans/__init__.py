@@ -1,0 +1,158 @@
+"""Spans of text, such as named entities or chunks. The unit is the sentence or the document."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.inputs import Column, Inputs
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
+from goldbench.core.tally import Buckets
+from goldbench.tasks.classification.classes import ClassBook
+from goldbench.tasks.confusion import FN, FP
+from goldbench.tasks.marks.items import Items
+from goldbench.tasks.marks.problem import Marking
+from goldbench.tasks.spans import offsets
+from goldbench.tasks.spans.matching import SpanOutcomes, Spans, outcomes_of
+from goldbench.tasks.spans.metrics import BY_CLASS, CATALOGUE, Spanned
+from goldbench.tasks.spans.tags import ONLY_TYPE, Sentences, tags_of, types_in
+from goldbench.tasks.task import Task, answer_column
+
+_GOLD = "The gold"
+_RATES = ("f1", "precision", "recall")
+_SPANS_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    spans: Spans
+    findings: Sequence[Finding]
+    tokens: Floats | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spanning(Marking[Spanned]):
+    words: tuple[Column, Sentences] | None
+
+    def describe(self, rows: Spanned, items: Ints) -> Mapping[str, Sequence[Any]]:
+        outcomes = rows.outcomes
+        assert isinstance(outcomes, SpanOutcomes)
+        owner, at = outcomes.within(rows.items[items])
+
+        def shown(position: int, kind: int) -> str:
+            own = at[(owner == position) & (outcomes.kind[at] == kind)]
+            own = own[np.argsort(outcomes.start[own], kind="stable")]
+            texts = [self._text(outcomes, span) for span in own[:_SPANS_SHOWN]]
+            return "; ".join(texts + ["..."] * (len(own) > _SPANS_SHOWN))
+
+        kinds = {"missed": FN, "spurious": FP}
+        return {name: [shown(i, kind) for i in range(len(items))] for name, kind in kinds.items()}
+
+    def _text(self, outcomes: SpanOutcomes, span: int) -> str:
+        name, start, end = (
+            self.classes[outcomes.label[span]],
+            outcomes.start[span],
+            outcomes.end[span],
+        )
+        if self.words is None:
+            return f"{name} {start}-{end}"
+        column, sentences = self.words
+        first = np.searchsorted(sentences.item, outcomes.item[span])
+        words = column.take(sentences.rows[first + start : first + end]).texts()
+        return f"{name} {quoted(' '.join(filter(None, words)))}"
+
+
+def prepare(inputs: Inputs, options: Options) -> Spanning:
+    gold = inputs.gold.columns
+    overlap = _choice("match", options.match, ("exact", "overlap")) == "overlap"
+    strict = _choice("scheme", options.scheme, ("conlleval", "iob2")) == "iob2"
+    words = None
+    if "sentence" in gold:
+        items, book = Items(inputs.gold, "sentence"), ClassBook(types_in(gold["truth"]))
+        sentences = Sentences.of(items.of_rows)
+        truth, *answers = _tagged(inputs, sentences, book, strict=strict)
+        words = (gold["word"], sentences) if "word" in gold else None
+    elif "document" not in gold:
+        raise InputError("Spans need tags for each token, or a start and an end for each span.")
+    elif options.scheme is not None:
+        raise InputError("--scheme says how to read tags, and these are offsets. Leave it out.")
+    else:
+        items = Items(inputs.gold, "document")
+        book = ClassBook(list(gold["truth"].labels().names) if "truth" in gold else [])
+        truth, *answers = _placed(inputs, items, book)
+    classes = tuple(book.names) or (ONLY_TYPE,)
+    systems = {
+        system.system: Spanned(
+            items=items.kept,
+            weights=items.kept_weights,
+            classes=classes,
+            outcomes=outcomes_of(truth.spans, own.spans, overlap=overlap),
+            tokens=None if own.tokens is None else own.tokens[items.kept],
+        )
+        for system, own in zip(inputs.systems, answers, strict=True)
+    }
+    rule = f", tags read as {'strict IOB2' if strict else 'by conlleval'}" * ("sentence" in gold)
+    return Spanning(
+        systems=systems,
+        items=items.table(),
+        unit=items.role,
+        classes=classes,
+        defaults=(*_RATES, "f1_macro", *["token_accuracy"] * ("sentence" in gold)),
+        findings=[*book.findings, *(one for side in (truth, *answers) for one in side.findings)],
+        title=f"Spans matched {'by overlap' if overlap else 'exactly'}{rule}",
+        class_forms=BY_CLASS,
+        words=words,
+    )
+
+
+def _choice(option: str, value: object, choices: Sequence[str]) -> str:
+    chosen = choices[0] if value is None else str(value).casefold()
+    if chosen not in choices:
+        raise InputError(
+            f"--{option} is {quoted(value)}. For spans, give one of {listed(choices)}."
+        )
+    return chosen
+
+
+def _tagged(
+    inputs: Inputs, sentences: Sentences, book: ClassBook, *, strict: bool
+) -> Iterator[_Side]:
+    columns = [(_GOLD, inputs.gold.columns["truth"])]
+    columns += [(system.system, answer_column(system)) for system in inputs.systems]
+    every = [tags_of(column, sentences, book, name, strict=strict) for name, column in columns]
+    buckets = Buckets(sentences.item, int(sentences.item[-1]) + 1)
+    fate = (
+        "Strict IOB2 counts none of them as a span."
+        if strict
+        else "Each counts as a span, as in conlleval; with --scheme iob2 it would not."
+    )
+    for (name, _), tags in zip(columns, every, strict=True):
+        spans, strays = tags.spans(strict=strict)
+        message = f"{name} opens {counted(strays, 'run')} of tags with I-. {fate}"
+        # A gold that does so is probably IOB1, of which a strict reading loses most spans.
+        serious = strict and tags is every[0]
+        finding = Finding("span-opens-inside", "warning" if serious else "info", message)
+        tokens = buckets.cells((~tags.agree(every[0])).astype(np.intp), 2, None)
+        yield _Side(spans, [finding] if strays else [], tokens)
+
+
+def _placed(inputs: Inputs, items: Items, book: ClassBook) -> Iterator[_Side]:
+    sides = [(_GOLD, inputs.gold.columns), *((one.system, one.columns) for one in inputs.systems)]
+    for name, columns in sides:
+        spans = offsets.spans_of(columns, items, book, name)
+        count = offsets.repeats(spans)
+        message = f"{name} repeats {counted(count, 'span')}. Each copy needs a match of its own."
+        yield _Side(spans, [Finding("span-repeated", "warning", message)] if count else [])
+
+
+SPANS = Task(
+    name="spans",
+    catalogue=CATALOGUE,
+    prepare=prepare,
+    options=frozenset({"scheme", "match"}),
+    aligned=False,
+)

@@ -1,0 +1,85 @@
+"""Pairs predicted spans with the gold's, each span at most once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Ints
+from goldbench.core.errors import InputError
+from goldbench.tasks.confusion import FN, FP, TP
+from goldbench.tasks.marks.outcomes import Marks, Outcomes, places, runs
+
+MOST_OVERLAPS = 20_000_000
+FARTHEST = 2**31 - 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spans(Marks):
+    """From `start` up to but not including `end`, which is at most `FARTHEST`."""
+
+    start: Ints
+    end: Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SpanOutcomes(Outcomes):
+    start: Ints
+    end: Ints
+
+
+def outcomes_of(gold: Spans, predicted: Spans, *, overlap: bool) -> SpanOutcomes:
+    # Each item and type gets a stretch of one long line, where only its own spans can meet.
+    groups = np.concatenate(
+        [one.item.astype(np.int64) << 32 | one.label for one in (gold, predicted)]
+    )
+    origin = np.unique(groups, return_inverse=True)[1].astype(np.int64) << 31
+    start = origin + np.concatenate([gold.start, predicted.start])
+    end = origin + np.concatenate([gold.end, predicted.end])
+    count = len(gold.item)
+    matched = (_overlapping if overlap else _equal)(start, end, count)
+    is_gold = np.arange(len(start)) < count
+    kind = np.where(matched, TP, np.where(is_gold, FN, FP))
+    shown = is_gold | ~matched
+    names = ("item", "label", "start", "end")
+    both = {name: np.concatenate([getattr(gold, name), getattr(predicted, name)]) for name in names}
+    return SpanOutcomes(kind=kind[shown], **{name: own[shown] for name, own in both.items()})
+
+
+def _equal(start: Ints, end: Ints, golds: int) -> Bools:
+    """Which spans have a partner. The first `golds` are the gold's."""
+    opening = np.unique(start, return_inverse=True)[1].astype(np.int64)
+    span = np.unique(opening << 31 | end - start, return_inverse=True)[1]
+    sides = span[:golds], span[golds:]
+    partners = np.minimum(*(np.bincount(side, minlength=len(span)) for side in sides))
+    return np.concatenate([places(side) < partners[side] for side in sides])
+
+
+def _overlapping(start: Ints, end: Ints, golds: int) -> Bools:
+    """The same, for as many pairs of overlapping spans as can be had."""
+    from scipy.sparse import csr_array  # slow to import, and only this option needs it
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    # In order of place, so that the order of the rows does not choose among equal pairings.
+    gold, predicted = (
+        side[np.lexsort((end[side], start[side]))]
+        for side in np.split(np.arange(len(start)), [golds])
+    )
+    early_gold, late_answer = _opening_within(start[gold], end[gold], start[predicted])
+    early_answer, late_gold = _opening_within(start[predicted] + 1, end[predicted], start[gold])
+    pairs = np.concatenate([early_gold, late_gold]), np.concatenate([late_answer, early_answer])
+    graph = csr_array((np.ones(len(pairs[0]), dtype=bool), pairs), shape=(golds, len(predicted)))
+    partner = maximum_bipartite_matching(graph, perm_type="column")
+    matched = np.zeros(len(start), dtype=bool)
+    matched[gold[partner >= 0]] = matched[predicted[partner[partner >= 0]]] = True
+    return matched
+
+
+def _opening_within(start: Ints, end: Ints, openings: Ints) -> tuple[Ints, Ints]:
+    first = np.searchsorted(openings, start)
+    lengths = np.searchsorted(openings, end) - first
+    if lengths.sum() > MOST_OVERLAPS:
+        raise InputError(
+            f"More than {MOST_OVERLAPS:,} pairs of spans overlap, which is the limit. "
+            "Check the column of documents, or pass --match exact."
+        )
+    return runs(first, lengths)

@@ -1,0 +1,54 @@
+"""The rates of finding spans, and the share of right tags."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Floats, ratio
+from goldbench.core.metric import HIGH
+from goldbench.core.tally import Buckets
+from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.confusion import FN, TP
+from goldbench.tasks.marks.outcomes import Clumped, Matched, Overall, add_mark_rates, clump
+from goldbench.tasks.task import weights_or_ones
+
+CATALOGUE = Catalogue()
+BY_CLASS = add_mark_rates(CATALOGUE, "spans")
+TAGS = "tags"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spanned(Matched):
+    tokens: Floats | None = None
+    """How many tags are right and how many wrong, (items, 2)."""
+
+    def lacks(self, need: str) -> str | None:
+        return "it needs a tag for each token" if need == TAGS and self.tokens is None else None
+
+
+class Tokens(Overall):
+    """A right tag counts as found, and a wrong one as missed."""
+
+    @classmethod
+    def frame_for(cls, rows: Matched, focus: Callable[..., Any] | None) -> Clumped:
+        return Clumped(("all",), clump=clump(_tokens(rows).sum(axis=1)))
+
+    @classmethod
+    def count(cls, rows: Matched, buckets: Buckets, frame: Clumped) -> Floats:
+        sums = np.zeros((buckets.size, 4, 1))
+        for kind, counts in zip((TP, FN), _tokens(rows).T, strict=True):
+            sums[:, kind, 0] = buckets.sums(counts * weights_or_ones(rows))
+        return sums
+
+
+def _tokens(rows: Matched) -> Floats:
+    assert isinstance(rows, Spanned) and rows.tokens is not None
+    return rows.tokens
+
+
+@CATALOGUE.metric(Tokens, best=HIGH, range=(0, 1), needs=TAGS, pseudo_rows=None)
+def token_accuracy(c: Tokens) -> Floats:
+    """Share of tokens whose tag is the gold's, those outside any span included."""
+    return ratio(c.tp, c.support)[..., 0]

@@ -1,0 +1,49 @@
+"""Spans given by where they start and end."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError
+from goldbench.core.inputs import Column
+from goldbench.tasks.classification.classes import ClassBook
+from goldbench.tasks.marks.items import Items, class_codes, marked_rows, numbers_in, refuse
+from goldbench.tasks.spans.matching import FARTHEST, Spans
+from goldbench.tasks.spans.tags import ONLY_TYPE
+
+
+def spans_of(columns: Mapping[str, Column], items: Items, book: ClassBook, system: str) -> Spans:
+    types = columns.get("truth", columns.get("prediction"))
+    wanted = marked_rows([columns["start"], columns["end"], *([] if types is None else [types])])
+    if wanted.any() and (types is None) == ("truth" in items.gold.columns):
+        raise InputError(
+            f"Only one of {system} and the gold gives each span a type. Name the columns with "
+            "--truth and --prediction, or leave the types out of both."
+        )
+
+    def offsets(column: Column) -> Ints:
+        values = np.where(wanted, numbers_in(column, wanted), 0)
+        odd = (values < 0) | (values > FARTHEST) | (values != np.floor(values))
+        remedy = f"Give a whole number from 0 to {FARTHEST:,}."
+        refuse(column, odd, "holds {}, which is not an offset", remedy)
+        return values.astype(np.int64)
+
+    start, end = offsets(columns["start"]), offsets(columns["end"])
+    remedy = "A span ends at the offset after its last character."
+    refuse(
+        columns["end"], wanted & (end <= start), "holds {}, which is not after the start", remedy
+    )
+    if types is None:
+        label = np.full(len(wanted), book.add(ONLY_TYPE) if wanted.any() else 0)
+    else:
+        label = class_codes(types, wanted, book, system)
+    item = items.find(columns[items.role])
+    return Spans(item=item[wanted], label=label[wanted], start=start[wanted], end=end[wanted])
+
+
+def repeats(spans: Spans) -> int:
+    """How many spans are the same as an earlier one."""
+    table = np.stack([spans.item, spans.label, spans.start, spans.end])
+    table = table[:, np.lexsort(table)]
+    return int((table[:, 1:] == table[:, :-1]).all(axis=0).sum())
