@@ -1,4 +1,11 @@
-"""The bootstrap-t, for means and smooth functions of means, on the jackknife's influences."""
+"""The bootstrap-t, for means and smooth functions of means, on the jackknife's influences.
+
+No resample can show a value that the sample lacks, which is how intervals fail on heavy tails
+and on systems that are seldom wrong. So each side reaches at least as far as the rule of three
+allows for an unseen extreme unit.
+"""
+
+from functools import cache
 
 import numpy as np
 
@@ -10,28 +17,60 @@ from goldbench.inference.units import REPLICATES, Units
 
 _MOST_SKEW = 4.0
 """A resample of equal values has an infinite t, so t is held to this multiple of Student's."""
+_BEYOND_SEEN = 1.6
+"""An unseen extreme unit pulls this many times as hard as the hardest that was seen."""
 
 
 def draws(sample: TallySample) -> Floats:
     to_scale, from_scale = sample.metric.link or (np.asarray, np.asarray)
     with np.errstate(all="ignore"):
         pull = jackknife.influence(to_scale(sample.left_out))
-        return np.asarray(from_scale(to_scale(sample.value) + _errors(pull, sample.units)))
+        down, up = _BEYOND_SEEN * pull.min(), max(_BEYOND_SEEN * pull.max(), _surprise(sample))
+        errors = _reaching(_errors(pull, sample.units), down, up)
+        return np.asarray(from_scale(to_scale(sample.value) + errors))
 
 
 def difference(first: TallySample, second: TallySample) -> Floats:
     pull = first.pull - second.pull
-    return np.asarray(first.value - second.value + _errors(pull, first.units))
+    # Systems that agree on what was seen will mostly share a surprise too.
+    apart = np.sqrt(pull @ pull / (first.pull @ first.pull + second.pull @ second.pull or 1.0))
+    errors = _errors(pull, first.units)
+    errors = _reaching(errors, -apart * _surprise(second), apart * _surprise(first))
+    return np.asarray(first.value - second.value + errors)
+
+
+def _surprise(sample: TallySample) -> float:
+    """How far one unit with the metric's declared bad value would raise it."""
+    bad, units = sample.metric.surprise, sample.units
+    if bad is None:
+        return 0.0
+    return max(0.0, bad - float(sample.value)) * units.clumping / units.effective_rows
 
 
 def _errors(pull: Floats, units: Units) -> Floats:
-    """How far the truth may lie from the value: on each side the wider of Student's and ours."""
+    """How far the truth may lie from the value, ascending: the wider of Student's and ours."""
     error = float(np.linalg.norm(pull))
     if not error > 0:
         return np.zeros(REPLICATES)
-    pull = pull / error
-    sums, squares = (units.resample_counts() @ np.stack([pull, pull * pull], axis=1)).T
+    pull, counts = pull / error, units.resample_counts()
+    sums, squares = counts @ pull, counts @ (pull * pull)
     variances = np.maximum(squares - sums * sums / len(pull), 1e-12) * len(pull) / (len(pull) - 1)
     resampled = np.sort(-sums / np.sqrt(variances))
     student = student_scores(REPLICATES, min(units.effective, units.size) - 1)
     return np.asarray(error * student * np.clip(resampled / student, 1, _MOST_SKEW))
+
+
+def _reaching(errors: Floats, down: float, up: float) -> Floats:
+    unseen, half = _unseen_units(), REPLICATES // 2
+    lower, upper = (
+        np.minimum(errors[:half], down * unseen[::-1]),
+        np.maximum(errors[half:], up * unseen),
+    )
+    return np.concatenate([lower, upper])
+
+
+@cache
+def _unseen_units() -> Floats:
+    """The upper half of the mid-p distribution of a count that was zero: 3 at its 97.5% point."""
+    half = REPLICATES // 2
+    return -np.log1p(-(np.arange(half) + 0.5) / half)

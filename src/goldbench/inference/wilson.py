@@ -4,6 +4,8 @@ The jackknife, which for AUC is DeLong's method, says how many trials the sample
 its variance rests on few units, the count that the metric expects before looking steadies it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from goldbench.core.arrays import Floats
@@ -15,6 +17,8 @@ from goldbench.inference.units import REPLICATES
 
 _EXPECTATION_WORTH = 4.0
 """The weight of the expected variance, in units of the jackknife's support."""
+_BIAS_DOUBT = 0.5
+"""The jackknife finds only the first term of a bias, so its estimate is this far in doubt."""
 _PAIRING_STREAM = 4
 
 
@@ -26,7 +30,7 @@ def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> F
 
 
 def draws(sample: TallySample) -> Floats:
-    return _at(sample, normal_scores(REPLICATES))
+    return _Shares.of(sample).at(normal_scores(REPLICATES))
 
 
 def difference(first: TallySample, second: TallySample) -> Floats:
@@ -34,34 +38,42 @@ def difference(first: TallySample, second: TallySample) -> Floats:
     a, b = first.pull, second.pull
     scale = np.linalg.norm(a) * np.linalg.norm(b)
     correlation = float(np.clip(a @ b / scale, -1, 1)) if scale else 0.0
-    doubt = student_factor(2 * jackknife.support(a - b) + 2) ** 2
-    unseen = 1 / _trials(first) / _trials(second)
+    doubt = student_factor(max(2.0, 2 * jackknife.support(a - b) - 1.5)) ** 2
+    one, other = _Shares.of(first), _Shares.of(second)
+    unseen = 1 / one.trials / other.trials
     apart = min(max(1.0, 1 - correlation), (1 - correlation) * doubt + unseen)
     shared = normal_scores(REPLICATES) * np.sqrt(1 - apart / 2)
     own = first.units.rng(_PAIRING_STREAM).permutation(normal_scores(REPLICATES))
     own = np.concatenate([own, -own]) * np.sqrt(apart / 2)
     shared = np.concatenate([shared, shared])
-    return _at(first, shared + own) - _at(second, shared - own)
+    return one.at(shared + own) - other.at(shared - own)
 
 
-def _at(sample: TallySample, z: Floats) -> Floats:
-    low, high = sample.metric.range
-    centre = sample.value
-    if sample.metric.interval == "wilson-debiased":
-        centre = centre - jackknife.bias(sample.value, sample.left_out)
-    share = float(np.clip((centre - low) / (high - low), 0, 1))
-    return low + (high - low) * bound(share, _trials(sample), z * widening(sample.units))
+@dataclass(frozen=True)
+class _Shares:
+    """A metric as a share of its range, observed in a number of trials."""
 
+    sample: TallySample
+    centre: float
+    trials: float
 
-def _trials(sample: TallySample) -> float:
-    assert sample.metric.trials is not None
-    low, high = sample.metric.range
-    share = float((sample.value - low) / (high - low))
-    expected = sample.metric.trials(sample.rows) / sample.units.clumping
-    pull = sample.pull / (high - low)
-    support = jackknife.support(pull)
-    if not (support and 0 < share < 1):
-        return expected
-    seen = float(pull @ pull) / (share * (1 - share))
-    steadied = (support * seen + _EXPECTATION_WORTH / expected) / (support + _EXPECTATION_WORTH)
-    return 1 / max(seen, steadied)
+    @classmethod
+    def of(cls, sample: TallySample) -> "_Shares":
+        metric, (low, high) = sample.metric, sample.metric.range
+        assert metric.trials is not None
+        share = float((sample.value - low) / (high - low))
+        expected = metric.trials(sample.rows) / sample.units.clumping
+        pull = sample.pull / (high - low)
+        support = jackknife.support(pull)
+        if not (support and 0 < share < 1):
+            return cls(sample, min(max(share, 0), 1), expected)
+        bias = 0.0
+        if metric.interval == "wilson-debiased":
+            bias = float(jackknife.bias(sample.value, sample.left_out)) / (high - low)
+        seen = (float(pull @ pull) + (_BIAS_DOUBT * bias) ** 2) / (share * (1 - share))
+        steadied = (support * seen + _EXPECTATION_WORTH / expected) / (support + _EXPECTATION_WORTH)
+        return cls(sample, min(max(share - bias, 0), 1), 1 / max(seen, steadied))
+
+    def at(self, z: Floats) -> Floats:
+        low, high = self.sample.metric.range
+        return low + (high - low) * bound(self.centre, self.trials, z * widening(self.sample.units))

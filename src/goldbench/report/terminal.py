@@ -151,7 +151,7 @@ def _classes(result: Result) -> Block:
 
 
 def _slices(result: Result) -> Block:
-    metrics = list(result.metrics)[: 3 if len(result.systems) == 1 else 1]
+    metrics = list(result.metrics)[: 2 if len(result.systems) == 1 else 1]
     systems = [s for s in verdict.standing(result) if s != BASELINE] or list(result.systems)
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
     for one in result.estimates:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, effective_count
-from goldbench.core.metric import HIGH, Form
+from goldbench.core.metric import HIGH, Form, Metric
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, Classified
 from goldbench.tasks.task import weights_or_ones
 
@@ -81,6 +81,11 @@ def _members_worth(rows: Classified) -> float:
     return effective_count(weights / shares[rows.truth])
 
 
+def _pairs_worth(rows: Classified) -> float:
+    """As for two classes, a member is worth about three tosses where the others are many."""
+    return 3 * _members_worth(rows) * (1 - 1 / len(rows.classes))
+
+
 _many = partial(
     CATALOGUE.metric,
     Form.PSEUDO_VALUES,
@@ -88,7 +93,7 @@ _many = partial(
     range=(0, 1),
     needs=CLASS_SCORES,
     interval="wilson-jackknife",
-    trials=_members_worth,
+    trials=_pairs_worth,
     undefined="the gold holds only one class",
 )
 
@@ -125,7 +130,7 @@ def roc_auc_ovo(rows: Classified) -> Floats:
     return np.asarray(means.sum() / 2 + (placements - means[rows.truth]) / shares[rows.truth])
 
 
-@_many(undefined="there are no rows")
+@_many(trials=_members_worth, undefined=Metric.undefined)
 def average_precision_macro(rows: Classified) -> Floats:
     """Average precision of each gold class against the rest, averaged with equal weights."""
     weights, shares = _class_shares(rows)

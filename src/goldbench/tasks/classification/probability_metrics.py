@@ -24,13 +24,17 @@ def chance_of_truth(rows: Classified) -> Floats:
     return np.abs(chance, out=chance)
 
 
-@_loss(range=(0, np.inf), undefined="a row gives its gold class probability 0, so it is infinite")
+@_loss(
+    range=(0, np.inf),
+    surprise=1.5,
+    undefined="a row gives its gold class probability 0, so it is infinite",
+)
 def log_loss(rows: Classified) -> Floats:
     """Mean of -ln(probability of the gold class), also called cross-entropy."""
     return -np.log(chance_of_truth(rows))
 
 
-@_loss(range=(0, 2))
+@_loss(range=(0, 2), surprise=0.7)
 def brier(rows: Classified) -> Floats:
     """Mean squared error of the probability; with over two classes, summed over the classes."""
     if rows.class_scores is None:

@@ -84,7 +84,8 @@ def _near_misses(gold: Floats, answers: Floats, distinct: Floats) -> bool:
     """A classifier's wrong answers are other classes, and no nearer the gold than chance."""
     wrong = np.abs(gold - answers) > 0
     if len(distinct) <= _FEW_CLASSES:
-        return len(distinct) == len(gold) and np.isin(answers, distinct).mean() < 0.5
+        unrepeated = len(distinct) == len(gold)
+        return unrepeated and (distinct[-1] > 3 * len(gold) or not np.isin(answers, distinct).any())
     if wrong.mean() < 0.5:
         return False
     near = np.median(np.abs(gold - answers)[wrong]) < 0.5 * np.nanstd(gold)
