@@ -1,0 +1,118 @@
+"""`run` and `benchmark`: train and test systems on shared splits, and compare them."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Unpack
+
+from goldbench.api.keywords import EvaluationKeywords
+from goldbench.api.planning import (
+    RunningKeywords,
+    SplitKeywords,
+    check_keywords,
+    data_of,
+    protocol_of,
+)
+from goldbench.core.errors import InputError
+from goldbench.experiment import export
+from goldbench.experiment.benchmark_file import read_benchmark
+from goldbench.experiment.execution.dispatch import Execution
+from goldbench.experiment.plan import Plan
+from goldbench.experiment.runner import run_plan
+from goldbench.experiment.settings import ReferenceKeys, checked
+from goldbench.experiment.systems.building import build_systems
+from goldbench.report.report import Report
+
+
+class RunKeywords(EvaluationKeywords, RunningKeywords, total=False):
+    by: Any
+    fresh: bool
+    resume: bool
+
+
+class BenchmarkKeywords(EvaluationKeywords, SplitKeywords, RunningKeywords, total=False):
+    by: Any
+    weight: Any
+    gold: Any
+    test_data: Any
+    tune_folds: int
+    references: Mapping[str, Mapping[str, float]]
+
+
+def run(file: str | os.PathLike[str], **keywords: Unpack[RunKeywords]) -> Report:
+    """Runs a benchmark file, which runs the code that it names.
+
+        gb.run("benchmark.toml", jobs=4, metrics=["f1"])
+
+    A keyword overrides the file's key of the same name. Finished folds are kept in `.goldbench`
+    beside the file: `fresh=True` ignores them, and `resume=True` also reuses those of systems
+    that cannot be fingerprinted. A system that fails gives a finding, `system-failed`.
+    """
+    check_keywords("run", keywords, RunKeywords)
+    fresh, resume = keywords.get("fresh", False), keywords.get("resume", False)
+    if fresh and resume:
+        raise InputError("fresh ignores finished folds, and resume reuses them. Choose one.")
+    execution = _execution(keywords)
+    benchmark = read_benchmark(file)
+    data = [given | keywords for given in benchmark.data]
+    costs_in = Path() if "cost" in keywords else benchmark.folder
+    plan = Plan(
+        protocol=protocol_of(data[0]),
+        data=[data_of(given, costs_in) for given in data],
+        systems=build_systems(benchmark.systems, benchmark.folder, benchmark.label),
+        references=benchmark.references,
+        execution=execution,
+        keep_beside=benchmark.folder,
+        fresh=fresh,
+        resume=resume,
+    )
+    return _carried_out(plan, keywords)
+
+
+def benchmark(
+    systems: Mapping[str, Any], X: Any, y: Any = None, **keywords: Unpack[BenchmarkKeywords]
+) -> Report:
+    """Trains and tests these systems on this data: which is best, and is the gap real?
+
+        gb.benchmark({"logistic": lr, "forest": rf}, X, y, folds=10, metrics=["accuracy"])
+        gb.benchmark({"svm": {"estimator": SVC(), "tune": {"C": [1, 10]}}}, frame, "label")
+
+    A system is an estimator, a factory, a function `f(X)` or `f(X_train, y_train, X_test)`, or a
+    dict with the keys that it has in a benchmark file. `X` is an array, a frame, a list, a path or
+    a name such as "sklearn:iris", and `y` an array or a column's name. For several data sets, `X`
+    maps each name to `(X, y)`. The keywords are the keys of a benchmark file; `folds` may also be
+    a scikit-learn splitter, and `test_data` may be `(X_test, y_test)`.
+    """
+    check_keywords("benchmark", keywords, BenchmarkKeywords)
+    data: list[dict[str, Any]] = [{"source": X, "truth": y}]
+    if isinstance(X, Mapping) and X and all(map(_is_a_data_set, X.values())):
+        pairs = {name: one if isinstance(one, tuple) else (one, y) for name, one in X.items()}
+        data = [{"name": str(n), "source": X, "truth": y} for n, (X, y) in pairs.items()]
+    references = {"references": keywords.get("references", {})}
+    plan = Plan(
+        protocol=protocol_of(keywords),
+        data=[data_of(given | keywords) for given in data],
+        systems=build_systems(systems, Path()),
+        references=checked(ReferenceKeys, references, "gb.benchmark").references,
+        execution=_execution(keywords),
+    )
+    return _carried_out(plan, keywords)
+
+
+def _is_a_data_set(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return len(value) == 2 and not isinstance(value[0], int | float)
+    return isinstance(value, str | os.PathLike) or hasattr(value, "columns")
+
+
+def _execution(keywords: RunningKeywords) -> Execution:
+    return Execution(jobs=keywords.get("jobs", 1), scheduler=keywords.get("scheduler"))
+
+
+def _carried_out(plan: Plan, keywords: RunningKeywords) -> Report:
+    if (target := keywords.get("save_predictions")) is not None:
+        export.check_target(target)
+    outcome = run_plan(plan)
+    if target is not None:
+        export.save(outcome.predictions(), target)
+    return Report(outcome.result, outcome.inputs)

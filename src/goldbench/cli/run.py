@@ -1,0 +1,56 @@
+"""The command `run`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from goldbench.api import run as api
+from goldbench.cli.common import Measuring, Output, finish, keywords
+from goldbench.experiment.remarks import SYSTEM_FAILED
+
+A_SYSTEM_FAILED = 3
+
+
+@Parameter(name="*", group=Group("Running", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    jobs: Annotated[int | None, Parameter(name=("--jobs", "-j"))] = None
+    """Folds to run at once (1); -1 for one per core."""
+    scheduler: str | None = None
+    """Address of a Dask scheduler to run the folds on."""
+    fresh: bool = False
+    """Ignore the folds that earlier runs finished."""
+    resume: bool = False
+    """Also reuse answers that cannot be fingerprinted, such as an endpoint's."""
+    save_predictions: Path | None = None
+    """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
+    by: list[str] | None = None
+    """Column to slice by. Repeatable."""
+
+
+def run(
+    benchmark: Path,
+    /,
+    *,
+    running: Running = Running(),
+    measuring: Measuring = Measuring(),
+    output: Output = Output(),
+) -> int:
+    """Train and test systems on data: which is best, and is the gap real?
+
+    A benchmark file runs the code that it names. Run only those that you trust.
+
+    Example: `goldbench run benchmark.toml --jobs 4 -o result.json`
+
+    Parameters
+    ----------
+    benchmark
+        A TOML file with the data, the protocol and the systems. Flags override it.
+    """
+    output.check()
+    given = {name: value for name, value in vars(running).items() if value is not None}
+    report = api.run(benchmark, **given, **keywords(measuring))
+    finish(report, output)
+    return A_SYSTEM_FAILED if any(one.code == SYSTEM_FAILED for one in report.findings) else 0

@@ -1,0 +1,92 @@
+"""The command `split`."""
+
+import json as json_text
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from goldbench.api import split as api
+from goldbench.core.options import Missing
+from goldbench.experiment import export
+from goldbench.report import formats
+
+
+@Parameter(name="*", group=Group("Columns", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    truth: str | None = None
+    """Column of right answers, by which folds are stratified."""
+    id: str | None = None
+    """Column that names each row."""
+    group: str | None = None
+    """Column of groups to keep on one side."""
+    time: str | None = None
+    """Column of times: each fold trains on the past."""
+    drop: list[str] | None = None
+    """Column to ignore. Repeatable."""
+    task: str | None = None
+    """Kind of task. Inferred if left out."""
+    missing: Missing | None = None
+    """What to do with empty cells."""
+    sheet: str | None = None
+    """Sheet of a workbook."""
+    encoding: str | None = None
+    """Text encoding, if the detected one is wrong."""
+
+
+@Parameter(name="*", group=Group("Splitting", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Splitting:
+    folds: int | None = None
+    """Number of folds (10)."""
+    holdout: float | None = None
+    """Share of rows for one test set."""
+    leave_one_out: Annotated[bool | None, Parameter(negative=())] = None
+    """Test each row, or each group, alone."""
+    fold_column: str | None = None
+    """Column of folds of your own, to be checked for leaks."""
+    repeats: int | None = None
+    """Times to split afresh (1)."""
+    gap: int | None = None
+    """Distinct times to leave out before each test set."""
+    stratify: Annotated[bool | None, Parameter(negative="--no-stratify")] = None
+    """Give each fold the same mix of gold (the default)."""
+    allow_overlap: Annotated[bool | None, Parameter(negative=())] = None
+    """Let an id or a group be on both sides."""
+    seed: int | None = None
+    """Seed for all randomness (0)."""
+
+
+def split(
+    file: str,
+    /,
+    *,
+    columns: Columns = Columns(),
+    splitting: Splitting = Splitting(),
+    json: bool = False,
+    output: Annotated[list[Path] | None, Parameter(name=("--output", "-o"))] = None,
+) -> int:
+    """Write folds to use in any other tool.
+
+    Example: `goldbench split visits.csv --truth outcome --group patient -o folds.csv`
+
+    Parameters
+    ----------
+    file
+        A table, sklearn:NAME, openml:ID, or a benchmark file.
+    json
+        Print the result, with every row's fold, as JSON.
+    output
+        Write every row's fold to .csv, .tsv, .parquet or .json. Repeatable.
+    """
+    for path in output or ():
+        (export if path.suffix.lower() in export.ENDINGS else formats).check_target(path)
+    flags: dict[str, Any] = vars(columns) | vars(splitting)
+    report = api.split(file, **{name: value for name, value in flags.items() if value is not None})
+    for path in output or ():
+        report.save(path)
+    hint = "" if output else "\nPass -o folds.csv to write the fold of each row."
+    print(json_text.dumps(report.to_dict(), allow_nan=False) if json else f"{report}{hint}")
+    return 0

@@ -1,0 +1,121 @@
+"""Several data sets in one benchmark: each scored alone, and the systems ranked across them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.errors import InputError, listed
+from goldbench.core.options import Options
+from goldbench.core.result import Finding, Listing, Result
+from goldbench.experiment.contest import Contest
+from goldbench.scoring.fold_tests import INDEPENDENT_TESTS
+from goldbench.scoring.ranking import Scores, rank_systems
+
+
+def agreed(contests: Sequence[Contest]) -> list[Contest]:
+    """The contests, all decided by the first metric that every one of them has."""
+    metrics = [[m.name for m in c.setup.metrics if not m.per_class] for c in contests if c.setup]
+    if not metrics or contests[0].options.metrics:
+        return list(contests)
+    common = [name for name in metrics[0] if all(name in own for own in metrics)]
+    if not common:
+        tasks = listed([f"{contest.data.name}: {contest.data.task}" for contest in contests])
+        raise InputError(
+            f"The data sets have no metric in common ({tasks}). Run each task's data sets as a "
+            "benchmark of their own."
+        )
+    return [replace(c, options=replace(c.options, metrics=common)) for c in contests]
+
+
+def combined(results: Mapping[str, Result], options: Options) -> Result:
+    first = max(results.values(), key=lambda result: len(result.metrics))
+    ranked, left_out = _ranked(results, first, options)
+    estimates, comparisons = list(ranked.estimates), list(ranked.comparisons)
+    tables: dict[str, Listing] = {}
+    for name, result in results.items():
+        estimates += [replace(one, slice=_within(name, one.slice)) for one in result.estimates]
+        comparisons += [replace(one, slice=_within(name, one.slice)) for one in result.comparisons]
+        for key, table in result.tables.items():
+            rows = [{"dataset": name, **row} for row in table.rows]
+            tables[key] = replace(table, rows=[*tables.get(key, Listing("", ())).rows, *rows])
+    sizes = [{"slice": {"dataset": name}, "rows": one.rows} for name, one in results.items()]
+    for row in tables.get("slices", Listing("", ())).rows:
+        sizes.append({"slice": _within(row["dataset"], row["slice"]), "rows": row["rows"]})
+    descriptions = dict.fromkeys(r.about["protocol"]["description"] for r in results.values())
+    return replace(
+        ranked,
+        command="run",
+        task=first.task,
+        systems=list(dict.fromkeys(name for one in results.values() for name in one.systems)),
+        metrics={**ranked.metrics, **first.metrics},
+        estimates=estimates,
+        comparisons=comparisons,
+        findings=[*_findings(results), *left_out, *ranked.findings],
+        tables={**_even(tables), **ranked.tables, "slices": Listing("Size of each slice", sizes)},
+        about={
+            **ranked.about,
+            "protocol": {"description": " or ".join(descriptions)},
+            "fingerprints": {name: one.about["fingerprints"] for name, one in results.items()},
+            "datasets": {
+                name: {"task": one.task, "positive": one.positive, **one.about}
+                for name, one in results.items()
+            },
+        },
+    )
+
+
+def _ranked(
+    results: Mapping[str, Result], first: Result, options: Options
+) -> tuple[Result, list[Finding]]:
+    metric = next(iter(first.metrics), "")
+    scores: dict[str, list[float]] = {}
+    for result in results.values():
+        for one in result.estimates:
+            if (one.metric, one.slice, one.class_) == (metric, None, None):
+                scores.setdefault(one.system, []).extend(
+                    [] if math.isnan(one.value) else [one.value]
+                )
+    values = {name: np.array(own) for name, own in scores.items() if len(own) == len(results)}
+    findings = []
+    if absent := [name for name in scores if name not in values]:
+        message = f"{listed(absent)} lacks {metric} on some data set, and so is not ranked."
+        findings.append(Finding("not-ranked", "warning", message, None, {"systems": absent}))
+    if len(values) < 2:
+        headline = "Fewer than two systems have a score on every data set, so none is ranked."
+        empty = Result(command="run", rows=len(results), unit="data set", headline=headline)
+        return replace(empty, level=options.level, seed=options.seed), findings
+    test = options.test if options.test in INDEPENDENT_TESTS else None
+    table = Scores(values=values, metric=metric, best=first.metrics[metric])
+    return rank_systems(table, replace(options, test=test)), findings
+
+
+def _within(dataset: str, part: Mapping[str, str] | None) -> dict[str, str]:
+    return {"dataset": dataset, **(part or {})}
+
+
+def _even(tables: Mapping[str, Listing]) -> dict[str, Listing]:
+    """Data sets can give one table different columns, and a Listing's rows all have the same."""
+    even = {}
+    for name, table in tables.items():
+        blank: dict[str, Any] = dict.fromkeys(key for row in table.rows for key in row)
+        even[name] = replace(table, rows=[blank | dict(row) for row in table.rows])
+    return even
+
+
+def _findings(results: Mapping[str, Result]) -> list[Finding]:
+    """Each once, with the data sets that it is about."""
+    found: dict[str, tuple[Finding, list[str]]] = {}
+    for name, result in results.items():
+        for finding in result.findings:
+            found.setdefault(finding.message, (finding, []))[1].append(name)
+    return [
+        replace(
+            finding,
+            message=f"{', '.join(names)}: {finding.message}",
+            evidence={**(finding.evidence or {}), "datasets": names},
+        )
+        for finding, names in found.values()
+    ]

@@ -1,0 +1,170 @@
+"""A system's output, in whatever form, as one table with a row for each test row.
+
+The table has a column for each role (`prediction`, `score` and any that a task adds), and
+`prob_<class>` and `is_<label>` columns. It can be stored, stacked and sent between processes.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.inputs import Column, Predictions
+from goldbench.core.options import Options
+from goldbench.experiment.dataset import Dataset
+from goldbench.readers.columns import as_column
+from goldbench.readers.inputs import read_inputs
+from goldbench.readers.sources import Sources
+from goldbench.readers.table import Table
+from goldbench.readers.tables import read_table
+
+_PROBABILITY, _INDICATOR = "prob_", "is_"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Predictions made beforehand, which may also cover rows that are not tested."""
+
+    source: Any
+
+
+class ByRole(dict[str, Any]):
+    """Arrays that already have the names of the table's columns."""
+
+
+def read_answers(output: Any, data: Dataset, rows: Ints, options: Options) -> pl.DataFrame:
+    """Raises `InputError` unless the output answers exactly these rows."""
+    stored = isinstance(output, Stored)
+    output = output.source if stored else output
+    if output is None:
+        raise InputError("it returned None. Return one answer for each row.")
+    if data.gold_source is not None:
+        return _read_structured(output, data, rows, options)
+    if _is_table(output) and not isinstance(output, ByRole):
+        return _read_table(read_table(output), data, rows, stored)
+    if isinstance(output, ByRole):
+        columns = {role: as_column(values, role) for role, values in output.items()}
+    else:
+        column = as_column(output, "its output")
+        if stored and len(column) == len(data):
+            column = column.take(rows)
+        columns = {_role_of(column, data): column}
+    for column in columns.values():
+        _check_count(len(column), len(rows))
+    return _frame(columns)
+
+
+def as_records(output: Any) -> list[dict[str, Any]]:
+    table = read_table(output)
+    return _frame({name: table.column(name) for name in table.names}).to_dicts()
+
+
+def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
+    columns = {series.name: as_column(series, series.name) for series in table}
+
+    def starting(prefix: str) -> dict[str, Column]:
+        names = [name for name in columns if name.startswith(prefix)]
+        return {name.removeprefix(prefix): columns.pop(name) for name in names}
+
+    probabilities, indicators = starting(_PROBABILITY), starting(_INDICATOR)
+    return Predictions(system, columns, probabilities, indicators)
+
+
+def as_table(predictions: Predictions) -> pl.DataFrame:
+    return _frame(
+        {
+            **predictions.columns,
+            **{_PROBABILITY + name: one for name, one in predictions.probabilities.items()},
+            **{_INDICATOR + name: one for name, one in predictions.indicators.items()},
+        }
+    )
+
+
+def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """A class that one fold's model never saw has probability 0 there."""
+    classes = {name for table in tables for name in table.columns if name.startswith(_PROBABILITY)}
+    whole = [
+        table.with_columns(pl.lit(0.0).alias(name) for name in sorted(absent))
+        if (absent := classes.difference(table.columns)) and absent != classes
+        else table
+        for table in tables
+    ]
+    return pl.concat(whole, how="diagonal_relaxed")
+
+
+def row_of_each(wanted: pl.Series, ids: Column, label: str, known: pl.Series | None = None) -> Ints:
+    """Where each wanted id is among `ids`, which may hold no others than the `known` ones."""
+    keys = ids.keys()
+    given = pl.Series([*keys.names, None], dtype=pl.String).gather(keys.codes.astype(np.int64))
+    allowed = wanted if known is None else known
+    for fault, names in (
+        ("repeats", given.filter(given.is_duplicated()).unique(maintain_order=True)),
+        ("lacks", wanted.filter(~wanted.is_in(given.implode()))),
+        ("has unknown", given.filter(~given.is_in(allowed.implode()).fill_null(False))),
+    ):
+        if len(names):
+            raise InputError(
+                f"{label} {fault} {'id' if len(names) == 1 else 'ids'} {listed(names.to_list())}. "
+                "Give one row for each id of the test rows."
+            )
+    return wanted.replace_strict(given, pl.Series(np.arange(len(given)))).to_numpy()
+
+
+def _frame(columns: Mapping[str, Column]) -> pl.DataFrame:
+    return pl.DataFrame([column.series().alias(name) for name, column in columns.items()])
+
+
+def _is_table(output: Any) -> bool:
+    if isinstance(output, list) and output:
+        return isinstance(output[0], Mapping)
+    return isinstance(output, Mapping | os.PathLike) or hasattr(output, "columns")
+
+
+def _role_of(column: Column, data: Dataset) -> str:
+    if column.kind == "list" and data.learning is not None:
+        raise InputError(
+            "it gave several values for a row. Give one, or name each probability after its "
+            "class, as in prob_cat and prob_dog."
+        )
+    return "score" if data.learning == "classes" and _is_score(column, data) else "prediction"
+
+
+def _is_score(column: Column, data: Dataset) -> bool:
+    return column.kind == "real" and data.gold.columns["truth"].kind != "real"
+
+
+def _check_count(given: int, wanted: int) -> None:
+    if given != wanted:
+        raise InputError(
+            f"it gave {counted(given, 'prediction')} for {counted(wanted, 'test row')}. "
+            "Give exactly one for each."
+        )
+
+
+def _read_table(table: Table, data: Dataset, rows: Ints, stored: bool) -> pl.DataFrame:
+    ids = table.find("id", *([data.used["id"]] if "id" in data.used else []))
+    # A file made beforehand cannot know the numbers that stand in for absent ids.
+    if ids is not None and not (stored and data.ids is None):
+        known = data.names_of(np.arange(len(data))) if stored else None
+        table = table.take(row_of_each(data.keys_of(rows), ids, "its output", known))
+    elif stored and len(table) == len(data):
+        table = table.take(rows)
+    _check_count(len(table), len(rows))
+    others = [name for name in table.names if ids is None or name != ids.name]
+    lone = others[0] if len(others) == 1 and not others[0].startswith(_PROBABILITY) else None
+    if lone is not None and lone.casefold() != "score":
+        column = table.column(lone)
+        return _frame({_role_of(column, data): column})
+    truth = data.gold.columns["truth"].take(rows)
+    sources = Sources(data=table, truth=truth, task=data.task)
+    return as_table(read_inputs(sources).systems[0])
+
+
+def _read_structured(output: Any, data: Dataset, rows: Ints, options: Options) -> pl.DataFrame:
+    sources = Sources(data=output, gold=data.gold_source, task=data.task)
+    return as_table(read_inputs(sources).systems[0])

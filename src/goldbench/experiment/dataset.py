@@ -1,0 +1,74 @@
+"""One data set of a benchmark, read and ready to be split."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from goldbench.core.arrays import Floats, Ints
+from goldbench.core.inputs import Gold
+from goldbench.core.labels import Labels
+from goldbench.core.result import Finding
+from goldbench.experiment.features import count_rows, take_rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    name: str
+    features: Any
+    gold: Gold
+    task: str
+    learning: str | None
+    """What a learner predicts: `classes`, `numbers`, `clusters`, or None for any other task."""
+    target: np.ndarray[Any, Any] | None
+    """The gold as a learner takes it. None where it is not one answer per row, as with qrels."""
+    classes: Labels | None = None
+    ids: Labels | None = None
+    numbers: Ints
+    """Each row's number in its file, from 1."""
+    groups: Labels | None = None
+    weights: Floats | None = None
+    times: Ints | None = None
+    """Each row's place among the distinct times."""
+    folds: Labels | None = None
+    """The user's own fold column."""
+    training_rows: int | None = None
+    """With a test file, its rows follow this many training rows."""
+    gold_source: Any = None
+    """Where the gold is a file of its own, what a system's answers are read against."""
+    used: dict[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+
+    def __len__(self) -> int:
+        return count_rows(self.features)
+
+    def take(self, rows: Ints) -> Self:
+        def part(values: Any) -> Any:
+            return None if values is None else take_rows(values, rows)
+
+        return replace(
+            self,
+            features=part(self.features),
+            gold=self.gold.take(rows),
+            target=part(self.target),
+            classes=part(self.classes),
+            ids=part(self.ids),
+            numbers=self.numbers[rows],
+            groups=part(self.groups),
+            weights=part(self.weights),
+            times=part(self.times),
+            folds=None,
+            training_rows=None,
+        )
+
+    def names_of(self, rows: Ints) -> pl.Series:
+        """The ids of these rows as text, or their numbers from 1 where the data has no ids."""
+        if self.ids is None:
+            return pl.Series("id", self.numbers[rows]).cast(pl.String)
+        return pl.Series("id", self.ids.names, pl.String).gather(self.ids.codes[rows])
+
+    def keys_of(self, rows: Ints) -> pl.Series:
+        """Names that tell these rows apart: their numbers, if ids repeat in the data."""
+        repeats = self.ids is not None and len(np.unique(self.ids.codes[rows])) < len(rows)
+        return (replace(self, ids=None) if repeats else self).names_of(rows)

@@ -1,0 +1,43 @@
+"""What one system did on one data set, over all of its jobs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from goldbench.experiment.answers import stacked
+from goldbench.experiment.contest import Contest
+from goldbench.experiment.execution.jobs import Answer, Failure, Job
+from goldbench.experiment.splits import Split
+from goldbench.experiment.usage import Usage
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    table: pl.DataFrame | None = None
+    """Its answers, stacked split after split. One failed fold leaves it with none at all."""
+    usages: Sequence[tuple[Split, Usage]] = ()
+    failure: Failure | None = None
+    failed_where: str = ""
+
+
+def collected(
+    jobs: Sequence[Job], outcomes: Mapping[Job, Answer | Failure], contest: Contest
+) -> Entry:
+    system, splits, answers = jobs[0].system, contest.splits, []
+    for job in jobs:
+        if isinstance(outcome := outcomes.get(job), Failure):
+            where = splits.place(job.split) if system.learns else ""
+            return Entry(system.name, failure=outcome, failed_where=where)
+        if outcome is not None:
+            answers.append(outcome)
+    try:
+        table = stacked([answer.table for answer in answers])
+    except pl.exceptions.PolarsError:
+        return Entry(system.name, failure=Failure("its answers differ in form from fold to fold"))
+    if not system.learns and contest.data.gold_source is None:
+        table = table[np.searchsorted(jobs[0].split.test, splits.stacked())]
+    usages = [(job.split, answer.usage) for job, answer in zip(jobs, answers, strict=True)]
+    return Entry(system.name, table, usages)

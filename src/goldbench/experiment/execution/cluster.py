@@ -1,0 +1,85 @@
+"""Worker processes on the machines of a Dask cluster."""
+
+import uuid
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from goldbench.core.errors import InputError, quoted
+from goldbench.experiment.execution.jobs import Answer, Failure, Job
+from goldbench.experiment.execution.pool import Pool, packed_job
+
+_PATIENCE = 10
+
+
+def run_on_cluster(
+    jobs: Sequence[Job], data: bytes, address: str
+) -> Iterator[tuple[Job, Answer | Failure | None]]:
+    """Outcomes as they come. A job is skipped, with None, once its system has failed."""
+    dask = _dask()
+    with _connect(dask, address) as client:
+        # As a task, the data goes to the scheduler once, and outlives the loss of any worker.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            pool = client.submit(Pool, data, 1, key=f"goldbench-data-{uuid.uuid4().hex}")
+        waiting = {
+            client.submit(Pool.run, pool, packed_job(job), job.system.timeout, pure=False): job
+            for job in jobs
+        }
+        try:
+            for future in dask.as_completed(list(waiting)):
+                if future not in waiting:
+                    continue
+                job, outcome = waiting.pop(future), _outcome(dask, future, address)
+                yield job, outcome
+                if isinstance(outcome, Failure):
+                    skipped = [other for other in waiting if waiting[other].owner == job.owner]
+                    client.cancel(skipped)
+                    yield from ((waiting.pop(other), None) for other in skipped)
+        finally:
+            if client.status == "running":
+                client.cancel(list(waiting))
+                client.run(_close, pool.key, on_error="ignore")
+
+
+def _dask() -> Any:
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError("scheduler needs Dask. Run: pip install 'goldbench[dask]'") from error
+    return distributed
+
+
+def _connect(dask: Any, address: str) -> Any:
+    try:
+        client = dask.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {quoted(address)} ({error}). Start one with `dask "
+            "scheduler`, and give the address that it prints."
+        ) from error
+    try:
+        client.wait_for_workers(1, timeout=6 * _PATIENCE)
+    except TimeoutError as error:
+        client.close()
+        raise InputError(
+            f"The scheduler at {address} has no workers. Start one with `dask worker {address}`."
+        ) from error
+    return client
+
+
+def _outcome(dask: Any, future: Any, address: str) -> Answer | Failure:
+    try:
+        outcome: Answer | Failure = future.result()
+    except dask.KilledWorker:
+        return Failure("every Dask worker that took it died")
+    except Exception as error:
+        raise InputError(
+            f"The cluster at {address} could not run a fold ({type(error).__name__}: {error}). "
+            "Check that it is up and that its workers have this version of goldbench."
+        ) from error
+    return outcome
+
+
+def _close(key: str, dask_worker: Any) -> None:
+    if key in dask_worker.data:
+        dask_worker.data[key].close()

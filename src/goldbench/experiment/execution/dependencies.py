@@ -1,0 +1,154 @@
+"""The files that a system's answers depend on, as far as its text shows.
+
+Starting from the files that the benchmark names, every word and quoted string in a source file
+is tried as a path or a module, so `import helper`, `source("util.R")` and `open("weights.bin")`
+are all followed. A wrong guess only costs a needless rerun.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+_SOURCES = frozenset(
+    ".py .r .jl .js .mjs .ts .rb .pl .lua .m .php .sh .bash .ps1 .bat .cmd .awk .go .java".split()  # noqa: SIM905
+)
+_SETTINGS = frozenset((".json", ".toml", ".yaml", ".yml", ".ini", ".cfg"))
+_WORD = re.compile(r"[\w./\\:-]{1,250}")
+_QUOTED = re.compile(r"""(?=["']([^"'\n\0]{1,250})["'])""")
+_LARGEST_SCANNED = 2**19
+_LARGEST_HASHED = 2**26
+_MOST_FILES = 2000
+
+
+@dataclass(frozen=True)
+class State:
+    size: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    files: Mapping[str, State]
+    """As they were before the run."""
+    absent: Sequence[str]
+    """Mentioned, and not there yet."""
+
+    def logs(self) -> list[str]:
+        """Files that have only grown since the run began: they are its output, not its input."""
+        return [
+            name
+            for name in (*self.files, *self.absent)
+            if Path(name).suffix.lower() not in _SOURCES and self._has_grown(Path(name))
+        ]
+
+    def _has_grown(self, path: Path) -> bool:
+        before = self.files.get(str(path))
+        if _size(path) <= (before.size if before else 0):
+            return False
+        return before is None or _state(path, before.size) == before
+
+
+def find_dependencies(
+    mentions: Sequence[str], listed: Sequence[Path], folder: Path
+) -> Dependencies | None:
+    """None if there are too many to watch."""
+    roots = [folder, Path.cwd(), *_own_import_folders()]
+    words = {word for text in mentions for word in (text, *_WORD.findall(text))}
+    queue = [*listed, *_candidates(words, words, ".py", roots)]
+    files: dict[str, State] = {}
+    absent, seen = [], set[Path]()
+    while queue:
+        if (path := Path(os.path.normpath(queue.pop()))) in seen:
+            continue
+        seen.add(path)
+        if os.path.isdir(path):  # noqa: PTH112 - unlike Path's, this never raises
+            if path in listed or not any(root.is_relative_to(path) for root in roots):
+                queue += islice(_contents(path), _MOST_FILES + 1)
+        elif _size(path):
+            files[str(path)] = _state(path, _size(path))
+            queue += _mentioned_in(path, roots)
+        elif path.suffix and path.suffix.lower() not in _SOURCES:
+            absent.append(str(path))
+        if len(files) > _MOST_FILES:
+            return None
+    return Dependencies(files, absent)
+
+
+def installed_packages() -> list[str]:
+    """Names with versions, from the names of their metadata folders."""
+    found = (info.name for entry in sys.path if entry for info in Path(entry).glob("*.dist-info"))
+    return [sys.version, *sorted(found)]
+
+
+def _own_import_folders() -> list[Path]:
+    """Where modules can change without a new version: editable installs and PYTHONPATH."""
+    installed = [Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("scripts"))]
+    folders = (Path(entry).absolute() for entry in sys.path if Path(entry).is_dir())
+    return [
+        folder
+        for folder in folders
+        if not folder.name.endswith("-packages") and not any(map(folder.is_relative_to, installed))
+    ]
+
+
+def _mentioned_in(path: Path, roots: Sequence[Path]) -> Iterator[Path]:
+    suffix = path.suffix.lower()
+    if suffix not in {*_SOURCES, *_SETTINGS, ""} or _size(path) > _LARGEST_SCANNED:
+        return
+    try:
+        text = path.read_text("utf-8", errors="replace")
+    except OSError:
+        return
+    if "\0" not in text:
+        words = _WORD.findall(text)
+        if suffix == ".py":
+            words = _WORD.findall(" ".join(re.findall(r"(?m)\b(?:from|import) .*$", text)))
+        strings = _QUOTED.findall(text)
+        yield from _candidates({*words, *strings}, strings, suffix, [path.parent, *roots])
+
+
+def _candidates(
+    words: Iterable[str], folders: Iterable[str], suffix: str, roots: Sequence[Path]
+) -> Iterator[Path]:
+    """Only a word among `folders`, or a Python package, may stand for a whole folder."""
+    folders = set(folders)
+    for word in words:
+        module = word.strip(".").partition(".")[0].partition(":")[0]
+        for root in dict.fromkeys(roots):
+            if word in folders or not os.path.isdir(root / word):  # noqa: PTH112
+                yield root / word
+            if suffix in _SOURCES:
+                dotted = word.strip(".").replace(".", "/")
+                yield from (root / f"{name}{suffix}" for name in (word, module, dotted))
+            if suffix == ".py" and module and os.path.isfile(root / module / "__init__.py"):  # noqa: PTH113
+                yield root / module
+
+
+def _contents(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        yield from (Path(parent, name) for name in names)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size if path.is_file() else 0
+    except (OSError, ValueError):
+        return 0
+
+
+def _state(path: Path, size: int) -> State:
+    """Of the first `size` bytes. A very large file is known by its time of change."""
+    try:
+        if size > _LARGEST_HASHED:
+            return State(size, str(path.stat().st_mtime_ns))
+        with path.open("rb") as file:
+            return State(size, hashlib.sha256(file.read(size)).hexdigest())
+    except OSError:
+        return State(size, "unreadable")

@@ -1,0 +1,38 @@
+"""Saving a table of predictions or folds for other tools."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from goldbench.core.errors import InputError, listed
+from goldbench.core.files import replacing
+
+ENDINGS = (".csv", ".tsv", ".parquet")
+
+
+def check_target(path: str | os.PathLike[str]) -> None:
+    """Refuses before the work is done what could not be saved after it."""
+    if Path(path).suffix.lower() not in ENDINGS:
+        raise InputError(f"{path} has no ending for a table. Choose one of {listed(ENDINGS)}.")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"{path} cannot be written: there is no such folder. Create it first.")
+
+
+def save(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Ids and labels are written as they are, since other programs must match them."""
+    ending = Path(path).suffix.lower()
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if ending == ".parquet":
+            table.write_parquet(file)
+            return
+        as_json = [
+            pl.struct(pl.col(name).alias("x"))
+            .struct.json_encode()
+            .str.slice(5)
+            .str.head(-1)
+            .alias(name)
+            for name, kind in table.schema.items()
+            if kind.is_nested()
+        ]
+        table.with_columns(as_json).write_csv(file, separator="\t" if ending == ".tsv" else ",")

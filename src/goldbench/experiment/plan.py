@@ -1,0 +1,25 @@
+"""A benchmark as the user set it, whether in a file or from Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from goldbench.core.options import Options
+from goldbench.experiment.execution.dispatch import Execution
+from goldbench.experiment.loading import DataSource
+from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.systems.protocol import System
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    data: Sequence[tuple[DataSource, Options]]
+    """Each data set with its own options, since the positive class differs among them."""
+    systems: Sequence[System]
+    protocol: Protocol
+    references: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    execution: Execution = field(default_factory=Execution)
+    keep_beside: Path | None = None
+    """The folder of the benchmark file. Without one, no folds are kept."""
+    fresh: bool = False
+    resume: bool = False

@@ -1,0 +1,33 @@
+"""What a result records so that it can be told from another and made again."""
+
+import hashlib
+import platform
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import polars as pl
+
+from goldbench.core.version import __version__
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.features import digest
+from goldbench.experiment.splits import Splits
+
+
+def provenance(data: Dataset, splits: Splits) -> dict[str, Any]:
+    gold = pl.DataFrame({role: column.series() for role, column in data.gold.columns.items()})
+    whole = hashlib.sha256((digest(data.features) + digest(gold)).encode()).hexdigest()
+    protocol = {
+        "description": splits.description,
+        "data": data.name,
+        "splits": len(splits.each),
+        "repeats": splits.each[-1].repeat,
+    }
+    return {"protocol": protocol, "fingerprints": {"data": whole, "splits": splits.digest()}}
+
+
+@cache
+def versions() -> Mapping[str, str]:
+    packages = {name: version(name) for name in ("numpy", "polars", "scikit-learn", "scipy")}
+    return {"goldbench": __version__, "python": platform.python_version(), **packages}

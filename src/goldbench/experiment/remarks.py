@@ -1,0 +1,103 @@
+"""The findings and tables that a run adds to its scores."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from goldbench.core.errors import counted, quoted, suggestion
+from goldbench.core.result import Finding, Listing, Result
+from goldbench.core.result_json import plain
+from goldbench.experiment.entries import Entry
+from goldbench.experiment.systems.protocol import System
+from goldbench.experiment.tuning import described
+from goldbench.experiment.usage import operations
+
+SYSTEM_FAILED = "system-failed"
+
+_LINES_SHOWN = 8
+
+References = Mapping[str, Mapping[str, float]]
+
+
+def of_entries(entries: Sequence[Entry]) -> Iterator[Finding]:
+    for entry in entries:
+        if (failure := entry.failure) is not None:
+            lines = [line for line in failure.output.splitlines() if line.strip(" ^~")]
+            said = [line[:300] for line in lines[-_LINES_SHOWN:] if line != failure.cause]
+            opening = f"{entry.name} failed{entry.failed_where}, so it has no scores"
+            message = "\n".join([f"{opening}: {failure.cause.rstrip('.')}.", *said])
+            evidence = {"system": entry.name, "cause": failure.cause, "output": failure.output}
+            yield Finding(SYSTEM_FAILED, "error", message, failure.remedy, evidence)
+        warned = Counter(warning for _, usage in entry.usages for warning in usage.warnings)
+        for warning, count in warned.most_common(2):
+            where = f" in {counted(count, 'fold')}" if len(entry.usages) > 1 else ""
+            message = f"{entry.name} warned{where}: {warning.rstrip('.:')}."
+            yield Finding("system-warned", "info", message, None, {"system": entry.name})
+
+
+def operations_table(entries: Sequence[Entry]) -> Listing:
+    by_system = defaultdict(list)
+    for entry in entries:
+        for job in entry.usages:
+            by_system[entry.name].append(job)
+    rows = [
+        {"system": name}
+        | operations([usage for _, usage in jobs], sum(len(split.test) for split, _ in jobs))
+        for name, jobs in by_system.items()
+    ]
+    return Listing("What each system costs to run", rows)
+
+
+def tuning_tables(entries: Sequence[Entry]) -> dict[str, Listing]:
+    tuned = [(e.name, split, usage) for e in entries for split, usage in e.usages if usage.chosen]
+    if not tuned:
+        return {}
+    each = [
+        {"system": name, "repeat": split.repeat, "fold": split.fold}
+        | {"chosen": plain(usage.chosen), "inner_score": usage.inner_score}
+        for name, split, usage in tuned
+    ]
+    counts = Counter((name, described(plain(usage.chosen))) for name, _, usage in tuned)
+    summary = [
+        {"system": name, "chosen": chosen, "folds": count}
+        for (name, chosen), count in sorted(counts.most_common(), key=lambda item: item[0][0])
+    ]
+    return {
+        "tuning": Listing("What tuning chose in each fold", each),
+        "tuning_counts": Listing("What tuning chose", summary, in_summary=True),
+    }
+
+
+def optimism(systems: Sequence[System]) -> Iterator[Finding]:
+    for name, count in Counter(system.varies for system in systems if system.varies).items():
+        if count > 1:
+            yield Finding(
+                "winner-optimistic",
+                "warning",
+                f"The best of the {count} configurations of {name} is picked on the rows that "
+                "score it, so its score is optimistic.",
+                "For an honest score use tune, which picks inside each training fold, or test "
+                "the winner on new data.",
+                {"system": name, "configurations": count},
+            )
+
+
+def references(given: References, result: Result) -> tuple[References, list[Finding]]:
+    """The references under the result's own spelling of each metric, and what has no match."""
+    spelling = {name.casefold(): name for name in result.metrics}
+    respelled = {
+        name: {spelling.get(metric.casefold(), metric): value for metric, value in values.items()}
+        for name, values in given.items()
+    }
+    findings = [
+        Finding(
+            "reference-unmatched",
+            "warning",
+            f"The reference {quoted(name)} gives {metric}, which was not measured."
+            f"{suggestion(metric, result.metrics)}",
+            "Add it to metrics to see the two side by side.",
+        )
+        for name, values in respelled.items()
+        for metric in values
+        if result.metrics and metric not in result.metrics
+    ]
+    return respelled, findings

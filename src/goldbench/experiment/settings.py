@@ -1,0 +1,152 @@
+"""The keys of a benchmark file. A system described from Python has the same ones."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from goldbench.core.errors import InputError, listed, quoted, suggestion
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else _as_list(value)
+
+
+def _as_list(value: Any) -> Any:
+    is_several = isinstance(value, tuple | range) or getattr(value, "ndim", 0) == 1
+    return list(value.tolist() if hasattr(value, "tolist") else value) if is_several else value
+
+
+def _as_text(value: Any) -> Any:
+    return value if isinstance(value, bool | list | dict) else str(value)
+
+
+Names = Annotated[list[str], BeforeValidator(_one_or_more)]
+Grid = dict[str, Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]]
+Arguments = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], BeforeValidator(_as_list)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+
+class DataKeys(Section):
+    source: str
+    name: str | None = None
+    truth: str | None = None
+    gold: str | None = None
+    id: str | Literal[False] | None = None
+    group: str | Literal[False] | None = None
+    weight: str | None = None
+    time: str | None = None
+    by: Names = []
+    drop: Names = []
+    sheet: str | None = None
+    encoding: str | None = None
+    task: str | None = None
+    positive: Any = None
+    classes: list[Any] | None = None
+    missing: str = "error"
+
+
+class ProtocolKeys(Section):
+    folds: int | None = None
+    holdout: float | None = None
+    leave_one_out: bool = False
+    test_data: str | None = None
+    fold_column: str | None = None
+    repeats: int = 1
+    gap: int = 0
+    stratify: bool = True
+    allow_overlap: bool = False
+    tune_folds: int = 5
+
+    seed: int = 0
+    metrics: Names = []
+    level: float = 0.95
+    intervals: bool = True
+    interval: str | None = None
+    test: str | None = None
+    margin: float | None = None
+    bins: int | None = None
+    threshold: float | None = None
+    best_threshold: str | None = None
+    cost: Any = None
+    prevalence: float | None = None
+    relevance_level: int | None = None
+    match: str | None = None
+    iou: float | None = None
+    box_format: str | None = None
+    scheme: str | None = None
+
+
+class SystemKeys(Section):
+    estimator: Any = None
+    function: Any = None
+    command: Annotated[Arguments, Field(min_length=1)] = []
+    url: str = ""
+    predictions: Any = None
+
+    params: dict[str, Any] = {}
+    tune: Grid = {}
+    vary: Grid = {}
+    preprocess: bool | None = None
+    timeout: float | None = Field(None, gt=0, le=1e6)
+    files: Names = []
+    batch: int | None = Field(None, ge=1)
+    concurrency: int = Field(4, ge=1, le=256)
+    retries: int = Field(3, ge=0, le=20)
+    headers: dict[str, str] = {}
+
+
+class ReferenceKeys(Section):
+    references: dict[str, dict[str, float]] = {}
+
+
+class FileKeys(ReferenceKeys):
+    data: Any
+    protocol: dict[str, Any] = {}
+    systems: dict[str, Any] = Field(min_length=1)
+
+
+S = TypeVar("S", bound=Section)
+
+_HOMES: dict[str, type[Section]] = {
+    "[data]": DataKeys,
+    "[protocol]": ProtocolKeys,
+    "[systems.NAME]": SystemKeys,
+}
+
+
+def checked(section: type[S], values: Any, place: str) -> S:
+    """Raises `InputError` for the first key that is unknown, absent or of the wrong type."""
+    if not isinstance(values, Mapping):
+        raise InputError(f"{place} is {quoted(values)}. Give a table of keys there.")
+    try:
+        return section.model_validate(dict(values))
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+    key = str(fault["loc"][0])
+    if fault["type"] == "extra_forbidden":
+        known = list(section.model_fields)
+        homes = [home for home, other in _HOMES.items() if key in other.model_fields]
+        remedy = f" It belongs in {homes[0]}." if homes else suggestion(key, known)
+        remedy = remedy or f" Its keys are {listed(known, most=len(known))}."
+        raise InputError(f"{place} has the unknown key {quoted(key)}.{remedy}")
+    if fault["type"] == "missing":
+        raise InputError(f"{place} lacks {quoted(key)}. Add it.")
+    if key == "command":
+        raise InputError(
+            f"{place}: command must list the program and each argument apart, as in "
+            '["python", "model.py", "{train}", "{test}", "{predictions}"]. No shell is used.'
+        )
+    if isinstance(values[key], Mapping):
+        key = ".".join(map(str, fault["loc"]))
+    shown = "" if key.startswith("headers") else f" is {quoted(fault['input'])}, but it"
+    wanted = (
+        fault["msg"].partition(" should ")[2].replace("a valid ", "a ").replace("a int", "an int")
+    )
+    raise InputError(f"{place}: {key}{shown} should {wanted or 'be something else'}. Correct it.")

@@ -1,0 +1,1 @@
+"""The kinds of system that a benchmark can run, each behind `protocol.System`."""

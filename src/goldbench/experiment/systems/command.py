@@ -1,0 +1,90 @@
+"""A program in any language, which reads and writes tables."""
+
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from goldbench.core.errors import quoted
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.features import as_frame
+from goldbench.experiment.systems.protocol import System, SystemFault, Trial
+from goldbench.experiment.usage import Usage
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+FILLED_IN = ("train", "test", "predictions", "seed", "dataset")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(System):
+    arguments: Sequence[str]
+    params: Mapping[str, Any]
+    folder: Path
+
+    def answer(self, trial: Trial) -> tuple[Path, Usage]:
+        scratch = trial.scratch()
+        files = {name: scratch / f"{name}.csv" for name in ("train", "test", "predictions")}
+        _with_ids(trial.ids(), as_frame(trial.features)).write_csv(files["test"])
+        if trial.training is not None:
+            _with_ids(trial.training_ids(), _answered(trial.training)).write_csv(files["train"])
+        sent = sum(file.stat().st_size for file in scratch.iterdir())
+        arguments = self._filled({"seed": trial.options.seed, "dataset": trial.dataset, **files})
+        start = time.perf_counter()
+        try:
+            # Its output goes where the worker's does, and is shown if it fails.
+            status = subprocess.run(arguments, cwd=self.folder, check=False).returncode
+        except OSError as error:
+            raise SystemFault(f"{quoted(arguments[0])} cannot be started: {error}") from error
+        seconds = time.perf_counter() - start
+        if status:
+            raise SystemFault(f"the command {ending(status)}")
+        if not files["predictions"].is_file():
+            raise SystemFault(
+                "the command wrote no predictions",
+                remedy="Have it write a table to the path that it is given for {predictions}.",
+            )
+        return files["predictions"], Usage(
+            fit_seconds=seconds if self.learns else None,
+            predict_seconds=None if self.learns else seconds,
+            bytes_sent=sent,
+            bytes_received=files["predictions"].stat().st_size,
+        )
+
+    def mentions(self) -> Sequence[str]:
+        return self._filled({})
+
+    def is_known_by(self, files: Sequence[str]) -> bool:
+        """A program such as docker or curl, with no script, says nothing of the model."""
+        own = [f for f in files if f != self.arguments[0] or Path(f).is_relative_to(self.folder)]
+        return bool(own) and super().is_known_by(files)
+
+    def _filled(self, values: Mapping[str, Any]) -> list[str]:
+        known = {**self.params, **values}
+        return [
+            PLACEHOLDER.sub(lambda found: str(known.get(found[1], found[0])), argument)
+            for argument in self.arguments
+        ]
+
+
+def ending(status: int) -> str:
+    """How a process ended, in words."""
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+
+
+def _answered(training: Dataset) -> pl.DataFrame:
+    roles = [role for role in ("group", "weight", "truth") if role in training.gold.columns]
+    return as_frame(training.features).with_columns(
+        training.gold.columns[role].series().alias(training.used.get(role, role)) for role in roles
+    )
+
+
+def _with_ids(ids: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([ids, *table.rename({"id": "id_"}, strict=False)])

@@ -1,0 +1,48 @@
+"""A plain Python function: `f(X_test)`, or `f(X_train, y_train, X_test)` if it learns."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.errors import counted
+from goldbench.experiment.answers import as_records
+from goldbench.experiment.features import count_rows, take_rows
+from goldbench.experiment.systems.protocol import SystemFault, Trial
+from goldbench.experiment.systems.python_code import PythonSystem
+from goldbench.experiment.usage import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(PythonSystem):
+    batch: int | None = None
+
+    def answer(self, trial: Trial) -> tuple[Any, Usage]:
+        function, training = self.loaded(), trial.training
+        if self.batch is not None:
+            return self._in_batches(function, trial.features, self.batch)
+        lessons = () if training is None else (training.features, training.target)
+        start = time.perf_counter()
+        output = function(*lessons, trial.features, **self.params)
+        seconds = time.perf_counter() - start
+        return output, Usage(fit_seconds=seconds) if self.learns else Usage(predict_seconds=seconds)
+
+    def _in_batches(self, function: Any, features: Any, size: int) -> tuple[list[Any], Usage]:
+        answers, latencies, count = [], [], count_rows(features)
+        for first in range(0, count, size):
+            rows = np.arange(first, min(first + size, count))
+            batch = take_rows(features, rows)
+            start = time.perf_counter()
+            output = function(batch, **self.params)
+            latencies.append(time.perf_counter() - start)
+            is_table = isinstance(output, Mapping) or hasattr(output, "columns")
+            answered = as_records(output) if is_table else np.asarray(output, dtype=object).tolist()
+            if not isinstance(answered, list) or len(answered) != len(rows):
+                raise SystemFault(
+                    f"given {counted(len(rows), 'row')}, it returned {str(output)[:80]}",
+                    remedy="Have it return a list with one answer for each row.",
+                )
+            answers += answered
+        return answers, Usage(predict_seconds=sum(latencies), latencies=latencies)

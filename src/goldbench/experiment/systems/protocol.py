@@ -1,0 +1,86 @@
+"""What every kind of system is given, and what it must offer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from goldbench.core.options import Options
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.usage import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One split as a system sees it. The gold of the test rows is not here."""
+
+    training: Dataset | None
+    """None for a system that does not learn."""
+    features: Any
+    """Those of the test rows."""
+    ids: Callable[[], pl.Series]
+    training_ids: Callable[[], pl.Series]
+    scratch: Callable[[], Path]
+    """Makes a folder that lasts until the system's output has been read."""
+    dataset: str
+    first: bool
+    options: Options
+    protocol: Protocol
+
+
+class SystemFault(Exception):
+    """A failure that can be put in better words than a traceback."""
+
+    def __init__(self, cause: str, output: str = "", remedy: str | None = None) -> None:
+        super().__init__(cause)
+        self.output, self.remedy = output, remedy
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """A new kind of system implements `answer`, and overrides whatever else differs."""
+
+    name: str
+    learns: bool = False
+    """If so it is run on every split, and otherwise once, on all the test rows."""
+    tunes: bool = False
+    """If so its answers also depend on how they are to be judged."""
+    timeout: float | None = field(default=None, repr=False)
+    place: Literal["here", "apart", "anywhere"] = "here"
+    """Whether it must run in this process, must run in a worker, or may run in either."""
+    memory: Literal["itself", "children"] | None = None
+    """Whose memory is the system's."""
+    files: Sequence[Path] = ()
+    """What the user says that it depends on, beyond what its code mentions."""
+    kept: bool = True
+    """Whether its answers are worth keeping on disk."""
+    likely_task: str | None = None
+    varies: str | None = None
+    """The system of which this is one configuration."""
+
+    def answer(self, trial: Trial) -> tuple[Any, Usage]:
+        """Its output, in any form that `answers.read_answers` takes, and what that cost."""
+        raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Imports that should count toward neither its times nor its timeout."""
+
+    def mentions(self) -> Sequence[str]:
+        """Paths and module names from which its code can be found. Empty if there are none."""
+        return ()
+
+    def is_known_by(self, files: Sequence[str]) -> bool:
+        """Whether its answers stay the same as long as these files and the packages do.
+
+        One that does not learn has its model elsewhere, unless the user lists its files.
+        """
+        return self.learns or bool(self.files)
+
+
+def likely_task_of(systems: Sequence[System]) -> str | None:
+    """Whole numbers can be classes or amounts, and the estimators tell which is meant."""
+    tasks = {system.likely_task for system in systems} - {None}
+    return tasks.pop() if len(tasks) == 1 else None

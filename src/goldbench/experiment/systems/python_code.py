@@ -1,0 +1,54 @@
+"""Python code that a user gave as an object, or named in a benchmark file."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from goldbench.core.user_code import load
+from goldbench.experiment.systems.protocol import System
+
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonSystem(System):
+    code: Any
+    """An object, or its name, which each worker loads for itself."""
+    params: Mapping[str, Any]
+    folder: Path
+
+    def loaded(self) -> Any:
+        return load(self.code, self.folder) if isinstance(self.code, str) else self.code
+
+    def prepare(self) -> None:
+        self.loaded()
+
+    def mentions(self) -> Sequence[str]:
+        if not isinstance(self.code, str):
+            return ()
+        file = self.code.rpartition(":")[0]
+        return [file if file.endswith(".py") else self.code, *map(str, self.params.values())]
+
+
+def required_arguments(function: Any, given: Sequence[str] = ()) -> list[str] | None:
+    """The positional arguments that a call needs besides `given`. None if that is not known."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    needed = [p.name for p in parameters if p.kind in _POSITIONAL and p.default is p.empty]
+    if not needed and any(p.kind is p.VAR_POSITIONAL for p in parameters):
+        return None
+    return [name for name in needed if name not in given]
+
+
+def takes_keyword(function: Any, name: str) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # No signature is known, so the call itself will tell.
+    return True

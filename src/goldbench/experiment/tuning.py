@@ -1,0 +1,90 @@
+"""Choosing parameters from one fold's training rows alone."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError
+from goldbench.core.inputs import Inputs
+from goldbench.core.options import Options
+from goldbench.experiment.answers import as_predictions, read_answers, stacked
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.features import take_rows
+from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.splits import Splits, make_splits
+from goldbench.experiment.systems.protocol import SystemFault, Trial
+from goldbench.scoring.evaluate import evaluate
+
+Learn = Callable[[Mapping[str, Any], Dataset, Any], Any]
+"""Fits these parameters on this data, and predicts for these features."""
+
+
+def combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def described(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in params.items())
+
+
+def inner_splits(training: Dataset, protocol: Protocol, seed: int) -> Splits:
+    """Folds of the training rows that honour groups and time as the outer ones do."""
+    units = training.groups.codes if training.groups else np.arange(len(training))
+    folds = max(2, min(protocol.tune_folds, len(np.unique(units))))
+    inner = Protocol(folds=folds, gap=protocol.gap, stratify=protocol.stratify)
+    try:
+        return make_splits(training, inner, seed)
+    except InputError as error:
+        raise InputError(
+            f"A training set is too small to tune in (see tune_folds). {error}"
+        ) from None
+
+
+def choose(
+    grid: Mapping[str, Sequence[Any]], learn: Learn, trial: Trial
+) -> tuple[dict[str, Any], float]:
+    """The values that do best on held-out rows by the deciding metric. Ties go to the first."""
+    data, options = trial.training, trial.options
+    assert data is not None
+    splits = inner_splits(data, trial.protocol, options.seed)
+    candidates = combinations(grid)
+    answers: list[list[Any]] = [[] for _ in candidates]
+    for split in splits.each:
+        training = data.take(split.training(len(data)))
+        features = take_rows(data.features, split.test)
+        for params, tables in zip(candidates, answers, strict=True):
+            try:
+                output = learn(params, training, features)
+            except Exception as error:
+                error.add_note(f"This happened while tuning, at {described(params)}.")
+                raise
+            tables.append(read_answers(output, data, split.test, options))
+    tests = [split.test for split in splits.each]
+    by_fold = zip(tests, zip(*answers, strict=True), strict=True)
+    gains, signs = zip(*(_gains(data, *fold, options) for fold in by_fold), strict=True)
+    gain = np.mean(gains, axis=0)
+    if np.isnan(gain).all() and data.learning != "clusters":
+        # Some fold cannot define the metric, as when it lacks a class.
+        gain = _gains(data, splits.stacked(), [stacked(each) for each in answers], options)[0]
+    if np.isnan(gain).all():
+        raise SystemFault(
+            f"{options.metrics[0]} is undefined for every value that tune tried",
+            remedy="Put a metric first that this system can be judged by.",
+        )
+    best = int(np.nanargmax(gain))
+    return candidates[best], signs[0] * float(gain[best])
+
+
+def _gains(data: Dataset, rows: Ints, tables: Sequence[Any], options: Options) -> tuple[Any, int]:
+    """Each table's score, signed so that more is better, and that sign."""
+    gold = replace(data.gold, by={}).take(rows)
+    values, sign = [], 1
+    for table in tables:
+        result = evaluate(Inputs(gold, (as_predictions("candidate", table),), data.task), options)
+        values.append(result.estimates[0].value)
+        sign = 1 if next(iter(result.metrics.values())) == "high" else -1
+    return sign * np.array(values), sign
