@@ -8,7 +8,12 @@ from goldbench.core.result import Comparison, Estimate, Finding
 from goldbench.core.version import __version__
 
 if TYPE_CHECKING:
+    from goldbench.api.audit import audit
+    from goldbench.api.export import to_mlflow
+    from goldbench.api.gate import GateFailed, gate
+    from goldbench.api.history import records, trend
     from goldbench.api.rank import rank
+    from goldbench.api.raters import raters
     from goldbench.api.report import load
     from goldbench.api.run import benchmark, run
     from goldbench.api.score import compare, score
@@ -20,30 +25,44 @@ __all__ = [
     "Comparison",
     "Estimate",
     "Finding",
+    "GateFailed",
     "InputError",
     "Report",
     "__version__",
+    "audit",
     "benchmark",
     "compare",
+    "gate",
     "load",
     "metric",
     "rank",
+    "raters",
+    "records",
     "run",
     "score",
     "split",
+    "to_mlflow",
+    "trend",
 ]
 
 # Loaded on first use, so that `score` never waits for what training needs.
 _HOMES = {
+    "GateFailed": "api.gate",
     "Report": "report.report",
+    "audit": "api.audit",
     "benchmark": "api.run",
     "compare": "api.score",
+    "gate": "api.gate",
     "load": "api.report",
     "metric": "scoring.own_metrics",
     "rank": "api.rank",
+    "raters": "api.raters",
+    "records": "api.history",
     "run": "api.run",
     "score": "api.score",
     "split": "api.split",
+    "to_mlflow": "api.export",
+    "trend": "api.history",
 }
 
 

@@ -48,6 +48,15 @@ class ScoreKeywords(EvaluationKeywords, total=False):
     by: Any
     sheet: str | None
     encoding: str | None
+    raters: Any
+    record: str | None
+    store: Any
+
+
+class CompareKeywords(ScoreKeywords, total=False):
+    arm: Any
+    outcome: Any
+    lower_is_better: bool
 
 
 def sort_keywords(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from goldbench.api.users import holds_preferences, rank_preferences
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column
@@ -28,6 +29,7 @@ def rank(
     data: Any,
     *,
     lower_is_better: bool = False,
+    group: str | None = None,
     test: str | None = None,
     margin: float | None = None,
     level: float = 0.95,
@@ -39,9 +41,16 @@ def rank(
 
     `data` is a path, a frame or a dict with one column per system. The columns `dataset`,
     `repeat` (or `run`) and `fold` are keys. With none of them, each row is a data set.
+    Or it has the columns `a`, `b` and `winner`; then `group` names the column of judges.
     """
     table = read_table(data, sheet=sheet, encoding=encoding)
     options = Options(test=test, margin=margin, level=level, seed=seed)
+    if holds_preferences(table):
+        if lower_is_better:
+            raise InputError("--lower-is-better does not apply to preferences. Leave it out.")
+        return Report(rank_preferences(table, options, group=group))
+    if group is not None:
+        raise InputError("--group is for preferences (a, b, winner), not scores. Leave it out.")
     scores = replace(_scores(table), best="low" if lower_is_better else "high")
     result = rank_systems(scores, options)
     return Report(replace(result, findings=[*table.findings, *result.findings]))

@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from goldbench.api.keywords import ScoreKeywords, sort_keywords
+from goldbench.api.keywords import CompareKeywords, EvaluationKeywords, ScoreKeywords, sort_keywords
 from goldbench.core.errors import InputError
+from goldbench.core.options import Options
+from goldbench.core.result import Best
 from goldbench.readers.inputs import read_inputs
+from goldbench.readers.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
+
+_FOR_ARMS = {"data", "group", "sheet", "encoding", *EvaluationKeywords.__annotations__}
 
 
 def score(truth: Any = None, prediction: Any = None, **keywords: Unpack[ScoreKeywords]) -> Report:
@@ -23,7 +28,9 @@ def score(truth: Any = None, prediction: Any = None, **keywords: Unpack[ScoreKey
     return _evaluated("score", {"truth": truth, "prediction": prediction, **keywords})
 
 
-def compare(truth: Any = None, prediction: Any = None, **keywords: Unpack[ScoreKeywords]) -> Report:
+def compare(
+    truth: Any = None, prediction: Any = None, **keywords: Unpack[CompareKeywords]
+) -> Report:
     """Is one set of predictions better than another?
 
         gb.compare(y_true, {"old": a, "new": b}).comparisons[0].verdict
@@ -31,16 +38,56 @@ def compare(truth: Any = None, prediction: Any = None, **keywords: Unpack[ScoreK
         gb.compare(data=["old.csv", "new.csv"], gold="gold.csv")
 
     As `score`, but `prediction`, `score`, `probabilities` or `data` holds one entry per system.
+    With `arm` and `outcome`, `data` is a usage log, whose arms are compared unpaired.
     """
-    return _evaluated("compare", {"truth": truth, "prediction": prediction, **keywords})
+    given: dict[str, Any] = {"truth": truth, "prediction": prediction, **keywords}
+    arm, outcome = given.pop("arm", None), given.pop("outcome", None)
+    lower = given.pop("lower_is_better", False)
+    if arm is not None or outcome is not None:
+        return _arms(given, arm, outcome, lower_is_better=lower)
+    if lower:
+        raise InputError("--lower-is-better is for --outcome; a metric knows its own direction.")
+    return _evaluated("compare", given)
 
 
-def _evaluated(verb: str, keywords: Mapping[str, Any]) -> Report:
+def _evaluated(verb: str, keywords: dict[str, Any]) -> Report:
+    raters, name, store = (keywords.pop(key, None) for key in ("raters", "record", "store"))
     sources, options = sort_keywords(verb, keywords, several=verb == "compare")
+    if name is None and store is None:
+        return _report(sources, options, raters)
+    from goldbench.api.history import check_record, recorded
+
+    check_record(name, store)
+    return recorded(_report(sources, options, raters), name, store)
+
+
+def _report(sources: Sources, options: Options, raters: Any) -> Report:
+    if raters is not None:
+        from goldbench.api.human import evaluate_with_raters
+
+        result, inputs = evaluate_with_raters(sources, raters, options)
+        return Report(result, inputs, options)
     inputs = read_inputs(sources)
-    if verb == "compare" and len(inputs.systems) < 2:
+    if sources.several and len(inputs.systems) < 2:
         raise InputError(
             "compare needs at least two systems. Give one file for each, or name two columns: "
             "--prediction a --prediction b."
         )
     return Report(evaluate(inputs, options), inputs, options)
+
+
+def _arms(keywords: dict[str, Any], arm: Any, outcome: Any, *, lower_is_better: bool) -> Report:
+    from goldbench.api.users import compare_arms
+    from goldbench.readers.tables import read_table
+
+    given = {name: value for name, value in keywords.items() if value is not None}
+    for name in sorted(given.keys() - _FOR_ARMS):
+        raise InputError(f"--{name.replace('_', '-')} does not apply to a usage log. Leave it out.")
+    sources, options = sort_keywords("compare", given)
+    log = sources.data
+    if isinstance(log, list) and log and not isinstance(log[0], Mapping):
+        raise InputError("A usage log is one table with a column for the arm. Give one file.")
+    if log is not None:
+        log = read_table(log, sheet=sources.sheet, encoding=sources.encoding)
+    best: Best = "low" if lower_is_better else "high"
+    return Report(compare_arms(log, arm, outcome, sources.group, options, best=best))

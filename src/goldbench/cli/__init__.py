@@ -23,6 +23,10 @@ _COMMANDS = {
     "compare": ("score", "Is one set of predictions better than another?"),
     "rank": ("rank", "Given scores made elsewhere, or preferences, which system leads?"),
     "split": ("split", "Write folds to use in any other tool."),
+    "audit": ("audit", "Is this data correct, large enough, representative, free of leaks?"),
+    "raters": ("raters", "Do the annotators agree, and what is their consensus?"),
+    "history": ("history", "How has a system done over time?"),
+    "gate": ("gate", "Is the system worse than before? Exits 1 if so."),
     "report": ("report", "Show a saved result again, in another form."),
     "metrics": ("metrics", "What can be measured, and what does it mean?"),
 }

@@ -12,9 +12,11 @@ from goldbench.core.options import Missing
 from goldbench.report import formats
 from goldbench.report.report import Report, result_of
 
-_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _OUTPUT = (
+_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _USAGE_LOG, _OUTPUT = (
     Group(name, sort_key=place)
-    for place, name in enumerate(("Columns", "Measuring", "Classes", "Other tasks", "Output"), 1)
+    for place, name in enumerate(
+        ("Columns", "Measuring", "Classes", "Other tasks", "Usage log", "Output"), 1
+    )
 )
 
 
@@ -39,6 +41,8 @@ class Columns:
     """Column of groups whose rows are not independent."""
     by: list[str] | None = None
     """Column to slice by. Repeatable."""
+    raters: str | None = None
+    """File of annotators' ratings, to measure humans as a system."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None
@@ -102,7 +106,7 @@ class Output:
     json: bool = False
     """Print the result as JSON, and no summary."""
     output: Annotated[list[Path], Parameter(name=("--output", "-o"))] = field(default_factory=list)
-    """Write .html, .json, .csv, .md or .tex. Repeatable."""
+    """Write .html, .json, .csv, .md, .tex, or .xml for a gate."""
     plots: Path | None = None
     """Folder to write each chart into."""
     plot_format: Literal["svg", "png", "pdf"] | None = None
@@ -117,7 +121,27 @@ class Output:
             formats.check_target(path)
 
 
-def keywords(*groups: Columns | Measuring) -> dict[str, Any]:
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    record: str | None = None
+    """Keep the result and the predictions under this name."""
+    store: str | None = None
+    """Folder of the history (.goldbench)."""
+
+
+@Parameter(name="*", group=_USAGE_LOG)
+@dataclass(frozen=True, kw_only=True)
+class UsageLog:
+    arm: str | None = None
+    """Column that says which system served each row."""
+    outcome: str | None = None
+    """Column of successes or ratings."""
+    lower_is_better: bool = False
+    """The outcome is a failure, a time or a cost."""
+
+
+def keywords(*groups: Columns | Measuring | Recording | UsageLog) -> dict[str, Any]:
     """The flags that were given, as keywords of the api."""
     given = {k: v for group in groups for k, v in vars(group).items() if v is not None}
     if given.pop("no_intervals", False):

@@ -9,6 +9,7 @@ def rank(
     /,
     *,
     lower_is_better: bool = False,
+    group: str | None = None,
     test: str | None = None,
     margin: float | None = None,
     level: float = 0.95,
@@ -27,6 +28,8 @@ def rank(
         A column per system, with the keys dataset, repeat and fold; or columns a, b and winner.
     lower_is_better
         The scores are errors or losses.
+    group
+        For preferences: column of judges, whose votes are not independent.
     test
         wilcoxon, sign, paired_t or permutation; for folds also corrected_t, 5x2cv or bayesian.
     margin
@@ -44,6 +47,7 @@ def rank(
     report = api.rank(
         file,
         lower_is_better=lower_is_better,
+        group=group,
         test=test,
         margin=margin,
         level=level,

@@ -1,7 +1,7 @@
 """The commands `score` and `compare`."""
 
 from goldbench.api import score as api
-from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
+from goldbench.cli.common import Columns, Measuring, Output, Recording, UsageLog, finish, keywords
 from goldbench.core.errors import InputError
 
 
@@ -12,6 +12,7 @@ def score(
     columns: Columns = Columns(),
     measuring: Measuring = Measuring(),
     output: Output = Output(),
+    recording: Recording = Recording(),
 ) -> int:
     """How good are these predictions?
 
@@ -23,7 +24,7 @@ def score(
         The predictions, or - for standard input.
     """
     output.check()
-    given = keywords(columns, measuring)
+    given = keywords(columns, measuring, recording)
     for role in ("prediction", "score"):
         if role in given:
             given[role], *others = given[role]
@@ -39,7 +40,9 @@ def compare(
     *,
     columns: Columns = Columns(),
     measuring: Measuring = Measuring(),
+    log: UsageLog = UsageLog(),
     output: Output = Output(),
+    recording: Recording = Recording(),
 ) -> int:
     """Is one set of predictions better than another?
 
@@ -51,7 +54,7 @@ def compare(
         One file for each system, or one file with a --prediction or --score for each.
     """
     output.check()
-    given = keywords(columns, measuring)
+    given = keywords(columns, measuring, recording, log)
     for role in ("prediction", "score"):
         if len(given.get(role, ())) == 1:
             given[role] = given[role][0]

@@ -3,11 +3,12 @@
 from goldbench.core.inputs import Inputs
 from goldbench.readers.aligned import read_aligned
 from goldbench.readers.sources import Sources
-from goldbench.readers.structured import retrieval
+from goldbench.readers.structured import boxes, retrieval, spans
 
 
 def read_inputs(sources: Sources) -> Inputs:
-    for reader in (retrieval,):
+    # Boxes go first: the opening of a COCO file can pass for nested judgments.
+    for reader in (boxes, spans, retrieval):
         if reader.recognises(sources):
             return reader.read(sources)
     return read_aligned(sources)
