@@ -1,0 +1,66 @@
+"""Text cells as small integers. Only distinct values are cleaned and sorted."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from goldbench.core.labels import MISSING, Labels, label_key, label_name
+from goldbench.readers.array_column import code_type
+from goldbench.readers.numerals import PADDING, computed
+
+_FEW = 10_000
+_MAY_HAVE_OTHER_SPELLINGS = r"^\+|^-0|\.0*$|^(?i:true|false)$|^[01]$"
+_NO_BREAK = re.compile("[\xa0\u202f]")
+
+
+def cleaned(cell: pl.Expr) -> pl.Expr:
+    """Trimmed, with accents composed, and null if nothing is left."""
+    text = cell.str.strip_chars(PADDING).str.normalize("NFC")
+    return pl.when(text != "").then(text)
+
+
+def distinct_cells(cells: pl.Series) -> pl.Series:
+    return computed(cells, lambda cell: cell.unique()).drop_nulls()
+
+
+def as_classes(names: pl.Series) -> pl.Series:
+    """Each cleaned name as its class is shown, with one spelling for each `label_key`."""
+    names = names.str.replace_all(_NO_BREAK.pattern, " ")
+    unsettled = names.filter(names.str.contains(_MAY_HAVE_OTHER_SPELLINGS)).unique().sort()
+    shown: dict[str, str] = {}
+    chosen = {name: shown.setdefault(label_key(name), label_name(name)) for name in unsettled}
+    return names.replace(chosen) if chosen else names
+
+
+def coded(cells: pl.Series, distinct: pl.Series, names: pl.Series) -> Labels:
+    """The cells coded by `names`, which says what each of `distinct` is called, if anything."""
+    number = pl.col("name").cast(pl.Float64, strict=False)
+    natural = pl.when(number.is_finite()).then(number)
+    ordered = (
+        pl.DataFrame({"name": names})
+        .with_row_index("distinct")
+        .drop_nulls()
+        .sort(natural, "name", nulls_last=True)
+        .with_columns(code=pl.col("name").rle_id())
+    )
+    used = ordered.filter(pl.col("code").is_first_distinct())["name"]
+    table = np.full(len(distinct) + 1, MISSING, code_type(len(used)))
+    table[ordered["distinct"].to_numpy()] = ordered["code"].to_numpy()
+    positions = computed(cells, _position_among(distinct)).to_numpy()
+    return Labels(table[positions], tuple(used.to_list()))
+
+
+def _position_among(distinct: pl.Series) -> Callable[[pl.Expr], pl.Expr]:
+    """Null cells get the position after the last."""
+    count = len(distinct)
+    if 0 < count <= _FEW:
+        physical = pl.UInt8 if count < 255 else pl.UInt16
+        return lambda cell: (
+            cell.cast(pl.Enum(distinct)).to_physical().cast(physical).fill_null(count)
+        )
+    positions = pl.int_range(count, dtype=pl.UInt32, eager=True)
+    return lambda cell: cell.replace_strict(
+        distinct, positions, default=count, return_dtype=pl.UInt32
+    )

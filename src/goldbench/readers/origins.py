@@ -1,0 +1,37 @@
+"""Where rows came from, so that a message can point at a cell."""
+
+from dataclasses import dataclass
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    label: str | None = None
+    """The file or frame. A lone array has none."""
+    unit: str = "position"
+    numbers: int | Ints = 0
+    """Each row's number in that unit, or only the first row's where they count up from it."""
+    selections: tuple[Ints, ...] = ()
+    """The rows taken since. They are traced back only when a message needs one."""
+
+    def take(self, rows: Ints) -> "Origin":
+        return Origin(self.label, self.unit, self.numbers, (*self.selections, rows))
+
+    def at(self, row: int) -> str:
+        """`line 4`."""
+        for rows in reversed(self.selections):
+            row = int(rows[row])
+            if row < 0:
+                return "a row that it lacks"
+        number = self.numbers + row if isinstance(self.numbers, int) else self.numbers[row]
+        return f"{self.unit} {number}"
+
+    def place(self, name: str, row: int) -> str:
+        if self.label is None:
+            return f"{name}, {self.at(row)}"
+        return f"{self.label}, {self.at(row)}: column {quoted(name)}"
+
+
+IN_MEMORY = Origin()

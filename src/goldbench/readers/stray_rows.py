@@ -1,0 +1,135 @@
+"""Rows that look like data and are not: a repeated header, units, totals."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from goldbench.core.errors import InputError, quoted
+from goldbench.readers.cells import GAP_WORDS
+from goldbench.readers.names import folded
+from goldbench.readers.numerals import NUMERAL, PADDING, computed, tidied
+from goldbench.readers.text_column import TextColumn
+
+_SAMPLE = 200
+_WIDEST_LOOK = 50
+_NUMERAL = re.compile(NUMERAL)
+_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_TOTAL = re.compile(
+    r"(grand |sub)?(totals?|totale|totaal|sum|summe|somme|gesamt|mean|average|avg|overall)\W*",
+    re.IGNORECASE,
+)
+
+
+def refuse_stray_rows(columns: Sequence[TextColumn]) -> None:
+    columns = columns[:_WIDEST_LOOK]
+    if not columns or len(columns[0]) < 2:
+        return
+    _refuse_repeated_header(columns)
+    if len(columns) > 1 and len(columns[0]) > 2:
+        _refuse_units(columns)
+        _refuse_totals(columns)
+
+
+def _cell(column: TextColumn, row: int) -> str:
+    return str(column.cells[row] or "").strip(PADDING)
+
+
+def _recurs(column: TextColumn, text: str) -> bool:
+    return computed(column.cells, lambda cell: cell.str.strip_chars(PADDING) == text).sum() > 1
+
+
+def _are_numerals(cells: pl.Series) -> bool:
+    text = tidied(cells.drop_nulls())
+    text = text.filter(~text.str.to_lowercase().is_in(["", *GAP_WORDS]))
+    return len(text) > 1 and text.str.contains(NUMERAL).all()
+
+
+def _refuse_repeated_header(columns: Sequence[TextColumn]) -> None:
+    named = [column for column in columns if not re.fullmatch(r"column \d+", column.name)]
+    if not named or all(_NUMERAL.match(column.name) for column in named):
+        return
+    first = named[0]
+    same = computed(first.cells, lambda cell: cell.str.strip_chars(PADDING) == first.name)
+    rows = same.arg_true()
+    for column in named[1:]:
+        if len(rows):
+            cells = column.cells.gather(rows).str.strip_chars(PADDING).str.to_lowercase()
+            rows = rows.filter(cells == column.name.lower())
+    if len(rows):
+        raise InputError(
+            f"{first.place(rows[0])} holds {quoted(first.name)}: the header is repeated there, as "
+            "happens when files are joined.\nDelete that line."
+        )
+
+
+def _refuse_units(columns: Sequence[TextColumn]) -> None:
+    written = [(column, text) for column in columns if (text := _cell(column, 0))]
+    if any(_NUMERAL.match(text) for _, text in written):
+        return
+    words = [(column, text) for column, text in written if text.lower() not in GAP_WORDS]
+    above_numbers = [pair for pair in words if _are_numerals(pair[0].cells.slice(1, _SAMPLE))]
+    bracketed = all(
+        _UNIT.fullmatch(text) and not _UNIT.fullmatch(_cell(column, 1)) for column, text in words
+    )
+    if not words or not (above_numbers or bracketed):
+        return
+    if any(_recurs(column, text) for column, text in words):
+        return
+    # One word among numbers, beside an ordinary id, is a bad cell and not a row of units.
+    others = [pair for pair in words if pair not in above_numbers]
+    if not bracketed and any(re.search("[0-9]$", text) for _, text in others):
+        return
+    column, text = (above_numbers or words)[0]
+    raise InputError(
+        f"{column.place(0)} holds {quoted(text)}, and the row looks like units or a second "
+        "header.\nDelete that row, so that the data starts right below the header."
+    )
+
+
+def _refuse_totals(columns: Sequence[TextColumn]) -> None:
+    last = len(columns[0]) - 1
+    written = [(column, text) for column in columns if (text := _cell(column, last))]
+    titled = [(column, text) for column, text in written if _TOTAL.fullmatch(text)]
+    titled = [(column, text) for column, text in titled if not _recurs(column, text)]
+    newly_empty = [
+        column
+        for column in columns
+        if not _cell(column, last) and not column.cells.head(min(last, _SAMPLE)).has_nulls()
+    ]
+    if not titled and not newly_empty:
+        return
+    numbers = [(column, text) for column, text in written if _NUMERAL.match(text)]
+    summed = [pair for pair in numbers if _sums_up(pair[0], or_averages=bool(titled))]
+    if titled:
+        column, text = titled[0]
+        among_numbers = _are_numerals(column.cells.head(min(last, _SAMPLE)))
+        opens_row = column is columns[0] and folded(text).startswith(("total", "grand"))
+        if not (summed or newly_empty or among_numbers or (opens_row and numbers)):
+            return
+    elif summed and len(summed) == len(written):
+        column, text = summed[0]
+    else:
+        return
+    raise InputError(
+        f"{column.place(last)} holds {quoted(text)}, and the row looks like totals of the rows "
+        "above.\nDelete that row, so that it is not counted as an example."
+    )
+
+
+def _sums_up(column: TextColumn, *, or_averages: bool) -> bool:
+    """Whether the last number is the sum of the others, as far as it is written out."""
+    last = len(column) - 1
+    try:
+        values = column.numbers_or_nan()
+    except InputError:
+        return False
+    above = values[:last][np.isfinite(values[:last])]
+    if np.count_nonzero(above) < 2 or not np.isfinite(values[last]):
+        return False
+    decimals = re.search(r"[.,]([0-9]+)$", _cell(column, last))
+    rounding = 0.51 * 10.0 ** -len(decimals[1]) if decimals else 0.0
+    with np.errstate(over="ignore", invalid="ignore"):
+        expected = [above.sum(), above.mean()] if or_averages else [above.sum()]
+        return bool(np.isclose(values[last], expected, rtol=1e-9, atol=rounding).any())
