@@ -4,9 +4,11 @@ import gzip
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.metrics import ndcg_score
 
 import goldbench as gb
 from goldbench.readers.sources import Sources
@@ -115,6 +117,34 @@ def test_python_objects(tmp_path):
         gb.score("a", "b", data={"a": relevant, "b": ranked}, task="retrieval"),
     ]
     assert [report.estimates[1].value for report in reports] == [AP] * len(reports)
+
+
+def test_arrays_of_grades_and_scores():
+    rng = np.random.default_rng(0)
+    grades, scores, weight = rng.integers(4, size=(9, 6)), rng.random((9, 6)), rng.random(9)
+    flat = {"id": np.arange(9).repeat(6), "weight": weight.repeat(6), "score": scores.ravel()}
+    asked = {"task": "retrieval", "metrics": ["nDCG@3"]}
+    for report in (
+        gb.score(grades, scores, weight=weight, **asked),
+        gb.score(grades.ravel(), **flat, **asked),
+        gb.compare(grades, score={"a": scores, "b": -scores}, weight=weight, **asked),
+    ):
+        wanted = ndcg_score(grades, scores, k=3, sample_weight=weight)
+        assert report.estimates[0].value == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("gold", "run"),
+    [
+        (["a"], [["x", "a"]]),
+        ({"topic": {"a": 1}}, {"topic": {"x": 2, "a": 1}}),
+        ({1: {5: 1}}, pd.DataFrame({"qid": [1.0, 1.0], "doc": [5.0, 6.0], "score": [1, 2]})),
+        ({"q": ["1,5"]}, {"qid": ["q", "q"], "doc": ["1,5", "1,50"], "score": [1, 2]}),
+        ({"q": "a"}, {"qid": ["q", "q"], "docid": [1, 2], "docno": ["x", "a"], "rank": [0, 1]}),
+    ],
+)
+def test_ids_that_look_like_something_else(gold, run):
+    assert gb.score(gold, run, task="retrieval")["RR"].value == 1 / 2
 
 
 def test_whole_numbers_as_ids_match_their_text(write):

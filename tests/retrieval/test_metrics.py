@@ -4,7 +4,7 @@ import pytest
 import pytrec_eval
 
 import goldbench as gb
-from goldbench.tasks.retrieval import ranking
+from goldbench.tasks.retrieval import pairs
 from goldbench.tasks.retrieval.metrics import CATALOGUE
 
 MEASURES = {
@@ -61,8 +61,8 @@ def test_agrees_with_pytrec_eval(seed):
 
 
 def test_colliding_hashes_change_nothing(monkeypatch):
-    keys = ranking._keys
-    monkeypatch.setattr(ranking, "_keys", lambda *ids: keys(*ids) % np.uint64(7))
+    hashes = pairs._hashes
+    monkeypatch.setattr(pairs, "_hashes", lambda *ids: hashes(*ids) % np.uint64(7))
     assert_agrees_with_pytrec_eval(0)
 
 
@@ -176,8 +176,8 @@ def test_worst_queries_follow_the_first_metric():
 def test_own_metric_gets_grades_and_ranked_documents():
     @gb.metric(best="high", form="per_unit")
     def third_grade(grades, rankings):
-        pairs = zip(grades, rankings, strict=True)
-        return [sum(own.get(document, 0) for document in ranked[2:3]) for own, ranked in pairs]
+        both = zip(grades, rankings, strict=True)
+        return [sum(own.get(document, 0) for document in ranked[2:3]) for own, ranked in both]
 
     rows = table(gb.score(QRELS, RUN, metrics=[third_grade]), "per_query")
     assert [row["third_grade"] for row in rows] == [2, 0]

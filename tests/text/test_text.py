@@ -30,6 +30,9 @@ def table(report, name):
         ("exact_match", "[1, 2]", "[1, 2]", 1),
         ("exact_match", "[citation needed]", "[citation needed]", 1),
         ("exact_match", "Paris", '["Paris", "Rome"]', 0),
+        ("exact_match", {"text": ["x", 'say "]"'], "answer_start": [1, 2]}, 'say "]"', 1),
+        ("exact_match", [{"answer_start": 1, "text": "é"}, {"answer_start": 2}], "é", 1),
+        ("exact_match", {"text": [], "answer_start": []}, "[]", 1),
         ("exact_match", "[]", "[]", 1),
         ("exact_match", "[]", "Paris", 0),
         ("normalised_match", "The Eiffel Tower", "eiffel  tower.", 1),
@@ -179,6 +182,12 @@ def test_missing_answers():
         for keywords in ({}, {"match": "set"}, {"match": lambda a, b: 1}):
             report = gb.score(*given, task="text", missing=missing, **keywords)
             assert all(one.value == pytest.approx(wanted) for one in report.estimates)
+
+
+def test_lists_compared_as_text_are_pointed_out():
+    for match, codes in (("exact", ["answer-is-a-list"]), ("set", [])):
+        report = gb.score(["a", "b"], [["a"], ["b"]], task="text", match=match)
+        assert [one.code for one in report.findings] == codes
 
 
 def test_answers_that_are_no_numbers_are_pointed_out():

@@ -16,7 +16,7 @@ from goldbench.readers.text import read_bytes
 
 QUERY = ("query_id", "qid", "q_id", "queryid", "topic_id", "question_id", "topic", "query")
 DOCUMENT = (
-    *("document_id", "doc_id", "docid", "docno", "corpus_id", "did", "pid", "passage_id"),
+    *("docno", "document_id", "doc_id", "docid", "corpus_id", "did", "pid", "passage_id"),
     *("item_id", "document", "doc"),
 )
 GRADE = ("relevance", "grade", "rel", "relevant", "judgment", "judgement")
@@ -122,7 +122,9 @@ def is_keyed(source: object) -> bool:
     if not isinstance(source, Mapping):
         return False
     names = column_names(source)
-    return names.isdisjoint(QUERY) and names.isdisjoint(("truth", "prediction"))
+    if isinstance(next(iter(source.values()), None), Mapping):
+        return names.isdisjoint(QUERY) or names.isdisjoint(DOCUMENT)
+    return names.isdisjoint((*QUERY, "truth", "prediction"))
 
 
 def is_graded(source: Any) -> bool:

@@ -1,7 +1,7 @@
 """Finds the query, the document and the grade or score among the columns of each side."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,11 @@ from goldbench.readers.columns import as_column
 from goldbench.readers.names import USUAL
 from goldbench.readers.sources import Sources
 from goldbench.readers.structured import retrieval_formats as formats
+from goldbench.readers.structured.retrieval_arguments import ONE_SYSTEM, as_tables, slicers
 from goldbench.readers.structured.retrieval_tables import Side, read_side
 from goldbench.readers.structured.trec import QRELS, RUN
 from goldbench.readers.table import Table
 
-_ONE_SYSTEM = "system"
 _TRUTHS, _PREDICTIONS, _SCORES = (
     tuple(name for tier in USUAL[role] for name in tier)
     for role in ("truth", "prediction", "score")
@@ -36,9 +36,7 @@ class _Run:
 def inputs_of(sources: Sources) -> Inputs:
     if sources.probabilities is not None:
         raise InputError("--probability does not apply to retrieval. Name scores with --score.")
-    if sources.prediction is not None and sources.score is not None:
-        raise InputError("Retrieval takes --score or --prediction, not both. Leave one out.")
-    sources = _as_tables(sources)
+    sources = as_tables(sources)
     runs = list(_runs(sources))
     if sources.gold is not None:
         judged = read_side(sources.gold, "gold", QRELS, sources)
@@ -66,65 +64,6 @@ def _names(columns: Mapping[str, Column]) -> dict[str, str]:
     return {role: column.name for role, column in columns.items() if column.name}
 
 
-def _as_tables(sources: Sources) -> Sources:
-    """`score(qrels, run)` as `score(gold=qrels, data=run)`. Lists of lists are given keys."""
-
-    def keyed(given: Any) -> Any:
-        if isinstance(given, Mapping) or formats.is_path(given) or formats.column_names(given):
-            return given
-        if not hasattr(given, "__len__"):
-            raise InputError(
-                f"{quoted(given)} is neither judgments nor a run. Give a dict of dicts."
-            )
-        ids = range(len(given)) if sources.id is None else sources.id
-        rows = given.to_list() if hasattr(given, "to_list") else given
-        if isinstance(ids, str) or len(set(ids)) != len(rows):
-            raise InputError("id must name each query once. Give as many ids as there are lists.")
-        lengths.add(len(rows))
-        return dict(zip(ids, rows, strict=True))
-
-    lengths: set[int] = set()
-    if sources.gold is None and sources.truth is not None and not _is_name(sources.truth, sources):
-        sources = replace(sources, gold=keyed(sources.truth), truth=None)
-    if sources.data is None:
-        given = sources.score if sources.prediction is None else sources.prediction
-        if given is None:
-            raise InputError("There is no run. Give one after the judgments, or as data=.")
-        if sources.several and isinstance(given, Mapping) and not formats.is_graded(given):
-            given = {name: keyed(run) for name, run in given.items()}
-        elif not (sources.several and isinstance(given, list)):
-            given = keyed(given)
-        sources = replace(sources, data=given, prediction=None, score=None)
-    if len(lengths) > 1:
-        raise InputError(
-            f"There are {' and '.join(map(str, sorted(lengths)))} lists on different sides. "
-            "Give the gold and each system one list of documents for every query."
-        )
-    return _keyed_likewise(sources, lengths.pop()) if lengths else sources
-
-
-def _keyed_likewise(sources: Sources, count: int) -> Sources:
-    """Beside one list for each query, weights, groups and slices are arrays of that length."""
-    ids = range(count) if sources.id is None else sources.id
-
-    def keyed(given: Any) -> Any:
-        if given is None or isinstance(given, str | Mapping) or len(given) != count:
-            return given
-        return dict(zip(ids, given, strict=True))
-
-    by = sources.by
-    if by is not None and not isinstance(by, str | Mapping):
-        by = {"by": by}
-    by = {name: keyed(given) for name, given in _slicers(by).items()}
-    return replace(
-        sources, id=None, weight=keyed(sources.weight), group=keyed(sources.group), by=by
-    )
-
-
-def _is_name(given: Any, sources: Sources) -> bool:
-    return isinstance(given, str) and sources.data is not None
-
-
 def _runs(sources: Sources) -> Iterator[_Run]:
     answer = sources.prediction if sources.score is None else sources.score
     tables = _named_tables(sources)
@@ -135,7 +74,7 @@ def _runs(sources: Sources) -> Iterator[_Run]:
         if not isinstance(column, str | None):
             raise InputError("With data=, name one column of scores for each run, or none.")
     for name, source in tables.items():
-        side = read_side(source, "run" if name == _ONE_SYSTEM else name, RUN, sources)
+        side = read_side(source, "run" if name == ONE_SYSTEM else name, RUN, sources)
         yield from (_Run(str(own), side, one) for own, one in (columns or {name: answer}).items())
 
 
@@ -143,8 +82,9 @@ def _named_tables(sources: Sources) -> dict[str, Any]:
     data = sources.data
     if sources.several and formats.is_keyed(data) and not formats.is_graded(data):
         return {str(name): run for name, run in data.items()}
-    if not (sources.several and isinstance(data, list | tuple)):
-        return {_stem(data) if formats.is_path(data) else _ONE_SYSTEM: data}
+    are_records = isinstance(data, list) and _has_records(data)
+    if are_records or not (sources.several and isinstance(data, list | tuple)):
+        return {_stem(data) if formats.is_path(data) else ONE_SYSTEM: data}
     if not data or not all(map(formats.is_path, data)):
         raise InputError('Give each run a name, as in data={"old": a, "new": b}.')
     # Runs are often called run.bm25 and run.dense, or bm25/run.txt and dense/run.txt.
@@ -155,8 +95,12 @@ def _named_tables(sources: Sources) -> dict[str, Any]:
     raise InputError("The same file is given twice. Give each run once.")
 
 
+def _has_records(data: list[Any]) -> bool:
+    return bool(data) and isinstance(data[0], Mapping) and any(map(np.isscalar, data[0].values()))
+
+
 def _stem(path: Any) -> str:
-    return _ONE_SYSTEM if str(path) == "-" else Path(Path(path).name.removesuffix(".gz")).stem
+    return ONE_SYSTEM if str(path) == "-" else Path(Path(path).name.removesuffix(".gz")).stem
 
 
 def _check_named(sources: Sources, sides: list[Side]) -> None:
@@ -246,24 +190,8 @@ def _gold(side: Side, sources: Sources, *, shared: bool) -> Gold:
         given = getattr(sources, role)
         if given is not None or role in table:
             columns[role] = of_queries(role if given is None else given, role)
-    by = {name: of_queries(given, name) for name, given in _slicers(sources.by).items()}
+    by = {name: of_queries(given, name) for name, given in slicers(sources.by).items()}
     return Gold(columns | {"truth": grade}, by)
-
-
-def _slicers(by: Any) -> Mapping[str, Any]:
-    if by is None:
-        return {}
-    if isinstance(by, str):
-        return {by: by}
-    if isinstance(by, list | tuple) and len(set(map(str, by))) == len(by) and _all_text(by):
-        return {name: name for name in by}
-    if isinstance(by, Mapping) and not any(map(np.isscalar, by.values())):
-        return {str(name): given for name, given in by.items()}
-    return {"by": by}
-
-
-def _all_text(values: Any) -> bool:
-    return all(isinstance(value, str) for value in values)
 
 
 def _looked_up(values: Mapping[Any, Any], name: str, query: Column) -> Column:

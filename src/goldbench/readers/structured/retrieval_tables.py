@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,10 @@ def _parsed(data: bytes, label: str) -> Any:
 def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout) -> Table:
     """A list in place of a dict holds the relevant documents, or the results in rank order."""
     number = layout.numeric[-1]
+    if layout is QRELS:
+        by_query = {
+            q: [one] if isinstance(one, str | Integral) else one for q, one in by_query.items()
+        }
     numbers = [_numbers(query, entry, label, layout) for query, entry in by_query.items()]
     sizes = np.array([len(entry) for entry in by_query.values()], dtype=np.intp)
     owner = np.repeat(np.arange(len(sizes)), sizes)
@@ -96,7 +101,7 @@ def _numbers(query: Any, entry: Any, label: str, layout: Layout) -> Iterable[Any
     ordered = isinstance(entry, list | tuple) or np.ndim(entry) == 1
     if not (ordered or (layout is QRELS and isinstance(entry, set | frozenset))):
         raise InputError(
-            f"{label}: query {quoted(query)} holds a {type(entry).__name__}. "
+            f"{label}: query {quoted(query)} holds {quoted(entry)}. "
             f"Give a dict from document to {layout.numeric[-1]}, or a list of documents."
         )
     if isinstance(next(iter(entry), None), Mapping | list | tuple):

@@ -10,6 +10,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold
+from goldbench.tasks.retrieval.pairs import PairIndex
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,21 +62,17 @@ def read_judgments(gold: Gold, level: int | None) -> tuple[Judgments, Gold]:
     refuse_gaps(gold.columns["query"], "query")
     queries = gold.columns["query"].keys()
     first = np.unique(queries.codes, return_index=True)[1]
-    grade = gold.columns["truth"]
-    refuse_gaps(grade, "grade", numeric=True)
-    judged = pl.DataFrame(
-        {
-            "query": queries.codes.astype(np.int32),
-            "document": ids_of(gold.columns["document"], "document"),
-            "grade": grade.numbers(),
-        }
-    )
-    judged = _without_repeats(judged, gold).sort("query", "grade", descending=[False, True])
+    refuse_gaps(gold.columns["truth"], "grade", numeric=True)
+    query, grade = queries.codes.astype(np.int32), gold.columns["truth"].numbers()
+    document = ids_of(gold.columns["document"], "document")
+    order = np.lexsort((-grade, query))
+    if len(repeats := _repeats(gold, PairIndex(query, document))):
+        order = order[~np.isin(order, repeats)]
     judgments = Judgments(
         names=pl.Series(queries.names, dtype=pl.String),
-        query=judged["query"].to_numpy(),
-        document=judged["document"],
-        grade=judged["grade"].to_numpy(),
+        query=query[order],
+        document=document.gather(order),
+        grade=grade[order],
         level=int(level or 1),
     )
     own = {role: gold.columns[role] for role in ("weight", "group") if role in gold.columns}
@@ -89,7 +86,11 @@ def read_judgments(gold: Gold, level: int | None) -> tuple[Judgments, Gold]:
 def ids_of(column: Column, role: str) -> "pl.Series":
     import polars as pl
 
-    ids = column.series().cast(pl.String)
+    ids = column.series()
+    # As a number, "1,50" would be the same id as "1,5", and 7.0 would not be "7".
+    ids = (
+        pl.Series(column.texts(), dtype=pl.String) if ids.dtype.is_float() else ids.cast(pl.String)
+    )
     if ids.has_nulls():
         refuse_gaps(column, role)
     return ids
@@ -108,25 +109,21 @@ def cell(column: Column, row: int) -> str | None:
     return column.take(np.array([row])).texts()[0]
 
 
-def _without_repeats(judged: "pl.DataFrame", gold: Gold) -> "pl.DataFrame":
+def _repeats(gold: Gold, index: PairIndex) -> Ints:
     """A judgment may be given twice, but not with two grades."""
-    import polars as pl
-
-    distinct = judged.with_row_index("row").unique(
-        judged.columns, keep="first", maintain_order=True
-    )
-    pair = pl.struct("query", "document")
-    conflicts = distinct.filter(~pair.is_first_distinct())
-    if conflicts.height:
-        row, query, document, grade = conflicts.row(0)
-        earlier = distinct.filter(query=query, document=document)["grade"][0]
+    grade = gold.columns["truth"].numbers()
+    repeats, first = index.repeats()
+    conflicts = np.flatnonzero(grade[repeats] != grade[first])
+    if len(conflicts):
+        row, earlier = int(repeats[conflicts[0]]), first[conflicts[0]]
+        query, document = (quoted(cell(gold.columns[role], row)) for role in ("query", "document"))
         raise InputError(
-            f"{gold.columns['truth'].place(row)} gives document {quoted(document)} the grade "
-            f"{grade:g} for query {quoted(cell(gold.columns['query'], row))}, and an earlier row "
-            f"gives it {earlier:g} ({counted(conflicts.height, 'such conflict')}).\n"
+            f"{gold.columns['truth'].place(row)} gives document {document} the grade "
+            f"{grade[row]:g} for query {query}, and an earlier row gives it {grade[earlier]:g} "
+            f"({counted(len(conflicts), 'such conflict')}).\n"
             "Keep one judgment for each query and document."
         )
-    return distinct
+    return repeats
 
 
 def _check_constant(column: Column, first: Ints, query: Column) -> None:

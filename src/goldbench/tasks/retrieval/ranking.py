@@ -1,7 +1,6 @@
 """Finds the rank of each judged document in a run.
 
 No metric needs more than that, so the other documents, nearly all of a run, are only counted.
-They are compared by a hash first, and by their text only where the hashes agree.
 """
 
 from dataclasses import dataclass, field
@@ -21,11 +20,10 @@ from goldbench.tasks.retrieval.judgments import (
     ids_of,
     refuse_gaps,
 )
+from goldbench.tasks.retrieval.pairs import PairIndex, ranges
 
 if TYPE_CHECKING:
     import polars as pl
-
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,9 +78,7 @@ class Ranking:
 
 def rank_run(system: Predictions, judgments: Judgments) -> Ranking:
     results = _results(system, judgments)
-    keys = _keys(results.query, results.document)
-    _refuse_repeats(system, results, keys)
-    lines, grade = _judged_lines(results, keys, judgments)
+    lines, grade = _judged_lines(system, results, judgments)
     order = _score_order(results)
     query, score = results.query[order], results.score[order]
     if isinstance(order, slice):
@@ -149,51 +145,19 @@ def _results(system: Predictions, judgments: Judgments) -> Results:
     )
 
 
-def _keys(query: Ints, document: "pl.Series") -> NDArray[np.uint64]:
-    keys = query.astype(np.uint64)
-    keys *= _ODD_MULTIPLIER
-    keys += document.hash().to_numpy()
-    return keys
-
-
-def _lines_among(results: Results, keys: NDArray[np.uint64], wanted: Any) -> "pl.DataFrame":
-    import polars as pl
-
-    lines = pl.Series(keys).is_in(pl.Series(wanted).implode()).arg_true().to_numpy()
-    document = results.document.gather(lines)
-    return pl.DataFrame({"line": lines, "query": results.query[lines], "document": document})
-
-
-def _refuse_repeats(system: Predictions, results: Results, keys: NDArray[np.uint64]) -> None:
-    import polars as pl
-
-    ordered = np.sort(keys)
-    suspects = ordered[~_differs(ordered)]
-    if not len(suspects):
-        return
-    alike = _lines_among(results, keys, suspects)
-    repeats = alike.filter(~pl.struct("query", "document").is_first_distinct())
-    if repeats.height:
-        line, _, document = repeats.row(0)
+def _judged_lines(system: Predictions, results: Results, gold: Judgments) -> tuple[Ints, Floats]:
+    index = PairIndex(results.query, results.document)
+    repeats, _ = index.repeats()
+    if len(repeats):
+        line = int(repeats[0])
         raise InputError(
-            f"{system.columns['document'].place(line)} lists {quoted(document)} a second time for "
-            f"query {quoted(cell(system.columns['query'], line))} "
-            f"({counted(repeats.height, 'such row')}).\n"
+            f"{system.columns['document'].place(line)} lists {quoted(results.document[line])} "
+            f"a second time for query {quoted(cell(system.columns['query'], line))} "
+            f"({counted(len(repeats), 'such row')}).\n"
             "Keep each document once for each query, with its best score."
         )
-
-
-def _judged_lines(
-    results: Results, keys: NDArray[np.uint64], judgments: Judgments
-) -> tuple[Ints, Floats]:
-    import polars as pl
-
-    judged = pl.DataFrame(
-        {"query": judgments.query, "document": judgments.document, "grade": judgments.grade}
-    )
-    alike = _lines_among(results, keys, _keys(judgments.query, judgments.document))
-    found = alike.join(judged, on=["query", "document"], maintain_order="left")
-    return found["line"].to_numpy().astype(np.intp), found["grade"].to_numpy()
+    lines, judged = index.find(gold.query, gold.document)
+    return lines, gold.grade[judged]
 
 
 def _score_order(results: Results) -> Ints | slice:
@@ -226,7 +190,7 @@ def _ties_broken(
         return places, is_tied
     ties = np.unique(stretch[is_tied])
     tie = np.repeat(np.arange(len(ties)), edges[ties + 1] - edges[ties])
-    members = edges[ties][tie] + counted_within(tie) - 1
+    members = ranges(edges[ties], edges[ties + 1])
     lines = members if isinstance(order, slice) else order[members]
     by_id = pl.DataFrame({"tie": tie, "document": document.gather(lines)}).select(
         pl.arg_sort_by("tie", "document", descending=[False, True])

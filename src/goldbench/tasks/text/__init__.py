@@ -22,6 +22,7 @@ from goldbench.tasks.text.own_match import as_given, own_match
 _SUCCESS = "success_rate"
 _DEFAULTS = (_SUCCESS, "normalised_match", "token_f1", "edit_similarity")
 _GRADED = ("token_f1", "edit_similarity", "set_overlap")
+_OF_TEXT = ("exact_match", "normalised_match", "token_f1", "edit_similarity")
 _SHORT_NAMES = {
     "exact": "exact_match",
     "normalised": "normalised_match",
@@ -50,12 +51,12 @@ class Text(Problem[Items]):
                 right, wrong = int((values == 1).sum()), int((values == 0).sum())
                 counts = {"right": right, "partly right": len(values) - right - wrong}
                 outcomes.append({"system": system, "match": name, **counts, "wrong": wrong})
-        names = (self.match_name, *(metric.name for metric in metrics))
-        numeric = any(name.startswith("numeric_") for name in names)
-        return Details(
-            tables={"outcomes": Listing("Answers", outcomes, in_summary=True)},
-            findings=list(self._not_numbers()) if numeric else (),
-        )
+        used = {self.match_name if one.name == _SUCCESS else one.name for one in metrics}
+        findings = list(self._lists_as_text()) if not used.isdisjoint(_OF_TEXT) else []
+        if any(name.startswith("numeric_") for name in used):
+            findings += self._not_numbers()
+        tables = {"outcomes": Listing("Answers", outcomes, in_summary=True)}
+        return Details(tables=tables, findings=findings)
 
     def _counted(self, metrics: Sequence[Metric], options: Options) -> dict[str, Match]:
         """The deciding comparison, the user's choice, and else one that gives part marks."""
@@ -67,6 +68,19 @@ class Text(Problem[Items]):
         if options.match is None and shown.keys().isdisjoint(_GRADED):
             shown |= {m.name: m.function for m in [m for m in metrics if m.name in _GRADED][:1]}
         return shown
+
+    def _lists_as_text(self) -> Iterator[Finding]:
+        for system, items in self.systems.items():
+            given = items.answers.given
+            if count := int((given.is_list & ~given.is_empty_list)[items.positions].sum()):
+                yield Finding(
+                    "answer-is-a-list",
+                    "warning",
+                    f"{system} gave a list for {counted(count, 'item')}. Each was compared as one "
+                    "text, brackets and all.",
+                    "Keep one answer for each item, or compare sets with --match set_overlap.",
+                    {"rows": count},
+                )
 
     def _not_numbers(self) -> Iterator[Finding]:
         for system, items in self.systems.items():

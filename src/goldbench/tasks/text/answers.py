@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from goldbench.core.rows import Rows
 
 if TYPE_CHECKING:
     import polars as pl
+
+T = TypeVar("T")
+
+_JSON_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,17 @@ class Cells:
 
         rows, values = self.column.lists()
         schema = {"item": pl.Int64, "text": pl.String}
-        return pl.DataFrame({"item": rows, "text": values.texts()}, schema=schema)
+        entries = pl.DataFrame({"item": rows, "text": values.texts()}, schema=schema)
+        text = pl.col("text")
+        squad = text.str.starts_with("{") & text.str.contains('"answer_start":', literal=True)
+        if not entries.select(squad.any()).item():
+            return entries
+        # SQuAD's answers are {"text": [...], "answer_start": [...]}, or a list of such objects.
+        inner = text.str.extract(rf'"text":\s*(\[(?:\s*{_JSON_TEXT},?)*\s*\]|{_JSON_TEXT})')
+        listed = pl.when(squad).then(inner.str.replace(r'(?s)^(".*)$', "[${1}]"))
+        answers = pl.coalesce(listed.str.json_decode(pl.List(pl.String)), pl.concat_list(text))
+        flat = entries.select("item", text=answers).explode("text", empty_as_null=False)
+        return flat.with_columns(text.str.strip_chars())
 
     @cached_property
     def is_list(self) -> Bools:
@@ -54,7 +68,7 @@ class Cells:
 class Answers:
     gold: Cells
     given: Cells
-    _known: dict[Any, Floats] = field(default_factory=dict)
+    _known: dict[Any, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=RLock)
 
     def __len__(self) -> int:
@@ -91,12 +105,13 @@ class Answers:
         np.maximum.at(best, owners.to_numpy(), np.asarray(values, dtype=np.float64))
         return best
 
-    def compared(self, comparison: Callable[..., Floats], *parameter: float | None) -> Floats:
-        """Computed once, however many chunks, slices and tests ask."""
+    def once(self, work: Callable[..., T], *parameter: float | None) -> T:
+        """`work(self)`, computed once however many metrics, chunks, slices and tests ask."""
         with self._lock:
-            if (comparison, parameter) not in self._known:
-                self._known[comparison, parameter] = comparison(self, *parameter)
-            return self._known[comparison, parameter]
+            if (work, parameter) not in self._known:
+                self._known[work, parameter] = work(self, *parameter)
+            result: T = self._known[work, parameter]
+        return result
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -39,7 +39,7 @@ def _comparison(parameter: Parameter | None = None) -> Callable[[Comparison], Co
         @CATALOGUE.metric(Form.PER_UNIT, best=HIGH, range=(0, 1), parameter=parameter)
         @wraps(function)
         def of_items(items: Items, *argument: float | None) -> Floats:
-            return items.answers.compared(function, *argument)[items.positions]
+            return items.answers.once(function, *argument)[items.positions]
 
         return function
 
@@ -55,14 +55,14 @@ def exact_match(answers: Answers) -> Floats:
 @_comparison()
 def normalised_match(answers: Answers) -> Floats:
     """The same, ignoring case, punctuation, spacing and the words a, an and the."""
-    words = _words(answers)
+    words = answers.once(_words)
     return answers.best(words["expected"].list.join(" ") == words["produced"].list.join(" "))
 
 
 @_comparison()
 def token_f1(answers: Answers) -> Floats:
     """F1 of the normalised words that the answer shares with an accepted one."""
-    shared, total = _overlap(_words(answers))
+    shared, total = _overlap(answers.once(_words))
     return answers.best(np.nan_to_num(ratio(2 * shared, total), nan=1))
 
 

@@ -46,7 +46,7 @@ def own_match(function: Callable[[Any, Any], Any]) -> Callable[[Items], Floats]:
                 best[item] = max(0, *(call(answers, item, one, produced) for one in accepted))
         return best
 
-    return lambda items: items.answers.compared(compare)[items.positions]
+    return lambda items: items.answers.once(compare)[items.positions]
 
 
 def as_given(cells: Cells) -> list[Any]:
