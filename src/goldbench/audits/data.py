@@ -126,4 +126,7 @@ def _plain(column: pl.Series) -> pl.Series | None:
 
 def codes_of(column: pl.Series) -> Ints:
     """A code for each value, in sorted order from 1, and 0 for a gap."""
+    if column.dtype == pl.Float64:
+        values = column.to_numpy()
+        return np.where(np.isnan(values), 0, np.unique(values, return_inverse=True)[1] + 1)
     return column.rank("dense").fill_null(0).to_numpy().astype(np.int64)

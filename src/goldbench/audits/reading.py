@@ -4,14 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from goldbench.audits.answers import System, read_answers, system_columns
 from goldbench.audits.data import Data
+from goldbench.audits.stacking import File, stacked_features, stacked_gold, stacked_labels
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.inputs import Column, Gold, Inputs, Predictions
-from goldbench.core.labels import MISSING, Labels, label_key
+from goldbench.core.inputs import Column, Gold, Inputs
 from goldbench.core.result import Finding
 from goldbench.readers.columns import as_array, as_column
 from goldbench.readers.names import USUAL
@@ -25,14 +22,14 @@ class Request:
     """Each role is a column's name, an array, or None to look under its usual names."""
 
     data: Any
-    test_data: Any
+    test_data: Any = None
     roles: Mapping[str, Any]
     """`truth`, `id`, `group`, `prediction` and `score`."""
-    system: System
-    drop: Sequence[str]
-    task: str | None
-    sheet: str | None
-    encoding: str | None
+    system: System = field(default_factory=System)
+    drop: Sequence[str] = ()
+    task: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,17 +38,6 @@ class Reading:
     task: str
     used: Mapping[str, str]
     findings: Sequence[Finding]
-
-
-@dataclass(frozen=True)
-class _File:
-    table: Table
-    columns: Mapping[str, Column]
-    probabilities: Mapping[str, Column] = field(default_factory=dict)
-
-    def system(self) -> Predictions:
-        own = {role: self.columns[role] for role in ("prediction", "score") if role in self.columns}
-        return Predictions(self.table.label, own, self.probabilities)
 
 
 def read(request: Request) -> Reading:
@@ -64,21 +50,23 @@ def read(request: Request) -> Reading:
     task = choose_task(Inputs(Gold({"truth": truth}), hints), request.task)
     if request.task is None and truth.name in first.table.nominal:
         task = choose_task(Inputs(Gold({"truth": truth}), ()), "classification")
-    gold = _gold(files, task.learning)
+    gold = stacked_gold(files, task.learning)
     taken = {
         column.name
         for file in files
         for column in (*file.columns.values(), *file.probabilities.values())
     } | {first.table.column(name).name for name in request.drop}
-    features, unshared = _features(files, [name for name in first.table.names if name not in taken])
+    features, unshared = stacked_features(
+        files, [name for name in first.table.names if name not in taken]
+    )
     parts = [(len(file.table), file.columns.get("truth"), file.system()) for file in files]
     answers = read_answers(parts, task, gold.get("classes"), request.system)
     data = Data(
         rows=sum(len(file.table) for file in files),
         features=features,
-        ids=_stacked(files, "id"),
+        ids=stacked_labels(files, "id"),
         id_column=first.columns["id"].name if "id" in first.columns else "id",
-        groups=_stacked(files, "group"),
+        groups=stacked_labels(files, "group"),
         training_rows=len(first.table) if len(files) > 1 else None,
         unshared=unshared,
         probabilities=answers.probabilities,
@@ -125,7 +113,7 @@ def _column(values: Any, role: str, table: Table) -> Column:
     return column
 
 
-def _first_file(request: Request) -> _File:
+def _first_file(request: Request) -> File:
     source, truth = request.data, request.roles["truth"]
     if source is None:
         if truth is None or isinstance(truth, str):
@@ -145,7 +133,7 @@ def _first_file(request: Request) -> _File:
         table.column(truth)
     probabilities = _probabilities(request, table, columns["truth"])
     checked = {name: _column(one, "probabilities", table) for name, one in probabilities.items()}
-    return _File(table, columns, checked)
+    return File(table, columns, checked)
 
 
 def _roles(request: Request, table: Table) -> dict[str, Column]:
@@ -169,7 +157,7 @@ def _is_in(name: object, table: Table) -> bool:
     return isinstance(name, str) and name in table
 
 
-def _second_file(request: Request, first: _File) -> _File:
+def _second_file(request: Request, first: File) -> File:
     source, truth = request.test_data, None
     if isinstance(source, tuple) and len(source) == 2:
         source, truth = source
@@ -185,8 +173,8 @@ def _second_file(request: Request, first: _File) -> _File:
             f"{table.label} has no such column. Add it there, or leave it out with --drop."
         )
     if "truth" not in columns or request.system.has_arrays:
-        return _File(table, columns)
-    return _File(table, columns, _probabilities(request, table, first.columns["truth"]))
+        return File(table, columns)
+    return File(table, columns, _probabilities(request, table, first.columns["truth"]))
 
 
 def _probabilities(request: Request, table: Table, truth: Column) -> dict[str, Column]:
@@ -195,7 +183,7 @@ def _probabilities(request: Request, table: Table, truth: Column) -> dict[str, C
     return {name: column for name, column in found.items() if column.name not in dropped}
 
 
-def _check_named(request: Request, files: Sequence[_File]) -> None:
+def _check_named(request: Request, files: Sequence[File]) -> None:
     """A system's columns may be in either file. An id or a group must be in the first."""
     wanted = [(name, files) for name in request.system.names]
     for role, name in request.roles.items():
@@ -204,69 +192,3 @@ def _check_named(request: Request, files: Sequence[_File]) -> None:
     for name, homes in wanted:
         if not any(name in file.table for file in homes):
             files[0].table.column(name)
-
-
-def _gold(files: Sequence[_File], learning: str | None) -> dict[str, Any]:
-    if learning == "numbers":
-        parts = []
-        for file in files:
-            numbers = np.full(len(file.table), np.nan)
-            if (column := file.columns.get("truth")) is not None:
-                gaps = column.gaps(numeric=True)
-                filled = np.arange(len(column)) if gaps is None else np.flatnonzero(~gaps)
-                numbers[filled] = column.take(filled).numbers()
-                if not len(filled) and column.gaps() is None:
-                    raise InputError(
-                        f"{column.place(0)} holds no numbers. Name another column or --task."
-                    )
-            parts.append(numbers)
-        return {"numbers": np.concatenate(parts)}
-    if learning is None:
-        return {"answers": _stacked(files, "truth")}
-    return {"classes": _stacked(files, "truth", as_classes=True)}
-
-
-def _stacked(files: Sequence[_File], role: str, *, as_classes: bool = False) -> Labels | None:
-    """One coding for both files. A file without the column has gaps."""
-    if role not in files[0].columns:
-        return None
-    known: dict[str, int] = {}
-    names, parts = list[str](), []
-    for file in files:
-        if (column := file.columns.get(role)) is None:
-            parts.append(np.full(len(file.table), MISSING))
-            continue
-        own = column.labels() if as_classes else column.keys()
-        keys = map(label_key, own.names) if as_classes else own.names
-        before = len(known)
-        codes = [known.setdefault(key, len(known)) for key in keys]
-        names += [name for name, code in zip(own.names, codes, strict=True) if code >= before]
-        parts.append(own.recoded(codes))
-    return Labels(np.concatenate(parts).astype(np.int64), tuple(names))
-
-
-def _features(files: Sequence[_File], names: list[str]) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    training = files[0].table.features(names)
-    if len(files) == 1:
-        return training, ()
-    table, columns, unshared = files[1].table, [], []
-    for ours in training:
-        theirs = _alike(table, ours) if ours.name in table else None
-        if theirs is None:
-            unshared.append(ours.name)
-            theirs = ours.clear(len(table))
-        columns.append(pl.concat([ours.cast(theirs.dtype), theirs]))
-    return pl.DataFrame(columns), tuple(unshared)
-
-
-def _alike(table: Table, ours: pl.Series) -> pl.Series | None:
-    """The test data's column, read as the training data's was."""
-    if ours.dtype == pl.String and (column := table.column(ours.name)).kind != "list":
-        labels = column.labels()
-        names = pl.Series([*labels.names, None], dtype=pl.String)
-        return names.gather(labels.codes.astype(np.int64))
-    theirs = table.features([ours.name]).to_series()
-    if theirs.dtype == ours.dtype or not ours.count():
-        return theirs
-    numbers = theirs.cast(ours.dtype, strict=False)
-    return numbers if numbers.count() == theirs.count() else None

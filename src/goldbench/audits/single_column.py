@@ -34,6 +34,18 @@ class _Classes:
     gold: Ints
     suspicious = 0.9
     certain = 0.98
+    luck = 2
+    """Errors that a small sample may happen to lack."""
+
+    def is_recoded(self, column: pl.Series) -> bool:
+        """Whether the column has one value for each class, give or take a little noise."""
+        if column.n_unique() <= len(np.unique(self.gold)) + 1:
+            return True
+        if column.dtype != pl.Float64 or column.has_nulls():
+            return False
+        values = column.to_numpy() / np.abs(column.to_numpy()).max()
+        means = np.bincount(self.gold, values) / np.maximum(np.bincount(self.gold), 1)
+        return bool(np.var(values - means[self.gold]) <= (1 - self.certain) * values.var())
 
     @property
     def guessing(self) -> float:
@@ -60,6 +72,10 @@ class _Numbers:
     """Centred ranks, so that a leak on any scale is found. Their variance is 1."""
     suspicious = 0.97
     certain = 0.995
+    luck = 0
+
+    def is_recoded(self, column: pl.Series) -> bool:
+        return False
 
     @property
     def guessing(self) -> float:
@@ -86,26 +102,27 @@ def check(study: Study) -> Outcome:
         raise NotRun("no input columns or ids")
     rows = _distinct_rows(study)
     target = _target(data, rows)
-    columns = {column.name: column.gather(rows) for column in data.inputs}
+    columns = data.inputs[rows].to_dict() if data.inputs.width else {}
     if data.ids is not None:
         columns.setdefault(data.id_column, _ids(data, rows))
-    errors, coarse = {}, set()
+    errors = {}
     for name, column in columns.items():
         codes = codes_of(column)
         errors[name] = target.among_neighbours(np.argsort(codes, kind="stable"))
         if 2 * codes.max() <= len(rows):
             errors[name] = min(errors[name], target.among_equals(codes))
-        if data.classes is not None and codes.max() <= len(data.classes.names) + 1:
-            coarse.add(name)
     ranked = sorted(errors, key=errors.__getitem__)
     findings = []
     for name in ranked[:_COLUMNS_REPORTED]:
         skill = 1 - errors[name] / target.guessing
         rival = next((errors[other] for other in ranked if other != name), target.guessing)
         # Easy tasks have honest columns that are nearly as good, and usually several of them.
-        odd = name in coarse or name not in data.inputs or rival >= _LEAD * (errors[name] + 1)
-        sure = skill - isinstance(target, _Classes) / target.guessing >= target.certain
-        if sure or (skill >= target.suspicious and odd):
+        if skill >= target.suspicious and (
+            1 - (errors[name] + target.luck) / target.guessing >= target.certain
+            or rival >= _LEAD * (errors[name] + target.luck)
+            or name not in data.inputs
+            or target.is_recoded(columns[name])
+        ):
             words, figures = target.describe(errors[name])
             findings.append(_finding(data, name, words, figures, skill >= target.certain))
     return Outcome(findings)

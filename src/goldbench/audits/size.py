@@ -52,8 +52,8 @@ def check(study: Study) -> Outcome:
     facts = (
         f"{counted(len(rows), 'test row')} can tell {study.metric} to within "
         f"±{short(width / 2)} if it is near {short(basis.score.value, 3)} ({basis.source}). "
-        f"{opening} interval {short(needs[0]['size'])} wide takes {needs[0]['rows']:,} rows; to find "
-        f"a gap of {short(needs[1]['size'])} with {wishes.power * 100:g}% power takes "
+        f"{opening} interval {short(needs[0]['size'])} wide takes {needs[0]['rows']:,} rows; "
+        f"to find a gap of {short(needs[1]['size'])} with {wishes.power * 100:g}% power takes "
         f"{needs[1]['rows']:,}{needs[1].pop('assumption')}."
     )
     if basis.is_share:

@@ -48,11 +48,16 @@ def of_numbers(first: Floats, second: Floats) -> Difference:
         counts = [np.diff(np.searchsorted(one, values, "right"), prepend=0) for one in (a, b)]
         distance = float(np.abs(counts[0].cumsum() / len(a) - counts[1].cumsum() / len(b)).max())
         shape = special.kolmogorov(distance * np.sqrt(len(a) * len(b) / (len(a) + len(b))))
-        change = " to ".join(f"{short(one.mean(), 3)} ± {short(one.std())}" for one in (a, b))
+        change = f"{_summary(a)} to {_summary(b)}"
         for p in (float(shape), _moved(counts[0], counts[1])):
             tests.append(Difference(distance, p, f"mean {change}", distance >= _NOTABLE))
     best = min(tests, key=lambda test: (test.p_value, -test.effect))
     return Difference(best.effect, min(best.p_value * len(tests), 1), best.change, best.notable)
+
+
+def _summary(values: Floats) -> str:
+    scale = float(np.abs(values).max()) or 1.0
+    return f"{short((values / scale).mean() * scale, 3)} ± {short((values / scale).std() * scale)}"
 
 
 def _moved(first: Ints, second: Ints) -> float:
