@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from goldbench.core.labels import MISSING, Labels, label_key, label_name
 from goldbench.readers.array_column import code_type
@@ -17,8 +19,7 @@ _NO_BREAK = re.compile("[\xa0\u202f]")
 
 def cleaned(cell: pl.Expr) -> pl.Expr:
     """Trimmed, with accents composed, and null if nothing is left."""
-    text = cell.str.strip_chars(PADDING).str.normalize("NFC")
-    return pl.when(text != "").then(text)
+    return cell.str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
 
 
 def distinct_cells(cells: pl.Series) -> pl.Series:
@@ -34,8 +35,21 @@ def as_classes(names: pl.Series) -> pl.Series:
     return names.replace(chosen) if chosen else names
 
 
-def coded(cells: pl.Series, distinct: pl.Series, names: pl.Series) -> Labels:
-    """The cells coded by `names`, which says what each of `distinct` is called, if anything."""
+def factorised(cells: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
+    """The distinct cells, and each cell's position among them. Nulls get the one after the last."""
+    if len(cells) > _FEW:
+        # The first rows usually show every class, which saves a pass over the rest.
+        distinct = distinct_cells(cells.head(_FEW))
+        if 0 < len(distinct) <= _FEW // 10:
+            positions = computed(cells, _position_among(distinct)).to_numpy()
+            if np.count_nonzero(positions == len(distinct)) == cells.null_count():
+                return distinct, positions
+    distinct = distinct_cells(cells)
+    return distinct, computed(cells, _position_among(distinct)).to_numpy()
+
+
+def coded(positions: NDArray[Any], names: pl.Series) -> Labels:
+    """`names` says what the cell at each position is called, if anything."""
     number = pl.col("name").cast(pl.Float64, strict=False)
     natural = pl.when(number.is_finite()).then(number)
     ordered = (
@@ -46,19 +60,17 @@ def coded(cells: pl.Series, distinct: pl.Series, names: pl.Series) -> Labels:
         .with_columns(code=pl.col("name").rle_id())
     )
     used = ordered.filter(pl.col("code").is_first_distinct())["name"]
-    table = np.full(len(distinct) + 1, MISSING, code_type(len(used)))
+    table = np.full(len(names) + 1, MISSING, code_type(len(used)))
     table[ordered["distinct"].to_numpy()] = ordered["code"].to_numpy()
-    positions = computed(cells, _position_among(distinct)).to_numpy()
-    return Labels(table[positions], tuple(used.to_list()))
+    return Labels(table.take(positions), tuple(used.to_list()))
 
 
 def _position_among(distinct: pl.Series) -> Callable[[pl.Expr], pl.Expr]:
-    """Null cells get the position after the last."""
     count = len(distinct)
     if 0 < count <= _FEW:
         physical = pl.UInt8 if count < 255 else pl.UInt16
         return lambda cell: (
-            cell.cast(pl.Enum(distinct)).to_physical().cast(physical).fill_null(count)
+            cell.cast(pl.Enum(distinct), strict=False).to_physical().cast(physical).fill_null(count)
         )
     positions = pl.int_range(count, dtype=pl.UInt32, eager=True)
     return lambda cell: cell.replace_strict(

@@ -93,6 +93,8 @@ def _is_plausible(dialect: Dialect, tabular: bool) -> bool:
             return False
         if dialect.agreement < 0.9 or not dialect.rows:
             return False
+    if len(titles) > len(dialect.rows) + 5 or (titles and dialect.agreement < 0.5):
+        return _known_names(dialect) > 1
     if _known_names(dialect) and not titles:
         return tabular or dialect.agreement > 0.5 or _known_names(dialect) > 1
     if tabular:
@@ -103,12 +105,8 @@ def _is_plausible(dialect: Dialect, tabular: bool) -> bool:
 
 def _merit(dialect: Dialect) -> tuple[bool, int, float, int]:
     named = not any(map(is_numeral, dialect.header))
-    return (
-        _known_names(dialect) > 0,
-        _known_names(dialect),
-        dialect.agreement + named,
-        -dialect.header_end,
-    )
+    regular = dialect.agreement > 0.5 or not dialect.above
+    return (regular, _known_names(dialect), dialect.agreement + named, -dialect.header_end)
 
 
 def quotes_are_regular(data: bytes, separator: str) -> bool:

@@ -15,12 +15,15 @@ from goldbench.readers.text_column import TextColumn
 
 def fingerprints(ids: Column) -> NDArray[Any]:
     """Numbers that are equal wherever ids are, and almost never elsewhere."""
-    cells = _as_text(ids).drop_nulls()
-    if cells.head(100).cast(pl.Int64, strict=False).null_count() == 0:
-        numbers = computed(cells, lambda cell: cell.cast(pl.Int64, strict=False))
+    if isinstance(ids, TextColumn) and not _digits(ids.cells.head(100)).has_nulls():
+        numbers = _digits(ids.cells)
         if not numbers.has_nulls():
             return numbers.to_numpy()
-    return computed(cells, lambda cell: cell.hash()).to_numpy()
+    return computed(_as_text(ids).drop_nulls(), lambda cell: cell.hash()).to_numpy()
+
+
+def _digits(cells: pl.Series) -> pl.Series:
+    return computed(cells, lambda cell: cell.cast(pl.Int64, strict=False))
 
 
 def exact_repeats(ids: Column) -> Ints:

@@ -16,7 +16,7 @@ from goldbench.core.result import Finding
 from goldbench.readers.cells import GAP_WORDS
 from goldbench.readers.coding import distinct_cells
 from goldbench.readers.names import is_usual, shown
-from goldbench.readers.numerals import NUMERAL, PADDING, Convention
+from goldbench.readers.numerals import NUMERAL, PADDING, Convention, computed
 from goldbench.readers.origins import Origin
 from goldbench.readers.stray_rows import refuse_stray_rows
 from goldbench.readers.table import LONE_COLUMN, Table
@@ -118,7 +118,7 @@ def table_of(grid: Grid) -> Table:
         )
         for at in used
     ]
-    refuse_stray_rows(columns)
+    refuse_stray_rows(columns, [grid.header[at] for at in used])
     index = columns[0] if len(used) > 1 and unnamed[used[0]] else None
     return _table(grid, columns if index is None else columns[1:], index)
 
@@ -146,7 +146,7 @@ def lone_table(grid: Grid, *, header_expected: bool) -> Table:
     name = first if has_header else LONE_COLUMN
     column = TextColumn(grid.body.to_series(), name, grid.origin, Convention(grid.separator))
     if has_header:
-        refuse_stray_rows([column])
+        refuse_stray_rows([column], [cells[0]])
     return _table(replace(grid, findings=findings), [column], None)
 
 
@@ -167,7 +167,8 @@ def _without_empty_rows(grid: Grid) -> Grid:
     top = filled([cell or "" for cell in grid.body.row(0)]) if grid.body.height else []
     if len(top) > 1 and all(map(_RULE.fullmatch, top)):
         grid = grid.kept(pl.int_range(grid.body.height, eager=True) > 0)
-    empty = are_blank(grid.body.to_series(0)).arg_true()
+    # Spaces and control characters sort before "!", and comparing is cheaper than trimming.
+    empty = computed(grid.body.to_series(0), lambda cell: (cell < "!").fill_null(True)).arg_true()
     for cells in grid.body:
         if empty.is_empty():
             return grid

@@ -8,7 +8,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, quoted
 from goldbench.readers.cells import GAP_WORDS
-from goldbench.readers.names import folded
+from goldbench.readers.names import folded, shown
 from goldbench.readers.numerals import NUMERAL, PADDING, computed, tidied
 from goldbench.readers.text_column import TextColumn
 
@@ -22,11 +22,11 @@ _TOTAL = re.compile(
 )
 
 
-def refuse_stray_rows(columns: Sequence[TextColumn]) -> None:
+def refuse_stray_rows(columns: Sequence[TextColumn], header: Sequence[str]) -> None:
     columns = columns[:_WIDEST_LOOK]
     if not columns or len(columns[0]) < 2:
         return
-    _refuse_repeated_header(columns)
+    _refuse_repeated_header(columns, header)
     if len(columns) > 1 and len(columns[0]) > 2:
         _refuse_units(columns)
         _refuse_totals(columns)
@@ -46,18 +46,18 @@ def _are_numerals(cells: pl.Series) -> bool:
     return len(text) > 1 and text.str.contains(NUMERAL).all()
 
 
-def _refuse_repeated_header(columns: Sequence[TextColumn]) -> None:
-    named = [column for column in columns if not re.fullmatch(r"column \d+", column.name)]
-    if not named or all(_NUMERAL.match(column.name) for column in named):
+def _refuse_repeated_header(columns: Sequence[TextColumn], header: Sequence[str]) -> None:
+    named = [pair for pair in zip(columns, header, strict=False) if shown(pair[1]) == pair[0].name]
+    if not named or all(_NUMERAL.match(column.name) for column, _ in named):
         return
-    first = named[0]
-    same = computed(first.cells, lambda cell: cell.str.strip_chars(PADDING) == first.name)
-    rows = same.arg_true()
-    for column in named[1:]:
+    last, written = named[-1]
+    rows = computed(last.cells, lambda cell: cell.str.ends_with(written)).arg_true()
+    for column, written in named:
         if len(rows):
-            cells = column.cells.gather(rows).str.strip_chars(PADDING).str.to_lowercase()
-            rows = rows.filter(cells == column.name.lower())
+            cells = column.cells.gather(rows).str.strip_chars(PADDING + '"').str.to_lowercase()
+            rows = rows.filter(cells == written.strip(PADDING).lower())
     if len(rows):
+        first = named[0][0]
         raise InputError(
             f"{first.place(rows[0])} holds {quoted(first.name)}: the header is repeated there, as "
             "happens when files are joined.\nDelete that line."
@@ -68,7 +68,7 @@ def _refuse_units(columns: Sequence[TextColumn]) -> None:
     written = [(column, text) for column in columns if (text := _cell(column, 0))]
     if any(_NUMERAL.match(text) for _, text in written):
         return
-    words = [(column, text) for column, text in written if text.lower() not in GAP_WORDS]
+    words = [(c, text) for c, text in written if text == "-" or text.lower() not in GAP_WORDS]
     above_numbers = [pair for pair in words if _are_numerals(pair[0].cells.slice(1, _SAMPLE))]
     bracketed = all(
         _UNIT.fullmatch(text) and not _UNIT.fullmatch(_cell(column, 1)) for column, text in words

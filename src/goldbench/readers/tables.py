@@ -12,7 +12,7 @@ from goldbench.readers.frames import from_memory
 from goldbench.readers.table import Table
 from goldbench.readers.text import as_utf8, label_of, read_bytes, unpacked
 
-__all__ = ["Table", "is_path", "read_table", "read_tables", "stem_of"]
+__all__ = ["Table", "is_path", "read_table", "read_tables", "read_unchecked", "stem_of"]
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?:\s*+%[^\n]*+\n)*+\s*@relation\s", re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_tables(
     """Each source comes with what to call it if it has no path. Options must apply to one."""
     if sum(isinstance(source, str) and source == "-" for _, source in sources) > 1:
         raise InputError('Standard input ("-") can stand for only one file. Name the others.')
-    tables = [_read(source, name, sheet, encoding) for name, source in sources]
+    tables = [read_unchecked(source, name, sheet, encoding) for name, source in sources]
     for table in tables:
         if not len(table) or not table.names:
             lacking = "has a header but no rows" if table.names else "is empty"
@@ -69,7 +69,8 @@ def _without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _read(source: Any, name: str, sheet: str | None, encoding: str | None) -> Table:
+def read_unchecked(source: Any, name: str, sheet: str | None, encoding: str | None) -> Table:
+    """A table that may have no rows, read with whichever of the options apply to it."""
     if isinstance(source, Table):
         return source
     if is_path(source):

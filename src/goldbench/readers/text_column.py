@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
@@ -13,7 +15,7 @@ from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import Labels
 from goldbench.readers.array_column import all_whole
 from goldbench.readers.cells import GAP_WORDS
-from goldbench.readers.coding import as_classes, cleaned, coded, distinct_cells
+from goldbench.readers.coding import as_classes, cleaned, coded, factorised
 from goldbench.readers.list_text import WRITTEN_LIST, split_cells
 from goldbench.readers.numerals import (
     NO_CONVENTION,
@@ -28,6 +30,7 @@ from goldbench.readers.numerals import (
 from goldbench.readers.origins import Origin
 
 _SAMPLE = 1000
+_SPOTLESS = r"^[!-~](?:[ -~]*[!-~])?$"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 # Whole numbers with words among them are classes, unless there are this many different ones.
 _MANY_BESIDE_GAP_WORDS = 20
@@ -50,8 +53,9 @@ class TextColumn:
 
     @cached_property
     def kind(self) -> Kind:
-        filled = self.cells.drop_nulls()
-        sample = tidied(filled.gather_every(len(filled) // _SAMPLE + 1)).str.to_lowercase()
+        filled = self.cells.drop_nulls() if self.cells.has_nulls() else self.cells
+        rows = np.arange(0, len(filled), len(filled) // _SAMPLE + 1)
+        sample = tidied(filled.gather(rows)).str.to_lowercase()
         sample = sample.filter(~sample.is_in(["", *GAP_WORDS]))
         if sample.is_empty():
             return "text"
@@ -120,11 +124,14 @@ class TextColumn:
 
     @cached_property
     def clean_cells(self) -> pl.Series:
-        return computed(self.cells, cleaned)
+        needless = computed(self.cells, lambda cell: cell.str.contains(_SPOTLESS).all()).item()
+        return self.cells if needless else computed(self.cells, cleaned)
 
     @cached_property
     def _empty(self) -> Bools | None:
-        empty = are_blank(self.cells)
+        repetitive = len(self) > _SAMPLE and 4 * self.cells.head(_SAMPLE).n_unique() < _SAMPLE
+        plain = repetitive and not are_blank(self._factors[0]).any()
+        empty = self.cells.is_null() if plain else are_blank(self.cells)
         return empty.to_numpy() if empty.any() else None
 
     @cached_property
@@ -182,14 +189,18 @@ class TextColumn:
 
     @cached_property
     def _labels(self) -> Labels:
-        distinct = distinct_cells(self.cells)
+        distinct, positions = self._factors
         names = self._whole_numbers_in_digits(computed(distinct, cleaned))
-        return coded(self.cells, distinct, as_classes(names))
+        return coded(positions, as_classes(names))
 
     @cached_property
     def _keys(self) -> Labels:
-        distinct = distinct_cells(self.cells)
-        return coded(self.cells, distinct, computed(distinct, cleaned))
+        distinct, positions = self._factors
+        return coded(positions, computed(distinct, cleaned))
+
+    @cached_property
+    def _factors(self) -> tuple[pl.Series, NDArray[Any]]:
+        return factorised(self.cells)
 
     def _whole_numbers_in_digits(self, names: pl.Series) -> pl.Series:
         """`1,0` and `1.000e+00` are the class 1, in a column of nothing but whole numbers."""
