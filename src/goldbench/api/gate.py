@@ -130,14 +130,16 @@ def _known_past(against: Any, store: Store) -> Evaluation | None:
             f"{quoted(against)} is no file, and there is no store in {store.folder}. Check the "
             "path, make the record with --record, or pass --store."
         )
-    return store.load(store.latest(against))
+    if not (found := store.select(Selection(name=against, limit=1))):
+        raise InputError(f"{quoted(against)} is no file, and {store.absent(against)}")
+    return store.load(found[0])
 
 
 def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     source = given.get("truth", given.get("data"))
     if isinstance(source, Report) or _is_benchmark(source):
         return _scored(source, given)
-    if _is_file(given.get("truth")) and "data" not in given and "gold" not in given:
+    if _is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
     if "jobs" in given:
         raise InputError("--jobs applies to a benchmark file. Leave it out.")
@@ -147,7 +149,8 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     inputs = read_inputs(sources)
     if prices is not None:
         options = replace(options, cost=prices)
-    return Evaluation(str(source) if _is_file(source) else "the new system", inputs, options)
+    label = str(given["data"]) if _is_file(given.get("data")) else "the new system"
+    return Evaluation(label, inputs, options)
 
 
 def _inherited(past: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -190,9 +193,9 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:
         raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")
-    if is_table and "data" in given:
+    if "data" in given and (is_table or not answers):
         swapped = {"data": against}
-    elif len(answers) == 1 and not _is_file(against):
+    elif len(answers) == 1 and _is_file(against) == _is_file(given[answers[0]]):
         swapped = {answers[0]: against}
     else:
         raise InputError(

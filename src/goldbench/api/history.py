@@ -60,7 +60,7 @@ def evaluation_of(report: Report, label: str) -> "Evaluation":
     if inputs is None or (result.command == "run" and not folds_of(report)):
         raise InputError(
             f"This report of `{result.command}` holds no predictions. Give one that score, "
-            "compare, run or benchmark returned."
+            "compare, run or benchmark returned for one data set."
         )
     return Evaluation(label, inputs, options_of(report) or Options(), folds_of(report), result)
 

@@ -8,7 +8,6 @@ from cyclopts import Group, Parameter
 from goldbench.api import gate as api
 from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
 from goldbench.core.errors import InputError
-from goldbench.experiment.remarks import SYSTEM_FAILED
 
 FAILED = 1
 A_SYSTEM_FAILED = 3
@@ -63,6 +62,6 @@ def gate(
         finish(api.gate(data=file, **given), output)
     except api.GateFailed as failure:
         finish(failure.report, output)
-        crashed = any(one.code == SYSTEM_FAILED for one in failure.report.findings)
+        crashed = any(one.code == "system-failed" for one in failure.report.findings)
         return A_SYSTEM_FAILED if crashed else FAILED
     return 0

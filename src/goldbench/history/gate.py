@@ -40,7 +40,12 @@ class Judgment:
 
 
 def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
-    options = _options(new, rules.floors)
+    options, run = _options(new, rules.floors), new.result if new.folds else None
+    if run and any(finding.severity == "error" for finding in run.findings):
+        broken = replace(run, command="gate")
+        return Judgment(
+            result=broken, checks=[], level=run.level, strict=rules.strict, regressions={}
+        )
     held, findings = trials(new, past, options, rules.system)
     paired = [trial for trial in held if trial.past is not None]
     checks, level = change_checks(paired, strict=rules.strict) if paired else ([], options.level)
@@ -51,8 +56,9 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
         findings.append(Finding("slices-not-tested", "warning", message, None, {"slices": skipped}))
     for trial in paired:
         findings += _other_metrics(trial, {check.metric for check in checks})
-    if new.folds and new.result:
-        findings += [finding for finding in new.result.findings if finding.severity == "error"]
+    if run:
+        known = {finding.code for trial in held for finding in trial.result.findings}
+        findings += [one for one in run.findings if one.code not in known]
     return Judgment(
         result=_merged([trial.result for trial in held], findings),
         checks=checks,

@@ -100,7 +100,9 @@ def trials(
         inputs = replace(new.inputs, gold=gold, systems=(before, fresh[name]))
         paired[name] = Trial(new, inputs, options, cut)
     lone = [name for name in fresh if name not in names]
-    gone = [name for name in older if name not in names.values()] if len(fresh) > 1 else []
+    gone = [name for name in older if name not in names.values()]
+    if len(fresh) == 1 and not new.folds:
+        gone = []
     findings = [
         Finding("system-not-compared", "warning", f"{side.label} has no {listed(own)} to compare.")
         for side, own in ((past, lone), (new, gone))

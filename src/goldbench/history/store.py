@@ -83,6 +83,9 @@ class Store:
                 f"There is no store in {self.folder}. Make a first record with --record NAME, "
                 "or pass --store."
             )
+        # To SQLite an empty file is a new database, but the index is made before any other file.
+        if any(self._data.glob("*.parquet")) and not self._index.stat().st_size:
+            raise damaged(self._index, "it is empty")
         with transaction(self._index) as database:
             yield database
 

@@ -1,0 +1,72 @@
+"""The gate on a benchmark file, which is judged on its folds."""
+
+from pathlib import Path
+
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.tree import DecisionTreeClassifier
+
+import goldbench as gb
+
+
+def write_benchmark(depth, seed=0, more=""):
+    Path("bench.toml").write_text(
+        '[data]\nsource = "sklearn:iris"\n'
+        f'[protocol]\nfolds = 5\nrepeats = 2\nseed = {seed}\nmetrics = ["accuracy"]\n'
+        '[systems.tree]\nestimator = "sklearn.tree.DecisionTreeClassifier"\npreprocess = false\n'
+        f"params = {{ max_depth = {depth}, random_state = 0 }}\n"
+        '[systems.bayes]\nestimator = "sklearn.naive_bayes.GaussianNB"\npreprocess = false\n' + more
+    )
+
+
+@pytest.fixture
+def gate(cli):
+    write_benchmark(3)
+    assert cli("run", "bench.toml", "--record", "main").status == 0
+    return lambda *flags: cli("gate", "bench.toml", "--against", "main", *flags)
+
+
+def test_each_system_is_held_to_its_own_past(gate):
+    assert gate().status == 0
+    write_benchmark(1)
+    outcome = gate("--json")
+    assert outcome.status == 1
+    checks = outcome.json["about"]["gate"]["checks"]
+    assert {c["system"]: c["outcome"] for c in checks} == {"tree": "failed", "bayes": "passed"}
+    ids = [row["id"] for row in outcome.json["tables"]["regressions"]["rows"]]
+    assert len(ids) == len(set(ids)) > 30
+    assert gate("--system", "bayes").status == 0
+
+
+def test_the_interval_is_that_of_the_folds():
+    X, y = load_iris(return_X_y=True)
+    deep, stump = (DecisionTreeClassifier(max_depth=n, random_state=0) for n in (3, 1))
+    settings = {"folds": 5, "metrics": ["accuracy"]}
+    both = gb.benchmark({"stump": stump, "deep": deep}, X, y, **settings)
+    (wanted,) = (c for c in both.comparisons if (c.system, c.against) == ("deep", "stump"))
+    old, new = (gb.benchmark({"tree": tree}, X, y, **settings) for tree in (stump, deep))
+    (check,) = gb.gate(new, against=old).to_dict()["about"]["gate"]["checks"]
+    assert wanted.test == "corrected_t"
+    assert (check["low"], check["high"]) == pytest.approx((wanted.low, wanted.high))
+
+
+def test_other_folds_are_refused(gate):
+    write_benchmark(3, seed=1)
+    outcome = gate()
+    assert outcome.status == 2
+    assert "The folds of bench.toml differ" in outcome.err
+
+
+def test_a_system_that_crashes_does_not_pass(gate):
+    write_benchmark(-1)
+    outcome = gate("-o", "gate.xml")
+    assert outcome.status == 3
+    assert 'errors="1"' in Path("gate.xml").read_text("utf-8")
+    assert gate("--system", "tree").status == 3
+
+
+def test_a_new_system_is_named_as_not_compared(gate):
+    write_benchmark(3, more='[systems.lda]\nestimator = "sklearn.linear_model.RidgeClassifier"\n')
+    result = gate("--json").json
+    assert result["about"]["gate"]["passed"]
+    assert "system-not-compared" in [finding["code"] for finding in result["findings"]]
