@@ -15,7 +15,7 @@ from goldbench.readers.structured.coco import Dataset
 from goldbench.readers.structured.mark_sources import Given, sort_sources
 from goldbench.readers.structured.mark_tables import (
     Side,
-    check_sheet,
+    check_file_options,
     first_column,
     id_column,
     inputs_of,
@@ -40,7 +40,7 @@ def read_boxes(sources: Sources) -> Inputs:
             _check_images(own, gold)
             own = Dataset(own.boxes, categories=own.categories or gold.categories)
         sides[system.name] = _side(own, owner, system, "prediction", sources)
-    check_sheet(sources, [side.table for side in (truth, *sides.values())])
+    check_file_options(sources, [side.table for side in (truth, *sides.values())])
     return inputs_of("detection", "image", truth, sides, sources)
 
 

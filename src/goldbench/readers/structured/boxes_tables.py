@@ -46,7 +46,8 @@ def read_dataset(given: Given, sources: Sources) -> tuple[coco.Dataset, Ints | N
         dataset = coco.Dataset(_from_arrays(value, label))
     else:
         return coco.Dataset(table_of(value, label, sources)), None
-    return replace(dataset, boxes=replace(dataset.boxes, findings=findings)), owner
+    boxes = replace(dataset.boxes, form="text" if is_path(given.source) else "memory")
+    return replace(dataset, boxes=replace(boxes, findings=findings)), owner
 
 
 def _from_arrays(arrays: Mapping[Any, Any], label: str) -> Table:

@@ -7,7 +7,8 @@ from typing import Any
 
 from goldbench.core.errors import InputError
 from goldbench.readers.sources import Sources
-from goldbench.readers.structured.retrieval_formats import column_names, header, is_path, opening
+from goldbench.readers.structured.retrieval_formats import column_names, header, opening
+from goldbench.readers.tables import is_path, stem_of
 
 ONE_SYSTEM = "system"
 
@@ -90,9 +91,7 @@ def sort_sources(sources: Sources, task: str) -> tuple[Given | None, list[Given]
 
 
 def _stem(source: Any) -> str:
-    if not is_path(source) or str(source) == "-":
-        return ONE_SYSTEM
-    return Path(Path(source).name.removesuffix(".gz")).stem
+    return stem_of(source) if is_path(source) else ONE_SYSTEM
 
 
 def _named(paths: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Tables with a row for each box or span, and the images or documents that they belong to."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,8 @@ from goldbench.core.result import Finding
 from goldbench.readers.columns import as_column
 from goldbench.readers.origins import Origin
 from goldbench.readers.sources import Sources
-from goldbench.readers.structured.retrieval_formats import is_path
 from goldbench.readers.table import Table
-from goldbench.readers.tables import read_table
+from goldbench.readers.tables import read_unchecked
 from goldbench.tasks.marks.items import refuse
 
 
@@ -31,9 +30,8 @@ class Side:
 
 
 def table_of(source: Any, name: str, sources: Sources) -> Table:
-    if is_path(source):
-        return read_table(source, sheet=sources.sheet, encoding=sources.encoding)
-    return replace(read_table(source), label=name)
+    """It may have no rows: finding nothing is an answer."""
+    return read_unchecked(source, name, sources.sheet, sources.encoding)
 
 
 def lazy_table(label: str, height: int, columns: Mapping[str, Callable[[], Column]]) -> Table:
@@ -195,6 +193,7 @@ def _unlisted_finding(role: str, names: Sequence[str]) -> list[Finding]:
     return [Finding(f"{role}-not-in-gold", "warning", message, remedy, evidence)] if names else []
 
 
-def check_sheet(sources: Sources, tables: Sequence[Table]) -> None:
-    if sources.sheet is not None and all(table.form != "workbook" for table in tables):
-        raise InputError("--sheet applies only to workbooks. Leave it out.")
+def check_file_options(sources: Sources, tables: Sequence[Table]) -> None:
+    for option, form in (("sheet", "workbook"), ("encoding", "text")):
+        if getattr(sources, option) is not None and all(table.form != form for table in tables):
+            raise InputError(f"--{option} applies only to a {form} file. Leave it out.")

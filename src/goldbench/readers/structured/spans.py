@@ -6,13 +6,16 @@ from itertools import islice
 from typing import Any
 
 from goldbench.core.inputs import Inputs
+from goldbench.readers.columns import library_of
+from goldbench.readers.names import folded
 from goldbench.readers.sources import Sources
 from goldbench.readers.structured.conll_lines import is_surely_conll, is_tag, is_typed_tag
-from goldbench.readers.structured.mark_names import DOCUMENT, END, START
+from goldbench.readers.structured.mark_names import DOCUMENT, END, MARKUP, START, TRUTH
 from goldbench.readers.structured.mark_sources import first_sources, names_in
 from goldbench.readers.structured.retrieval_formats import header, is_path, opening
 
 _GLANCE = 200
+_FRAMES = ("pandas", "polars")
 _NESTED = {"spans", "entities", "ents"}
 _TAG_LIST = re.compile(r"""\[(?:["']+O["']+,\s*)*["']+B-\w+["']+,\s*["']+(?:O|I-\w+)["']""")
 
@@ -28,8 +31,8 @@ def recognises(sources: Sources) -> bool:
         if is_surely_conll(text) or _has_tag_lists(text):
             return True
         names = header(text)
-    elif isinstance(source, list | tuple) and source and isinstance(source[0], list | tuple):
-        return _are_sentences(source)
+    elif lists := _first_lists(source, sources):
+        return _are_sentences(lists)
     else:
         names = set() if gold is None else names_in(source)
     if gold is None or not _has_offsets(names):
@@ -47,8 +50,28 @@ def _has_tag_lists(text: str) -> bool:
     return _TAG_LIST.search(text) is not None
 
 
-def _are_sentences(lists: Any) -> bool:
-    rows = [row for row in islice(lists, _GLANCE) if isinstance(row, list | tuple)]
+def _first_lists(source: Any, sources: Sources) -> list[Any]:
+    """The first of the gold's cells, if they are lists."""
+    if library_of(source) in _FRAMES and hasattr(source, "shape") and len(source.shape) == 2:
+        source = {name: source[name] for name in _truth_names(list(source.columns), sources)}
+    if isinstance(source, Mapping):
+        source = next((source[name] for name in _truth_names(list(source), sources)), None)
+    is_series = library_of(source) in _FRAMES and len(getattr(source, "shape", ())) == 1
+    if not (is_series or isinstance(source, list | tuple)) or not _is_list(next(iter(source), 0)):
+        return []
+    return [list(cell) for cell in islice(source, _GLANCE) if _is_list(cell)]
+
+
+def _truth_names(names: list[Any], sources: Sources) -> list[Any]:
+    wanted = (folded(sources.truth),) if isinstance(sources.truth, str) else (*TRUTH, *MARKUP)
+    return [name for name in names[:_GLANCE] if folded(name) in wanted][:1]
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or len(getattr(cell, "shape", ())) == 1
+
+
+def _are_sentences(rows: list[Any]) -> bool:
     cells = [cell for row in rows for cell in row[:_GLANCE]]
     if cells and isinstance(cells[0], Mapping):
         return not any(cells[0].keys().isdisjoint(role) for role in (START, END))

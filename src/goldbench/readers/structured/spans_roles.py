@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, quoted
@@ -26,6 +27,7 @@ from goldbench.readers.table import LONE_COLUMN, Table
 from goldbench.tasks.marks.items import refuse
 
 _CONLL_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
+_GAP_IN_LIST = r"""[\[,]\s*(?:null|None|""|'')\s*[\],]"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def read_spans(sources: Sources) -> Inputs:
     for given in (*([gold] if gold else []), *systems):
         if id(given.source) not in opened:
             opened[id(given.source)] = replace(_open(given, sources), shared=gold is None)
-    tables.check_sheet(sources, [one.table for one in opened.values()])
+    tables.check_file_options(sources, [one.table for one in opened.values()])
     files = opened.values() if gold is None else [opened[id(gold.source)]]
     named = sources.truth if gold is None else gold.answer
     truth, *copies = (_side(file, named, "truth", sources) for file in files)
@@ -102,11 +104,22 @@ def _side(file: _Opened, named: str | None, role: str, sources: Sources) -> Side
         ids = tables.item_ids(table, sources, ("id", *names.DOCUMENT))
         if is_nested:
             return _nested(table, ids, rows, values, role)
+        _check_no_gaps(answer, rows)
         owner, tokens = (rows[:0], None) if words is None else words.lists(separators=" ")
         return Tagged(
             table, values, rows, rows, ids, tokens if np.array_equal(owner, rows) else None
         )
     return _token_rows(Tagged(table, answer, each, None, words=words), sources)
+
+
+def _check_no_gaps(lists: Column, rows: Ints) -> None:
+    """`Column.lists` leaves out empty values, which would move every later tag."""
+    cells = lists.series()
+    if cells.dtype == pl.List:
+        short = cells.list.len().fill_null(0).to_numpy() > np.bincount(rows, minlength=len(cells))
+    else:
+        short = cells.cast(pl.String).str.contains(_GAP_IN_LIST).fill_null(False).to_numpy()
+    refuse(lists, short, "holds {}, where a tag is empty", "Give O to a token that is in no span.")
 
 
 def _answer(file: _Opened, named: str | None, role: str) -> Column:

@@ -12,7 +12,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Curve, Finding
 from goldbench.inference.units import Units
 from goldbench.tasks.classification.classes import ClassBook
-from goldbench.tasks.detection.average_precision import RECALLS
+from goldbench.tasks.detection.average_precision import RECALLS, View
 from goldbench.tasks.detection.boxes import Boxes, box_rows, boxes_of, checked_format
 from goldbench.tasks.detection.metrics import AP50, BY_CLASS, CATALOGUE, COCO_NUMBERS
 from goldbench.tasks.detection.rows import MOST_BOXES, SCORES, Detected, Ranking, outcomes_of
@@ -22,6 +22,7 @@ from goldbench.tasks.task import Details, Task
 
 _RATES = ("f1", "precision", "recall")
 _ONLY_CLASS = "object"
+_FEW_IMAGES = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,7 +40,21 @@ class Detection(Marking[Detected]):
             for system, rows in self.systems.items()
             if not rows.lacks(SCORES) and (curve := AP50.curve(rows)) is not None
         ]
-        return replace(super().details(metrics, units, options), curves=curves)
+        details = super().details(metrics, units, options)
+        rows = next(iter(self.systems.values()))
+        rough = [m.name for m in metrics if isinstance(m.focus, View) and _scarce(m.focus, rows)]
+        message = (
+            f"A quarter or more of the classes behind {listed(rough, 3)} are in fewer than "
+            f"{_FEW_IMAGES} images. AP runs high on so few, and the intervals are rough."
+        )
+        scarce = [Finding("classes-scarce", "warning", message, evidence={"metrics": rough})]
+        return replace(details, curves=curves, findings=[*details.findings, *scarce[: len(rough)]])
+
+
+def _scarce(view: View, rows: Detected) -> bool:
+    owner, label = view.gold_boxes(rows)
+    _, images = np.unique(np.unique(label * len(rows) + owner) // len(rows), return_counts=True)
+    return len(images) > 1 and bool(np.mean(images < _FEW_IMAGES) >= 1 / 4)
 
 
 def prepare(inputs: Inputs, options: Options) -> Detection:
@@ -56,7 +71,7 @@ def prepare(inputs: Inputs, options: Options) -> Detection:
             labels = class_codes(columns[role], wanted, book, name)
         else:
             labels = np.full(len(wanted), book.add(_ONLY_CLASS) if wanted.any() else 0)
-        if wanted.any() and (role in columns) != ("truth" in gold):
+        if wanted.any() and box_rows(gold).any() and (role in columns) != ("truth" in gold):
             has, lacks = (name, "the gold") if role in columns else ("The gold", name)
             raise InputError(
                 f"{has} gives each box a class, and {lacks} gives none. Name the columns with "

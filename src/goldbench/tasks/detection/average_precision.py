@@ -3,19 +3,24 @@
 A class's AP is its boxes' total credit over its number of gold boxes. A box's credit is the
 derivative of that total by the box's weight, so re-weighting the images' sums follows AP to first
 order, and no replicate sorts or matches anything again.
+
+On few boxes AP runs high, often by more than its standard error: interpolation keeps the luckiest
+precision, and each hit counts towards its own. Half of the replicates are lowered by an estimate of
+that optimism, so that the interval holds whether the estimate is right or too large.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, ratio
+from goldbench.core.arrays import Bools, Floats, Ints, ratio
 from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.detection.matching import FOUND, IGNORED, Fates
 from goldbench.tasks.detection.rows import MOST_BOXES, Detected
-from goldbench.tasks.marks.outcomes import clump
+from goldbench.tasks.marks.outcomes import clumps
 from goldbench.tasks.task import weights_or_ones
 
 RECALLS = np.linspace(0, 1, 101)
@@ -31,7 +36,8 @@ class Earned:
     """The credit of each predicted box of the whole ranking."""
     by_class: Floats
     """The credit of each gold box of a class: what interpolation adds to the plain AP."""
-    clump: float
+    optimism: Floats
+    clumps: Floats
 
 
 @dataclass(frozen=True)
@@ -44,20 +50,58 @@ class Contest:
     fates: Fates
     gold: float
 
-    def precisions(self) -> tuple[Floats, Floats, Floats]:
-        """The weight found and the weight predicted down to each box, and their ratio."""
-        found = np.cumsum((self.fates == FOUND) * self.weights, axis=1)
-        called = np.maximum(np.cumsum((self.fates != IGNORED) * self.weights, axis=1), _TINY)
-        return found, called, found / called
+    @cached_property
+    def _hit(self) -> Bools:
+        return np.asarray(self.fates == FOUND)
 
-    def interpolated(self, found: Floats, precision: Floats) -> Floats:
+    @cached_property
+    def _found(self) -> Floats:
+        return np.cumsum(self._hit * self.weights, axis=1)
+
+    @cached_property
+    def _called(self) -> Floats:
+        return np.maximum(np.cumsum((self.fates != IGNORED) * self.weights, axis=1), _TINY)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return self._found / self._called
+
+    @cached_property
+    def _ceiling(self) -> Floats:
+        """The best precision from each box down, and 0 after the last."""
+        ceiling = np.zeros((len(self.fates), len(self.boxes) + 1))
+        ceiling[:, :-1] = np.maximum.accumulate(self._precision[:, ::-1], axis=1)[:, ::-1]
+        return ceiling
+
+    def interpolated(self) -> Floats:
         """The best precision at or beyond each of `RECALLS`, for each threshold."""
-        ceiling = np.zeros((len(found), found.shape[1] + 1))
-        ceiling[:, :-1] = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
         # Rounding in a sum of weights must not keep a full recall below 1.
-        recall = np.where(found > self.gold * (1 - 1e-12), 1.0, found / self.gold)
+        recall = np.where(self._found > self.gold * (1 - 1e-12), 1.0, self._found / self.gold)
         reached = np.array([np.searchsorted(own, RECALLS) for own in recall])
-        return np.take_along_axis(ceiling, reached, axis=1)
+        return np.take_along_axis(self._ceiling, reached, axis=1)
+
+    def credits(self) -> Floats:
+        """Any box dilutes the precision at each hit from itself down; a hit also adds to it."""
+        step = self._hit * self.weights / self._called
+        adds, dilutes = _from_the_end(step), _from_the_end(step * self._precision)
+        credit = self._hit * (self._precision + adds) - (self.fates != IGNORED) * dilutes
+        return np.asarray(credit.mean(axis=0))
+
+    def opens_with_hit(self) -> Bools:
+        first = (self.fates != IGNORED).argmax(axis=1)
+        return np.asarray(self.fates[np.arange(len(first)), first] == FOUND)
+
+    def optimism(self, opening: Floats) -> float:
+        """How far AP falls if each hit gets the precision of the boxes above it alone.
+
+        Nothing is above the first box, which gets the `opening` precision of its threshold.
+        """
+        level, box = np.nonzero(self._hit)
+        weight, called = self.weights[box], self._called[level, box]
+        above = ratio(self._found[level, box] - weight, called - weight)
+        fair = np.where(called - weight > 1e-9 * called, above, opening[level])
+        lost = weight @ (self._ceiling[level, box] - fair)
+        return max(float(lost), 0.0) / self.gold / len(self.fates)
 
 
 @dataclass(frozen=True)
@@ -74,8 +118,8 @@ class View:
         counts = ~rows.ranking.ignored(self.size)[at]
         return owner[counts], rows.ranking.gold.label[at[counts]]
 
-    def clump(self, rows: Detected) -> float:
-        return clump(np.bincount(self.gold_boxes(rows)[0]))
+    def clumps(self, rows: Detected) -> Floats:
+        return np.array(clumps(*self.gold_boxes(rows), len(rows.classes)))
 
     def fates(self, rows: Detected) -> Fates:
         return rows.ranking.fates(self.size)[slice(*self.levels)]
@@ -96,27 +140,26 @@ class View:
 class Recall(View):
     def __call__(self, rows: Detected) -> Earned:
         found = (self.fates(rows) == FOUND).mean(axis=0) * (rows.ranking.place < self.most)
-        return Earned(self.size, found, np.zeros(len(rows.classes)), self.clump(rows))
+        nothing = np.zeros(len(rows.classes))
+        return Earned(self.size, found, nothing, nothing, self.clumps(rows))
 
 
 class Precision(View):
     def __call__(self, rows: Detected) -> Earned:
-        by_box, by_class = np.zeros(len(rows.ranking.place)), np.zeros(len(rows.classes))
+        by_box = np.zeros(len(rows.ranking.place))
+        by_class, optimism = np.zeros((2, len(rows.classes)))
+        openings = [one.opens_with_hit() for one in self.contests(rows) if len(one.boxes)]
+        opening = np.mean(openings, axis=0) if openings else np.ones(0)
         for contest in self.contests(rows):
-            found, called, precision = contest.precisions()
-            hit = contest.fates == FOUND
-            step = hit * contest.weights / called
-            # Any box dilutes the precision at each hit from itself down; a hit also adds to it.
-            adds, dilutes = _from_the_end(step), _from_the_end(step * precision)
-            credit = (hit * (precision + adds) - (contest.fates != IGNORED) * dilutes).mean(axis=0)
-            by_box[contest.boxes] = credit
-            plain = credit @ contest.weights / contest.gold
-            by_class[contest.label] = contest.interpolated(found, precision).mean() - plain
-        return Earned(self.size, by_box, by_class, self.clump(rows))
+            by_box[contest.boxes] = credits = contest.credits()
+            plain = credits @ contest.weights / contest.gold
+            by_class[contest.label] = contest.interpolated().mean() - plain
+            optimism[contest.label] = contest.optimism(opening)
+        return Earned(self.size, by_box, by_class, optimism, self.clumps(rows))
 
     def curve(self, rows: Detected) -> Floats | None:
         """Precision at each of `RECALLS`, averaged over the gold's classes."""
-        curves = [one.interpolated(*one.precisions()[::2]) for one in self.contests(rows)]
+        curves = [one.interpolated() for one in self.contests(rows)]
         return np.mean(curves, axis=(0, 1)) if curves else None
 
 
@@ -125,7 +168,7 @@ def _from_the_end(values: Floats) -> Floats:
 
 
 class Credits(Tally):
-    """Cells: (the weight of the gold boxes, the credit) by class."""
+    """Cells by class: the weight of the gold boxes, the credit, and a flag to take off optimism."""
 
     frame: Earned
 
@@ -143,10 +186,11 @@ class Credits(Tally):
         own, weights = rows.spread(owner, buckets)
         earned = frame.by_box[at] if weights is None else frame.by_box[at] * weights
         credit = own.cells(rows.ranking.predicted.label[at], k, earned)
-        return np.stack([gold, credit + gold * frame.by_class], axis=1)
+        return np.stack([gold, credit + gold * frame.by_class, np.zeros_like(gold)], axis=1)
 
     def of_classes(self) -> Floats:
-        return np.clip(ratio(self.sums[..., 1, :], self.sums[..., 0, :]), 0, 1)
+        gold, credit, lowered = np.moveaxis(self.sums, -2, 0)
+        return np.clip(ratio(credit, gold) - (lowered > 0) * self.frame.optimism, 0, 1)
 
     def mean(self) -> Floats:
         """Over the classes that the gold has."""
@@ -158,10 +202,13 @@ class Credits(Tally):
         present = np.flatnonzero(self.sums[0])
         imagined, each = np.zeros((draws, *self.sums.shape)), np.arange(draws)
         for _ in range((count or 1) if len(present) else 0):
-            weight = self.frame.clump * rng.standard_exponential(draws)
+            weight = rng.standard_exponential(draws)
             box = np.stack([weight, weight * rng.permutation(each % 2)], axis=1)
             if count is None:
-                imagined[:, :, present] = box[:, :, None]
+                imagined[:, :2, present] = box[:, :, None]
             else:
-                imagined[each, :, rng.choice(present, draws)] += box
+                imagined[each, :2, rng.choice(present, draws)] += box
+        imagined *= self.frame.clumps
+        # The same replicates for every system, so that shared optimism cancels in a difference.
+        imagined[::2, 2] = 1
         return imagined

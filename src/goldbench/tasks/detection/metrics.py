@@ -58,6 +58,7 @@ for _name, (_view, _summary) in _COCO.items():
             range=(0, 1),
             needs=SCORES,
             interval="dirichlet-debiased",
+            pseudo_rows=1,
             undefined=f"the gold has no {'' if _view.size == 'all' else _view.size + ' '}boxes",
         )
     )

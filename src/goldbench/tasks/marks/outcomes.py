@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.arrays import Floats, Ints, ratio
 from goldbench.core.metric import Metric
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
@@ -85,49 +85,51 @@ class Matched(Rows):
         return own, None if self.weights is None else self.weights[owner]
 
 
-def clump(sizes: Floats | Ints) -> float:
-    """How many marks are assumed to go wrong together, where the sample cannot tell.
+def clumps(owner: Ints, label: Ints, classes: int) -> tuple[float, ...]:
+    """How many marks of each class are assumed to go wrong together, where the sample cannot tell.
 
-    `sizes` counts the marks of each item. As for groups of rows, the geometric mean of one mark
-    and a whole item hedges between the two.
+    As for groups of rows, it is the geometric mean of one mark and all those of a mark's item.
     """
-    total = float(sizes.sum())
-    return float(np.sqrt(total / effective_count(sizes.astype(np.float64)))) if total else 1.0
+    cells, sizes = np.unique(owner.astype(np.int64) * classes + label, return_counts=True)
+    marks, pairs = (np.bincount(cells % classes, sizes**power, classes) for power in (1, 2))
+    return tuple(np.sqrt(np.nan_to_num(ratio(pairs, marks), nan=1.0)).tolist())
 
 
 @dataclass(frozen=True)
 class Clumped(Classes):
-    clump: float = 1.0
+    clumps: tuple[float, ...] = (1.0,)
 
 
 class ByClass(Confusion):
     """There are no true negatives among marks, so that cell stays 0."""
 
     frame: Clumped
+    pools = False
 
     @classmethod
     def frame_for(cls, rows: Matched, focus: Callable[..., Any] | None) -> Clumped:
+        names = ("all",) if cls.pools else rows.classes
         owner, at = rows.outcomes.within(rows.items)
-        return Clumped(rows.classes, clump=clump(np.bincount(owner[rows.outcomes.kind[at] != FP])))
+        gold = rows.outcomes.kind[at] != FP
+        label = rows.outcomes.label[at[gold]] * (not cls.pools)
+        return Clumped(names, clumps=clumps(owner[gold], label, len(names)))
 
     @classmethod
     def count(cls, rows: Matched, buckets: Buckets, frame: Clumped) -> Floats:
         owner, at = rows.outcomes.within(rows.items)
         own, weights = rows.spread(owner, buckets)
         k = len(frame.names)
-        cell = rows.outcomes.kind[at] * k + (rows.outcomes.label[at] if k > 1 else 0)
+        cell = rows.outcomes.kind[at] * k + rows.outcomes.label[at] * (not cls.pools)
         return own.cells(cell, 4 * k, weights).reshape(-1, 4, k)
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
-        return self.frame.clump * super().pseudo_rows(rng, draws, count)
+        return np.array(self.frame.clumps) * super().pseudo_rows(rng, draws, count)
 
 
 class Overall(ByClass):
     """The marks of all classes, as one class."""
 
-    @classmethod
-    def frame_for(cls, rows: Matched, focus: Callable[..., Any] | None) -> Clumped:
-        return replace(super().frame_for(rows, focus), names=("all",))
+    pools = True
 
 
 def add_mark_rates(catalogue: Catalogue, marks: str) -> Catalogue:

@@ -11,7 +11,7 @@ from goldbench.core.metric import HIGH
 from goldbench.core.tally import Buckets
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.confusion import FN, TP
-from goldbench.tasks.marks.outcomes import Clumped, Matched, Overall, add_mark_rates, clump
+from goldbench.tasks.marks.outcomes import Clumped, Matched, Overall, add_mark_rates
 from goldbench.tasks.task import weights_or_ones
 
 CATALOGUE = Catalogue()
@@ -33,7 +33,8 @@ class Tokens(Overall):
 
     @classmethod
     def frame_for(cls, rows: Matched, focus: Callable[..., Any] | None) -> Clumped:
-        return Clumped(("all",), clump=clump(_tokens(rows).sum(axis=1)))
+        sizes = _tokens(rows).sum(axis=1)
+        return Clumped(("all",), clumps=(float(np.sqrt(sizes @ sizes / sizes.sum())),))
 
     @classmethod
     def count(cls, rows: Matched, buckets: Buckets, frame: Clumped) -> Floats:

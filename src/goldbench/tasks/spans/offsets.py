@@ -16,7 +16,9 @@ from goldbench.tasks.spans.tags import ONLY_TYPE
 def spans_of(columns: Mapping[str, Column], items: Items, book: ClassBook, system: str) -> Spans:
     types = columns.get("truth", columns.get("prediction"))
     wanted = marked_rows([columns["start"], columns["end"], *([] if types is None else [types])])
-    if wanted.any() and (types is None) == ("truth" in items.gold.columns):
+    gold = items.gold.columns
+    both_mark = wanted.any() and marked_rows([gold["start"]]).any()
+    if both_mark and (types is None) == ("truth" in gold):
         raise InputError(
             f"Only one of {system} and the gold gives each span a type. Name the columns with "
             "--truth and --prediction, or leave the types out of both."
