@@ -142,7 +142,13 @@ def test_refusals(gate, flags, columns, words):
 
 def test_it_cannot_pass_with_nothing_to_judge():
     truth = [0, 1] * 10
-    for keywords in ({}, {"against": "absent"}, {"require": []}, {"agianst": truth}):
+    for keywords in (
+        {},
+        {"against": "absent"},
+        {"require": []},
+        {"against": truth, "mragin": 1},
+        {"against": truth, "record": "x"},
+    ):
         with pytest.raises(gb.InputError):
             gb.gate(truth, truth, **keywords)
     with pytest.raises(gb.InputError, match="too few"):

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from goldbench.api.history import Folder, evaluation_of
+from goldbench.api.history import evaluation_of
 from goldbench.api.keywords import ScoreKeywords, sort_keywords
 from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.options import TASK_OPTIONS, Options
@@ -45,7 +45,6 @@ def gate(
     prediction: Any = None,
     *,
     against: Any = None,
-    store: Folder = None,
     **keywords: Unpack[GateKeywords],
 ) -> Report:
     """Raises `GateFailed`, an `AssertionError`, if the system has got worse.
@@ -63,6 +62,7 @@ def gate(
     given = {"truth": truth, "prediction": prediction, **keywords}
     given = {name: value for name, value in given.items() if value is not None}
     rules = _rules(given, has_past=against is not None)
+    store = given.pop("store", None)
     kept = Store(store)
     past = _known_past(against, kept)
     if store is not None and not (past and isinstance(against, str)):
@@ -98,6 +98,10 @@ def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
     for name in ("margin", "by"):
         if not has_past and name in given:
             raise InputError(f"--{name} applies to a change. Pass --against, or leave it out.")
+    for name in given.keys() & {"record", "raters"}:
+        raise InputError(
+            f"gb.gate does not take {name}. Pass it to gb.score, and gate that report."
+        )
     if "test" in given or not given.get("intervals", True):
         flag = "--test" if "test" in given else "--no-intervals"
         raise InputError(f"A gate is judged by the interval of the change. Leave {flag} out.")

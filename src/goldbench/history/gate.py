@@ -108,13 +108,14 @@ def _other_metrics(trial: Trial, checked: set[str]) -> Iterator[Finding]:
 
 
 def _merged(results: Sequence[Result], findings: Sequence[Finding]) -> Result:
-    first = results[0]
+    first, estimates = results[0], [one for result in results for one in result.estimates]
+    whole = {one.metric for one in estimates if one.class_ is None}
     every = [*findings, *(finding for result in results for finding in result.findings)]
     return replace(
         first,
         command="gate",
         systems=[system for result in results for system in result.systems],
-        estimates=[one for result in results for one in result.estimates],
+        estimates=[one for one in estimates if not (one.class_ and one.metric in whole)],
         comparisons=[one for result in results for one in result.comparisons],
         curves=[one for result in results for one in result.curves],
         # A slice that lags behind the others is no news about a change.

@@ -28,7 +28,7 @@ def gate_result(judgment: Judgment) -> Result:
             "check": words["name"],
             "outcome": check.outcome,
             "found": with_interval(check.value, check.low, check.high),
-            "limit": f"{check.relation} {check.limit:.12g}",
+            "needs": _rule(check, strict=judgment.strict),
         }
         for check, words in zip(checks, described, strict=True)
     ]
@@ -66,6 +66,13 @@ def _headline(judgment: Judgment, checks: list[Check]) -> str:
     passed = [check for check in checks if check.outcome == "passed"]
     count = f" {'All ' * (passed == checks)}{len(passed)} checks passed." if len(passed) > 1 else ""
     return f"Gate passed: {_said(passed[0], judgment)}{count}"
+
+
+def _rule(check: Check, *, strict: bool) -> str:
+    bar = f"{check.relation} {check.limit:.12g}"
+    if check.against is None and not strict:
+        return bar
+    return f"{'low' if check.relation.startswith('>') == strict else 'high'} end {bar}"
 
 
 def _name(check: Check, *, several: bool) -> str:
