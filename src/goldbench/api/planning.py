@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 from goldbench.api.costs import read_cost
 from goldbench.core.errors import InputError, quoted, suggestion
 from goldbench.core.options import Options
-from goldbench.experiment.loading import DataSource
+from goldbench.experiment.data_source import DataSource
 from goldbench.experiment.protocol import Protocol
 
 _OPTIONS = frozenset(field.name for field in fields(Options))
@@ -39,6 +39,10 @@ class SplitKeywords(TypedDict, total=False):
 class RunningKeywords(TypedDict, total=False):
     jobs: int
     scheduler: str | None
+    audit: bool
+    raters: Any
+    record: str | None
+    store: str | os.PathLike[str] | None
     save_predictions: str | os.PathLike[str] | None
 
 

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from goldbench.api import history
+from goldbench.api.human import with_humans
 from goldbench.api.keywords import EvaluationKeywords
 from goldbench.api.planning import (
     RunningKeywords,
@@ -14,6 +17,7 @@ from goldbench.api.planning import (
     protocol_of,
 )
 from goldbench.core.errors import InputError
+from goldbench.core.result import Finding
 from goldbench.experiment import export
 from goldbench.experiment.benchmark_file import read_benchmark
 from goldbench.experiment.execution.dispatch import Execution
@@ -21,6 +25,7 @@ from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
 from goldbench.experiment.settings import ReferenceKeys, checked
 from goldbench.experiment.systems.building import build_systems
+from goldbench.readers.ratings import read_ratings
 from goldbench.report.report import Report
 
 
@@ -112,7 +117,26 @@ def _execution(keywords: RunningKeywords) -> Execution:
 def _carried_out(plan: Plan, keywords: RunningKeywords) -> Report:
     if (target := keywords.get("save_predictions")) is not None:
         export.check_target(target)
-    outcome = run_plan(plan)
+    raters, name, store = keywords.get("raters"), keywords.get("record"), keywords.get("store")
+    history.check_record(name, store)
+    if name is not None and len(plan.data) > 1:
+        raise InputError("record keeps one data set's predictions. Run each data set by itself.")
+    raters = None if raters is None else read_ratings(raters)
+    outcome = run_plan(
+        replace(plan, audit=keywords.get("audit", False), needs_ids=raters is not None)
+    )
     if target is not None:
         export.save(outcome.predictions(), target)
-    return Report(outcome.result, outcome.inputs)
+    result, (first, *others) = outcome.result, outcome.parts
+    if others or first.inputs is None:
+        return Report(result)
+    options, folds = first.contest.options, first.contest.folds
+    if raters is not None:
+        result = with_humans(result, first.inputs, raters, options, folds)
+    report = Report(result, first.inputs, options, folds)
+    if name is not None and any(entry.failure for entry in first.entries):
+        skipped = Finding(
+            "not-recorded", "warning", f"A system failed, so {name} was not recorded."
+        )
+        return Report(replace(result, findings=[*result.findings, skipped]))
+    return history.recorded(report, name, store)

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from goldbench.api import run as api
-from goldbench.cli.common import Measuring, Output, finish, keywords
+from goldbench.cli.common import Measuring, Output, Recording, finish, keywords
 from goldbench.experiment.remarks import SYSTEM_FAILED
 
 A_SYSTEM_FAILED = 3
@@ -28,6 +28,10 @@ class Running:
     """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
     by: list[str] | None = None
     """Column to slice by. Repeatable."""
+    audit: bool = False
+    """Audit the data in full, not only with the cheap checks."""
+    raters: str | None = None
+    """File of annotators' ratings, to be scored as the system "human"."""
 
 
 def run(
@@ -36,6 +40,7 @@ def run(
     *,
     running: Running = Running(),
     measuring: Measuring = Measuring(),
+    recording: Recording = Recording(),
     output: Output = Output(),
 ) -> int:
     """Train and test systems on data: which is best, and is the gap real?
@@ -51,6 +56,6 @@ def run(
     """
     output.check()
     given = {name: value for name, value in vars(running).items() if value is not None}
-    report = api.run(benchmark, **given, **keywords(measuring))
+    report = api.run(benchmark, **given, **keywords(measuring, recording))
     finish(report, output)
     return A_SYSTEM_FAILED if any(one.code == SYSTEM_FAILED for one in report.findings) else 0

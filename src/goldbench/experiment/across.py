@@ -15,19 +15,14 @@ from goldbench.scoring.fold_tests import INDEPENDENT_TESTS
 from goldbench.scoring.ranking import Scores, rank_systems
 
 
-def agreed(contests: Sequence[Contest]) -> list[Contest]:
-    """The contests, all decided by the first metric that every one of them has."""
-    metrics = [[m.name for m in c.setup.metrics if not m.per_class] for c in contests if c.setup]
-    if not metrics or contests[0].options.metrics:
-        return list(contests)
-    common = [name for name in metrics[0] if all(name in own for own in metrics)]
-    if not common:
+def check_alike(contests: Sequence[Contest]) -> None:
+    metrics = [{metric.name for metric in c.setup.metrics} for c in contests if c.setup]
+    if metrics and not set.intersection(*metrics):
         tasks = listed([f"{contest.data.name}: {contest.data.task}" for contest in contests])
         raise InputError(
             f"The data sets have no metric in common ({tasks}). Run each task's data sets as a "
             "benchmark of their own."
         )
-    return [replace(c, options=replace(c.options, metrics=common)) for c in contests]
 
 
 def combined(results: Mapping[str, Result], options: Options) -> Result:
@@ -70,7 +65,8 @@ def combined(results: Mapping[str, Result], options: Options) -> Result:
 def _ranked(
     results: Mapping[str, Result], first: Result, options: Options
 ) -> tuple[Result, list[Finding]]:
-    metric = next(iter(first.metrics), "")
+    scored = [result.metrics for result in results.values() if result.metrics]
+    metric = next((name for name in first.metrics if all(name in own for own in scored)), "")
     scores: dict[str, list[float]] = {}
     for result in results.values():
         for one in result.estimates:

@@ -15,8 +15,8 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Column, Predictions
-from goldbench.core.options import Options
 from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.structured import as_content
 from goldbench.readers.columns import as_column
 from goldbench.readers.inputs import read_inputs
 from goldbench.readers.sources import Sources
@@ -37,14 +37,14 @@ class ByRole(dict[str, Any]):
     """Arrays that already have the names of the table's columns."""
 
 
-def read_answers(output: Any, data: Dataset, rows: Ints, options: Options) -> pl.DataFrame:
+def read_answers(output: Any, data: Dataset, rows: Ints) -> pl.DataFrame:
     """Raises `InputError` unless the output answers exactly these rows."""
     stored = isinstance(output, Stored)
     output = output.source if stored else output
     if output is None:
         raise InputError("it returned None. Return one answer for each row.")
     if data.gold_source is not None:
-        return _read_structured(output, data, rows, options)
+        return as_content(output, data.names_of(rows))
     if _is_table(output) and not isinstance(output, ByRole):
         return _read_table(read_table(output), data, rows, stored)
     if isinstance(output, ByRole):
@@ -155,16 +155,9 @@ def _read_table(table: Table, data: Dataset, rows: Ints, stored: bool) -> pl.Dat
     elif stored and len(table) == len(data):
         table = table.take(rows)
     _check_count(len(table), len(rows))
-    others = [name for name in table.names if ids is None or name != ids.name]
-    lone = others[0] if len(others) == 1 and not others[0].startswith(_PROBABILITY) else None
-    if lone is not None and lone.casefold() != "score":
-        column = table.column(lone)
-        return _frame({_role_of(column, data): column})
     truth = data.gold.columns["truth"].take(rows)
-    sources = Sources(data=table, truth=truth, task=data.task)
-    return as_table(read_inputs(sources).systems[0])
-
-
-def _read_structured(output: Any, data: Dataset, rows: Ints, options: Options) -> pl.DataFrame:
-    sources = Sources(data=output, gold=data.gold_source, task=data.task)
-    return as_table(read_inputs(sources).systems[0])
+    found = read_inputs(Sources(data=table, truth=truth, task=data.task)).systems[0]
+    if list(found.columns) == ["prediction"] and not found.probabilities:
+        column = found.columns["prediction"]
+        return _frame({_role_of(column, data): column})
+    return as_table(found)

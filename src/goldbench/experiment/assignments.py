@@ -5,6 +5,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, counted
 from goldbench.core.result import Listing, Result
+from goldbench.experiment import auditing
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.leakage import guard
 from goldbench.experiment.protocol import Protocol
@@ -17,6 +18,7 @@ _MOST_LINES = 200_000_000
 def assign(data: Dataset, protocol: Protocol, seed: int) -> tuple[Result, pl.DataFrame]:
     splits = make_splits(data, protocol, seed)
     findings = [*data.findings, *guard(data, splits, protocol.allow_overlap), *splits.findings]
+    findings += auditing.copies(data, auditing.audited(data), splits)
     sizes = [
         {"repeat": split.repeat, "fold": split.fold}
         | {"training_rows": split.training_rows(len(data)), "test_rows": len(split.test)}

@@ -11,16 +11,16 @@ from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result
-from goldbench.experiment.answers import as_predictions
+from goldbench.experiment import auditing
+from goldbench.experiment.answers import as_predictions, as_table
 from goldbench.experiment.baseline import baseline
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.execution.jobs import Job
 from goldbench.experiment.leakage import guard
 from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.splits import Split, Splits, all_rows, make_splits
+from goldbench.experiment.structured import read_contents
 from goldbench.experiment.systems.protocol import System
-from goldbench.readers.inputs import read_inputs
-from goldbench.readers.sources import Sources
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up
@@ -29,13 +29,16 @@ Tables = Mapping[str, pl.DataFrame]
 """Each system's answers, stacked split after split."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Contest:
     data: Dataset
     splits: Splits
     protocol: Protocol
     options: Options
     findings: Sequence[Finding]
+    audit: Result | None = None
+    setup: Setup | None = None
+    """From the rehearsal."""
 
     @cached_property
     def automatic(self) -> Tables:
@@ -44,25 +47,23 @@ class Contest:
             return {}
         return {BASELINE: baseline(self.data, self.splits.each, self.options)}
 
-    @cached_property
-    def setup(self) -> Setup | None:
-        """A rehearsal on made-up answers, so that a mistyped metric costs no training."""
+    def rehearse(self) -> None:
+        """Scores made-up answers, so that a mistyped metric costs no training."""
         if self.data.gold_source is not None:
-            return None
+            return
         truth = self.data.gold.columns["truth"].take(self.splits.stacked())
         table = self.automatic.get(BASELINE)
         table = truth.series().to_frame("prediction") if table is None else table
         if self.options.test or self.options.interval:
             self.score(self.inputs({"a": table, "b": table}))
-        return set_up(self.inputs({BASELINE: table}), self.options)
+        self.setup = set_up(self.inputs({BASELINE: table}), self.options)
 
     def jobs(self, system: System, position: int) -> list[Job]:
         options, setup = self.options, self.setup
         positive = None if setup is None else setup.problem.positive
-        if system.tunes and setup is not None:
-            deciding = options.metrics[0] if options.metrics else setup.metrics[0].name
-            off = dict.fromkeys(("interval", "test", "margin", "bins", "best_threshold"))
-            options = replace(options, metrics=[deciding], intervals=False, **off)  # type: ignore[arg-type]
+        if system.tunes:
+            options = replace(options, metrics=options.metrics[:1], intervals=False, bins=None)
+            options = replace(options, interval=None, test=None, margin=None, best_threshold=None)
             options, protocol = replace(options, positive=positive), self.protocol
         else:
             # Only what bears on the answers, so that another metric needs no new training.
@@ -77,23 +78,27 @@ class Contest:
     def inputs(self, tables: Tables) -> Inputs:
         data = self.data
         if data.gold_source is not None:
-            sources = Sources(several=True, data=tables, gold=data.gold_source, task=data.task)
-            return read_inputs(sources)
+            return read_contents(tables, data)
         systems = tuple(as_predictions(name, table) for name, table in tables.items())
         return Inputs(data.gold.take(self.splits.stacked()), systems, data.task, data.used)
 
-    def score(self, inputs: Inputs) -> Result:
-        if self.splits.fixed:
-            return replace(evaluate(inputs, self.options), command="run")
+    @cached_property
+    def folds(self) -> Sequence[Fold]:
+        """Where each split's rows are once stacked. A fixed test set has no folds."""
         folds, start = [], 0
-        for split in self.splits.each:
+        for split in () if self.splits.fixed else self.splits.each:
             rows = np.arange(start, start := start + len(split.test))
             folds.append(Fold(split.repeat, split.fold, rows, split.training_rows(len(self.data))))
+        return folds
+
+    def score(self, inputs: Inputs) -> Result:
+        if not self.folds:
+            return replace(evaluate(inputs, self.options), command="run")
         constant = None
         if self.automatic:
             everywhere = Split(1, 1, self.splits.stacked(), np.arange(0))
             constant = as_predictions(BASELINE, baseline(self.data, [everywhere], self.options))
-        return score_folds(inputs, folds, self.options, pooled_baseline=constant)
+        return score_folds(inputs, self.folds, self.options, pooled_baseline=constant)
 
     def objection(self, name: str, table: pl.DataFrame) -> str | None:
         """Why one system's answers cannot be scored, if they cannot."""
@@ -106,7 +111,10 @@ class Contest:
     def predictions(self, tables: Tables) -> pl.DataFrame:
         """A line for each system and each time that a row was tested."""
         keys = pl.DataFrame()
-        if self.data.gold_source is None:
+        if self.data.gold_source is not None:
+            systems = self.inputs(tables).systems if tables else ()
+            tables = {one.system: as_table(one) for one in systems}
+        else:
             rows, each = self.splits.stacked(), self.splits.each
             sizes, gold = [len(split.test) for split in each], self.data.gold.take(rows)
             keys = pl.DataFrame(
@@ -125,7 +133,7 @@ class Contest:
 
 
 def prepare(
-    data: Dataset, systems: Sequence[System], protocol: Protocol, options: Options
+    data: Dataset, systems: Sequence[System], protocol: Protocol, options: Options, *, audit: bool
 ) -> Contest:
     learners = [system.name for system in systems if system.learns]
     if data.gold_source is not None and (learners or protocol.ways(data) or protocol.repeats > 1):
@@ -148,5 +156,13 @@ def prepare(
             findings.append(Finding("baseline-from-test-rows", "info", message))
     findings += [*guard(data, splits, protocol.allow_overlap), *splits.findings]
     contest = Contest(data, splits, protocol, options, findings)
-    _ = contest.setup
+    contest.rehearse()
+    if data.gold_source is not None:
+        if audit:
+            raise InputError(f"audit does not apply to {data.task}. Leave it out.")
+        return contest
+    seen = auditing.audited(data)
+    checked = auditing.checks(seen, options, in_full=audit)
+    findings += [*auditing.copies(data, seen, splits), *checked.findings]
+    contest.audit = checked if audit else None
     return contest

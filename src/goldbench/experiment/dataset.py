@@ -10,7 +10,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import Labels
 from goldbench.core.result import Finding
-from goldbench.experiment.features import count_rows, take_rows
+from goldbench.experiment.features import take_rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
-        return count_rows(self.features)
+        return len(self.numbers)
 
     def take(self, rows: Ints) -> Self:
         def part(values: Any) -> Any:

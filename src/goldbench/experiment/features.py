@@ -17,9 +17,13 @@ from goldbench.readers.table import Table
 from goldbench.readers.tables import read_table
 
 
+def is_sparse(features: Any) -> bool:
+    return bool(sparse.issparse(features))
+
+
 def indexable(features: Any) -> Any:
     """The features in a form whose rows can be picked."""
-    if sparse.issparse(features):
+    if is_sparse(features):
         return features.tocsr()
     if isinstance(features, pl.LazyFrame):
         return features.collect()
@@ -50,7 +54,7 @@ def take_rows(features: Any, rows: Ints) -> Any:
 def joined(first: Any, second: Any) -> Any:
     """The rows of `first`, then those of `second`."""
     try:
-        if sparse.issparse(first):
+        if is_sparse(first):
             return sparse.vstack([first, second]).tocsr()
         if isinstance(first, Sequence):
             return [*first, *second]
@@ -100,7 +104,7 @@ def as_frame(features: Any) -> pl.DataFrame:
         return features
     if hasattr(features, "columns") or (isinstance(features, Sequence) and _is_record(features)):
         return _typed(features)
-    array = features.toarray() if sparse.issparse(features) else _as_array(features)
+    array = features.toarray() if is_sparse(features) else _as_array(features)
     array = array.reshape(len(array), -1)
     names = [f"x{column}" for column in range(array.shape[1])]
     if array.dtype.kind in "biuf":
@@ -120,7 +124,7 @@ def digest(features: Any) -> str:
         return hasher.hexdigest()
     if _is_array(features) and features.dtype.kind != "O":
         hasher = hashlib.sha256(f"{features.dtype.str}{features.shape}".encode())
-        hasher.update(np.ascontiguousarray(features).view(np.uint8))
+        hasher.update(np.ascontiguousarray(features).view(np.uint8).data)
         return hasher.hexdigest()
     return str(joblib.hash(features, hash_name="sha1"))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldbench.core.options import Options
+from goldbench.experiment.data_source import DataSource
 from goldbench.experiment.execution.dispatch import Execution
-from goldbench.experiment.loading import DataSource
 from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.systems.protocol import System
 
@@ -23,3 +23,6 @@ class Plan:
     """The folder of the benchmark file. Without one, no folds are kept."""
     fresh: bool = False
     resume: bool = False
+    audit: bool = False
+    needs_ids: bool = False
+    """Whether the result is to be joined to raters' items."""

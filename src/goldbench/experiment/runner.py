@@ -35,10 +35,6 @@ class Outcome:
     result: Result
     parts: Sequence[Scored]
 
-    @property
-    def inputs(self) -> Inputs | None:
-        return self.parts[0].inputs if len(self.parts) == 1 else None
-
     def predictions(self) -> pl.DataFrame:
         frames = {p.contest.data.name: p.contest.predictions(p.tables) for p in self.parts}
         if len(frames) == 1:
@@ -95,11 +91,16 @@ def _prepared(plan: Plan) -> list[Contest]:
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"Two data sets are called {listed(repeated)}. Give each its own name.")
     task = likely_task_of(plan.systems)
-    contests = [
-        prepare(load_dataset(source, options, task), plan.systems, plan.protocol, options)
-        for source, options in plan.data
-    ]
-    return across.agreed(contests) if len(contests) > 1 else contests
+    contests = []
+    for source, options in plan.data:
+        data = load_dataset(source, options, task)
+        if plan.needs_ids and (data.ids is None or len(plan.data) > 1):
+            raise InputError(
+                "raters needs one data set with ids to match its items. Name them in id."
+            )
+        contests.append(prepare(data, plan.systems, plan.protocol, options, audit=plan.audit))
+    across.check_alike(contests)
+    return contests
 
 
 def _scored(contest: Contest, entries: Sequence[Entry], about: Mapping[str, Any]) -> Scored:
@@ -115,6 +116,13 @@ def _scored(contest: Contest, entries: Sequence[Entry], about: Mapping[str, Any]
         tables={**result.tables, **remarks.tuning_tables(entries)},
         about={**result.about, **about},
     )
+    if (audit := contest.audit) is not None:
+        result = replace(
+            result,
+            curves=[*result.curves, *audit.curves],
+            tables={**audit.tables, **result.tables},
+            about={**result.about, "audit": audit.headline},
+        )
     return Scored(contest, entries, tables, inputs, result)
 
 

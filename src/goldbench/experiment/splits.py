@@ -33,7 +33,7 @@ class Split:
         return rows - len(self.test) if self.train is None else len(self.train)
 
     def digest(self) -> str:
-        sides = [self.test] if self.train is None else [self.test, [-1], self.train]
+        sides = [self.test] if self.train is None else [self.test, np.array([-1]), self.train]
         return hashlib.sha256(np.concatenate(sides).astype("<i8").tobytes()).hexdigest()
 
 

@@ -18,6 +18,7 @@ from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.splits import Splits, make_splits
 from goldbench.experiment.systems.protocol import SystemFault, Trial
 from goldbench.scoring.evaluate import evaluate
+from goldbench.scoring.setup import set_up
 
 Learn = Callable[[Mapping[str, Any], Dataset, Any], Any]
 """Fits these parameters on this data, and predicts for these features."""
@@ -62,8 +63,11 @@ def choose(
             except Exception as error:
                 error.add_note(f"This happened while tuning, at {described(params)}.")
                 raise
-            tables.append(read_answers(output, data, split.test, options))
+            tables.append(read_answers(output, data, split.test))
     tests = [split.test for split in splits.each]
+    if not options.metrics:
+        defaults = set_up(_inputs(data, splits.stacked(), stacked(answers[0])), options).metrics
+        options = replace(options, metrics=[defaults[0].name])
     by_fold = zip(tests, zip(*answers, strict=True), strict=True)
     gains, signs = zip(*(_gains(data, *fold, options) for fold in by_fold), strict=True)
     gain = np.mean(gains, axis=0)
@@ -81,10 +85,14 @@ def choose(
 
 def _gains(data: Dataset, rows: Ints, tables: Sequence[Any], options: Options) -> tuple[Any, int]:
     """Each table's score, signed so that more is better, and that sign."""
-    gold = replace(data.gold, by={}).take(rows)
     values, sign = [], 1
     for table in tables:
-        result = evaluate(Inputs(gold, (as_predictions("candidate", table),), data.task), options)
+        result = evaluate(_inputs(data, rows, table), options)
         values.append(result.estimates[0].value)
         sign = 1 if next(iter(result.metrics.values())) == "high" else -1
     return sign * np.array(values), sign
+
+
+def _inputs(data: Dataset, rows: Ints, table: Any) -> Inputs:
+    gold = replace(data.gold, by={}).take(rows)
+    return Inputs(gold, (as_predictions("candidate", table),), data.task)

@@ -75,7 +75,7 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
                 warnings.simplefilter("default")
                 warnings.simplefilter("ignore", ResourceWarning)
                 output, usage = system.answer(trial)
-            table = read_answers(output, data, split.test, job.options)
+            table = read_answers(output, data, split.test)
         except SystemFault as fault:
             return Failure(str(fault), fault.output, fault.remedy)
         except InputError as error:

@@ -197,6 +197,7 @@ def _command(account: _Account) -> System:
             raise InputError(f"command has the unknown placeholder {{{name}}}.{near}")
     is_path = Path(program).name != program
     found = shutil.which(str(account.folder / program) if is_path else program)
+    found = program if program == "{python}" else found and str(Path(found).absolute())
     if found is None:
         raise InputError(
             f"the program {quoted(program)} was not found, or may not be executed. Install it, "
@@ -204,7 +205,7 @@ def _command(account: _Account) -> System:
         )
     return Command(
         **account.common(arguments),
-        arguments=[str(Path(found).absolute()), *rest],
+        arguments=[found, *rest],
         learns="train" in named,
         memory="children",
     )

@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.usage import Usage
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-FILLED_IN = ("train", "test", "predictions", "seed", "dataset")
+FILLED_IN = ("train", "test", "predictions", "seed", "dataset", "python")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,11 +62,12 @@ class Command(System):
 
     def is_known_by(self, files: Sequence[str]) -> bool:
         """A program such as docker or curl, with no script, says nothing of the model."""
-        own = [f for f in files if f != self.arguments[0] or Path(f).is_relative_to(self.folder)]
+        program = self._filled({})[0]
+        own = [file for file in files if file != program or Path(file).is_relative_to(self.folder)]
         return bool(own) and super().is_known_by(files)
 
     def _filled(self, values: Mapping[str, Any]) -> list[str]:
-        known = {**self.params, **values}
+        known = {"python": sys.executable, **self.params, **values}
         return [
             PLACEHOLDER.sub(lambda found: str(known.get(found[1], found[0])), argument)
             for argument in self.arguments

@@ -62,9 +62,9 @@ class Estimator(PythonSystem):
         if self.preprocess:
             from sklearn.pipeline import Pipeline
 
-            from goldbench.experiment.systems.preprocessing import preprocessor
+            from goldbench.experiment.systems.preprocessing import Preprocessor
 
-            model = Pipeline([("prepare", preprocessor(data.features)), ("model", model)])
+            model = Pipeline([("prepare", Preprocessor()), ("model", model)])
         try:
             model.fit(data.features, None if data.learning == "clusters" else data.target)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -114,11 +114,11 @@ def _predicted(model: Any, training: Dataset, features: Any, options: Options) -
         # Labels and probabilities both need the transformed rows, so those are made once.
         features, model = model[:-1].transform(features), model[-1]
     output = ByRole(prediction=model.predict(features))
-    if training.learning != "classes" or training.classes is None:
+    if training.learning != "classes" or training.classes is None or training.target is None:
         return output
     learned = getattr(model, "classes_", None)
     keys = [
-        label_key(name) for name in (np.unique(training.target) if learned is None else learned)
+        label_key(name) for name in (sorted(set(training.target)) if learned is None else learned)
     ]
     if hasattr(model, "predict_proba"):
         by_class = dict(zip(keys, np.asarray(model.predict_proba(features)).T, strict=True))

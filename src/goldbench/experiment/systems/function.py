@@ -30,7 +30,7 @@ class Function(PythonSystem):
         return output, Usage(fit_seconds=seconds) if self.learns else Usage(predict_seconds=seconds)
 
     def _in_batches(self, function: Any, features: Any, size: int) -> tuple[list[Any], Usage]:
-        answers, latencies, count = [], [], count_rows(features)
+        answers, latencies, count = list[Any](), [], count_rows(features)
         for first in range(0, count, size):
             rows = np.arange(first, min(first + size, count))
             batch = take_rows(features, rows)

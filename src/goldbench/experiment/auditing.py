@@ -1,0 +1,59 @@
+"""The data set as the audits take it, and the checks that a run makes on it."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from goldbench.audits.data import Data
+from goldbench.audits.duplicates import leaked_copies
+from goldbench.audits.study import Wishes
+from goldbench.audits.suite import SPLIT_CHECKS, audit, cheap_findings
+from goldbench.core.options import Options
+from goldbench.core.result import Finding, Result
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.features import as_frame, is_sparse
+from goldbench.experiment.splits import Splits
+
+
+def audited(data: Dataset) -> Data:
+    """It has no feature columns where X is sparse, or is no table of numbers and text."""
+    try:
+        features = pl.DataFrame() if is_sparse(data.features) else as_frame(data.features)
+    except (ValueError, TypeError, pl.exceptions.PolarsError):
+        features = pl.DataFrame()
+    is_other = data.learning is None and data.target is not None
+    truth = data.gold.columns["truth"] if is_other else None
+    return Data(
+        rows=len(data),
+        features=features,
+        classes=data.classes,
+        numbers=data.target if data.learning == "numbers" else None,
+        answers=None if truth is None or truth.kind == "list" else truth.keys(),
+        ids=data.ids,
+        id_column=data.used.get("id", "id"),
+        groups=data.groups,
+        training_rows=data.training_rows,
+    )
+
+
+def copies(data: Dataset, seen: Data, splits: Splits) -> list[Finding]:
+    """Test rows that are identical to training rows."""
+    if not splits.each[0].training_rows(len(data)):
+        return []
+    if is_sparse(data.features):
+        # Two random sums, over the even and the odd columns, tell rows apart as well as all do.
+        mix = np.random.default_rng(0).random((data.features.shape[1], 2))
+        mix[::2, 0] = mix[1::2, 1] = 0
+        sums = pl.from_numpy(data.features.sorted_indices() @ mix, orient="row")
+        seen = replace(seen, features=sums)
+    elif not seen.features.width and not isinstance(data.features, pl.DataFrame):
+        message = "X is no table of numbers and text, so it was not checked for repeated rows."
+        return [Finding("leakage-unchecked", "info", message)]
+    return leaked_copies(seen, ((split.train, split.test) for split in splits.each))
+
+
+def checks(seen: Data, options: Options, *, in_full: bool) -> Result:
+    if in_full:
+        return audit(seen, Wishes(level=options.level, seed=options.seed), skip=SPLIT_CHECKS)
+    return Result(command="audit", rows=seen.rows, findings=cheap_findings(seen))

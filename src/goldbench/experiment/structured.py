@@ -1,0 +1,63 @@
+"""Answers for tasks such as retrieval, whose gold is a file of its own with its own format.
+
+They are kept as the bytes of a file, and read beside the gold just as `score` would read them.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from goldbench.core.errors import InputError, counted
+from goldbench.core.inputs import Inputs
+from goldbench.core.result_json import plain
+from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.features import as_frame
+from goldbench.readers.inputs import read_inputs
+from goldbench.readers.sources import Sources
+from goldbench.readers.text import read_bytes
+
+_IN_MEMORY = "in memory"
+
+
+def as_content(output: Any, ids: pl.Series) -> pl.DataFrame:
+    if isinstance(output, os.PathLike):
+        return pl.DataFrame({"name": [Path(output).name], "content": [read_bytes(output)]})
+    if hasattr(output, "columns"):
+        output = output.to_dicts() if hasattr(output, "to_dicts") else as_frame(output).to_dicts()
+    output = plain(output)
+    if isinstance(output, list) and not any(map(_is_record, output)):
+        if len(output) != len(ids):
+            raise InputError(
+                f"it gave {counted(len(output), 'answer')} for {counted(len(ids), 'row')}. "
+                "Give exactly one for each."
+            )
+        answers = dict(zip(ids, output, strict=True))
+        scored = any(isinstance(answer, dict) for answer in output)
+        output = answers if scored else [{"id": k, "prediction": v} for k, v in answers.items()]
+    return pl.DataFrame({"name": [_IN_MEMORY], "content": [json.dumps(output).encode()]})
+
+
+def _is_record(answer: Any) -> bool:
+    """As against a score for each document."""
+    return isinstance(answer, dict) and not all(isinstance(v, Real) for v in answer.values())
+
+
+def read_contents(contents: Mapping[str, pl.DataFrame], data: Dataset) -> Inputs:
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs: dict[str, Any] = {}
+        for place, (system, table) in enumerate(contents.items()):
+            name, content = table.row(0)
+            if name == _IN_MEMORY:
+                outputs[system] = json.loads(content)
+            else:
+                outputs[system] = Path(scratch, f"{place}-{name}")
+                outputs[system].write_bytes(content)
+        return read_inputs(
+            Sources(several=True, data=outputs, gold=data.gold_source, task=data.task)
+        )
