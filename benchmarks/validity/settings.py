@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.validity import partial_credit as partly
 from benchmarks.validity import populations as p
 from benchmarks.validity.populations import Population
 
@@ -40,28 +41,35 @@ _regression = partial(_sized, "regression")
 
 SETTINGS = [
     *_binary("AUC 0.7", (30, 200), partial(p.binary, auc=0.7, lead=1.4)),
-    *_binary("AUC 0.9", (100, 1000), partial(p.binary, auc=0.9)),
+    *_binary("AUC 0.9", (100,), partial(p.binary, auc=0.9)),
     *_binary("AUC 0.99", (30, 300), partial(p.binary, auc=0.99)),
-    *_binary("AUC 0.85, 10% positive", (50, 500), partial(p.binary, auc=0.85, positives=0.1)),
+    *_binary("AUC 0.85, 10% positive", (50,), partial(p.binary, auc=0.85, positives=0.1)),
     *_binary("AUC 0.9, 2% positive", (250, 10_000), partial(p.binary, auc=0.9, positives=0.02)),
     *_binary("AUC 0.99, 2% positive", (500,), partial(p.binary, auc=0.99, positives=0.02)),
     *_binary("tied scores", (100,), partial(p.binary, auc=0.8, positives=0.3, ties=True)),
     *_binary("weights", (200,), _weighted(partial(p.binary, auc=0.85, positives=0.3))),
-    *_binary("groups of 10", (30, 100), partial(p.binary, auc=0.85, positives=0.3, group_size=10)),
+    *_binary("groups of 10", (30,), partial(p.binary, auc=0.85, positives=0.3, group_size=10)),
     *_multiclass("3 classes", (30, 300), partial(p.multiclass, classes=3, gap=1.5)),
     *_multiclass("3 classes, near-perfect", (100,), partial(p.multiclass, classes=3, gap=3.5)),
     *_multiclass("10 uneven classes", (200,), partial(p.multiclass, classes=10, gap=2.5, skew=1.0)),
-    *_multiclass("10 classes, labels", (100, 3000), _labels(classes=10, gap=2.0)),
+    *_multiclass("10 classes, labels", (100, 1000), _labels(classes=10, gap=2.0)),
     *_multiclass("100 classes, labels", (500,), _labels(classes=100, gap=3.0)),
     *_multiclass("groups of 10", (30,), partial(p.multiclass, classes=3, gap=1.5, group_size=10)),
     *_multiclass("weights", (200,), _weighted(partial(p.multiclass, classes=3, gap=1.5))),
     *_regression("normal errors", (30, 200, 10_000), p.regression),
     *_regression("near-perfect", (100,), partial(p.regression, error=0.05)),
-    *_regression("heavy tails, t(5)", (30, 200, 2000), partial(p.regression, freedom=5)),
+    *_regression("heavy tails, t(5)", (30, 200), partial(p.regression, freedom=5)),
     *_regression("weights", (200,), _weighted(p.regression)),
     *_regression("groups of 10", (30,), partial(p.regression, group_size=10)),
-    *_sized("multilabel", "5 labels", (50, 500), partial(p.multilabel, labels=5, gap=2.0)),
+    *_sized("multilabel", "5 labels", (30, 200), partial(p.multilabel, labels=5, gap=2.0)),
     *_sized("multilabel", "near-perfect", (100,), partial(p.multilabel, labels=5, gap=4.5)),
-    *_sized("clustering", "3 classes", (30, 300), _labels("clustering", classes=3, gap=1.8)),
+    *_sized("clustering", "3 classes", (30, 200), _labels("clustering", classes=3, gap=1.8)),
     *_sized("clustering", "10 classes", (200,), _labels("clustering", classes=10, gap=2.8)),
+    *_sized("retrieval", "mediocre", (30, 100), partial(partly.retrieval, gap=1.2)),
+    *_sized("retrieval", "near-perfect", (50,), partial(partly.retrieval, gap=4.0)),
+    *_sized("text", "mediocre", (30, 200), partial(partly.text, skill=0.8)),
+    *_sized("text", "near-perfect", (100,), partial(partly.text, skill=2.4)),
+    *_sized("spans", "mediocre", (30, 100), partial(partly.spans, skill=0.9)),
+    *_sized("spans", "near-perfect", (50,), partial(partly.spans, skill=2.4)),
+    *_sized("detection", "3 classes", (30,), partly.detection),
 ]

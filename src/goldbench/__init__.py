@@ -8,6 +8,7 @@ from goldbench.core.result import Comparison, Estimate, Finding
 from goldbench.core.version import __version__
 
 if TYPE_CHECKING:
+    from goldbench.api.accumulator import Accumulator
     from goldbench.api.audit import audit
     from goldbench.api.export import to_mlflow
     from goldbench.api.gate import GateFailed, gate
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from goldbench.scoring.own_metrics import metric
 
 __all__ = [
+    "Accumulator",
     "Comparison",
     "Estimate",
     "Finding",
@@ -47,6 +49,7 @@ __all__ = [
 
 # Loaded on first use, so that `score` never waits for what training needs.
 _HOMES = {
+    "Accumulator": "api.accumulator",
     "GateFailed": "api.gate",
     "Report": "report.report",
     "audit": "api.audit",

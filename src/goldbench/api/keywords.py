@@ -48,6 +48,8 @@ class ScoreKeywords(EvaluationKeywords, total=False):
     by: Any
     sheet: str | None
     encoding: str | None
+    stream: bool | None
+    scheduler: str | None
     raters: Any
     record: str | None
     store: Any

@@ -1,5 +1,6 @@
 """`score` and `compare`: predictions that are already made, against a gold standard."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -52,13 +53,42 @@ def compare(
 
 def _evaluated(verb: str, keywords: dict[str, Any]) -> Report:
     raters, name, store = (keywords.pop(key, None) for key in ("raters", "record", "store"))
+    stream, scheduler = keywords.pop("stream", None), keywords.pop("scheduler", None)
     sources, options = sort_keywords(verb, keywords, several=verb == "compare")
+    keeps_rows = raters is not None or name is not None or store is not None
+    if stream or scheduler is not None:
+        if keeps_rows or stream is False:
+            raise InputError(
+                "--stream and --scheduler keep no rows, so they go with none of --record, "
+                "--raters and --no-stream. Leave one side out."
+            )
+        from goldbench.api.streaming import evaluate_in_parts
+
+        return Report(evaluate_in_parts(sources, options, scheduler))
+    if stream is None and not keeps_rows and (report := _streamed_if_large(sources, options)):
+        return report
     if name is None and store is None:
         return _report(sources, options, raters)
     from goldbench.api.history import check_record, recorded
 
     check_record(name, store)
     return recorded(_report(sources, options, raters), name, store)
+
+
+def _streamed_if_large(sources: Sources, options: Options) -> Report | None:
+    if not isinstance(sources.data, str | os.PathLike):
+        return None
+    from goldbench.readers.parts import is_large
+
+    if not is_large(sources.data):
+        return None
+    from goldbench.api.streaming import evaluate_in_parts
+    from goldbench.scoring.streaming.summary import NeedsAllRowsError
+
+    try:
+        return Report(evaluate_in_parts(sources, options, None))
+    except NeedsAllRowsError:
+        return None
 
 
 def _report(sources: Sources, options: Options, raters: Any) -> Report:

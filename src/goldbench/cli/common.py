@@ -12,12 +12,24 @@ from goldbench.core.options import Missing
 from goldbench.report import formats
 from goldbench.report.report import Report, result_of
 
-_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _USAGE_LOG, _OUTPUT = (
+_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _USAGE_LOG, _SCALE, _OUTPUT = (
     Group(name, sort_key=place)
     for place, name in enumerate(
-        ("Columns", "Measuring", "Classes", "Other tasks", "Usage log", "Output"), 1
+        ("Columns", "Measuring", "Classes", "Other tasks", "Usage log", "Large files", "Output"), 1
     )
 )
+
+
+def _no_flags(kind: object, given: str | list[str]) -> None:
+    for name in [given] if isinstance(given, str) else given:
+        if name.startswith("-") and name != "-":
+            raise InputError(f"There is no option {name}. See this command's --help.")
+
+
+# Hyphens are let through for the sake of `-`, which is standard input.
+_FILE = Parameter(allow_leading_hyphen=True, validator=_no_flags)
+File = Annotated[str, _FILE]
+Files = Annotated[list[str], _FILE]
 
 
 @Parameter(name="*", group=_COLUMNS)
@@ -130,6 +142,15 @@ class Recording:
     """Folder of the history (.goldbench)."""
 
 
+@Parameter(name="*", group=_SCALE)
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    stream: Annotated[bool | None, Parameter(negative="--no-stream")] = None
+    """Read the file in parts. Large files are, if they can be."""
+    scheduler: str | None = None
+    """Address of a Dask cluster on which to tally the parts."""
+
+
 @Parameter(name="*", group=_USAGE_LOG)
 @dataclass(frozen=True, kw_only=True)
 class UsageLog:
@@ -141,7 +162,7 @@ class UsageLog:
     """The outcome is a failure, a time or a cost."""
 
 
-def keywords(*groups: Columns | Measuring | Recording | UsageLog) -> dict[str, Any]:
+def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dict[str, Any]:
     """The flags that were given, as keywords of the api."""
     given = {k: v for group in groups for k, v in vars(group).items() if v is not None}
     if given.pop("no_intervals", False):

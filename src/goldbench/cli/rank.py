@@ -1,11 +1,11 @@
 """The command `rank`."""
 
 from goldbench.api import rank as api
-from goldbench.cli.common import Output, finish
+from goldbench.cli.common import File, Output, finish
 
 
 def rank(
-    file: str,
+    file: File,
     /,
     *,
     lower_is_better: bool = False,

@@ -1,16 +1,28 @@
 """The commands `score` and `compare`."""
 
 from goldbench.api import score as api
-from goldbench.cli.common import Columns, Measuring, Output, Recording, UsageLog, finish, keywords
+from goldbench.cli.common import (
+    Columns,
+    File,
+    Files,
+    Measuring,
+    Output,
+    Recording,
+    Scale,
+    UsageLog,
+    finish,
+    keywords,
+)
 from goldbench.core.errors import InputError
 
 
 def score(
-    file: str,
+    file: File,
     /,
     *,
     columns: Columns = Columns(),
     measuring: Measuring = Measuring(),
+    scale: Scale = Scale(),
     output: Output = Output(),
     recording: Recording = Recording(),
 ) -> int:
@@ -24,7 +36,7 @@ def score(
         The predictions, or - for standard input.
     """
     output.check()
-    given = keywords(columns, measuring, recording)
+    given = keywords(columns, measuring, scale, recording)
     for role in ("prediction", "score"):
         if role in given:
             given[role], *others = given[role]
@@ -35,12 +47,13 @@ def score(
 
 
 def compare(
-    files: list[str],
+    files: Files,
     /,
     *,
     columns: Columns = Columns(),
     measuring: Measuring = Measuring(),
     log: UsageLog = UsageLog(),
+    scale: Scale = Scale(),
     output: Output = Output(),
     recording: Recording = Recording(),
 ) -> int:
@@ -54,7 +67,7 @@ def compare(
         One file for each system, or one file with a --prediction or --score for each.
     """
     output.check()
-    given = keywords(columns, measuring, recording, log)
+    given = keywords(columns, measuring, scale, recording, log)
     for role in ("prediction", "score"):
         if len(given.get(role, ())) == 1:
             given[role] = given[role][0]

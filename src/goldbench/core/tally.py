@@ -78,6 +78,16 @@ class Tally:
         """Equal for tallies whose pseudo-rows are the same, so that those can be kept."""
         return None
 
+    def reframed(self, frame: Any) -> Self:
+        """The same rows in another part's frame, where they can be moved there exactly."""
+        if not _same(self.frame, frame):
+            raise ValueError("tallies with different labels, bins or centres cannot be merged")
+        return self
+
+    def joint_frame(self, other: Self) -> Any:
+        """A frame to which both tallies can be moved."""
+        return self.frame
+
     def holding(self, sums: Floats) -> Self:
         return type(self)(sums, self.frame)
 

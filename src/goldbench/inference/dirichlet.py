@@ -35,8 +35,13 @@ def debiased_difference(first: TallySample, second: TallySample) -> Floats:
 
 
 def _corrections(value: Floats, left_out: Floats, plain: Floats) -> tuple[Floats, Floats]:
-    """Resampling repeats a metric's bias and shrinks its variance; the jackknife does neither."""
-    shift = value - jackknife.bias(value, left_out) - plain.mean(axis=0)
+    """Resampling repeats a metric's bias and shrinks its variance.
+
+    It shows too little of the bias, and the jackknife too much where it leaves out a class's
+    only row, so their estimates are averaged.
+    """
+    repeated = plain.mean(axis=0) - value
+    shift = -repeated - (repeated + jackknife.bias(value, left_out)) / 2
     error = np.sqrt(np.square(jackknife.influence(left_out)).sum(axis=0))
     return shift, np.clip(np.nan_to_num(ratio(error, plain.std(axis=0))), 1.0, 2.0)
 

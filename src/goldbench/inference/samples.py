@@ -108,6 +108,15 @@ class Tallied:
         return imagined
 
 
+class Kept(Tallied):
+    """Tallies whose rows are gone."""
+
+    def __init__(self, buckets: Tally, exact: Tally | None, rows: Rows, units: Units) -> None:
+        super().__init__(type(buckets), rows, lambda: buckets.frame, units, bucketed=True)
+        self.buckets = buckets
+        self.exact = exact or self.total
+
+
 class Sample:
     """What every interval method can ask of a metric."""
 
@@ -127,7 +136,7 @@ class Sample:
     @cached_property
     def resampled(self) -> Floats:
         """The metric in each replicate of an ordinary bootstrap."""
-        return self.under(self.units.resample_counts()[:_ROW_REPLICATES])
+        return self.under(self.units.resample_counts()[:_ROW_REPLICATES].astype(np.float64))
 
     def under(self, weights: Floats) -> Floats:
         """The metric under each row of `weights[replicates, buckets]`."""
@@ -172,7 +181,7 @@ class TallySample(Sample):
 
     @cached_property
     def resampled(self) -> Floats:
-        return self.under(self.units.resample_counts())
+        return self.under(self.units.resample_counts().astype(np.float64))
 
     def under(self, weights: Floats) -> Floats:
         return self._near_value(self.tallied.weighted(weights))

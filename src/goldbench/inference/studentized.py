@@ -18,14 +18,15 @@ from goldbench.inference.units import REPLICATES, Units
 _MOST_SKEW = 4.0
 """A resample of equal values has an infinite t, so t is held to this multiple of Student's."""
 _BEYOND_SEEN = 1.6
-"""An unseen extreme unit pulls this many times as hard as the hardest that was seen."""
+"""An unseen extreme error is this many times as large as the largest that was seen."""
 
 
 def draws(sample: TallySample) -> Floats:
     to_scale, from_scale = sample.metric.link or (np.asarray, np.asarray)
     with np.errstate(all="ignore"):
         pull = jackknife.influence(to_scale(sample.left_out))
-        down, up = _BEYOND_SEEN * pull.min(), max(_BEYOND_SEEN * pull.max(), _surprise(sample))
+        beyond = _BEYOND_SEEN**sample.metric.power
+        down, up = _BEYOND_SEEN * pull.min(), max(beyond * pull.max(), _surprise(sample))
         errors = _reaching(_errors(pull, sample.units), down, up)
         return np.asarray(from_scale(to_scale(sample.value) + errors))
 
@@ -52,7 +53,8 @@ def _errors(pull: Floats, units: Units) -> Floats:
     error = float(np.linalg.norm(pull))
     if not error > 0:
         return np.zeros(REPLICATES)
-    pull, counts = pull / error, units.resample_counts()
+    # The time goes on reading the counts, and single precision is plenty for a t statistic.
+    pull, counts = (pull / error).astype(np.float32), units.resample_counts()
     sums, squares = counts @ pull, counts @ (pull * pull)
     variances = np.maximum(squares - sums * sums / len(pull), 1e-12) * len(pull) / (len(pull) - 1)
     resampled = np.sort(-sums / np.sqrt(variances))

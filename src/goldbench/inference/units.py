@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.tally import Buckets
@@ -38,16 +39,21 @@ class Units:
         if self.count <= self.most_buckets:
             own = np.arange(chunk.start, chunk.stop) if self.groups is None else self.groups[chunk]
             return Buckets(own.astype(np.intp, copy=False), self.size)
-        low, high = _hash_tables(self.seed, self.size)
         if self.groups is not None:
-            unit = self.groups[chunk].astype(np.intp, copy=False)
-            return Buckets(low[unit % len(low)] ^ high[unit >> _LOW_BITS], self.size)
+            return Buckets(self.hashed(self.groups[chunk].astype(np.intp, copy=False)), self.size)
+        # The same hash, without the lookups, since row numbers come in runs.
+        low, high = _hash_tables(self.seed, self.size)
         first, last = chunk.start >> _LOW_BITS, (chunk.stop - 1) >> _LOW_BITS
         skip = chunk.start % len(low)
         if first == last:
             return Buckets(low[skip : skip + chunk.stop - chunk.start] ^ high[first], self.size)
         blocks = (high[first : last + 1, None] ^ low).ravel()
         return Buckets(blocks[skip : skip + chunk.stop - chunk.start], self.size)
+
+    def hashed(self, numbers: Ints) -> Ints:
+        """The bucket of each unit's number, which is below 2^32."""
+        low, high = _hash_tables(self.seed, self.size)
+        return np.asarray(low[numbers & (len(low) - 1)] ^ high[numbers >> _LOW_BITS])
 
     @cached_property
     def effective(self) -> float:
@@ -86,7 +92,7 @@ class Units:
         """Bayesian-bootstrap weights, (replicates, buckets). No unit ever drops out."""
         return _exponentials(self.seed, _rounded_up(self.size))[: self.size].T
 
-    def resample_counts(self) -> Floats:
+    def resample_counts(self) -> NDArray[np.float32]:
         """How often each bucket is drawn in an ordinary bootstrap, (replicates, buckets)."""
         return _counts(self.seed, self.size)
 
@@ -108,8 +114,8 @@ def _exponentials(seed: int, size: int) -> Floats:
 
 
 @lru_cache(maxsize=4)
-def _counts(seed: int, size: int) -> Floats:
+def _counts(seed: int, size: int) -> NDArray[np.float32]:
     picks = np.random.default_rng([seed, 2]).integers(size, size=(REPLICATES, size))
     picks += np.arange(REPLICATES)[:, None] * size
     counts = np.bincount(picks.ravel(), minlength=picks.size)
-    return counts.reshape(picks.shape).astype(np.float64)
+    return counts.reshape(picks.shape).astype(np.float32)

@@ -40,8 +40,8 @@ def difference(first: TallySample, second: TallySample) -> Floats:
     correlation = float(np.clip(a @ b / scale, -1, 1)) if scale else 0.0
     doubt = student_factor(max(2.0, 2 * jackknife.support(a - b) - 1.5)) ** 2
     one, other = _Shares.of(first), _Shares.of(second)
-    unseen = 1 / one.trials / other.trials
-    apart = min(max(1.0, 1 - correlation), (1 - correlation) * doubt + unseen)
+    unseen = 2 / one.trials / other.trials
+    apart = min(2.0, (1 - correlation) * doubt + unseen) if a.any() or b.any() else 1.0
     shared = normal_scores(REPLICATES) * np.sqrt(1 - apart / 2)
     own = first.units.rng(_PAIRING_STREAM).permutation(normal_scores(REPLICATES))
     own = np.concatenate([own, -own]) * np.sqrt(apart / 2)

@@ -1,8 +1,9 @@
 """Each system's metrics with their intervals."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,46 +25,52 @@ def estimates_of(scope: Scope, metrics: Sequence[Metric]) -> list[Estimate]:
 
 def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
     """One estimate, or one for each class."""
-    blank = Estimate(system=system, metric=metric.name, slice=scope.slice, value=math.nan)
+    estimate = partial(Estimate, system=system, metric=metric.name, slice=scope.slice)
     if reason := scope.systems[system].lacks(metric.needs):
-        return [replace(blank, note=reason)]
-    values = np.clip(np.atleast_1d(scope.sample(system, metric).value), *metric.range).tolist()
-    classes = scope.setup.problem.classes if metric.per_class else (None,)
-    bare = [
-        replace(blank, class_=label, value=value, note=metric.undefined if value != value else None)
-        for label, value in zip(classes, values, strict=True)
-    ]
-    if not scope.wants_intervals or all(one.note for one in bare):
-        return bare
-    name = scope.setup.options.interval
-    if name and named.suits(name, scope.sample(system, metric)):
-        ends = named.interval(name, scope.sample(system, metric), scope.setup.options.level)
-        lows, highs = np.atleast_1d(*ends)
-        bounds = [(name, (float(low), float(high))) for low, high in zip(lows, highs, strict=True)]
-    elif scope.too_few:
-        return [replace(one, note=one.note or scope.too_few) for one in bare]
-    else:
-        level = scope.setup.options.level
-        bounds = [(one.method, one.bounds(level)) for one in scope.spreads(system, metric)]
-    return [
-        one if one.note else bounded(replace(one, method=method), ends, metric, scope)
-        for one, (method, ends) in zip(bare, bounds, strict=True)
-    ]
-
-
-def bounded(
-    estimate: Estimate, ends: tuple[float, float], metric: Metric, scope: Scope
-) -> Estimate:
-    """The estimate with this interval, held to the metric's range, or with why it has none."""
+        return [estimate(value=math.nan, note=reason)]
     least, most = metric.range
-    low, high = max(least, min(ends[0], estimate.value)), min(most, max(ends[1], estimate.value))
+    values = [min(max(v, least), most) for v in scope.sample(system, metric).value.ravel().tolist()]
+    classes = scope.setup.problem.classes if metric.per_class else (None,)
+    return [
+        estimate(class_=label, value=value, **fields)
+        for label, value, fields in zip(
+            classes, values, _intervals(scope, system, metric, values), strict=True
+        )
+    ]
+
+
+def _intervals(
+    scope: Scope, system: str, metric: Metric, values: list[float]
+) -> Iterator[dict[str, Any]]:
+    sample, options = scope.sample(system, metric), scope.setup.options
+    ends = None
+    if scope.wants_intervals and options.interval and named.suits(options.interval, sample):
+        ends = np.column_stack(named.interval(options.interval, sample, options.level)).tolist()
+    for position, value in enumerate(values):
+        if math.isnan(value):
+            yield {"note": metric.undefined}
+        elif ends is not None and options.interval:
+            yield interval_fields(value, ends[position], options.interval, metric, scope)
+        elif not scope.wants_intervals or scope.too_few:
+            yield {"note": scope.too_few if scope.wants_intervals else None}
+        else:
+            spread = scope.spreads(system, metric)[position]
+            yield interval_fields(value, spread.bounds(options.level), spread.method, metric, scope)
+
+
+def interval_fields(
+    value: float, ends: Sequence[float], method: str, metric: Metric, scope: Scope
+) -> dict[str, Any]:
+    """An Estimate's interval, held to the metric's range, or else why it has none."""
+    least, most = metric.range
+    low, high = max(least, min(ends[0], value)), min(most, max(ends[1], value))
     if not math.isfinite(ends[1] - ends[0]):
-        note = f"no interval: it rests on too few of the {scope.unit} values to be resampled"
-        return replace(estimate, method=None, note=note)
-    if high - low <= 1e-13 * abs(estimate.value):
-        note = f"no interval: every {scope.unit} gives the same value, which shows no spread"
-        return replace(estimate, method=None, note=note)
-    return replace(estimate, low=low, high=high, note=scope.caution(estimate.method or ""))
+        return {"note": f"no interval: too few of the {scope.unit} values define it"}
+    if high - low <= 1e-13 * abs(value):
+        return {
+            "note": f"no interval: every {scope.unit} gives the same value, so none shows spread"
+        }
+    return {"low": low, "high": high, "method": method, "note": scope.caution(method)}
 
 
 def metrics_for(flag: str, needs: Mapping[str, str], scope: Scope) -> list[Metric]:

@@ -98,7 +98,7 @@ def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
     details = problem.details(metrics, scope.units, setup.options)
     parts.curves += details.curves
     parts.tables |= details.tables
-    parts.findings += details.findings
+    parts.findings += [*scope.remarks(metrics), *details.findings]
     if scope.wants_intervals and (worst := worst_errors(scope)).rows:
         parts.tables["worst"] = worst
     if scope.units.groups is not None:

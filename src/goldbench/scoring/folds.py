@@ -20,7 +20,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Comparison, Estimate, Finding, Listing, Result
 from goldbench.inference import paired
 from goldbench.scoring.comparisons import compare_pair, joined, judged, pairs, tested
-from goldbench.scoring.estimates import bounded, estimate_of
+from goldbench.scoring.estimates import estimate_of, interval_fields
 from goldbench.scoring.evaluate import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.fold_tests import Design
 from goldbench.scoring.scope import Scope
@@ -164,7 +164,9 @@ class _CrossValidation:
             ends.append((low + shift, high + shift))
         lows, highs = np.array(ends).T
         hull = float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))
-        return [bounded(replace(estimate, method="corrected-t"), hull, metric, first)]
+        return [
+            replace(estimate, **interval_fields(estimate.value, hull, "corrected-t", metric, first))
+        ]
 
     def _comparison(self, metric: Metric, system: str, against: str) -> Comparison:
         options, values = self.setup.options, self.by_fold.get(metric.name)

@@ -1,6 +1,6 @@
 """Some or all of the items, with the units and samples that every system shares on them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,9 +9,10 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted
 from goldbench.core.metric import Metric
+from goldbench.core.result import Finding
 from goldbench.core.rows import Rows
 from goldbench.inference import methods
-from goldbench.inference.samples import Sample, Sampler
+from goldbench.inference.samples import Sample, Sampler, TallySample
 from goldbench.inference.spread import Spread
 from goldbench.inference.units import MOST_BUCKETS, Units
 from goldbench.scoring.setup import Setup
@@ -90,6 +91,20 @@ class Scope:
                 one.widened(self.stretch) for one in own
             ]
         return self._spreads[system, metric.name, metric.per_class]
+
+    def remarks(self, metrics: Sequence[Metric]) -> list[Finding]:
+        """The task's findings on the tallies behind these metrics."""
+        findings = []
+        for system, rows in self.systems.items():
+            tallied = [m for m in metrics if isinstance(m.form, type) and not rows.lacks(m.needs)]
+            samples = (self.sample(system, metric) for metric in tallied)
+            totals = {one.tallied.exact for one in samples if isinstance(one, TallySample)}
+            findings += [
+                finding
+                for total in totals
+                for finding in self.setup.problem.remarks(system, total, metrics)
+            ]
+        return findings
 
     @property
     def unit(self) -> str:

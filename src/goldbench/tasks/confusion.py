@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, ratio
+from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric
 from goldbench.core.tally import Tally
 
@@ -70,6 +71,22 @@ class Confusion(Tally):
         """The counts of all classes added up, as one class."""
         cells = np.einsum("...ck,...k->...c", self._cells, self.present.astype(np.float64))
         return Confusion(cells[..., None], Classes(("all",)))
+
+    def joint_frame(self, other: Self) -> Classes:
+        names = {label_key(name): name for name in other.frame.names + self.frame.names}
+        return Classes(tuple(names.values()))
+
+    def reframed(self, frame: Classes) -> Self:
+        """Every row is a true negative of a class that it has never heard of."""
+        place = {label_key(name): code for code, name in enumerate(frame.names)}
+        sums = np.zeros((*self.sums.shape[:-1], len(frame.names)))
+        sums[..., TN, :] = self.sums[..., 0].sum(axis=-1, keepdims=True)
+        for code, name in enumerate(self.frame.names):
+            if label_key(name) in place:
+                sums[..., place[label_key(name)]] = self.sums[..., code]
+            elif self.sums[..., :TN, code].any():
+                raise ValueError(f"the class {name} has no place among {frame.names}")
+        return type(self)(sums, frame)
 
     def pseudo_key(self) -> Hashable | None:
         return ((self.support > 0).tobytes(), self.present.tobytes())

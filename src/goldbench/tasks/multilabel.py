@@ -13,15 +13,14 @@ from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import label_name
 from goldbench.core.metric import HIGH, LOW, Form, Metric
 from goldbench.core.options import Options
+from goldbench.core.result import Finding
 from goldbench.core.rows import Rows
-from goldbench.core.tally import Buckets
-from goldbench.inference.samples import tally_rows
-from goldbench.inference.units import Units
+from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.classification.classes import ClassBook, check_class_count
 from goldbench.tasks.confusion import Classes, Confusion
 from goldbench.tasks.rates import add_rates, undefined_classes
-from goldbench.tasks.task import Details, Problem, Task, answer_column, weights_of
+from goldbench.tasks.task import Problem, Task, answer_column, weights_of
 
 CATALOGUE = Catalogue()
 MOST_CELLS = 500_000_000
@@ -100,12 +99,8 @@ add_rates(CATALOGUE, LabelSets)
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Multilabel(Problem[Labelled]):
-    def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
-        findings = []
-        for name, rows in self.systems.items():
-            sums = tally_rows(LabelSets, rows, rows.classes, None).sums[0]
-            findings += undefined_classes(name, Confusion(sums, rows.classes))
-        return Details(findings=findings)
+    def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
+        return undefined_classes(system, total) if isinstance(total, Confusion) else []
 
     def losses(self, rows: Labelled) -> Floats:
         return hamming_loss(rows)

@@ -61,6 +61,10 @@ class Problem(Generic[R]):
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         return Details()
 
+    def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
+        """What a system's tally shows that a reader of these metrics should know."""
+        return []
+
     def losses(self, rows: R) -> Floats:
         """How wrong each item is, with 0 for right: it ranks the worst errors."""
         raise NotImplementedError
@@ -99,6 +103,8 @@ class Task:
     """Roles in which an empty cell is an answer, not a gap."""
     learning: Literal["classes", "numbers", "clusters"] | None = None
     """What an estimator learns for this task, if one can be trained for it."""
+    streams: bool = False
+    """Whether its rows can be tallied in parts that know nothing of each other."""
     tally: type[Tally] | None = None
     """What a user's own metric gets, if it is written as a function of a tally."""
 

@@ -20,5 +20,6 @@ CLASSIFICATION = Task(
     recognises=lambda inputs: True,
     options=frozenset({"positive", "classes", "threshold", "best_threshold", "cost", "prevalence"}),
     learning="classes",
+    streams=True,
     tally=LabelConfusion,
 )

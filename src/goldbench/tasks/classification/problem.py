@@ -12,7 +12,7 @@ from goldbench.core.labels import label_key
 from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding
-from goldbench.inference.samples import tally_rows
+from goldbench.core.tally import Tally
 from goldbench.inference.units import Units
 from goldbench.tasks.classification import details
 from goldbench.tasks.classification.best_threshold import Choice
@@ -29,7 +29,7 @@ from goldbench.tasks.classification.rows import (
     SCORES,
     Classified,
 )
-from goldbench.tasks.confusion import Classes, Confusion, of_one_class
+from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.rates import undefined_classes
 from goldbench.tasks.task import Details, Problem
 
@@ -79,7 +79,7 @@ class Classification(Problem[Classified]):
         shown = Details()
         if options.intervals:
             shown = details.drawn(self.systems, Band.at(options.level, units), self.prices)
-        tables, findings = dict(shown.tables), [*shown.findings, *self._undefined_classes(metrics)]
+        tables, findings = dict(shown.tables), list(shown.findings)
         if self.prices is not None:
             first = next(iter(self.systems.values()))
             tables["best_constant"], finding = details.constant_cost(self.prices, first)
@@ -93,18 +93,14 @@ class Classification(Problem[Classified]):
             findings.append(Finding("prevalence-restated", "info", message))
         return Details(shown.curves, tables, findings)
 
-    def _undefined_classes(self, metrics: Sequence[Metric]) -> list[Finding]:
+    def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
         averaged = any(
             metric.form is LabelConfusion and metric.interval == "dirichlet-debiased"
             for metric in metrics
         )
-        findings = []
-        for name, rows in self.systems.items():
-            if averaged and rows.predicted is not None and name != BASELINE:
-                frame = Classes(self.classes)
-                sums = tally_rows(LabelConfusion, rows, frame, None).sums[0]
-                findings += undefined_classes(name, Confusion(sums, frame))
-        return findings
+        if not averaged or system == BASELINE or not isinstance(total, Confusion):
+            return []
+        return undefined_classes(system, total)
 
     def losses(self, rows: Classified) -> Floats:
         if rows.predicted is None:

@@ -16,6 +16,8 @@ class Side:
 
     scores: Floats
     weights: Floats | None
+    worth: float | None = None
+    """The effective number of rows, where each score stands for many."""
 
     @classmethod
     def of(cls, score: Floats, chosen: Bools, weights: Floats | None) -> "Side":
@@ -44,6 +46,8 @@ class Side:
 
     @cached_property
     def effective(self) -> float:
+        if self.worth is not None:
+            return self.worth
         return len(self.scores) if self.weights is None else effective_count(self.weights)
 
     def at_least(self, thresholds: Floats) -> Floats:

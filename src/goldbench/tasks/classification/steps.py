@@ -1,15 +1,18 @@
 """The tally behind ranking metrics: counts as the threshold steps down through the scores."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, ratio
-from goldbench.core.tally import Buckets, Tally
+from goldbench.core.arrays import Bools, Floats, Ints, ratio
+from goldbench.core.rows import Rows
+from goldbench.core.tally import Buckets
+from goldbench.inference.sketch import Restored, Sketch, Sketched
 from goldbench.tasks.classification.rows import Classified
-from goldbench.tasks.classification.sorted_scores import SortedScores
+from goldbench.tasks.classification.sorted_scores import Side, SortedScores
 
 _EXACT_STEPS = 128
 _GRID = 1 << 16
@@ -23,7 +26,14 @@ class Cuts(NamedTuple):
     """For many rows: the cell of each stretch of an even grid, or -1 if an edge falls in it."""
 
 
-class Steps(Tally):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Binned(Rows):
+    """Stands in for rows of which only the sorted scores are left."""
+
+    ranked: SortedScores
+
+
+class Steps(Sketched):
     """Cells: as `SortedScores.steps`.
 
     The value comes from every step. Buckets are tallied on a selection of them, to which each
@@ -65,6 +75,37 @@ class Steps(Tally):
         sums[:, 1, :-1], sums[:, 1, -1] = from_top[:, 0, 1::2], from_top[:, 0, -1]
         sums[:, 2] = from_top[:, 0, ::2]
         return sums
+
+    @classmethod
+    def sketched(cls, rows: Classified) -> tuple[Floats, Bools]:
+        assert rows.score is not None
+        return rows.score, rows.is_positive
+
+    @classmethod
+    def restored(cls, sketch: Sketch, witness: Classified) -> Restored:
+        fine, frame = sketch.fine, Cuts(np.zeros(0), witness.prevalence)
+
+        def side(scores: Floats, positive: int) -> Side:
+            used = fine.weights[positive] > 0
+            return Side(scores[used], fine.weights[positive][used], sketch.effective[positive])
+
+        # Within a bin the positives may tie with the negatives, lead them all, or trail them all.
+        tied, *ends = (
+            SortedScores(side(positives, 1), side(negatives, 0))
+            for positives, negatives in (
+                (fine.lowest, fine.lowest),
+                (fine.highest, fine.lowest),
+                (fine.lowest, fine.highest),
+            )
+        )
+        fp, tp = np.moveaxis(np.cumsum(sketch.by_bucket[..., ::-1], axis=-1), 1, 0)
+        sums = np.stack([tp, fp, fp - sketch.by_bucket[:, 0, ::-1]], axis=1)
+        return Restored(
+            _Binned(ranked=tied),
+            cls(sums, frame),
+            [cls(end.steps, frame) for end in ends],
+            cls(tied.steps, frame),
+        )
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
         """A positive and a negative, each ranked first or last."""

@@ -99,5 +99,6 @@ REGRESSION = Task(
     recognises=recognises,
     numeric=frozenset({"truth", "prediction"}),
     learning="numbers",
+    streams=True,
     tally=Errors,
 )

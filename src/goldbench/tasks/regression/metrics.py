@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, ratio
+from goldbench.core.arrays import Bools, Floats, ratio
 from goldbench.core.metric import HIGH, LOW
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
+from goldbench.inference.sketch import Restored, Sketch, Sketched
 from goldbench.tasks.catalogue import Catalogue
 
 CATALOGUE = Catalogue()
@@ -47,6 +48,12 @@ class Errors(Tally):
         table = np.stack([buckets.mass(rows.weights, len(miss)), *sums], axis=-1)
         return np.where(np.isinf(table), np.nan, table)
 
+    def reframed(self, frame: float) -> Self:
+        shift, sums = self.frame - frame, self.sums.copy()
+        sums[..., 5] += shift * (2 * sums[..., 4] + shift * sums[..., 0])
+        sums[..., 4] += shift * sums[..., 0]
+        return type(self)(sums, frame)
+
     def _mean(self, cell: int) -> Floats:
         return ratio(self.sums[..., cell], self.sums[..., 0])
 
@@ -77,7 +84,7 @@ _error = partial(
 )
 
 
-@_error(link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0))))
+@_error(power=2, link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0))))
 def rmse(e: Errors) -> Floats:
     """Root of the mean squared error, in the units of the gold."""
     return np.sqrt(e.squared_error)
@@ -100,7 +107,7 @@ def r2(e: Errors) -> Floats:
     return 1 - ratio(e.squared_error, e.gold_variance)
 
 
-@_error(outcomes=lambda rows: rows.misses**2)
+@_error(power=2, outcomes=lambda rows: rows.misses**2)
 def mse(e: Errors) -> Floats:
     """Mean squared error."""
     return e.squared_error
@@ -120,7 +127,7 @@ class Quantiles(NamedTuple):
     values: Floats
 
 
-class MedianSplit(Tally):
+class MedianSplit(Sketched):
     """Cells: the weight of all rows, and of those whose error is at most the median."""
 
     frame: Quantiles
@@ -145,6 +152,26 @@ class MedianSplit(Tally):
     def count(cls, rows: Predicted, buckets: Buckets, frame: Quantiles) -> Floats:
         within = (rows.misses <= frame.median).view(np.int8)
         return np.cumsum(buckets.cells(1 - within, 2, rows.weights), axis=1)[:, ::-1]
+
+    @classmethod
+    def sketched(cls, rows: Predicted) -> tuple[Floats, Bools]:
+        return rows.misses, np.zeros(len(rows), dtype=bool)
+
+    @classmethod
+    def restored(cls, sketch: Sketch, witness: Predicted) -> Restored:
+        def split_of(misses: Floats) -> Self:
+            rows = Predicted(truth=0 * misses, predicted=misses, weights=sketch.fine.weights[0])
+            frame = cls.frame_for(rows, None)
+            # The buckets know only coarse bins, so they are split at the edge nearest the median.
+            reached = np.cumsum(sketch.by_bucket[:, 0], axis=-1)
+            shares = reached.sum(axis=0) / reached[:, -1].sum()
+            edge = int(np.argmin(np.abs(shares - frame.share_within)))
+            return cls(reached[:, [-1, edge]], frame._replace(share_within=float(shares[edge])))
+
+        least, most = (split_of(end) for end in (sketch.fine.lowest, sketch.fine.highest))
+        middle = split_of(sketch.fine.lowest / 2 + sketch.fine.highest / 2)
+        ends = [one.holding(one.sums.sum(axis=0)) for one in (least, most)]
+        return Restored(witness, middle, ends)
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
         weight = rng.standard_exponential(draws)

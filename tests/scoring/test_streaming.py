@@ -1,0 +1,177 @@
+"""Rows scored in parts, in batches and on a cluster give what they give in memory."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from sklearn import metrics as sk
+
+import goldbench as gb
+from goldbench.api import accumulator
+from goldbench.inference import sketch
+from goldbench.readers import parts
+
+SIZE = 24_000
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 300_000)
+    monkeypatch.setattr(parts, "PART_CELLS", 40_000)
+    monkeypatch.setattr(accumulator, "HELD_CELLS", 10_000)
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    truth, noise = rng.random(SIZE) < 0.3, rng.normal(size=(3, SIZE))
+    kind, amount = np.sort(rng.integers(5, size=SIZE)), np.sort(rng.normal(1e7, 2, SIZE))
+    return pl.DataFrame(
+        {
+            "truth": truth.astype(int),
+            "old": expit(noise[0] + truth - 1),
+            "new": expit(noise[0] + 0.3 * noise[1] + 1.2 * truth - 1),
+            "kind": np.array(list("edcba"))[kind],
+            "guess": np.array(list("edcbaz"))[kind + (noise[2] > 1)],
+            "amount": amount,
+            "estimate": amount + noise[1],
+            "w": rng.lognormal(size=SIZE),
+            "site": rng.integers(3000, size=SIZE),
+        }
+    )
+
+
+def assert_alike(streamed, whole):
+    assert streamed.to_dict()["rows"] == whole.to_dict()["rows"]
+    pairs = [*zip(streamed.estimates, whole.estimates, strict=True)]
+    for ours, theirs in [*pairs, *zip(streamed.comparisons, whole.comparisons, strict=True)]:
+        field = "value" if isinstance(ours, gb.Estimate) else "difference"
+        assert (ours.system, ours.metric) == (theirs.system, theirs.metric)
+        assert getattr(ours, field) == pytest.approx(getattr(theirs, field), abs=1e-9, nan_ok=True)
+        assert ours.high - ours.low == pytest.approx(
+            theirs.high - theirs.low, rel=0.2, nan_ok=True
+        ), ours
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("verb", "columns"),
+    [
+        (gb.score, {"score": "old"}),
+        (gb.score, {"score": "old", "weight": "w", "group": "site"}),
+        (gb.score, {"truth": "kind", "prediction": "guess"}),
+        (gb.score, {"truth": "amount", "prediction": "estimate"}),
+        (gb.compare, {"score": ["old", "new"]}),
+    ],
+)
+def test_a_file_in_parts(rows, tmp_path, ending, verb, columns):
+    path = tmp_path / f"rows.{ending}"
+    getattr(rows, f"write_{ending}")(path)
+    assert len(parts.parts_of(path)) > 3
+    streamed, whole = verb(data=path, stream=True, **columns), verb(data=path, **columns)
+    assert_alike(streamed, whole)
+    assert {one.code for one in streamed.findings} == {
+        "streamed",
+        *(one.code for one in whole.findings),
+    }
+
+
+def test_the_size_of_the_parts_changes_nothing(rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(sketch, "MOST_FINE_BINS", 2000)
+    rows.write_parquet(tmp_path / "rows.parquet")
+    found = []
+    for cells in (40_000, 70_001):
+        monkeypatch.setattr(parts, "PART_CELLS", cells)
+        report = gb.score(data=tmp_path / "rows.parquet", score="old", stream=True)
+        found.append([(one.value, one.low, one.high) for one in report.estimates])
+    np.testing.assert_allclose(*found, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("metric", "peer", "truth", "role", "column"),
+    [
+        ("roc_auc", sk.roc_auc_score, "truth", "score", "old"),
+        ("average_precision", sk.average_precision_score, "truth", "score", "old"),
+        ("median_ae", sk.median_absolute_error, "amount", "prediction", "estimate"),
+    ],
+)
+def test_a_binned_value_lies_within_its_stated_bound(
+    rows, tmp_path, monkeypatch, metric, peer, truth, role, column
+):
+    monkeypatch.setattr(sketch, "MOST_FINE_BINS", 1500)
+    rows.write_parquet(tmp_path / "rows.parquet")
+    found = gb.score(truth, data=tmp_path / "rows.parquet", stream=True, **{role: column})[metric]
+    assert (
+        0
+        < abs(found.value - peer(rows[truth], rows[column]))
+        <= float(found.note.split()[-1])
+        < 0.01
+    )
+
+
+def test_a_large_file_is_streamed_unless_it_cannot_be(rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "LARGE_BYTES", 1000)
+    rows.write_csv(tmp_path / "rows.csv")
+    given = {"data": tmp_path / "rows.csv", "score": "old"}
+    assert [one.code for one in gb.score(**given).findings] == ["streamed"]
+    assert gb.score(**given, by="kind").tables["slices"]
+    with pytest.raises(gb.InputError, match="--by needs all the rows"):
+        gb.score(**given, by="kind", stream=True)
+
+
+def test_a_fault_in_a_later_part_names_its_line_in_the_file(tmp_path, cli):
+    lines = ["Results", "", "truth,score,remark", *['1,0.75,"a\nb"', "0,0.25,"] * 40_000, "1,n/a,"]
+    (tmp_path / "rows.csv").write_text("\n".join(lines) + "\n")
+    refused = cli("score", tmp_path / "rows.csv", "--stream")
+    assert refused.status == 2 and "line 120004" in refused.err
+    result = cli("score", tmp_path / "rows.csv", "--stream", "--missing", "drop", "--json").json
+    assert (result["rows"], result["about"]["missing"]["dropped"]) == (80_000, 1)
+
+
+@pytest.mark.parametrize("size", [900, SIZE])
+def test_accumulators_merge_to_the_whole(rows, size):
+    rows, workers = rows.head(size), [gb.Accumulator(), gb.Accumulator()]
+    buffer = np.empty(300)
+    for turn, batch in enumerate(rows.iter_slices(300)):
+        buffer[:] = batch["old"]
+        workers[turn % 2].update(batch["truth"], score=buffer)
+    merged = workers[0].merge(pickle.loads(pickle.dumps(workers[1])))
+    assert_alike(merged.report(), gb.score(rows["truth"], score=rows["old"]))
+
+
+def test_an_accumulator_refuses_what_it_cannot_merge():
+    with pytest.raises(gb.InputError, match="different keywords"):
+        gb.Accumulator(threshold=0.3).merge(gb.Accumulator())
+    with pytest.raises(gb.InputError, match="differ in their columns"):
+        gb.Accumulator().update([0, 1], [0, 0]).update([0, 1], score=[0.1, 0.9]).report()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(rows, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    for number, shard in enumerate(rows.iter_slices(1000)):
+        shard.write_parquet(tmp_path / f"part-{number:02}.parquet")
+    given = {"data": tmp_path, "score": "old"}
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, **local) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim, killed = next(iter(client.run(os.getpid).values())), threading.Event()
+
+        def kill_midway():
+            deadline = time.monotonic() + 120
+            while cluster.scheduler.n_tasks < 8 and time.monotonic() < deadline:
+                time.sleep(0.005)
+            os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
+            killed.set()
+
+        threading.Thread(target=kill_midway, daemon=True).start()
+        on_cluster = gb.score(**given, scheduler=cluster.scheduler_address)
+        assert killed.is_set()
+    assert on_cluster.to_dict() == gb.score(**given, stream=True).to_dict()
