@@ -148,3 +148,8 @@ def test_slips():
     assert codes(truth=truth, prediction=[1, 1, 0], id=["a", "b", "a"]) == ["repeated-ids"]
     gold, data = {"name": ["p", "q"], "truth": [0, 1]}, {"name": ["q", "p"], "prediction": [1, 0]}
     assert codes(data=data, gold=gold) == ["row-order-differs"]
+
+
+def test_a_gold_of_scores_is_predicted_by_scores():
+    inputs = read(gold={"id": [1, 2], "score": [3.5, 1]}, data={"id": [2, 1], "score": [2, 4]})
+    assert answers(inputs) == {"model": ["4", "2"]}

@@ -60,6 +60,7 @@ SAME = {
     "thousands spaces.csv": EUROPEAN.replace("1200", "1\xa0200,0"),
     "thousands commas.csv": CLEAN.replace("1200", '"1,200"'),
     "percent.csv": CLEAN.replace("0.25", "25%").replace("0.125", "12.5 %"),
+    "full width.csv": CLEAN.replace("0.25", "０．２５"),
     "exponents.csv": CLEAN.replace("0.25", "2.5e-01"),
     "tabs.tsv": CLEAN.replace(",", "\t"),
     "tabs.txt": CLEAN.replace(",", "\t"),

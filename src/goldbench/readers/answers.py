@@ -98,6 +98,11 @@ def _with_found(system: Predictions, picker: Picker, gold: Gold, sources: Source
             indicators = picker.prefixed("prediction")
         if not indicators and (found := picker.found("prediction", tiers=2)) is not None:
             columns["prediction"] = found
+    truth = gold.columns.get("truth")
+    # Where the gold's own column is called "score", so are the predictions of it.
+    graded = sources.gold is not None and truth is not None and truth.name.lower() == "score"
+    if graded and "prediction" not in columns and picker.is_free("score"):
+        columns["prediction"] = picker.take("score")
     if "score" not in columns and not probabilities:
         probabilities = picker.prefixed("probabilities")
         if (found := picker.found("score", tiers=1 if probabilities else 2)) is not None:
@@ -133,7 +138,7 @@ def _under_another_name(
 
 def _has_indicators(truth: Any, sources: Sources) -> bool:
     if isinstance(truth, Mapping):
-        return True
+        return bool(truth)
     if width_of(truth) is None or sources.task == "text":
         return False
     if hasattr(truth, "columns"):

@@ -36,7 +36,7 @@ def is_parquet(path: Path) -> bool:
 
 def read_parquet(path: Path, label: str) -> Table:
     """One file, a folder or a pattern. Folders such as `year=2024` become columns."""
-    parts = [path] if path.is_file() else _parts(path, label)
+    parts = [path] if path.is_file() else parquet_files(path, label)
     # Polars would fetch what looks like an address, and expand what looks like a pattern.
     local = [part.absolute() for part in parts]
     partitioned = path.is_dir() and any("=" in str(part.parent.relative_to(path)) for part in parts)
@@ -45,7 +45,8 @@ def read_parquet(path: Path, label: str) -> Table:
     )
 
 
-def _parts(path: Path, label: str) -> list[Path]:
+def parquet_files(path: Path, label: str) -> list[Path]:
+    """The files of a folder or a pattern, in order of their names."""
     if path.is_dir():
         found = [
             file

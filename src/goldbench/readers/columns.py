@@ -38,7 +38,9 @@ def as_column(values: Any, name: str, origin: Origin = IN_MEMORY) -> Column:
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set):
         return _from_cells(list(values), name, origin)
     given = (
-        quoted(values) if isinstance(values, str | os.PathLike) else f"a {type(values).__name__}"
+        quoted(values)
+        if isinstance(values, str | os.PathLike)
+        else f"of the type {type(values).__name__}"
     )
     raise InputError(f"{name} is {given}. Give a list, an array or a column, one value to a row.")
 

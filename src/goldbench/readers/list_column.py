@@ -57,8 +57,10 @@ class ListColumn:
         return self.cells.alias(self.name)
 
     def _refuse(self, wanted: str) -> NoReturn:
+        if not len(self):
+            raise InputError(f"{self.name} holds lists, where one {wanted} to a row is needed.")
         row = self.cells.is_not_null().arg_max() or 0
-        cell = cell_text(self.cells.slice(row, 1).to_list()[0]) if len(self) else "[]"
+        cell = cell_text(self.cells.slice(row, 1).to_list()[0])
         raise InputError(
             f"{self.place(row)} holds the list {quoted(cell)}, where one {wanted} is needed. "
             "Give one to a row, or pass --task multilabel if rows have several classes."

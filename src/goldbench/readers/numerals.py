@@ -17,6 +17,7 @@ PADDING = (
 """Characters that cannot be seen at either end of a cell."""
 
 _LOOKALIKES = {"\u2212": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+_LOOKALIKES |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}  # Full width.
 _SAMPLE_CELLS = 20_000
 _STREAMING_FROM = 100_000
 
@@ -95,7 +96,7 @@ def read_numerals(
     failed = cast.null_count() > cells.null_count()
     if failed:
         # Cells such as "n/a" leave the others as they were read.
-        failed = cells.filter(cast.is_null()).str.contains(r"(?i)[0-9]|inf").any()
+        failed = cells.filter(cast.is_null()).str.contains(r"(?i)\d|inf").any()
     if not failed and (convention.trusts_points() or not _may_hide_thousands(cells)):
         return Numerals(cast.to_numpy(), plain=True)
 

@@ -168,6 +168,8 @@ def _in_order(columns: list[Column], classes: Sequence[Any] | None, role: str) -
             "matched to classes by name. Pass classes= in the order of the columns, such as "
             "classes=model.classes_, or pass one score to a row as score=."
         )
+    if isinstance(classes, str) or not hasattr(classes, "__len__"):
+        raise InputError(f"classes is {quoted(classes)}. List the name of each class.")
     if len(classes) != len(columns):
         raise InputError(
             f"{role} has {counted(len(columns), 'column')}, but classes names {len(classes):,}. "

@@ -1,12 +1,13 @@
 """Findings for inputs that can be read, but are probably not what the user meant."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Bools
-from goldbench.core.errors import counted, quoted
+from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Predictions
 from goldbench.core.labels import MISSING, label_key
 from goldbench.core.result import Finding
@@ -26,8 +27,10 @@ def differing(one: Column, other: Column) -> Bools:
     kinds = {one.kind, other.kind}
     if "list" in kinds:
         return np.array(one.texts(), object) != np.array(other.texts(), object)  # type: ignore[no-any-return]
-    if "real" in kinds and one.gaps(numeric=True) is None and other.gaps(numeric=True) is None:
-        return _unequal_numbers(one, other)
+    if "real" in kinds:
+        # Whether cells must be numbers is for the task to say.
+        with suppress(InputError):
+            return _unequal_numbers(one, other)
     left, right = one.labels(), other.labels()
     codes = {label_key(name): code for code, name in enumerate(left.names)}
     unknown = MISSING - 1
