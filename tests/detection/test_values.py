@@ -129,6 +129,15 @@ def test_copies_of_a_box_within_an_image_do_not_narrow_the_interval():
     assert width(20) == pytest.approx(width(1), rel=0.1)
 
 
+def test_a_flawless_result_is_not_taken_for_as_many_independent_boxes():
+    def doubt(images, boxes):
+        image, x = np.repeat(np.arange(images), boxes), np.tile(20 * np.arange(boxes), images)
+        gold = {"image": image, "x": x, "y": 0 * x, "w": 0 * x + 10, "h": 0 * x + 10}
+        return 1 - gb.score(gold, gold)["recall"].low
+
+    assert doubt(40, 25) > 3 * doubt(1000, 1)
+
+
 def test_compare_finds_the_better_detector():
     dataset, answers = scene(np.random.default_rng(5), images=60)
     exact = [{**one, "score": 2.0} for one in dataset["annotations"][::2]]

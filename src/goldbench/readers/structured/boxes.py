@@ -6,6 +6,7 @@ from goldbench.readers.structured.mark_names import BOX, COORDINATES, IMAGE
 from goldbench.readers.structured.mark_sources import first_sources, names_in
 
 _COCO_PARTS = {"images", "annotations", "categories", "licenses", "info"}
+_COCO_FIELDS = {"bbox", "segmentation", "file_name"}
 
 
 def recognises(sources: Sources) -> bool:
@@ -19,7 +20,7 @@ def recognises(sources: Sources) -> bool:
     if gold is None or (predicted and not _has_boxes(predicted) and not predicted & _COCO_PARTS):
         return False
     truth = names_in(gold)
-    if len(truth & _COCO_PARTS) > 1 or (truth & _COCO_PARTS and truth & {"bbox", "file_name"}):
+    if len(truth & _COCO_PARTS) > 1 or (truth & _COCO_PARTS and truth & _COCO_FIELDS):
         return True
     # Where both sides give each box an id, the boxes are given and only their classes are judged.
     return _has_boxes(truth) and "id" not in truth & predicted

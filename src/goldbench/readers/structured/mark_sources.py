@@ -37,7 +37,7 @@ def first_sources(sources: Sources) -> tuple[Any, Any]:
 def names_in(source: Any) -> set[str]:
     """The names of a source's columns or fields, from a glance at its opening."""
     if is_path(source):
-        return header(opening(source))
+        return header(opening(source)) - {""}
     is_list = isinstance(source, list | tuple) and len(source) > 0
     return column_names(source[0] if is_list else source)
 

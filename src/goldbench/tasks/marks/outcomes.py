@@ -1,6 +1,6 @@
 """Marks that were found, missed or spurious, item by item, and the rates that follow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -121,6 +121,9 @@ class ByClass(Confusion):
         k = len(frame.names)
         cell = rows.outcomes.kind[at] * k + rows.outcomes.label[at] * (not cls.pools)
         return own.cells(cell, 4 * k, weights).reshape(-1, 4, k)
+
+    def pseudo_key(self) -> Hashable:
+        return super().pseudo_key(), self.frame.clumps
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
         return np.array(self.frame.clumps) * super().pseudo_rows(rng, draws, count)
