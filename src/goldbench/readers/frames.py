@@ -32,7 +32,7 @@ def from_memory(source: Any, label: str) -> Table:
         return _from_columns({name: source[name] for name in source.dtype.names}, origin)
     if library == "pyarrow" and hasattr(source, "column_names"):
         return _table(source.column_names, source.columns, source.num_rows, origin)
-    if hasattr(source, "columns") or hasattr(source, "collect_schema"):
+    if hasattr(source, "collect_schema") or hasattr(source, "columns"):
         return _from_other_frame(source, origin)
     column = as_column(source, label)
     return _table([LONE_COLUMN], [column], len(column), origin)

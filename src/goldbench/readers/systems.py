@@ -167,7 +167,12 @@ def _spellings(source: Any) -> tuple[str, ...]:
 
 
 def _is_table(value: object) -> bool:
-    return is_path(value) or isinstance(value, Table | Mapping) or hasattr(value, "columns")
+    return (
+        is_path(value)
+        or isinstance(value, Table | Mapping)
+        or hasattr(value, "collect_schema")
+        or hasattr(value, "columns")
+    )
 
 
 def _is_array(value: object) -> bool:
