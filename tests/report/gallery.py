@@ -1,8 +1,12 @@
 """A report of every kind, each made once through the public interface."""
 
+import json
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 import goldbench as gb
 
@@ -17,6 +21,13 @@ AWKWARD = [
     'it\'s "q" \\',
 ]
 GALLERY = {}
+
+
+_SCRATCH = tempfile.TemporaryDirectory()
+
+
+def folder():
+    return Path(_SCRATCH.name)
 
 
 def shown(make):
@@ -164,3 +175,113 @@ def trained():
         "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
     }
     return gb.benchmark(systems, *load_breast_cancer(return_X_y=True), folds=5)
+
+
+@shown
+def with_references():
+    benchmark = folder() / "benchmark.toml"
+    benchmark.write_text(
+        '[data]\nsource = "sklearn:wine"\n[protocol]\nfolds = 3\nmetrics = ["accuracy"]\n'
+        '[systems.tree]\nestimator = "sklearn.tree.DecisionTreeClassifier"\n'
+        "tune = { max_depth = [1, 3] }\n"
+        '[references]\n"made-up figure" = { accuracy = 0.97 }\n'
+    )
+    return gb.run(benchmark)
+
+
+@shown
+def spans():
+    gold = [["B-PER", "I-PER", "O", "B-LOC"], ["O", "B-ORG", "O", "B-LOC"]] * 15
+    tags = [["B-PER", "O", "O", "B-LOC"], ["O", "B-ORG", "B-PER", "B-LOC"]] * 10 + gold[:10]
+    return gb.score(gold, tags, task="spans")
+
+
+@shown
+def detection():
+    rng = np.random.default_rng(0)
+    gold, boxes = folder() / "gold.json", folder() / "boxes.json"
+    marks = [
+        {"id": i + 1, "image_id": i // 2, "category_id": i % 2, "area": 1600, "iscrowd": 0}
+        | {"bbox": [60 * (i % 2), 10, 40, 40]}
+        for i in range(60)
+    ]
+    images = [{"id": i} for i in range(30)]
+    classes = [{"id": 0, "name": "car"}, {"id": 1, "name": "bicycle"}]
+    gold.write_text(json.dumps({"images": images, "categories": classes, "annotations": marks}))
+    moved = [
+        {"image_id": one["image_id"], "category_id": one["category_id"], "score": rng.random()}
+        | {"bbox": [one["bbox"][0] + rng.uniform(0, 18), 10, 40, 40]}
+        for one in marks
+    ]
+    boxes.write_text(json.dumps(moved))
+    return gb.score(data=boxes, gold=gold, task="detection")
+
+
+def ratings(truth):
+    skills = {"r1": 0.9, "r2": 0.85, "r3": 0.8, "r4": 0.55}
+    return {"item": np.arange(len(truth))} | {
+        name: guessed(truth, ["a", "b", "c"], skill, seed)
+        for seed, (name, skill) in enumerate(skills.items())
+    }
+
+
+@shown
+def raters():
+    return gb.raters(ratings(np.arange(120) % 3))
+
+
+@shown
+def with_humans():
+    truth, names = np.arange(120) % 3, ["a", "b", "c"]
+    systems = {"old": guessed(truth, names, 0.7, 8), "new": guessed(truth, names, 0.85, 9)}
+    return gb.compare(np.array(names)[truth], systems, id=np.arange(120), raters=ratings(truth))
+
+
+@shown
+def preferences():
+    rng = np.random.default_rng(0)
+    a = rng.integers(3, size=150)
+    b, names = (a + rng.integers(1, 3, 150)) % 3, np.array(["small", "medium", "large"])
+    winner = np.where(a + rng.logistic(size=150) > b, a, b)
+    return gb.rank({"a": names[a], "b": names[b], "winner": names[winner]})
+
+
+@shown
+def audit():
+    truth, weak, strong = scored(300)
+    data = {"truth": truth, "age": weak, "income": strong, "refunded": truth * 2.0}
+    return gb.audit(data, "truth")
+
+
+@shown
+def split():
+    truth, weak, _ = scored(60)
+    return gb.split({"truth": truth, "x": weak}, "truth", folds=3)
+
+
+@cache
+def store():
+    truth, *scores = scored(300, (1, 1.3, 1.2, 1.6))
+    for place, score in enumerate(scores):
+        rows = slice(300 if place < 2 else 250)
+        gb.score(truth[rows], score=score[rows], record="main", store=folder() / "store")
+    return folder() / "store"
+
+
+@shown
+def records():
+    return gb.records(store=store())
+
+
+@shown
+def trend():
+    return gb.trend("main", store=store())
+
+
+@shown
+def gate():
+    truth, old, new = scored(600, (2, 1))
+    region = np.random.default_rng(1).choice(["north", "south"], len(truth))
+    with pytest.raises(gb.GateFailed) as failure:
+        gb.gate(truth, new > 0.5, against=old > 0.5, metrics="f1", by=region)
+    return failure.value.report

@@ -28,6 +28,8 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
         "“": "``",
         "”": "''",
+        "\N{NO-BREAK SPACE}": "~",
+        "µ": r"$\mu$",
         "−": "$-$",
         "±": r"$\pm$",
         "×": r"$\times$",
@@ -50,9 +52,9 @@ def as_latex(result: Result) -> str:
         _text(" ".join(document.verdict)),
         *(rf"\emph{{Caution:}} {_text(' '.join(doubt.splitlines()))}" for doubt in doubts),
         *(block for exhibit in document.for_print for block in _floats(exhibit)),
-        rf"\paragraph{{Methods.}} {_text(document.methods)}",
+        document.methods and rf"\paragraph{{Methods.}} {_text(document.methods)}",
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(block for block in blocks if block) + "\n"
 
 
 def _text(text: str) -> str:

@@ -9,9 +9,11 @@ from goldbench.report.document.parts import Cell, Table
 from goldbench.report.text import harmless
 
 _MOST_ROWS = 50
+_BRIEF_ROWS = 20
+_BRIEF_TABLES = ("checks", "regressions", "metrics")
 # An underscore inside a word and a bracket that opens no link are safe, and read better bare.
 _MARKUP = re.compile(
-    r"[\\`*<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?=[\^!]|.\])"
+    r"[\\`*>|~$&#]|<(?! )|@(?!\d)|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?=[\^!]|.\])"
     r"|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]"
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -30,11 +32,15 @@ def as_markdown(result: Result) -> str:
             for one in document.findings
         ),
     ]
-    for exhibit in document.for_print:
+    shown = document.for_print
+    if document.is_brief:
+        shown = [one for one in shown if one.name in _BRIEF_TABLES]
+    for exhibit in shown:
         assert exhibit.table is not None
-        table = exhibit.table.cut(_MOST_ROWS)
+        table = exhibit.table.cut(_BRIEF_ROWS if document.is_brief else _MOST_ROWS)
         blocks += [f"### {_text(exhibit.caption)}", "\n".join(_table(table)), _text(table.footnote)]
-    blocks += ["### Methods", _text(document.methods)]
+    if document.methods and not document.is_brief:
+        blocks += ["### Methods", _text(document.methods)]
     return "\n\n".join(block for block in blocks if block) + "\n"
 
 
@@ -44,7 +50,7 @@ def _text(text: str) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = _text(cell.text) if cell.value is None else cell.text.replace("<", "\\<")
+    text = _text(cell.text) if cell.value is None else cell.text
     text = f"**{text}**" if cell.strong and text else text
     return " ".join(part for part in (text, _text(cell.aside), _text(cell.mark)) if part)
 

@@ -74,10 +74,11 @@ class Report:
         if len(found) == 1:
             return found[0]
         systems, classes = self._result.systems, self._result.classes
+        example = (found[0].class_ or found[0].system) if found else systems[0]
         raise KeyError(
             f"{len(found)} estimates fit {key!r}. Name a system ({listed(systems)})"
             f"{f' or a class ({listed(classes)})' if classes else ''} too: "
-            f"report[{metric!r}, {(found[0].class_ or found[0].system) if found else systems[0]!r}]."
+            f"report[{metric!r}, {example!r}]."
         )
 
     def __str__(self) -> str:

@@ -35,10 +35,7 @@ def chart_named(result: Result, name: str | None, system: str | None) -> "alt.La
         systems = [one.system for one in drawn[name] if one.system is not None]
         remedy = f"Choose one of {listed(systems)}" if systems else "Leave the system out"
         raise InputError(f"There is no chart {quoted(name)} of {quoted(system)} alone. {remedy}.")
-    # Unchecked, since Altair would otherwise rebuild every row of data as an object.
-    spec = _titled(own[0])
-    layers = [alt.Chart.from_dict(one) for one in spec.pop("layer")]
-    return alt.LayerChart(layer=layers, **spec)
+    return alt.LayerChart.from_dict(_titled(own[0]))
 
 
 def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFormat) -> list[Path]:

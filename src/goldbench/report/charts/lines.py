@@ -8,7 +8,7 @@ from goldbench.core.result import Curve
 from goldbench.report.charts.style import DASHES, INK, Spec, chart, guide, keyed, layer, quantity
 from goldbench.report.text import harmless
 
-MOST_BANDS = 3
+_MOST_BANDS = 3
 _SOLID_LINES = 2
 
 
@@ -24,6 +24,10 @@ class Axes:
     """The height of a dashed line to compare with."""
     points: bool = False
     interpolate: str = "linear"
+    in_time: bool = False
+    """Whether x is in milliseconds since 1970."""
+    breaks: Sequence[float] = ()
+    """Where to draw upright dashed lines."""
 
 
 def lines(
@@ -36,6 +40,8 @@ def lines(
 ) -> Spec:
     """`curves` by the name that the legend gives them, over `faint` lines and a `cloud` of dots."""
     x = quantity("x", axes.x, axes.x_axis, **axes.x_scale)
+    if axes.in_time:
+        x |= _in_time([at for curve in curves.values() for at in curve.x])
     y = quantity("y", axes.y, **axes.y_scale)
     place = {"x": x, "y": y, "color": keyed("name", colours)}
     path = place | {"order": {"field": "step", "type": "quantitative"}}
@@ -47,35 +53,53 @@ def lines(
         layers.append(layer("line", {"x": x, "y": y}, ends, **dashed))
     if cloud:
         layers.append(_unpacked(layer("circle", place, _packed(cloud), size=22, opacity=0.3)))
-    if len(curves) <= MOST_BANDS and any(curve.low for curve in curves.values()):
+    if bands := with_bands(curves):
         band = place | {"y": y | {"field": "low", "stack": None}, "y2": {"field": "high"}}
-        layers.append(_unpacked(layer("area", band, opacity=0.16, **look), "low", "high"))
+        area = layer("area", band, _packed(bands, "low", "high"), opacity=0.16, **look)
+        # A band around one point has no width to fill.
+        lone = {name: curve for name, curve in bands.items() if len(curve.x) == 1}
+        whisker = layer("rule", band, _packed(lone, "low", "high"), strokeWidth=6, opacity=0.3)
+        layers += [_unpacked(one, "low", "high") for one in (area, whisker)]
+    breaks = [{"x": at} for at in axes.breaks]
+    layers.append(layer("rule", {"x": x}, breaks, color=INK, opacity=0.6, strokeDash=[4, 4]))
     if axes.level is not None:
         layers.append(guide("y", axes.level))
     if faint:
         layers.append(_unpacked(layer("line", path, _packed(faint), strokeWidth=1, opacity=0.5)))
     if len(colours) > _SOLID_LINES:
         path["strokeDash"] = keyed("name", dict(zip(colours, cycle(DASHES))))
-    layers.append(_unpacked(layer("line", path, strokeWidth=2, **look)))
-    tips = [
-        {"field": "name", "title": "line"},
-        *({"field": f, "type": "quantitative", "format": ".4~r"} for f in "xy"),
-    ]
-    dots = layer("circle", place | {"tooltip": tips}, size=45, opacity=int(axes.points))
-    spec = chart(_packed(curves), [*layers, _unpacked(dots)])
+    if any(curve.x for curve in curves.values()):
+        layers.append(_unpacked(layer("line", path, strokeWidth=2, **look)))
+    figures = ({"field": f, "type": "quantitative", "format": ".4~r"} for f in "xy"[axes.in_time :])
+    tips = [{"field": "name", "title": "line"}, *figures]
+    dots = _unpacked(layer("circle", place | {"tooltip": tips}, size=45, opacity=int(axes.points)))
+    if not axes.points:
+        # These dots are only there to be pointed at, and thousands of them slow the page.
+        dots["transform"].append({"filter": "datum.step % 5 == 0"})
+    spec = chart(_packed(curves), [*layers, dots] if any(c.x for c in curves.values()) else layers)
     spec["config"]["legend"] |= {"symbolType": "stroke", "symbolSize": 400, "symbolStrokeWidth": 3}
     return spec
 
 
-def _packed(curves: Mapping[str, Curve]) -> list[Spec]:
+def _in_time(moments: Sequence[float]) -> Spec:
+    days = (max(moments) - min(moments)) / 86_400_000
+    form = "%-d %b %Y" if days > 4 else "%-d %b %H:%M" if days > 0.005 else "%H:%M:%S"
+    axis = {"format": form, "tickCount": 4, "labelSeparation": 12, "labelFlush": False}
+    return {"type": "temporal", "scale": {"type": "utc", "padding": 12}, "axis": axis}
+
+
+def with_bands(curves: Mapping[str, Curve]) -> dict[str, Curve]:
+    """Many bands would hide the lines, so then only the first line has its own."""
+    first = list(curves)[: _MOST_BANDS if len(curves) <= _MOST_BANDS else 1]
+    return {name: curves[name] for name in first if curves[name].low}
+
+
+def _packed(curves: Mapping[str, Curve], *more: str) -> list[Spec]:
     """A row of lists for each curve, which is a third of the size of a row for each point."""
-    rows = []
-    for name, curve in curves.items():
-        row = {"name": harmless(name), "x": _short(curve.x), "y": _short(curve.y)}
-        banded = len(curves) <= MOST_BANDS
-        ends = {"low": curve.low, "high": curve.high}
-        rows.append(row | {end: _short(own if banded and own else ()) for end, own in ends.items()})
-    return rows
+    return [
+        {"name": harmless(name)} | {key: _short(getattr(curve, key)) for key in ("x", "y", *more)}
+        for name, curve in curves.items()
+    ]
 
 
 def _unpacked(drawn: Spec, *more: str) -> Spec:

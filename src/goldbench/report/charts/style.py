@@ -76,7 +76,7 @@ def chart(rows: Sequence[Spec], layers: Sequence[Spec], height: float = 260) -> 
     lines = {"gridColor": GREY, "gridOpacity": 0.2, "domainColor": GREY, "tickColor": GREY}
     return {
         "data": {"values": list(rows)},
-        "layer": list(layers),
+        "layer": [one for one in layers if one.get("data") != {"values": []}],
         "width": _WIDTH,
         "height": height,
         "config": {

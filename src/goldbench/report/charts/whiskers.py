@@ -19,6 +19,13 @@ from goldbench.report.charts.style import (
 from goldbench.report.text import harmless, with_interval
 
 _MOST_LABELLED = 10
+# A label turns inwards near an end of the axis, and steps aside from its own dashed line.
+_AT = "scale('x', datum.value)"
+_ALIGN = (
+    f"datum.ruled ? ({_AT} < width / 2 ? 'left' : 'right') : "
+    f"{_AT} < 50 ? 'left' : {_AT} > width - 50 ? 'right' : 'center'"
+)
+_NUDGE = f"datum.ruled ? ({_AT} < width / 2 ? 5 : -5) : 0"
 
 
 @dataclass(frozen=True)
@@ -35,24 +42,39 @@ class Dot:
     """Whether a line through the dot crosses all rows, as a mark to beat."""
 
 
-def whiskers(dots: Sequence[Dot], title: str, *, through: float | None = None) -> Spec | None:
+def whiskers(dots: Sequence[Dot], title: str, *, from_zero: bool = False) -> Spec | None:
     """Each value is written above its dot, where there is room."""
     rows = _rows(dots)
     if not rows:
         return None
     labelled = len(rows) <= _MOST_LABELLED
     x = quantity("value", title, padding=56 if labelled else 12, nice=False)
+    if from_zero and min(row["low"] for row in rows) >= 0:
+        x["scale"] = {"domain": [0, max(row["high"] for row in rows) or 1], "nice": True}
     y = category("name", [row["name"] for row in rows], labelFontSize=13)
     colour = {"color": literal("colour")}
     marks = [row for row in rows if row["ruled"]]
     layers = [
-        layer("rule", {"x": x, **colour}, marks, strokeDash=[4, 4], opacity=0.7),
-        *([] if through is None else [guide("x", through)]),
+        layer("rule", {"x": x, **colour}, marks, strokeDash=[4, 4], opacity=0.6),
         *_dots({"x": x, "y": y, **colour}, size=110 if labelled else 60),
     ]
     if labelled:
-        layers.append(layer("text", {"x": x, "y": y, "text": {"field": "shown"}}, dy=-14))
+        text = {"x": x, "y": y, "text": {"field": "shown"}}
+        layers.append(layer("text", text, dy=-14, align={"expr": _ALIGN}, dx={"expr": _NUDGE}))
     return chart(rows, layers, len(rows) * (46 if labelled else 22))
+
+
+def gaps(dots: Sequence[Dot], title: str) -> Spec | None:
+    """Differences, around a line at zero."""
+    rows = _rows(dots)
+    if not rows:
+        return None
+    encoding = {
+        "x": quantity("value", title, padding=12, nice=False),
+        "y": category("name", [row["name"] for row in rows], labelFontSize=13),
+        "color": literal("colour"),
+    }
+    return chart(rows, [guide("x", 0), *_dots(encoding, size=80)], len(rows) * 33)
 
 
 def grouped(dots: Sequence[Dot], title: str, colours: Mapping[str, str]) -> Spec | None:
@@ -61,15 +83,20 @@ def grouped(dots: Sequence[Dot], title: str, colours: Mapping[str, str]) -> Spec
     if not rows:
         return None
     y = category("name", [row["name"] for row in rows], grid=True, tickBand="extent")
-    y["scale"] |= {"type": "band", "paddingInner": 0.4, "paddingOuter": 0.2}
+    y["axis"]["gridOpacity"] = 0.4
+    y["scale"] |= {"type": "band", "paddingInner": 0, "paddingOuter": 0}
     series = [harmless(name) for name in colours]
     encoding = {
         "x": quantity("value", title, padding=12, nice=False),
         "y": y,
-        "yOffset": {"field": "series", "type": "nominal", "scale": {"domain": series}},
+        "yOffset": {
+            "field": "series",
+            "type": "nominal",
+            "scale": {"domain": series, "padding": 1},
+        },
         "color": keyed("series", colours),
     }
-    height = len(y["scale"]["domain"]) * (14 + 11 * len(colours))
+    height = len(y["scale"]["domain"]) * (18 + 11 * len(colours))
     return chart(rows, _dots(encoding, size=55), height)
 
 

@@ -83,7 +83,7 @@ def _slice_table(
     note = "" if alone else f"Values are {view.metric}."
     if marks:
         note += f" † marks significantly worse than {leader} in that slice, and ‡ better."
-    return Table(header, rows, note, len(found) - len(names))
+    return Table(header, rows, note, len(found) - len(names), colours={} if alone else view.colours)
 
 
 def folds(view: View) -> Iterator[Exhibit]:
@@ -104,6 +104,7 @@ def folds(view: View) -> Iterator[Exhibit]:
         "is less sure than their spread suggests.",
         strips([dot for dot in dots if dot.name in kept], view.axis(view.metric)),
         table_of(rows, view.colours).cut(200),
+        folded=True,
         detail=True,
     )
 
@@ -124,6 +125,7 @@ def ranks(view: View) -> Iterator[Exhibit]:
         "apart; the thin one is Nemenyi's critical difference, for scale.",
         critical_difference(average, groups, critical, colours),
         Table(["systems that cannot be told apart"], listed) if listed else None,
+        folded=True,
     )
 
 
@@ -157,6 +159,7 @@ def _queries(view: View, system: str, values: dict[str, float], table: Table) ->
         "A bar is one query. A long low tail means that the mean hides queries that fail.",
         sorted_gaps(bars, ("Queries, from highest to lowest", view.metric)),
         table.cut(500),
+        folded=True,
         detail=True,
     )
 
@@ -178,9 +181,10 @@ def _wins(view: View, pair: dict[str, dict[str, float]], *, named: bool) -> Exhi
         "per_query",
         f"Wins and losses of {a}{' against' * named}",
         f"Bars above zero are the {counted(wins, 'query')} that {a} wins, and those below the "
-        f"{losses:,} that {b} wins; {len(gaps) - wins - losses:,} tie.",
+        f"{losses:,} that {b} wins. Ties: {len(gaps) - wins - losses:,}.",
         sorted_gaps(bars, ("Queries, from largest win to largest loss", f"Lead in {view.metric}")),
         Table(["query", a, b, "lead"], rows, "The largest gaps first.", len(gaps) - len(rows)),
         system=b if named else None,
+        folded=True,
         detail=True,
     )

@@ -13,13 +13,12 @@ from goldbench.report.document.parts import (
     measured,
     plain_cell,
 )
-from goldbench.report.document.view import Row, View
+from goldbench.report.document.view import MOST_PICKED, Row, View
 from goldbench.report.text import UNDEFINED, cell, number
 
 _MOST_MATRIX_CLASSES = 12
 _MOST_CONFUSIONS = 12
 _MOST_CLASS_CELLS = 5000
-_MOST_PICKED = 20
 _NO_ANSWER = "(none)"
 _COUNTS = ("tp", "fn", "fp", "tn")
 _RATES = {
@@ -33,7 +32,7 @@ _RATES = {
 def confusions(view: View) -> Iterator[Exhibit]:
     rows = view.take("confusion", "system", "truth", "prediction", "count", "share")
     few = len({row["truth"] for row in rows} | {*view.result.classes}) <= _MOST_MATRIX_CLASSES
-    for system, own in list(view.by_system(rows).items())[:_MOST_PICKED]:
+    for system, own in list(view.by_system(rows).items())[:MOST_PICKED]:
         if few:
             yield _matrix(view, system, own)
         elif wrong := [row for row in own if row["truth"] != row["prediction"]]:
@@ -42,7 +41,10 @@ def confusions(view: View) -> Iterator[Exhibit]:
 
 def _matrix(view: View, system: str, rows: Sequence[Row]) -> Exhibit:
     found = {(row["truth"], row["prediction"]): (row["count"], row["share"]) for row in rows}
-    classes = dict.fromkeys([*view.result.classes, *(name for pair in found for name in pair)])
+    # The positive class comes first, as it does beside the slider.
+    listed = sorted(view.result.classes, key=lambda name: name != view.result.positive)
+    listed = listed if len(listed) == 2 else list(view.result.classes)
+    classes = dict.fromkeys([*listed, *(name for pair in found for name in pair)])
     golds = [name for name in classes if any(name == gold for gold, _ in found)]
     names = {name: _NO_ANSWER if name is None else name for name in classes}
     colour = view.colour(system)
@@ -128,7 +130,7 @@ def thresholds(view: View) -> Iterator[Exhibit]:
     rows = view.take("thresholds", "system", "threshold", *_COUNTS)
     best = view.result.tables.get("best_threshold")
     chosen = {row["system"]: row["threshold"] for row in best.rows} if best else {}
-    for system, own in list(view.by_system(rows).items())[:_MOST_PICKED]:
+    for system, own in list(view.by_system(rows).items())[:MOST_PICKED]:
         own = [row for row in own if row["threshold"] is not None]
         rates = [key for key in _RATES if key in rows[0]]
         cuts = [row["threshold"] for row in own]
@@ -145,12 +147,14 @@ def thresholds(view: View) -> Iterator[Exhibit]:
         ]
         start = _start(view, system, own, chosen.get(system))
         positive = view.result.positive or "positive"
+        rest = [name for name in view.result.classes if name != positive]
+        classes = positive, rest[0] if len(rest) == 1 else "other"
         yield Exhibit(
             "thresholds",
             "Try another threshold",
             f"A score at or above the threshold is called “{positive}”. "
             "A threshold picked here will look a little better than it does on new data.",
-            slider=Slider(steps, [_RATES[key] for key in rates], start, positive),
+            slider=Slider(steps, [_RATES[key] for key in rates], start, classes),
             system=view.owner(system),
             detail=True,
             half=True,

@@ -1,14 +1,16 @@
 """Tables that are shown as they are."""
 
+import math
 from collections.abc import Iterator
 
 from goldbench.report.charts.counts import shares
+from goldbench.report.charts.whiskers import Dot, whiskers
 from goldbench.report.document.parts import Exhibit, table_of
-from goldbench.report.document.view import View
+from goldbench.report.document.view import HUMAN, MOST_PICKED, View
 from goldbench.report.text import and_list
 
-_MOST_PICKED = 20
 _MOST_BARS = 24
+_SHORT = 20
 # Greys, since every hue stands for a system.
 _GOOD, _PARTLY, _BAD = "#55657d", "#97a3b6", "#d5dae3"
 _OUTCOMES = {
@@ -27,13 +29,14 @@ _PER_SYSTEM = {
 
 
 def per_system(view: View, name: str) -> Iterator[Exhibit]:
-    for system, own in list(view.by_system(view.take(name, "system")).items())[:_MOST_PICKED]:
+    for system, own in list(view.by_system(view.take(name, "system")).items())[:MOST_PICKED]:
         yield Exhibit(
             name,
             view.result.tables[name].title,
             _PER_SYSTEM[name],
             table=table_of(own, {system: view.colour(system)}),
             system=view.owner(system),
+            folded=name == "deciles",
             detail=True,
         )
 
@@ -56,9 +59,41 @@ def outcomes(view: View) -> Iterator[Exhibit]:
     )
 
 
+def raters(view: View) -> Iterator[Exhibit]:
+    rows = view.take("raters", "rater")
+    if not rows:
+        return
+    # The terminal's excerpts of tables that are shown whole here.
+    view.take("weakest_raters")
+    view.take("most_disputed")
+    keys, drawn, reading = list(rows[0]), None, ""
+    if "low" in keys and "high" in keys:
+        humans = view.result.about.get("humans")
+        measure = keys[keys.index("low") - 1]
+        dots = [
+            Dot(
+                str(row["rater"]),
+                *(math.nan if row[key] is None else row[key] for key in (measure, "low", "high")),
+                colour=view.colour(HUMAN if humans else view.order[0]),
+            )
+            for row in rows[:_MOST_BARS]
+        ]
+        drawn = whiskers(dots, humans["metric"] if humans else measure.replace("_", " "))
+        reading = f"Each rater with the {view.interval}, from the weakest down. "
+        reading += f"The first {_MOST_BARS} are drawn. " * (len(rows) > _MOST_BARS)
+        reading += "One who stands apart may read the guidelines in another way."
+    title = view.result.tables["raters"].title
+    yield Exhibit("raters", title, reading, drawn, table_of(rows, view.colours))
+    if disputed := view.take("disputed"):
+        title = view.result.tables["disputed"].title
+        reading = "Start here to find unclear items, and gaps in the guidelines."
+        yield Exhibit("disputed", title, reading, table=table_of(disputed, {}))
+
+
 def others(view: View, *, in_summary: bool) -> Iterator[Exhibit]:
     """Whatever no section has taken."""
     for name, listing in view.result.tables.items():
         if name not in view.shown_tables and listing.rows and listing.in_summary == in_summary:
             table = table_of(listing.rows, view.colours)
-            yield Exhibit(name, listing.title, table=table, detail=len(listing.rows) > 50)
+            long = not in_summary and len(listing.rows) > _SHORT
+            yield Exhibit(name, listing.title, table=table, detail=long, folded=long)

@@ -10,6 +10,8 @@ from goldbench.report.document.view import View
 from goldbench.report.text import and_list, cell, number
 
 _MOST_NAMED = 8
+_PLAIN = ("score", "compare", "run")
+_NO_SYSTEMS = ("audit", "raters")
 _INTERVALS = {
     "wilson": "Wilson's score method",
     "exact": "the Clopper-Pearson method",
@@ -32,6 +34,9 @@ _TESTS = {
     "5x2cv": "the 5x2cv test",
     "wilcoxon": "Wilcoxon's signed-rank test",
     "sign": "the sign test",
+    "wald": "Wald's test",
+    "welch": "Welch's t-test",
+    "newcombe": "Newcombe's method",
     "bayesian": "the Bayesian correlated t-test",
 }
 
@@ -40,7 +45,8 @@ def facts(view: View) -> list[str]:
     """A few words on what was evaluated, for the head of a report."""
     result = view.result
     parts = [
-        result.task or result.command,
+        "gate" if view.gate else result.command if result.command not in _PLAIN else None,
+        result.task,
         counted(result.rows, result.unit),
         "groups" in result.about and counted(result.about["groups"], "group"),
         _protocol(view),
@@ -50,15 +56,26 @@ def facts(view: View) -> list[str]:
 
 
 def paragraph(view: View) -> str:
+    if not (view.result.estimates or view.result.about.get("versions")):
+        return ""
     return " ".join([*_data(view), *_statistics(view), *_record(view)])
 
 
 def provenance(view: View) -> dict[str, str]:
     about = view.result.about
     found = {"Columns": cell(about.get("columns") or None)}
-    for name, fingerprint in (about.get("fingerprints") or {}).items():
-        found[f"Fingerprint of the {name}"] = cell(fingerprint)
+    for name, fingerprint in _fingerprints(about.get("fingerprints") or {}):
+        found[f"Fingerprint ({name})"] = fingerprint
     return {name: text for name, text in found.items() if text}
+
+
+def _fingerprints(found: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """A benchmark of several data sets has fingerprints for each."""
+    for name, value in found.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{part} of {name}", text) for part, text in _fingerprints(value))
+        else:
+            yield name, str(value)
 
 
 def _protocol(view: View) -> str | None:
@@ -69,17 +86,21 @@ def _protocol(view: View) -> str | None:
 def _data(view: View) -> Iterator[str]:
     result, about = view.result, view.result.about
     systems = [system for system in result.systems if system != BASELINE]
-    names = and_list(systems) if len(systems) <= _MOST_NAMED else counted(len(systems), "system")
+    names = systems if len(systems) <= _MOST_NAMED else [counted(len(systems), "system")]
+    names += ["a baseline that ignores the inputs"] * (BASELINE in result.systems)
     size = counted(result.rows, result.unit)
     if "groups" in about:
         size += f" in {counted(about['groups'], 'group')}"
     task = f" of a {result.task} task" if result.task else ""
-    by = f", using {protocol}" if (protocol := _protocol(view)) else ""
-    beside = " and a baseline that ignores the inputs" * (BASELINE in result.systems)
-    if systems and result.estimates:
-        yield f"We evaluated {names}{beside} on {size}{task}{by}."
+    by = f" ({protocol})" if (protocol := _protocol(view)) else ""
+    if result.estimates and result.command not in _NO_SYSTEMS:
+        yield f"We evaluated {and_list(names)} on {size}{task}{by}."
     else:
         yield f"We examined {size}{task}{by}."
+    if "folds" in result.tables and (result.curves or "confusion" in result.tables):
+        repeats = {row.get("repeat") for row in result.tables["folds"].rows}
+        first = " of the first repeat" * (len(repeats) > 1)
+        yield f"Curves and counts pool the held-out predictions{first}."
     if result.positive is not None:
         yield f"The positive class was “{result.positive}”."
     missing = about.get("missing") or {}
@@ -95,14 +116,15 @@ def _statistics(view: View) -> Iterator[str]:
     methods: dict[str, dict[str, None]] = defaultdict(dict)
     for one in result.estimates:
         if one.method and one.slice is None and not math.isnan(one.low):
-            methods[_INTERVALS.get(one.method, f"the {one.method} method")][one.metric] = None
+            metric = one.metric if one.class_ is None else f"{one.metric} by class"
+            methods[_INTERVALS.get(one.method, f"the {one.method} method")][metric] = None
     if methods:
         how = [
             f"{method} ({', '.join(own)})" if len(methods) > 1 else method
             for method, own in methods.items()
         ]
         grouped = ", with the group as the independent unit" * ("groups" in result.about)
-        yield f"{view.interval}s come from {and_list(how)}{grouped}."
+        yield f"The {view.interval}s come from {and_list(how)}{grouped}."
     tested = [one for one in result.comparisons if one.test and not math.isnan(one.p_value)]
     if tests := list(dict.fromkeys(str(one.test) for one in tested)):
         named = and_list([_TESTS.get(test, f"the {test} test") for test in tests])
@@ -110,6 +132,9 @@ def _statistics(view: View) -> Iterator[str]:
         holm = ", and p-values were adjusted by Holm's method within each metric" * adjusted
         alpha = f"{(1 - result.level) * 100:.3g}%"
         yield f"Differences were tested with {named} at the {alpha} level{holm}."
+    if view.gate:
+        level = f"{view.gate['level'] * 100:.4g}%"
+        yield f"The gate judged each change by its paired {level} interval."
     if result.about.get("margin") is not None:
         yield f"The margin for a difference that matters was {number(result.about['margin'])}."
     if "friedman" in result.about:
@@ -118,8 +143,9 @@ def _statistics(view: View) -> Iterator[str]:
 
 def _record(view: View) -> Iterator[str]:
     about = view.result.about
-    prints = [f"{cell(v)[:12]} ({name})" for name, v in (about.get("fingerprints") or {}).items()]
-    if prints:
+    prints = [f"{v[:12]} ({name})" for name, v in _fingerprints(about.get("fingerprints") or {})]
+    if 0 < len(prints) <= _MOST_NAMED:
         yield f"The fingerprint{'s were' if len(prints) > 1 else ' was'} {and_list(prints)}."
     versions = [f"{name} {v}" for name, v in (about.get("versions") or {}).items()]
-    yield f"We used {and_list(versions) or 'goldbench'}, with seed {view.result.seed}."
+    seed = f", with seed {view.result.seed}" * bool(view.result.estimates)
+    yield f"We used {and_list(versions) or 'goldbench'}{seed}."

@@ -57,7 +57,9 @@ def quality_against_time(view: View) -> Iterator[Exhibit]:
 def _with_unit(key: str, value: object) -> Cell:
     shown = plain_cell(value)
     units = _SECONDS if key.endswith("_seconds") else _BYTES if "bytes" in key else None
-    if units is None or shown.value is None:
+    if shown.value is None:
         return shown
+    if units is None:
+        return replace(shown, text=f"{shown.value:,.0f}") if shown.value >= 100 else shown
     size, unit = next((one for one in units if shown.value >= one[0]), units[-1])
     return replace(shown, text=f"{number(shown.value / size, 3)} {unit}")

@@ -8,6 +8,7 @@ from goldbench.report.document import (
     breakdowns,
     classes,
     curves,
+    differences,
     listings,
     methods,
     operations,
@@ -21,10 +22,18 @@ _SEVERITIES = ("error", "warning", "info")
 
 def outline(result: Result) -> Document:
     view = View(result)
+    # The first chart is the one that the verdict is about.
+    charts = [
+        *curves.trend(view),
+        *differences.changes(view),
+        *breakdowns.ranks(view),
+        *scores.overview(view),
+    ]
     sections = {
         "Summary": [],
-        "Scores": [*scores.all_scores(view), *listings.outcomes(view)],
-        "Comparison": [*breakdowns.ranks(view), *scores.differences(view)],
+        "Scores": [*charts[1:], *scores.all_scores(view), *listings.outcomes(view)],
+        "Comparison": [*differences.differences(view)],
+        "Raters": [*listings.raters(view)],
         "Classes": [*classes.confusions(view), *classes.thresholds(view), *classes.by_class(view)],
         "Curves": [*curves.curves(view), *listings.per_system(view, "deciles")],
         "Breakdown": [
@@ -39,13 +48,14 @@ def outline(result: Result) -> Document:
     sections["Details"] = [*listings.others(view, in_summary=False)]
     first, *rest = verdict.sentences(view.whole)
     if result.headline is not None:
-        first, *rest = re.split(r"(?<=\.) (?=[A-Z])|\n+", first, maxsplit=1)
+        first, *rest = re.split(r"(?<=\.) (?=[A-Z\d])|\n+", first, maxsplit=1)
     return Document(
         verdict=[first, *rest],
         facts=methods.facts(view),
-        opening=scores.opening(view),
+        opening=[*charts[:1], *scores.against_humans(view)],
         findings=sorted(view.result.findings, key=lambda one: _SEVERITIES.index(one.severity)),
         sections={title: exhibits for title, exhibits in sections.items() if exhibits},
         methods=methods.paragraph(view),
+        is_brief=view.gate is not None,
         provenance=methods.provenance(view),
     )

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from goldbench.core.result import Finding
@@ -40,14 +40,20 @@ class Table:
     is_matrix: bool = False
     keys: int = 1
     """How many of the first columns say what a row is."""
+    colours: Mapping[str, str] = field(default_factory=dict)
+    """Of the systems that head a column."""
 
     def cut(self, most: int) -> "Table":
         left_out = self.left_out + max(0, len(self.rows) - most)
-        return Table(self.header, self.rows[:most], self.note, left_out, self.is_matrix, self.keys)
+        return replace(self, rows=self.rows[:most], left_out=left_out)
 
     @property
     def numeric(self) -> list[bool]:
         return [any(row[i].value is not None for row in self.rows) for i in range(len(self.header))]
+
+    @property
+    def with_asides(self) -> list[bool]:
+        return [any(row[i].aside for row in self.rows) for i in range(len(self.header))]
 
     @property
     def footnote(self) -> str:
@@ -62,7 +68,8 @@ class Slider:
     steps: Sequence[Sequence[str]]
     rates: Sequence[str]
     start: int
-    positive: str
+    classes: tuple[str, str]
+    """The positive one first."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,7 @@ class Exhibit:
     detail: bool = False
     """Too fine for a comment or a paper, so only the page has it."""
     folded: bool = False
-    """Whether the table only repeats the chart."""
+    """Whether the page shows the table only when asked."""
     half: bool = False
     """Whether it can share a row with another."""
 
@@ -93,17 +100,19 @@ class Exhibit:
 class Document:
     verdict: Sequence[str]
     facts: Sequence[str]
-    opening: Exhibit | None
+    opening: Sequence[Exhibit]
     findings: Sequence[Finding]
     """The gravest first."""
     sections: Mapping[str, Sequence[Exhibit]]
     methods: str
-    provenance: Mapping[str, str] = field(default_factory=dict)
+    provenance: Mapping[str, str]
+    is_brief: bool
+    """Whether it is read as a comment on a pull request, where less is more."""
 
     @property
     def exhibits(self) -> list[Exhibit]:
         rest = [exhibit for section in self.sections.values() for exhibit in section]
-        return [self.opening, *rest] if self.opening else rest
+        return [*self.opening, *rest]
 
     @property
     def for_print(self) -> list[Exhibit]:
@@ -136,6 +145,15 @@ def most_rows(columns: int) -> int:
     return max(20, min(_MOST_ROWS, _MOST_CELLS // max(columns, 1)))
 
 
+def _decimals(column: Sequence[Any]) -> int:
+    """One count for a whole column, so that its points line up: about four digits at most."""
+    values = [abs(value) for value in column if isinstance(value, float) and value]
+    if not values or not 0.01 <= max(values) < 1000:
+        return 0
+    most = min(4, 3 - math.floor(math.log10(max(*values, 1) if max(values) > 0.1 else 0.1)))
+    return next((d for d in range(most) if all(round(v, d) == v for v in values)), most)
+
+
 def table_of(rows: Sequence[Mapping[str, Any]], colours: Mapping[str, str]) -> Table:
     """Any table of a result. `low` and `high` join the column before them as its interval."""
     keys = [key for key in rows[0] if any(row.get(key) is not None for row in rows)]
@@ -143,6 +161,9 @@ def table_of(rows: Sequence[Mapping[str, Any]], colours: Mapping[str, str]) -> T
         keys.remove("system")
     spanned = keys[keys.index("low") - 1] if {"low", "high"} <= set(keys[1:]) else None
     keys = [key for key in keys if spanned is None or key not in ("low", "high")]
+
+    kept = rows[: most_rows(len(keys))]
+    decimals = {key: _decimals([row.get(key) for row in kept]) for key in keys}
 
     def shown(row: Mapping[str, Any], key: str) -> Cell:
         value = row.get(key)
@@ -153,8 +174,12 @@ def table_of(rows: Sequence[Mapping[str, Any]], colours: Mapping[str, str]) -> T
         ends = value, row.get("low"), row.get("high")
         if key == spanned and all(isinstance(end, int | float) for end in ends):
             return measured(row[key], row["low"], row["high"])
+        places = decimals[key]
+        if isinstance(value, float) and places and (value == 0 or abs(value) >= 10**-places):
+            return Cell(f"{value:,.{places}f}", value)
+        if isinstance(value, float) and 0 < abs(value) < 1e-3:
+            return Cell(number(value, 2), value)
         return plain_cell(value)
 
-    kept = rows[: most_rows(len(keys))]
     cells = [[shown(row, key) for key in keys] for row in kept]
     return Table([key.replace("_", " ") for key in keys], cells, left_out=len(rows) - len(kept))

@@ -7,18 +7,23 @@ from typing import Any
 from goldbench.core.result import BASELINE, Result
 from goldbench.core.result_json import from_dict, to_dict
 from goldbench.report import verdict
-from goldbench.report.charts.style import GREY, palette
+from goldbench.report.charts.style import GREY, INK, palette
 from goldbench.report.document.parts import Cell
 
 Row = Mapping[str, Any]
 
 HUMAN = "human"
+MOST_PICKED = 20
+"""How many systems a reader can pick from, for an exhibit that shows one."""
 
 
 class View:
     def __init__(self, result: Result) -> None:
         # Through JSON and back, so that a live result and a saved one give the same report.
-        self.result = result = from_dict(to_dict(result), "The result")
+        result = from_dict(to_dict(result), "The result")
+        self.gate: Row | None = result.about.get("gate")
+        # A gate judges by its own checks, and other tests beside them could seem to disagree.
+        self.result = result = replace(result, comparisons=[]) if self.gate else result
         self.whole = replace(
             result,
             estimates=[e for e in result.estimates if e.slice is None and e.class_ is None],
@@ -36,6 +41,9 @@ class View:
         table = self.result.tables.get(name)
         if table is None or not table.rows or not set(columns) <= set(table.rows[0]):
             return ()
+        if "dataset" in table.rows[0]:
+            # The rows of several data sets must not be drawn as one.
+            return ()
         self.shown_tables.add(name)
         return table.rows
 
@@ -52,10 +60,17 @@ class View:
         return system if len(self.order) > 1 else None
 
     def colour(self, system: str) -> str:
-        return self.colours.get(system, GREY)
+        return self.colours.get(system, INK if system == HUMAN else GREY)
 
     def named(self, system: str) -> Cell:
         return Cell(system, colour=self.colour(system))
+
+    def on_one_scale(self) -> list[str]:
+        """The deciding metric, and if it lies between -1 and 1, the others that do."""
+        wide = {one.metric for one in self.whole.estimates if abs(one.value) > 1}
+        if self.metric in wide:
+            return [self.metric]
+        return [metric for metric in self.result.metrics if metric not in wide]
 
     def axis(self, metric: str) -> str:
         return (

@@ -1,6 +1,7 @@
 """Fills the templates."""
 
 import base64
+import re
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
@@ -16,6 +17,7 @@ from goldbench.report.text import harmless
 
 _MOST_DOUBTS = 3
 _NOTEBOOK_ROWS = 20
+_FIGURES = re.compile(r"((?:\[[-+\d.,e]+ [-+\d.,e]+\]|\(p [<=] [\d.]+\))[.,:]?|--[a-z-]{1,20})")
 
 
 def as_html(result: Result) -> str:
@@ -42,7 +44,7 @@ def as_html(result: Result) -> str:
 def for_notebook(result: Result) -> str:
     """No script, so that it is small, and shows in a notebook that is not trusted yet."""
     document = outline(result)
-    chart = document.opening and document.opening.chart
+    chart = document.opening[0].chart if document.opening else None
     image = base64.b64encode(picture(chart, "svg")).decode() if chart else None
     return _template("notebook.html").render(document=document, image=image, most=_NOTEBOOK_ROWS)
 
@@ -60,6 +62,20 @@ def _shown(value: object) -> object:
     return value if isinstance(value, Markup) else harmless(value, keep_lines=True)
 
 
+def _breakable(text: str) -> Markup:
+    """A long name may wrap after an underscore."""
+    parts = harmless(text, keep_lines=True).split("_")
+    return Markup("_<wbr>" if len(text) > 12 else "_").join(parts)
+
+
+def _unbroken(sentence: str) -> Markup:
+    """Intervals, p-values and flags are marked, so that no line ends inside one."""
+    parts = _FIGURES.split(harmless(sentence, keep_lines=True))
+    return Markup().join(
+        Markup("<span>{}</span>").format(part) if i % 2 else part for i, part in enumerate(parts)
+    )
+
+
 @cache
 def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
@@ -70,5 +86,6 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= {"breakable": _breakable, "unbroken": _unbroken}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(name)

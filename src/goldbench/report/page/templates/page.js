@@ -10,11 +10,11 @@ async function draw(chart) {
   Object.assign(spec, { width, background: null, autosize: { type: "fit-x", contains: "padding" } });
   const { axis, legend } = spec.config;
   const names = spec.layer.flatMap((one) => one.encoding.color?.scale?.domain ?? []);
-  const longest = Math.min(150, 7 * Math.max(1, ...names.map((name) => name.length)));
+  const longest = Math.min(150, 6.2 * Math.max(1, ...names.map((name) => name.length)));
   axis.labelLimit = Math.min(280, width * 0.38);
   axis.titleLimit = Math.max(260, width - 100);
   legend.labelLimit = 150;
-  legend.columns = Math.max(1, Math.floor((width * 0.75) / (longest + 40)));
+  legend.columns = Math.max(1, Math.floor((width * 0.84) / (longest + 38)));
   views.get(chart)?.view?.finalize();
   const drawn = { width };
   views.set(chart, drawn);

@@ -1,0 +1,119 @@
+"""The gaps between systems, with their tests."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from goldbench.core.result import BASELINE, Comparison
+from goldbench.report import verdict
+from goldbench.report.charts.style import GREY
+from goldbench.report.charts.whiskers import Dot, gaps
+from goldbench.report.document.parts import Cell, Exhibit, Table, measured
+from goldbench.report.document.view import View
+from goldbench.report.text import and_list, p_text
+
+_ALL_PAIRS = 4
+_MOST_DOTS = 30
+_MOST_NOTES = 6
+_STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"))
+
+Namer = Callable[[Comparison], str]
+
+
+def differences(view: View) -> Iterator[Exhibit]:
+    """Two systems on every metric; a few pair by pair; many against the best."""
+    systems = view.rivals if len(view.rivals) > 1 else view.order
+    if len(systems) < 2:
+        return
+    first, metrics, axis = systems[0], [view.metric], f"Difference in {view.axis(view.metric)}"
+    pairs = list(combinations(systems, 2))
+    name: Namer = _pair
+    heads = "systems", view.metric
+    if len(systems) == 2:
+        metrics, axis = list(view.result.metrics), " − ".join(systems)
+        name, heads = lambda one: one.metric, ("metric", axis)
+    elif len(systems) <= _ALL_PAIRS:
+        pairs += [(system, BASELINE) for system in systems]
+    else:
+        pairs = [(first, other) for other in [*systems[1:], BASELINE]]
+        name, heads = lambda one: one.against, (f"{first} minus", view.metric)
+    listed = _compared(view, metrics, pairs)
+    if not listed:
+        return
+    scale = view.on_one_scale()
+    dots = [
+        replace(_dot(view, one), name=name(one))
+        for one in listed
+        if one.metric in scale and one.against in systems
+    ]
+    drawn = gaps(dots[:_MOST_DOTS], axis)
+    reading = (
+        f"Each gap with its {view.interval}. A filled dot has the colour of the system that is "
+        "better; a hollow dot names no winner."
+    )
+    title = "Differences" if len(systems) <= _ALL_PAIRS else f"Differences from {first}"
+    table = _tests(listed, name, heads)
+    yield Exhibit("differences", title, reading if drawn else "", drawn, table)
+
+
+def changes(view: View) -> Iterator[Exhibit]:
+    """What a gate checked: new minus past, with the gate's own intervals."""
+    checks = [check for check in (view.gate or {}).get("checks", ()) if check["against"]]
+    dots = [
+        Dot(
+            check["name"],
+            *(math.nan if check[key] is None else check[key] for key in ("value", "low", "high")),
+            colour=view.colour(check["system"]),
+            hollow=check["outcome"] != "failed",
+        )
+        for check in checks[:_MOST_DOTS]
+    ]
+    if drawn := gaps(dots, "New minus past"):
+        reading = "Each change with the interval that the gate judged. A filled dot failed."
+        yield Exhibit("changes", "Changes", reading, drawn)
+
+
+def _compared(view: View, metrics: list[str], pairs: list[tuple[str, str]]) -> list[Comparison]:
+    found = (verdict.between(view.whole, metric, *pair) for metric in metrics for pair in pairs)
+    return [one for one in found if one]
+
+
+def _pair(one: Comparison) -> str:
+    return f"{one.system} − {one.against}"
+
+
+def _winner(one: Comparison) -> str | None:
+    return {"better": one.system, "worse": one.against}.get(one.verdict)
+
+
+def _dot(view: View, one: Comparison) -> Dot:
+    winner = _winner(one)
+    colour = GREY if winner is None else view.colour(winner)
+    return Dot("", one.difference, one.low, one.high, colour, hollow=winner is None)
+
+
+def _tests(listed: list[Comparison], name: Namer, heads: tuple[str, str]) -> Table:
+    rows = []
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for one in listed:
+        p = one.p_adjusted
+        stars = next((mark for bar, mark in _STARS if p < bar), "")
+        rows.append(
+            [
+                Cell(name(one)),
+                replace(measured(one.difference, one.low, one.high), mark=stars),
+                Cell("") if math.isnan(p) else Cell(p_text(p)[2:].removeprefix("= "), p),
+                Cell(one.verdict, strong=_winner(one) is not None),
+            ]
+        )
+        if one.note:
+            remarks[one.note].append(name(one))
+    notes = [
+        f"{'All' if len(own) == len(listed) > 2 else and_list(own)}: {note}."
+        for note, own in remarks.items()
+    ][:_MOST_NOTES]
+    if any(row[1].mark for row in rows):
+        notes.insert(0, "Adjusted p: * below 0.05, ** below 0.01, *** below 0.001.")
+    return Table([*heads, "adjusted p", "verdict"], rows, " ".join(notes))
