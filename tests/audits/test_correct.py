@@ -17,6 +17,10 @@ def test_identical_inputs_with_different_labels():
     assert finding.evidence["best_accuracy"] == pytest.approx(569 / 571)
 
 
+def test_rows_are_not_identical_for_lack_of_columns():
+    assert not checked("conflicting labels", cancer(), cancer().select("label")).findings
+
+
 def test_conflicts_among_coarse_inputs_are_only_noted():
     report = checked("conflicting labels", real("coarse"))
     assert found(report, "label-conflicts").severity == "info"

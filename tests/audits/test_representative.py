@@ -75,6 +75,22 @@ def test_a_slight_shift_in_much_data_is_only_noted():
     assert found(checked("column shift", training, test), "shift-column").severity == "info"
 
 
+def test_dates_shift_by_their_order_and_text_by_its_length():
+    training, test = (
+        frame.with_columns(
+            day=(pl.int_range(pl.len()) + start).cast(pl.Date),
+            note=pl.format(words + " {}", pl.int_range(pl.len())),
+        )
+        for frame, start, words in zip(sides(), (0, 400), ("seen on", "seen again on"), strict=True)
+    )
+    changes = {
+        row["column"]: row["change"]
+        for row in checked("column shift", training, test).tables["shift"][:2]
+    }
+    assert changes["day"] == "median 1970-07-19 to 1971-05-01"
+    assert changes["note"].startswith("mean length 10.7")
+
+
 def test_columns_that_the_test_data_lacks_or_fills_with_text():
     training, test = sides()
     test = test.drop("worst area").with_columns(pl.lit("low").alias("worst radius"))

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.errors import InputError, counted
+from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import Labels, label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.readers.columns import as_array, as_column
-from goldbench.readers.table import Table
+from goldbench.readers.roles import Picker
 from goldbench.scoring.setup import set_up
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
 from goldbench.tasks.task import Task
-
-_PREFIX = re.compile(r"(?i)(probability|proba|prob|\.pred|p)[_ .]?")
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,6 @@ class System:
             return [value for value in values if isinstance(value, str)]
         return [values] if isinstance(values, str) else []
 
-    @property
-    def has_arrays(self) -> bool:
-        return self.probabilities is not None and not self.names
-
 
 @dataclass(frozen=True)
 class Answers:
@@ -49,52 +42,24 @@ class Answers:
     findings: Sequence[Finding]
 
 
-def system_columns(system: System, table: Table, truth: Column) -> dict[str, Column]:
+def system_columns(system: System, picker: Picker, truth: Column | None) -> dict[str, Column]:
     """Each class's column of probabilities, if this table has them."""
-    given = system.probabilities
-    if system.classes is not None and (not system.has_arrays or isinstance(given, Mapping)):
+    if system.classes is not None and (system.probabilities is None or system.names):
         raise InputError("classes names the columns of an array of probabilities. Leave it out.")
-    if system.names and not any(name in table for name in system.names):
+    if system.probabilities is None:
+        found = picker.prefixed("probabilities")
+    elif system.names and not any(map(picker.has, system.names)):
         return {}
-    if isinstance(given, Mapping):
-        return {
-            str(name): table.column(one) if isinstance(one, str) else as_column(one, f"prob_{name}")
-            for name, one in given.items()
-        }
-    if system.has_arrays:
-        return _from_matrix(system, truth)
-    names = system.names or [name for name in table.names if name.casefold().startswith("prob_")]
-    if not names or (given is None and truth.kind == "real"):
-        return {}
+    else:
+        found = picker.per_class(system.probabilities, "probabilities", system.classes)
+    if not found or truth is None or truth.kind in ("real", "list"):
+        return {} if system.probabilities is None else found
     known = {label_key(name).casefold() for name in truth.labels().names}
-    classes = [name if label_key(name).casefold() in known else _bare(name) for name in names]
-    if given is None and known.isdisjoint(label_key(name).casefold() for name in classes):
-        return {}
-    return dict(zip(classes, map(table.column, names), strict=True))
-
-
-def _bare(name: str) -> str:
-    prefix = _PREFIX.match(name)
-    return name[prefix.end() :] or name if prefix else name
-
-
-def _from_matrix(system: System, truth: Column) -> dict[str, Column]:
-    matrix, names = as_array(system.probabilities, "probabilities"), system.classes
-    if matrix.ndim != 2:
-        raise InputError(
-            f"probabilities has the shape {matrix.shape}. Give a column for each class, or pass "
-            "one class's probability as score."
-        )
-    if names is None:
-        numbered = [str(at) for at in range(matrix.shape[1])]
-        fits = {label_key(name) for name in truth.labels().names} <= set(numbered)
-        names = getattr(system.probabilities, "columns", numbered if fits else None)
-    if names is None or len(names) != matrix.shape[1]:
-        raise InputError(
-            f"probabilities has {counted(matrix.shape[1], 'column')}. Name the class of each, "
-            "as in classes=model.classes_."
-        )
-    return {str(name): as_column(matrix[:, at], f"prob_{name}") for at, name in enumerate(names)}
+    if known.isdisjoint(label_key(name).casefold() for name in found):
+        if system.probabilities is None:
+            return {}
+        return {re.sub("^p_?(?=.)", "", name): column for name, column in found.items()}
+    return found
 
 
 def read_answers(
@@ -116,6 +81,11 @@ def read_answers(
         if task.learning not in ("classes", "numbers"):
             message = f"The audit of {task.name} data makes no use of predictions."
             return Answers(None, None, [Finding("predictions-unused", "info", message)])
+        if task.learning == "numbers" and (one.probabilities or "score" in one.columns):
+            raise InputError(
+                "Scores and probabilities are for classes, and the labels are numbers. "
+                "Pass --prediction in their place, or --task classification."
+            )
         options = Options(task=task.name, positive=system.positive, missing="drop")
         setup = set_up(Inputs(Gold({"truth": truth}), (one,)), options)
         findings += [found for found in setup.problem.findings if found.severity != "info"]

@@ -1,17 +1,21 @@
 """Representative? Each column of the two files, with tests adjusted for their number."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from goldbench.audits import two_samples
 from goldbench.audits.encoding import is_prose
 from goldbench.audits.outcome import FALSE_ALARMS, Outcome
 from goldbench.audits.study import Study
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted, listed, quoted
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.adjust import holm
 
 _COLUMNS_MENTIONED = 3
+_DATE = r"^\d{4}-\d\d-\d\d"
 
 
 def check(study: Study) -> Outcome:
@@ -22,26 +26,23 @@ def check(study: Study) -> Outcome:
     first, second = study.need_both_sides()
     inputs, found = data.shared_inputs, {}
     for column in tracked(inputs.iter_columns(), inputs.width, "Comparing columns"):
-        prose = is_prose(column)
-        values = column.str.len_chars().cast(pl.Float64) if prose else column
-        one = two_samples.of_columns(values.gather(first), values.gather(second))
-        found[column.name] = (one, f"length: {one.change}" if prose else one.change)
-    adjusted = dict(zip(found, holm([one.p_value for one, _ in found.values()]), strict=True))
-    ranked = sorted(found, key=lambda name: (adjusted[name] > FALSE_ALARMS, -found[name][0].effect))
+        found[column.name] = _difference(column, first, second)
+    adjusted = dict(zip(found, holm([one.p_value for one in found.values()]), strict=True))
+    ranked = sorted(found, key=lambda name: (adjusted[name] > FALSE_ALARMS, -found[name].effect))
     table = [
         {
             "column": name,
-            "effect": found[name][0].effect,
-            "p_value": found[name][0].p_value,
+            "effect": found[name].effect,
+            "p_value": found[name].p_value,
             "p_adjusted": float(adjusted[name]),
-            "change": found[name][1],
+            "change": found[name].change,
         }
         for name in ranked
     ]
     shifted = [name for name in ranked if adjusted[name] <= FALSE_ALARMS]
-    notable = [name for name in shifted if found[name][0].notable]
+    notable = [name for name in shifted if found[name].notable]
     if names := notable or shifted:
-        said = [f"{quoted(name)} ({found[name][1]})" for name in names[:_COLUMNS_MENTIONED]]
+        said = [f"{quoted(name)} ({found[name].change})" for name in names[:_COLUMNS_MENTIONED]]
         message = (
             f"{len(names):,} of {counted(len(found), 'column')} "
             f"{'differs' if len(names) == 1 else 'differ'}{'' if notable else ' slightly'} from "
@@ -51,12 +52,27 @@ def check(study: Study) -> Outcome:
             "Check units and how each file was collected; if the change is real, train on data "
             "like the new. Leave dates and row numbers out with --drop."
         )
-        evidence = {"columns": names, "effects": [found[name][0].effect for name in names]}
+        evidence = {"columns": names, "effects": [found[name].effect for name in names]}
         evidence["p_adjusted"] = [float(adjusted[name]) for name in names]
         findings.append(
             Finding("shift-column", "warning" if notable else "info", message, remedy, evidence)
         )
     return Outcome(findings, {"shift": Listing("Shift of each column", table)})
+
+
+def _difference(column: pl.Series, first: Ints, second: Ints) -> two_samples.Difference:
+    """Dates are compared by their order, and running text by its length."""
+    values = column
+    dated = column.dtype == pl.String and column.count() and column.str.contains(_DATE).all()
+    if dated or is_prose(column):
+        values = (column.rank() if dated else column.str.len_chars()).cast(pl.Float64)
+    found = two_samples.of_columns(values.gather(first), values.gather(second))
+    if values is column or not found.change.startswith("mean"):
+        return found
+    if not dated:
+        return replace(found, change=found.change.replace("mean", "mean length"))
+    sides = (column.gather(rows).drop_nulls().sort() for rows in (first, second))
+    return replace(found, change="median " + " to ".join(one[len(one) // 2][:10] for one in sides))
 
 
 def _unshared(names: tuple[str, ...]) -> Finding:

@@ -16,7 +16,7 @@ _ROWS_OF_A_SET = 10
 def check(study: Study) -> Outcome:
     data = study.data
     study.need_inputs()
-    rows = study.need_gold(np.arange(data.rows))
+    rows = study.need_gold(data.training if data.unshared else np.arange(data.rows))
     inputs = row_codes(data.inputs.get_columns())[rows]
     sizes = np.bincount(inputs)
     if sizes.max() == 1:

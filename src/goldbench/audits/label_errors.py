@@ -28,11 +28,11 @@ def check(study: Study) -> Outcome:
     data = study.data
     if data.probabilities is not None:
         rows = study.need_gold(np.flatnonzero(~np.isnan(data.probabilities[:, 0])))
-        return _by_class(data, rows, data.probabilities[rows], "the given probabilities", None)
+        return _by_class(data, rows, data.probabilities[rows], None)
     model = study.need_model()
     if data.classes is None:
         return _by_residual(model)
-    return _by_class(data, model.rows, _probabilities(model), f"the {NAME}", model.limit)
+    return _by_class(data, model.rows, _probabilities(model), model.limit)
 
 
 def _probabilities(model: CrossFit) -> Floats:
@@ -56,9 +56,7 @@ def _estimated_errors(gold: Ints, probabilities: Floats) -> int:
     return int((confident.any(axis=1) & (best > own)).sum())
 
 
-def _by_class(
-    data: Data, rows: Ints, probabilities: Floats, source: str, limit: str | None
-) -> Outcome:
+def _by_class(data: Data, rows: Ints, probabilities: Floats, limit: str | None) -> Outcome:
     gold, each = data.gold[rows].astype(np.intp), np.arange(len(rows))
     others = probabilities.copy()
     others[each, gold] = -1
@@ -79,22 +77,38 @@ def _by_class(
     tables = {"label_errors": Listing(_TITLE, listed)}
     if not likely:
         return Outcome(tables=tables, limit=limit)
-    accuracy, guessing = 1 - len(suspects) / len(rows), np.bincount(gold).max() / len(rows)
-    worst = rows[suspects[:likely]]
+    return Outcome(
+        [_finding(data, rows, probabilities, rows[suspects[:likely]])], tables, limit=limit
+    )
+
+
+def _finding(data: Data, rows: Ints, probabilities: Floats, worst: Ints) -> Finding:
+    gold = data.gold[rows].astype(np.intp)
+    right = probabilities.argmax(axis=1) == gold
+    accuracy, guessing = float(right.mean()), np.bincount(gold).max() / len(rows)
+    # Hard rows lie where a model is in doubt. Careless labels lie anywhere.
+    surest = np.argsort(-probabilities.max(axis=1), kind="stable")[: len(rows) // 4 + 1]
+    clear = float((~right[surest]).mean())
+    given = data.probabilities is not None
     message = (
-        f"{likely:,} of {counted(len(rows), 'label')} ({likely / len(rows):.1%}) may be wrong, "
-        f"going by {source} ({data.mention(worst)})."
+        f"{len(worst):,} of {counted(len(rows), 'label')} ({len(worst) / len(rows):.1%}) may be "
+        f"wrong, going by the {'given probabilities' if given else NAME} ({data.mention(worst)}). "
     )
     weak = 1 - accuracy > (1 - guessing) / 2
     if weak:
         message += (
-            f" But its accuracy is only {accuracy:.0%}, against {guessing:.0%} for a constant "
-            "guess, so many of these will be hard rows and not errors."
+            f"But the model's accuracy is only {accuracy:.0%}, against {guessing:.0%} for a "
+            "constant guess, so many of these will be hard rows and not errors."
         )
-    serious = not weak and likely >= _WORTH_A_WARNING * len(rows)
-    evidence = data.evidence(worst) | {"accuracy": accuracy}
-    finding = Finding("label-errors", "warning" if serious else "info", message, _REMEDY, evidence)
-    return Outcome([finding], tables, limit=limit)
+    else:
+        message += (
+            f"Some may just be hard: in its surest quarter of rows, the model contradicts "
+            f"{clear:.1%}."
+        )
+    share = len(worst) / len(rows) if given else min(len(worst) / len(rows), clear)
+    serious = not weak and share >= _WORTH_A_WARNING
+    evidence = data.evidence(worst) | {"accuracy": accuracy, "contradicted_where_sure": clear}
+    return Finding("label-errors", "warning" if serious else "info", message, _REMEDY, evidence)
 
 
 def _by_residual(model: CrossFit) -> Outcome:

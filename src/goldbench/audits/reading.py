@@ -1,20 +1,26 @@
 """The user's files, frames or arrays as the `Data` of an audit."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from scipy import sparse
 
 from goldbench.audits.answers import System, read_answers, system_columns
 from goldbench.audits.data import Data
 from goldbench.audits.stacking import File, stacked_features, stacked_gold, stacked_labels
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.inputs import Column, Gold, Inputs
+from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
-from goldbench.readers.columns import as_array, as_column
-from goldbench.readers.names import USUAL
+from goldbench.readers.columns import as_array
+from goldbench.readers.datasets import is_standard, read_standard
+from goldbench.readers.roles import Picker
 from goldbench.readers.table import Table
-from goldbench.readers.tables import read_table
+from goldbench.readers.tables import read_tables
 from goldbench.tasks.registry import choose_task
+
+_MOST_SPARSE_CELLS = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +47,9 @@ class Reading:
 
 
 def read(request: Request) -> Reading:
-    files = [_first_file(request)]
-    if request.test_data is not None:
-        files.append(_second_file(request, files[0]))
-    _check_named(request, files)
+    files = _files(request)
     first, truth = files[0], files[0].columns["truth"]
-    hints = (first.system(),) if first.probabilities else ()
+    hints = (first.system(),) if first.probabilities and truth.kind != "real" else ()
     task = choose_task(Inputs(Gold({"truth": truth}), hints), request.task)
     if request.task is None and truth.name in first.table.nominal:
         task = choose_task(Inputs(Gold({"truth": truth}), ()), "classification")
@@ -87,108 +90,83 @@ def read(request: Request) -> Reading:
     return Reading(data, task.name, used, findings)
 
 
-def _table(source: Any, request: Request, name: str) -> Table:
-    """An array's columns are called x0, x1 and so on."""
-    listed = isinstance(source, list | tuple) and not (source and isinstance(source[0], Mapping))
-    if listed and all(isinstance(cell, str | None) for cell in source):
-        source = {"x0": source}
-    elif listed or (hasattr(source, "shape") and not hasattr(source, "columns")):
-        array = as_array(source, name)
-        if not array.size or not array.ndim:
-            raise InputError(f"{name} has the shape {array.shape}. Give one row for each example.")
-        source = {f"x{at}": values for at, values in enumerate(array.reshape(len(array), -1).T)}
-    table = read_table(source, sheet=request.sheet, encoding=request.encoding)
-    if not len(table):
-        raise InputError(f"{table.label} has no rows. Give at least one.")
-    return table
-
-
-def _column(values: Any, role: str, table: Table) -> Column:
-    column = as_column(values, role)
-    if len(column) != len(table):
-        raise InputError(
-            f"{role} has {counted(len(column), 'value')} and {table.label} has "
-            f"{counted(len(table), 'row')}. Give one value for each row."
-        )
-    return column
-
-
-def _first_file(request: Request) -> File:
-    source, truth = request.data, request.roles["truth"]
-    if source is None:
-        if truth is None or isinstance(truth, str):
+def _files(request: Request) -> list[File]:
+    data, test, roles = request.data, request.test_data, dict(request.roles)
+    test_truth = None
+    if isinstance(test, tuple) and len(test) == 2:
+        test, test_truth = test
+    if data is None:
+        if isinstance(roles["truth"], str | None):
             raise InputError('There is no data. For example: gb.audit("data.csv", truth="label").')
-        source = {"truth": truth}
-    table = _table(source, request, "data")
-    columns = _roles(request, table)
-    for role, value in request.roles.items():
-        if value is not None and not isinstance(value, str):
-            columns[role] = _column(value, role, table)
-    if "truth" not in columns:
-        if truth is None:
-            raise InputError(
-                f"{table.label} has no column of labels under a usual name. Name it with --truth. "
-                f"{table.contents()}"
-            )
-        table.column(truth)
-    probabilities = _probabilities(request, table, columns["truth"])
-    checked = {name: _column(one, "probabilities", table) for name, one in probabilities.items()}
-    return File(table, columns, checked)
-
-
-def _roles(request: Request, table: Table) -> dict[str, Column]:
-    """A score is taken only when named, as many an input is called that."""
-    named = {table.column(name).name for name in request.roles.values() if _is_in(name, table)}
-    named |= {table.column(name).name for name in request.drop if name in table}
-    columns = {}
-    for role, value in request.roles.items():
-        if _is_in(value, table):
-            columns[role] = table.column(value)
-        elif value is None and role != "score":
-            tiers = USUAL[role] if role == "truth" else USUAL[role][:2]
-            for names in (sum(tiers[:2], ()), *tiers[2:]):
-                free = [n for n in names if n not in table or table.column(n).name not in named]
-                if free and role not in columns and (found := table.find(*free)) is not None:
-                    columns[role] = found
-    return columns
-
-
-def _is_in(name: object, table: Table) -> bool:
-    return isinstance(name, str) and name in table
-
-
-def _second_file(request: Request, first: File) -> File:
-    source, truth = request.test_data, None
-    if isinstance(source, tuple) and len(source) == 2:
-        source, truth = source
-    table = _table(source, request, "test_data")
-    columns = {role: one for role, one in _roles(request, table).items() if role != "truth"}
-    if truth is not None:
-        columns["truth"] = _column(truth, "test_data's truth", table)
-    elif (name := first.columns["truth"].name) in table:
-        columns["truth"] = table.column(name)
-    if "group" in first.columns and "group" not in columns:
+        data, roles["truth"] = {"truth": roles["truth"]}, "truth"
+    elif is_standard(data):
+        data, usual = read_standard(data)
+        roles["truth"] = usual if roles["truth"] is None else roles["truth"]
+    given = (("data", data), ("test_data", test))
+    sources = [(name, _named(one, name)) for name, one in given if one is not None]
+    tables = read_tables(sources, sheet=request.sheet, encoding=request.encoding)
+    # A system's columns may be in either file, and all others must be in the first.
+    in_either = [roles.get("prediction"), roles.get("score"), *request.system.names]
+    for name in (*roles.values(), *request.system.names, *request.drop):
+        if isinstance(name, str) and not (name in tables[-1] and _is_among(name, in_either)):
+            tables[0].column(name)
+    first = _file(request, tables[0], roles, request.system)
+    if "truth" not in first.columns:
+        raise InputError(
+            f"{first.table.label} has no column of labels under a usual name. Name it with "
+            f"--truth. {first.table.contents()}"
+        )
+    if test is None:
+        return [first]
+    # Arrays go with the first file alone.
+    roles = {role: one for role, one in roles.items() if isinstance(one, str | None)}
+    roles["truth"] = first.columns["truth"].name if test_truth is None else test_truth
+    second = _file(request, tables[1], roles, request.system if request.system.names else System())
+    if "group" in first.columns and "group" not in second.columns:
         raise InputError(
             f"The training data has the groups {quoted(first.columns['group'].name)}, and "
-            f"{table.label} has no such column. Add it there, or leave it out with --drop."
+            f"{second.table.label} has no such column. Add it there, or leave it out with --drop."
         )
-    if "truth" not in columns or request.system.has_arrays:
-        return File(table, columns)
-    return File(table, columns, _probabilities(request, table, first.columns["truth"]))
+    return [first, second]
 
 
-def _probabilities(request: Request, table: Table, truth: Column) -> dict[str, Column]:
-    dropped = {table.column(name).name for name in request.drop if name in table}
-    found = system_columns(request.system, table, truth)
-    return {name: column for name, column in found.items() if column.name not in dropped}
+def _is_among(name: str, values: Sequence[object]) -> bool:
+    return any(isinstance(value, str) and value == name for value in values)
 
 
-def _check_named(request: Request, files: Sequence[File]) -> None:
-    """A system's columns may be in either file. An id or a group must be in the first."""
-    wanted = [(name, files) for name in request.system.names]
-    for role, name in request.roles.items():
-        if isinstance(name, str):
-            wanted.append((name, files if role in ("prediction", "score") else files[:1]))
-    for name, homes in wanted:
-        if not any(name in file.table for file in homes):
-            files[0].table.column(name)
+def _named(source: Any, name: str) -> Any:
+    """An array's columns are called x0, x1 and so on."""
+    listed = isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping)
+    if listed and all(isinstance(cell, str | None) for cell in source):
+        return {"x0": source}
+    if not listed and (hasattr(source, "columns") or not hasattr(source, "shape")):
+        return source
+    if math.prod(getattr(source, "shape", ())) > _MOST_SPARSE_CELLS and sparse.issparse(source):
+        raise InputError(
+            f"{name} is a sparse matrix of over {_MOST_SPARSE_CELLS:,} cells, which is the limit. "
+            "Give the text that it was made from, or fewer columns."
+        )
+    array = as_array(source, name)
+    if not array.size or not array.ndim:
+        raise InputError(f"{name} has the shape {array.shape}. Give one row for each example.")
+    return {f"x{at}": values for at, values in enumerate(array.reshape(len(array), -1).T)}
+
+
+def _file(request: Request, table: Table, roles: Mapping[str, Any], system: System) -> File:
+    named = [name for name in request.roles.values() if isinstance(name, str)]
+    picker, columns = Picker(table, [*named, *request.drop], "data"), {}
+    for role, value in roles.items():
+        if value is not None and (picker.has(value) or not isinstance(value, str)):
+            columns[role] = picker.given(value, role)
+        # A score is taken only when named, as many an input is called that.
+        elif value is None and role != "score":
+            found = picker.found(role, tiers=3 if role == "truth" else 2)
+            columns |= {} if found is None else {role: found}
+    probabilities = system_columns(system, picker, columns.get("truth"))
+    for column in (*columns.values(), *probabilities.values()):
+        if len(column) != len(table):
+            raise InputError(
+                f"{column.name} has {counted(len(column), 'value')} and {table.label} has "
+                f"{counted(len(table), 'row')}. Give one value for each row."
+            )
+    return File(table, columns, probabilities)

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from goldbench.api import audit as api
-from goldbench.cli.common import Output, finish
+from goldbench.cli.common import File, Output, finish
 
 FOUND_AN_ERROR = 1
 
@@ -61,7 +61,7 @@ _NOWHERE, _USUAL = Where(), Wanted()
 
 
 def audit(
-    file: str, /, *, where: Where = _NOWHERE, wanted: Wanted = _USUAL, output: Output = Output()
+    file: File, /, *, where: Where = _NOWHERE, wanted: Wanted = _USUAL, output: Output = Output()
 ) -> int:
     """Is this data correct, large enough, representative and free of leaks?
 
