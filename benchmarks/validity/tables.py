@@ -90,9 +90,8 @@ def page(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
             else "None.\n",
             "## Cross-validation\n",
             "Accuracy through `gb.benchmark` on 200 rows, or 60 for leave-one-out. The plain test "
-            "is the\npaired t-test on the folds. With five systems, a false win is any winner "
-            "among their ten "
-            "pairs.\n",
+            "is the\npaired t-test on the folds. With five systems, a false win is any "
+            "winner among their ten pairs.\n",
             _table(
                 "Protocol | Trials | Coverage | Of differences | False wins | plain | Power | plain",
                 (
