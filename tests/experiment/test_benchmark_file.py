@@ -52,7 +52,7 @@ def test_a_table_with_text_and_gaps_runs_with_no_python_written(cli, project, ro
     )
     file.write_bytes(file.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
     result = cli("run", file, "--json").json
-    assert result["comparisons"][0]["verdict"] == "better"
+    assert result["comparisons"][0]["difference"] > 0.2
     assert {"home": "rent"} in [one["slice"] for one in result["estimates"]]
     assert len(result["tables"]["tuning"]["rows"]) == 3
     assert result["about"]["versions"].keys() >= {"goldbench", "python", "scikit-learn"}

@@ -113,8 +113,14 @@ def test_the_seed_settles_splits_and_models():
 
 @pytest.mark.parametrize(
     "given",
-    [np.asarray, pd.DataFrame, pl.DataFrame, sparse.csr_matrix, np.ndarray.tolist]
-    + [lambda x: pa.table({"a": x[:, 0], "b": x[:, 1]})],
+    [
+        np.asarray,
+        pd.DataFrame,
+        pl.DataFrame,
+        sparse.csr_matrix,
+        np.ndarray.tolist,
+        lambda x: pa.table({"a": x[:, 0], "b": x[:, 1]}),
+    ],
 )
 def test_x_reaches_a_system_in_the_type_it_was_given(given):
     features, seen = given(X[::10, :2]), set()

@@ -106,6 +106,7 @@ def test_a_fold_column_of_the_users(rows):
         ({"group": [1, 2]}, "2 values for 60 rows"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_refusals_come_before_any_training(rows, keywords, message):
     def never(train, gold, test):
         pytest.fail("it was trained")
@@ -115,7 +116,7 @@ def test_refusals_come_before_any_training(rows, keywords, message):
 
 
 def test_ids_on_both_sides_of_a_test_file_need_permission(rows):
-    with pytest.raises(gb.InputError, match="r039.*allow_overlap"):
+    with pytest.raises(gb.InputError, match=r"r039.*allow_overlap"):
         gb.benchmark(DUMMY, rows[:40], "label", test_data=rows[39:])
     allowed = gb.benchmark(DUMMY, rows[:40], "label", test_data=rows[39:], allow_overlap=True)
     assert "leakage-ids" in leaks(allowed)

@@ -46,7 +46,7 @@ def _from_openml(number: str) -> tuple[Table, str | None]:
         )
     from sklearn.datasets import fetch_openml, get_data_home
 
-    # Only the pandas parser reads free text; the other needs nothing more installed.
+    # Free text can only come back in a frame. The pandas parser fails on categories such as {1,2}.
     framed = find_spec("pandas") is not None
     try:
         with warnings.catch_warnings():
@@ -54,7 +54,7 @@ def _from_openml(number: str) -> tuple[Table, str | None]:
             bunch = fetch_openml(
                 data_id=int(number),
                 as_frame="auto" if framed else False,
-                parser="auto" if framed else "liac-arff",
+                parser="liac-arff",
             )
     except OSError as error:
         raise InputError(

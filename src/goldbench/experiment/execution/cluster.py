@@ -26,7 +26,7 @@ def run_on_cluster(
             for job in jobs
         }
         try:
-            for future in dask.as_completed(list(waiting)):
+            for future in dask.as_completed(list(waiting), loop=client.loop):
                 if future not in waiting:
                     continue
                 job, outcome = waiting.pop(future), _outcome(dask, future, address)

@@ -58,7 +58,7 @@ def find_dependencies(
     mentions: Sequence[str], listed: Sequence[Path], folder: Path
 ) -> Dependencies | None:
     """None if there are too many to watch."""
-    roots = [folder, Path.cwd(), *_own_import_folders()]
+    roots = [folder, Path.cwd()]
     words = {word for text in mentions for word in (text, *_WORD.findall(text))}
     queue = [*listed, *_candidates(words, words, ".py", roots)]
     files: dict[str, State] = {}
@@ -67,7 +67,7 @@ def find_dependencies(
         if (path := Path(os.path.normpath(queue.pop()))) in seen:
             continue
         seen.add(path)
-        if os.path.isdir(path):  # noqa: PTH112 - unlike Path's, this never raises
+        if _is_folder(path):
             if path in listed or not any(root.is_relative_to(path) for root in roots):
                 queue += islice(_contents(path), _MOST_FILES + 1)
         elif _size(path):
@@ -82,8 +82,8 @@ def find_dependencies(
 
 def installed_packages() -> list[str]:
     """Names with versions, from the names of their metadata folders."""
-    found = (info.name for entry in sys.path if entry for info in Path(entry).glob("*.dist-info"))
-    return [sys.version, *sorted(found)]
+    homes = {Path(entry) for entry in sys.path if entry.endswith("-packages")}
+    return [sys.version, *sorted(info.name for home in homes for info in home.glob("*.dist-info"))]
 
 
 def _own_import_folders() -> list[Path]:
@@ -117,17 +117,27 @@ def _candidates(
     words: Iterable[str], folders: Iterable[str], suffix: str, roots: Sequence[Path]
 ) -> Iterator[Path]:
     """Only a word among `folders`, or a Python package, may stand for a whole folder."""
-    folders = set(folders)
+    folders, roots = set(folders), list(dict.fromkeys(roots))
+    libraries = _own_import_folders() if suffix == ".py" else []
     for word in words:
-        module = word.strip(".").partition(".")[0].partition(":")[0]
-        for root in dict.fromkeys(roots):
-            if word in folders or not os.path.isdir(root / word):  # noqa: PTH112
-                yield root / word
-            if suffix in _SOURCES:
-                dotted = word.strip(".").replace(".", "/")
-                yield from (root / f"{name}{suffix}" for name in (word, module, dotted))
-            if suffix == ".py" and module and os.path.isfile(root / module / "__init__.py"):  # noqa: PTH113
-                yield root / module
+        paths = [root / word for root in roots]
+        yield from (path for path in paths if word in folders or not _is_folder(path))
+        if suffix in _SOURCES:
+            near = [path for root in roots for path in _modules(word, suffix, root)]
+            yield from near or (path for root in libraries for path in _modules(word, suffix, root))
+
+
+def _modules(word: str, suffix: str, root: Path) -> Iterator[Path]:
+    dotted = word.strip(".").partition(":")[0]
+    top = dotted.partition(".")[0]
+    files = (root / f"{name}{suffix}" for name in (word, top, dotted.replace(".", "/")))
+    yield from filter(_size, files)
+    if top and os.path.isfile(root / top / "__init__.py"):  # noqa: PTH113
+        yield root / top
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - Path's own raises for a name that is too long
 
 
 def _contents(folder: Path) -> Iterator[Path]:
