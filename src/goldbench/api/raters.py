@@ -13,7 +13,7 @@ from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.readers.ratings import Layout, read_ratings
+from goldbench.readers.ratings import Layout, read_ratings, with_headers
 from goldbench.readers.tables import read_table
 from goldbench.report.report import Report
 from goldbench.report.spreadsheet import as_text
@@ -42,8 +42,8 @@ def raters(
         gb.raters("ratings.csv")["krippendorff_alpha"]
         gb.raters({"ann": a, "bo": b}, scale="ordinal").tables["consensus"]
 
-    `data` is a path, a frame or a dict, with the columns `item`, `rater` and `rating`, or with a
-    row per item and a column per rater. The keywords are the flags of `goldbench raters`.
+    `data` is a path, a frame, a dict or a matrix, with the columns `item`, `rater` and `rating`,
+    or with a row per item and a column per rater. The keywords are the command's flags.
     """
     if consensus is not None:
         _check_target(Path(consensus), data)
@@ -57,7 +57,7 @@ def raters(
     )
     named = [rater] if isinstance(rater, str) else [] if rater is None else list(rater)
     layout = Layout(item=item, rater=named, rating=rating)
-    ratings = read_ratings(read_table(data, sheet=sheet, encoding=encoding), layout)
+    ratings = read_ratings(read_table(with_headers(data), sheet=sheet, encoding=encoding), layout)
     result = review(ratings, choices, options)
     written = [] if consensus is None else _write(result.tables["consensus"].rows, Path(consensus))
     return Report(

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from goldbench.api import raters as api
 from goldbench.audits.raters.review import Method
 from goldbench.audits.raters.scales import ScaleName
-from goldbench.cli.common import Output, finish
+from goldbench.cli.common import File, Output, finish
 from goldbench.core.errors import InputError
 
 
@@ -47,7 +47,7 @@ class Flags:
 _NONE_GIVEN = Flags()
 
 
-def raters(file: str, /, *, flags: Flags = _NONE_GIVEN, output: Output = Output()) -> int:
+def raters(file: File, /, *, flags: Flags = _NONE_GIVEN, output: Output = Output()) -> int:
     """Do the annotators agree, and what is their consensus?
 
     Example: `goldbench raters ratings.csv --method dawid-skene --consensus gold.csv`

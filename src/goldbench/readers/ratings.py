@@ -105,7 +105,7 @@ class Ratings:
 def read_ratings(source: Any, layout: Layout | None = None) -> Ratings:
     if isinstance(source, Ratings):
         return source
-    table = source if isinstance(source, Table) else read_table(source)
+    table = source if isinstance(source, Table) else read_table(with_headers(source))
     layout = layout or Layout()
     if len(layout.rater) > 1 and layout.rating is None:
         ratings = _wide(table, layout)
@@ -119,6 +119,13 @@ def read_ratings(source: Any, layout: Layout | None = None) -> Ratings:
             "the columns item, rater and rating, or a row per item and a column per rater."
         )
     return replace(ratings, findings=[*table.findings, *_doubtful_names(ratings.rating.names)])
+
+
+def with_headers(source: Any) -> Any:
+    """A bare matrix has a row per item and a column per rater."""
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        return {f"rater {place}": own for place, own in enumerate(source.T, start=1)}
+    return source
 
 
 def _is_long(table: Table) -> bool:

@@ -26,6 +26,8 @@ class Disagreement:
     """For each class, `expected` of an item on which all raters choose it."""
     step: float
     """`observed` of an item whose raters split evenly between two neighbouring classes."""
+    graded: bool
+    """Whether some disagreements count more than others."""
 
     @property
     def value(self) -> float:
@@ -85,6 +87,7 @@ def _pooled(panel: Panel, scale: Scale, weights: Floats) -> Disagreement:
         expected=np.bincount(panel.item, unanimous[panel.rating]) / sizes,
         unanimous=unanimous,
         step=(float(np.median(steps)) if len(steps) else 1.0) * size / 2 / (size - 1),
+        graded=scale.kind != "unequal",
     )
 
 

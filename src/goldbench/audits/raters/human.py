@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
 from goldbench.core.result import BASELINE, Finding, Listing, Result
+from goldbench.inference.units import Units
 from goldbench.readers.ratings import Ratings
 from goldbench.scoring.comparisons import compare_pair, judged
 from goldbench.scoring.estimates import estimate_of, estimates_of
@@ -23,6 +25,20 @@ from goldbench.scoring.setup import Setup, set_up
 SUFFIX = "_vs_raters"
 """Ends the name of a metric whose gold is the consensus of the other raters."""
 _MOST_WITH_INTERVALS = 200
+
+
+class _Items(Units):
+    @cached_property
+    def clumping(self) -> float:
+        """A system gives one answer to an item, so all its rows go wrong together."""
+        return max(1.0, self.effective_rows / self.effective)
+
+
+class _SystemScope(Scope):
+    @cached_property
+    def units(self) -> Units:
+        plain = Scope(self.setup).units
+        return _Items(**{one.name: getattr(plain, one.name) for one in fields(plain)})
 
 
 def add_humans(
@@ -35,7 +51,7 @@ def add_humans(
     firsts = ratings.firsts()
     stacked = contest(inputs, firsts, options)
     setup, metrics = _set_up(stacked, next(iter(result.metrics)), options)
-    plain, stretched = Scope(setup), Scope(setup, stretch=stretch)
+    plain, stretched = Scope(setup), _SystemScope(setup, stretch=stretch)
     rivals = [name for name in plain.systems if name not in (HUMAN, BASELINE)]
     estimates = [
         *(one for metric in metrics for one in estimate_of(plain, HUMAN, metric)),
@@ -96,8 +112,18 @@ def _set_up(stacked: Contest, deciding: str, options: Options) -> tuple[Setup, S
         if not (metric.per_class or human.lacks(metric.needs))
         and (wanted or metric.name == deciding)
     ]
-    if usable:
-        setup = set_up(stacked.inputs, replace(options, metrics=usable))
+    try:
+        setup = set_up(stacked.inputs, replace(options, metrics=usable)) if usable else setup
+    except InputError:
+        built_in = [one for one in usable if isinstance(one, str) and ":" not in one]
+        if len(built_in) == len(usable):
+            raise
+        message = (
+            "Your own metric is not measured for humans, where an item's ratings share a weight."
+        )
+        remedy = "Give it a sample_weight argument, or return a value for each row."
+        stacked.findings.append(Finding("raters-own-metric", "warning", message, remedy))
+        usable, setup = built_in, set_up(stacked.inputs, replace(options, metrics=built_in))
     return setup, setup.metrics[: len(usable) or 1]
 
 

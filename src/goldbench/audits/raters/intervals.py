@@ -8,6 +8,7 @@ import numpy as np
 
 from goldbench.audits.raters.coefficients import Disagreement
 from goldbench.core.arrays import Floats, ratio
+from goldbench.inference import jackknife
 from goldbench.inference.few_units import student_factor
 from goldbench.inference.spread import Spread
 from goldbench.inference.units import REPLICATES, Units
@@ -15,6 +16,7 @@ from goldbench.inference.units import REPLICATES, Units
 METHOD = "dirichlet"
 FEWEST_ITEMS = 4
 _IMAGINED = 2
+_LEAST_FREEDOM = 6
 _STREAM = 11
 
 
@@ -29,7 +31,16 @@ def spread_of(parts: Disagreement, seed: int) -> Spread:
         totals += _imagined(parts, rng)
     draws = 1 - ratio(totals[:, 0], np.maximum(totals[:, 1], 0.0))
     centre = np.nanmedian(draws)
-    return Spread(parts.value, centre + (draws - centre) * student_factor(units.count - 1), METHOD)
+    return Spread(parts.value, centre + (draws - centre) * student_factor(_freedom(parts)), METHOD)
+
+
+def _freedom(parts: Disagreement) -> float:
+    """Distances have long tails, so that their variance can rest on a few items."""
+    items = len(parts.weights)
+    if not parts.graded:
+        return items - 1
+    pull = parts.weights * (parts.observed - (1 - parts.value) * parts.expected)
+    return min(items - 1, jackknife.support(pull) + _LEAST_FREEDOM)
 
 
 def _imagined(parts: Disagreement, rng: np.random.Generator) -> Floats:

@@ -30,7 +30,7 @@ class Scale:
         if self.kind == "squared":
             squares = np.square(self.points - self.points[shares.argmax()])
             if not shares @ squares:
-                return squares
+                return np.asarray(squares)
             squares = np.square(self.points - shares @ self.points)
             return np.asarray(squares + shares @ squares)
         every = np.arange(len(shares))

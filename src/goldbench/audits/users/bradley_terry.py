@@ -71,7 +71,7 @@ def maximum_likelihood(won: Floats) -> Floats:
 def strengths(preferences: Preferences, values: Floats) -> Strengths:
     """The sandwich variance, which lets ties narrow it and groups widen it.
 
-    The imagined games count as decisive in it, so that a run of equal outcomes has a variance.
+    Each imagined game adds the variance of a coin toss, so that a run of wins or ties has some.
     """
     won, a, b = points_won(preferences), preferences.a, preferences.b
     k, rows, groups = len(won), len(a), preferences.groups
@@ -88,7 +88,7 @@ def strengths(preferences: Preferences, values: Floats) -> Strengths:
     residual = (preferences.points - chance[a, b]) / np.sqrt(left[unit])
     places = (np.append(unit, unit), np.append(a, b))
     pulls = sparse.csr_array((np.append(residual, -residual), places), (len(left), k))
-    meat = (pulls.T @ pulls).toarray() + _laplacian((steadied + steadied.T - games) * variance)
+    meat = (pulls.T @ pulls).toarray() + _laplacian((steadied + steadied.T - games) / 4)
     freedom = games.sum(axis=1)
     if groups is not None:
         sizes = sparse.csc_array((np.ones(2 * rows), places), (len(left), k))
