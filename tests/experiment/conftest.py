@@ -36,7 +36,7 @@ def project(tmp_path, rows):
             rows.write_csv(tmp_path / "data.csv")
         for name, content in files.items():
             (tmp_path / name.replace("_", ".")).write_text(textwrap.dedent(content))
-        (tmp_path / "bench.toml").write_text(data + textwrap.dedent(text))
+        (tmp_path / "bench.toml").write_text(data + textwrap.dedent(text), "utf-8")
         return tmp_path / "bench.toml"
 
     return write

@@ -98,6 +98,7 @@ def test_a_run_can_be_audited_and_recorded(cli, project, rows, tmp_path):
     ("text", "message"),
     [
         ("[systems", "not valid TOML"),
+        ("[protocol]\nfolds\u00a0= 3", r"folds\xa0= 3"),
         ("", 'lacks "systems"'),
         (f'truth = "lable"\n{TREE}', 'Did you mean "label"'),
         (f"folds = 3\n{TREE}", "belongs in [protocol]"),

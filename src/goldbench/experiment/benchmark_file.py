@@ -1,6 +1,7 @@
 """Reads a benchmark file into the keywords that `gb.benchmark` takes."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,13 +25,7 @@ class BenchmarkFile:
 
 def read_benchmark(path: str | os.PathLike[str]) -> BenchmarkFile:
     label, folder = str(path), Path(path).parent
-    try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        slash = "\\" in str(error) or "hex" in str(error) or "scape" in str(error)
-        remedy = "Write paths with / or inside 'single quotes'." if slash else "Correct that line."
-        raise InputError(f"{label} is not valid TOML: {error}. {remedy}") from error
-    keys = checked(FileKeys, document, label)
+    keys = checked(FileKeys, _parsed(read_text(path), label), label)
     protocol = checked(ProtocolKeys, keys.protocol, f"{label}, [protocol]").given()
     if "metrics" in protocol:
         protocol["metrics"] = [
@@ -43,3 +38,15 @@ def read_benchmark(path: str | os.PathLike[str]) -> BenchmarkFile:
             if not is_standard(given[key]):
                 given[key] = folder / Path(given[key].replace("\\", "/")).expanduser()
     return BenchmarkFile(label, folder, data, keys.systems, keys.references)
+
+
+def _parsed(text: str, label: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Shown with escapes, since the fault is often a curly quote or an invisible space.
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1].strip("\r") if number else ""
+        shown = f" The line is {line[:100]!a}." if line and "headers" not in line else ""
+        remedy = "Write paths with / or inside 'single quotes'." if "\\" in line else "Correct it."
+        raise InputError(f"{label} is not valid TOML: {error}.{shown} {remedy}") from error

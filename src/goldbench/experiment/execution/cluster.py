@@ -17,7 +17,7 @@ def run_on_cluster(
 ) -> Iterator[tuple[Job, Answer | Failure | None]]:
     """Outcomes as they come. A job is skipped, with None, once its system has failed."""
     dask = _dask()
-    with _connect(dask, address) as client:
+    with connect(address) as client:
         # As a task, the data goes to the scheduler once, and outlives the loss of any worker.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             pool = client.submit(Pool, data, 1, key=f"goldbench-data-{uuid.uuid4().hex}")
@@ -49,9 +49,10 @@ def _dask() -> Any:
     return distributed
 
 
-def _connect(dask: Any, address: str) -> Any:
+def connect(address: str) -> Any:
+    """A Dask client, once the cluster has a worker."""
     try:
-        client = dask.Client(address, timeout=_PATIENCE, set_as_default=False)
+        client = _dask().Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {quoted(address)} ({error}). Start one with `dask "
