@@ -11,6 +11,8 @@ MOST_FALSE_WINS = 0.065
 
 Row = dict[str, Any]
 
+_SHARES = "Coverage | Of differences | False wins"
+
 _OPENING = """# Measured coverage
 
 Written by `make validity`. [Statistics](statistics.md) describes the methods.
@@ -85,15 +87,13 @@ def page(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
                 [*(_summary(t, list(own)) for t, own in by_task), _summary("all", cells)],
             ),
             "## Cells that miss a target\n",
-            _table("Setting | Metric | Coverage | Of differences | False wins", missed)
-            if missed
-            else "None.\n",
+            _table(f"Setting | Metric | {_SHARES}", missed) if missed else "None.\n",
             "## Cross-validation\n",
             "Accuracy through `gb.benchmark` on 200 rows, or 60 for leave-one-out. The plain test "
             "is the\npaired t-test on the folds. With five systems, a false win is any "
             "winner among their ten pairs.\n",
             _table(
-                "Protocol | Trials | Coverage | Of differences | False wins | plain | Power | plain",
+                f"Protocol | Trials | {_SHARES} | plain | Power | plain",
                 (
                     [c["setting"], str(c["trials"]), *(_percent(c[k]) for k in keys)]
                     for c in contests

@@ -61,6 +61,10 @@ class Tally:
         """The sums of one chunk of rows, with the buckets on the first axis."""
         raise NotImplementedError
 
+    def finished(self) -> Self:
+        """Any linear step that is cheaper to take once than for every chunk."""
+        return self
+
     @classmethod
     def exact(cls, rows: Any) -> Self | None:
         """A tally for the value alone, where the frame is too coarse to give it exactly."""

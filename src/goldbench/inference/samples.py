@@ -37,7 +37,7 @@ def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -
         part = rows if len(parts) == 1 else rows.take(chunk)
         return kind(kind.count(part, buckets, frame), frame)
 
-    return reduce(add, in_threads(tally_chunk, parts))
+    return reduce(add, in_threads(tally_chunk, parts)).finished()
 
 
 @dataclass(eq=False)

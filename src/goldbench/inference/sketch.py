@@ -12,16 +12,11 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
 from goldbench.core.rows import Rows
+from goldbench.core.sorting import order_of, ordered_keys
 from goldbench.core.tally import Buckets, Tally
 
-MOST_FINE_BINS = 1 << 20
+MOST_FINE_BINS = 1 << 19
 _MOST_COARSE_BINS = 1024
-
-
-def _keys(values: Floats) -> Ints:
-    """Integers in the same order as the floats."""
-    bits = (values + 0.0).view(np.int64)
-    return np.asarray(bits ^ ((bits >> 63) & np.iinfo(np.int64).max))
 
 
 def _starts(keys: Ints) -> Ints:
@@ -31,8 +26,10 @@ def _starts(keys: Ints) -> Ints:
 
 def _least_shift(keys: Ints, shift: int, most: int) -> int:
     """The fewest bits to drop from ascending keys, `shift` or more, that leave `most` bins."""
-    differing = np.sort((keys[1:] ^ keys[:-1]).view(np.uint64))
-    return shift if len(differing) < most else max(shift, int(differing[-most]).bit_length())
+    differing = (keys[1:] ^ keys[:-1]).view(np.uint64)
+    while np.count_nonzero(differing >= 1 << shift) >= most:
+        shift += 1
+    return shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +43,7 @@ class Histogram:
     """(..., bins)."""
 
     def gathered(self, shift: int, most: int) -> "Histogram":
-        keys = _keys(self.lowest)
+        keys = ordered_keys(self.lowest)
         shift = _least_shift(keys, shift, most)
         starts = _starts(keys >> shift)
         return Histogram(
@@ -76,7 +73,7 @@ class Sketch:
 
     @classmethod
     def of(cls, values: Floats, side: Bools, weights: Floats | None, buckets: Buckets) -> "Sketch":
-        order = np.argsort(values)
+        order = order_of(values)
         values, side = values[order], side[order]
         weights = np.ones(len(values)) if weights is None else weights[order]
         each = Histogram(0, values, values, np.stack([weights * ~side, weights * side]))

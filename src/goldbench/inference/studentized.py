@@ -26,26 +26,35 @@ def draws(sample: TallySample) -> Floats:
     with np.errstate(all="ignore"):
         pull = jackknife.influence(to_scale(sample.left_out))
         beyond = _BEYOND_SEEN**sample.metric.power
-        down, up = _BEYOND_SEEN * pull.min(), max(beyond * pull.max(), _surprise(sample))
+        surprise = 0.0 if sample.metric.surprise is None else _surprises(sample)[1]
+        down, up = _BEYOND_SEEN * pull.min(), max(beyond * pull.max(), surprise)
         errors = _reaching(_errors(pull, sample.units), down, up)
         return np.asarray(from_scale(to_scale(sample.value) + errors))
 
 
 def difference(first: TallySample, second: TallySample) -> Floats:
-    pull = first.pull - second.pull
-    # Systems that agree on what was seen will mostly share a surprise too.
-    apart = np.sqrt(pull @ pull / (first.pull @ first.pull + second.pull @ second.pull or 1.0))
-    errors = _errors(pull, first.units)
-    errors = _reaching(errors, -apart * _surprise(second), apart * _surprise(first))
-    return np.asarray(first.value - second.value + errors)
+    a, b = first.pull, second.pull
+    # Systems that agree on what was seen will mostly share a surprise too, unless the agreement
+    # rests on a unit or two.
+    apart = float(np.linalg.norm(a - b) / (np.hypot(np.linalg.norm(a), np.linalg.norm(b)) or 1.0))
+    apart = max(apart, 1 / (1 + min(jackknife.support(a), jackknife.support(b))))
+    (a_down, a_up), (b_down, b_up) = _surprises(first), _surprises(second)
+    down, up = apart * min(a_down, -b_up), apart * max(a_up, -b_down)
+    return np.asarray(first.value - second.value + _reaching(_errors(a - b, first.units), down, up))
 
 
-def _surprise(sample: TallySample) -> float:
-    """How far one unit with the metric's declared bad value would raise it."""
-    bad, units = sample.metric.surprise, sample.units
-    if bad is None:
-        return 0.0
-    return max(0.0, bad - float(sample.value)) * units.clumping / units.effective_rows
+def _surprises(sample: TallySample) -> tuple[float, float]:
+    """How far one unseen unit could move the metric down and up, whatever the sample shows.
+
+    Its value is the metric's declared one, or else lies halfway to an end of a finite range.
+    """
+    metric, units, value = sample.metric, sample.units, float(sample.value)
+    share = units.clumping / units.effective_rows
+    if metric.surprise is not None:
+        return 0.0, max(0.0, metric.surprise - value) * share
+    low, high = metric.range
+    bounded = np.isfinite(high - low)
+    return ((low - value) / 2 * share, (high - value) / 2 * share) if bounded else (0.0, 0.0)
 
 
 def _errors(pull: Floats, units: Units) -> Floats:

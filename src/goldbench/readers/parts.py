@@ -12,8 +12,7 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.errors import InputError
-from goldbench.readers.columnar import parquet_files
-from goldbench.readers.columnar import is_parquet
+from goldbench.readers.columnar import is_parquet, parquet_files
 from goldbench.readers.dialects import find_dialect
 from goldbench.readers.frames import from_polars
 from goldbench.readers.origins import Origin

@@ -113,7 +113,7 @@ def _built_in(name: str, task: Task) -> Metric:
             f"{name} is a metric of {' and '.join(others)}, and the task here is {task.name}. "
             f"Choose another metric, or pass --task {others[0]}."
         )
-    near = suggestion(name, (metric.spelling for metric in task.catalogue))
+    near = suggestion(name.partition("@")[0], (metric.name for metric in task.catalogue))
     raise InputError(
         f"There is no metric {quoted(name)} for {task.name}.{near} `goldbench metrics` lists them."
     )

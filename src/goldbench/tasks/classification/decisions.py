@@ -51,8 +51,9 @@ def decide(problem: Classification, options: Options) -> Classification:
             "--prevalence is the share of positives, so it needs two classes and a positive "
             "one. Pass --positive, or leave it out."
         )
-    problem = replace(problem, prices=read_prices(options.cost, problem.items, first))
-    lead = ["expected_cost"] if problem.prices is not None else []
+    lead = []
+    if (prices := read_prices(options.cost, problem.items, first)) is not None:
+        problem, lead = replace(problem, prices=prices), ["expected_cost"]
     if options.best_threshold is not None:
         problem, aim = _cross_fitted(problem, options.best_threshold, options.seed)
         lead.insert(0, aim)
@@ -66,6 +67,8 @@ def decide(problem: Classification, options: Options) -> Classification:
     problem = replace(problem, systems=decided)
     if ordered and options.classes is None:
         problem = _in_numeric_order(problem)
+    if options.metrics:
+        return problem
     return replace(problem, defaults=list(dict.fromkeys([*lead, *_defaults(problem)])))
 
 

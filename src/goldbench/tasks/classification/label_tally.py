@@ -1,6 +1,7 @@
 """Counts a classifier's predicted labels against the gold."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,22 +27,32 @@ class LabelConfusion(Confusion):
         assert rows.predicted is not None
         k = len(frame.names)
         if k <= _WHOLE_MATRIX_CLASSES:
-            table = buckets.cells(pair_codes(rows), k * (k + 1), rows.weights)
-            right, wrong = np.eye(k, k + 1, 1), 1 - np.eye(k, k + 1, 1)
-            table = table.reshape(-1, k, k + 1)
-            tp, fn = (np.einsum("bij,ij->bi", table, mask) for mask in (right, wrong))
-            fp = np.einsum("bij,ij->bj", table, wrong)[:, 1:]
-        else:
-            missed = rows.truth != rows.predicted
-            by_truth = buckets.cells(rows.truth + missed * k, 2 * k, rows.weights)
-            tp, fn = by_truth[:, :k], by_truth[:, k:]
-            alarms = (rows.predicted.astype(np.intp) + 1) * missed
-            fp = buckets.cells(alarms, k + 1, rows.weights)[:, 1:]
+            return (
+                buckets.cells(pair_codes(rows), k * (k + 1), rows.weights) @ _outcomes(k)
+            ).reshape(-1, 4, k)
+        missed = rows.truth != rows.predicted
+        by_truth = buckets.cells(rows.truth + missed * k, 2 * k, rows.weights)
+        tp, fn = by_truth[:, :k], by_truth[:, k:]
+        alarms = (rows.predicted.astype(np.intp) + 1) * missed
+        fp = buckets.cells(alarms, k + 1, rows.weights)[:, 1:]
         total = (tp + fn).sum(axis=1, keepdims=True)
         tn = total - (tp + fn) - fp
         # What subtraction leaves of nothing must be nothing, or 0/0 would get a value.
         tn[tn < 1e-14 * total] = 0
         return np.stack([tp, fp, fn, tn], axis=1)
+
+
+@cache
+def _outcomes(k: int) -> Floats:
+    """What each cell of the matrix is to each class: (cells, TP FP FN TN by class)."""
+    is_gold, is_called = np.eye(k, dtype=bool)[:, None, :], np.eye(k + 1, k, -1, dtype=bool)
+    outcomes = [
+        is_gold & is_called,
+        ~is_gold & is_called,
+        is_gold & ~is_called,
+        ~is_gold & ~is_called,
+    ]
+    return np.stack(outcomes, axis=2).reshape(k * (k + 1), 4 * k).astype(np.float64)
 
 
 def pair_codes(rows: Classified) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, effective_count
 from goldbench.core.parallel import CHUNK_ROWS, chunks, in_threads
+from goldbench.core.sorting import ascending, order_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,8 @@ class Side:
         parts = chunks(len(score))
         scores = np.concatenate([score[part].take(np.flatnonzero(chosen[part])) for part in parts])
         if weights is None:
-            scores.sort()
-            return cls(scores, None)
-        order = np.argsort(scores)
+            return cls(ascending(scores), None)
+        order = order_of(scores)
         return cls(scores[order], np.compress(chosen, weights)[order])
 
     @cached_property
@@ -53,12 +53,12 @@ class Side:
     def at_least(self, thresholds: Floats) -> Floats:
         return self.weight_from(np.searchsorted(self.scores, thresholds))
 
-    def locate(self, ascending: Floats, side: Literal["left", "right"]) -> Ints:
-        """`searchsorted`, within the stretch that the keys span, which stays in cache."""
-        if not len(ascending):
+    def locate(self, keys: Floats, side: Literal["left", "right"]) -> Ints:
+        """`searchsorted`, within the stretch that ascending keys span, which stays in cache."""
+        if not len(keys):
             return np.zeros(0, np.intp)
-        start, stop = np.searchsorted(self.scores, ascending[[0, -1]], side)
-        return np.asarray(start + np.searchsorted(self.scores[start:stop], ascending, side))
+        start, stop = np.searchsorted(self.scores, keys[[0, -1]], side)
+        return np.asarray(start + np.searchsorted(self.scores[start:stop], keys, side))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,17 +93,17 @@ class SortedScores:
         first, positives, negatives = self._first_of_ties, self.positives, self.negatives
         table = np.empty((3, len(first) + 1))
         table[:, -1] = positives.total, negatives.total, negatives.total
-        ascending = table[:, :-1][:, ::-1]
+        upward = table[:, :-1][:, ::-1]
 
         def fill(part: slice) -> None:
             scores = positives.scores[first[part]]
             position = negatives.locate(scores, "left")
-            ascending[0, part] = positives.weight_from(first[part])
-            ascending[1:, part] = negatives.weight_from(position)
+            upward[0, part] = positives.weight_from(first[part])
+            upward[1:, part] = negatives.weight_from(position)
             if len(negatives.scores):
                 tied = np.flatnonzero(negatives.scores.take(position, mode="clip") == scores)
                 past = negatives.locate(scores[tied], "right")
-                ascending[2, part.start + tied] = negatives.weight_from(past)
+                upward[2, part.start + tied] = negatives.weight_from(past)
 
         list(in_threads(fill, chunks(len(first))))
         return table

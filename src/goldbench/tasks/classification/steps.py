@@ -68,13 +68,16 @@ class Steps(Sketched):
         width = len(frame.edges) + 1
         cell = _cells(rows.score, frame)
         cell += rows.is_positive * width
-        table = buckets.cells(cell, 2 * width, rows.weights).reshape(-1, 2, width)
-        from_top = np.cumsum(table[..., ::-1], axis=-1)
-        sums = np.empty((len(table), 3, width // 2 + 1))
+        return buckets.cells(cell, 2 * width, rows.weights).reshape(-1, 2, width)
+
+    def finished(self) -> Self:
+        """From the rows between each two edges, to those above each threshold."""
+        from_top = np.cumsum(self.sums[..., ::-1], axis=-1)
+        sums = np.empty((len(from_top), 3, from_top.shape[-1] // 2 + 1))
         sums[:, 0, :-1], sums[:, 0, -1] = from_top[:, 1, 1::2], from_top[:, 1, -1]
         sums[:, 1, :-1], sums[:, 1, -1] = from_top[:, 0, 1::2], from_top[:, 0, -1]
         sums[:, 2] = from_top[:, 0, ::2]
-        return sums
+        return self.holding(sums)
 
     @classmethod
     def sketched(cls, rows: Classified) -> tuple[Floats, Bools]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Column, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.inference.units import Units
@@ -55,25 +55,34 @@ def recognises(inputs: Inputs) -> bool:
         return False
     if truth.kind == "real":
         return True
-    looked_at = slice(None, None, max(1, len(truth) // _ROWS_LOOKED_AT))
-    answers = next(
-        (s.columns["prediction"] for s in inputs.systems if "prediction" in s.columns), None
-    )
+    given = (system.columns.get("prediction") for system in inputs.systems)
+    answers = next((column for column in given if column is not None), None)
     if inputs.systems and (answers is None or answers.kind not in ("integer", "real")):
         return False
     if len(truth) > _ROWS_LOOKED_AT:
-        rows = np.arange(*looked_at.indices(len(truth)))
+        rows = np.arange(0, len(truth), len(truth) // _ROWS_LOOKED_AT)
         truth, answers = truth.take(rows), None if answers is None else answers.take(rows)
-    gold = truth.numbers()
-    distinct = np.unique(gold[~np.isnan(gold)])
-    if len(distinct) <= 2:
+    names = truth.labels().names
+    if len(names) <= 2:
         # Beside two classes, numbers from 0 to 1 are probabilities in the wrong place.
         if answers is None or answers.kind != "real" or answers.gaps(numeric=True) is not None:
             return False
-        return not (set(distinct) <= {-1, 0, 1} and np.abs(answers.numbers()).max() <= 1)
+        return not (set(names) <= {"-1", "0", "1"} and np.abs(answers.numbers()).max() <= 1)
+    gold = _numbers_and_gaps(truth)
+    distinct = np.unique(gold[~np.isnan(gold)])
     if answers is None:
         return len(distinct) > _FEW_CLASSES and not _numbered_in_a_row(distinct, len(gold))
-    return answers.kind == "real" or _near_misses(gold, answers.numbers(), distinct)
+    return answers.kind == "real" or _near_misses(gold, _numbers_and_gaps(answers), distinct)
+
+
+def _numbers_and_gaps(column: Column) -> Floats:
+    """A stray word is for `--missing` to deal with, once the task is known."""
+    gaps = column.gaps(numeric=True)
+    if gaps is None:
+        return column.numbers()
+    numbers = np.full(len(column), np.nan)
+    numbers[~gaps] = column.take(np.flatnonzero(~gaps)).numbers()
+    return numbers
 
 
 def _numbered_in_a_row(distinct: Floats, rows: int) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, ratio
 from goldbench.core.metric import HIGH, LOW
 from goldbench.core.rows import Rows
+from goldbench.core.sorting import ascending, order_of
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.sketch import Restored, Sketch, Sketched
 from goldbench.tasks.catalogue import Catalogue
@@ -137,11 +138,11 @@ class MedianSplit(Sketched):
         misses, count = rows.misses, len(rows)
         kept = np.linspace(0, count - 1, min(count, _MOST_QUANTILES)).round().astype(np.intp)
         if rows.weights is None:
-            misses.sort()
+            misses = ascending(misses)
             median = misses[(count - 1) // 2] / 2 + misses[count // 2] / 2
             share = np.searchsorted(misses, median, "right") / count
             return Quantiles(median, float(share), (kept + 0.5) / count, misses[kept])
-        order = np.argsort(misses)
+        order = order_of(misses)
         misses, weights = misses[order], rows.weights[order] / rows.weights.sum()
         reached = np.cumsum(weights)
         median = misses[np.searchsorted(reached, [0.5 - 1e-13, 0.5 + 1e-13])].mean()

@@ -20,7 +20,8 @@ def residual_curves(system: str, rows: Predicted, units: Units, level: float) ->
     rng = units.rng(6)
     kept = np.arange(len(rows)) if len(rows) <= _MOST_ROWS else None
     if kept is None:
-        kept = np.unique(rng.integers(len(rows), size=_MOST_ROWS))
+        kept = np.linspace(0, len(rows), _MOST_ROWS, endpoint=False).astype(np.intp)
+        kept += rng.integers(len(rows) // _MOST_ROWS, size=_MOST_ROWS)
     rows = rows.take(kept)
     x, y, weights = rows.predicted, rows.truth - rows.predicted, weights_or_ones(rows)
     shown = np.sort(rng.permutation(len(x))[:_POINTS])
