@@ -60,7 +60,9 @@ class Contest:
 
     @cached_property
     def _called(self) -> Floats:
-        return np.maximum(np.cumsum((self.fates != IGNORED) * self.weights, axis=1), _TINY)
+        return np.asarray(
+            np.maximum(np.cumsum((self.fates != IGNORED) * self.weights, axis=1), _TINY)
+        )
 
     @cached_property
     def _precision(self) -> Floats:
@@ -190,7 +192,7 @@ class Credits(Tally):
 
     def of_classes(self) -> Floats:
         gold, credit, lowered = np.moveaxis(self.sums, -2, 0)
-        return np.clip(ratio(credit, gold) - (lowered > 0) * self.frame.optimism, 0, 1)
+        return np.asarray(np.clip(ratio(credit, gold) - (lowered > 0) * self.frame.optimism, 0, 1))
 
     def mean(self) -> Floats:
         """Over the classes that the gold has."""

@@ -126,7 +126,7 @@ class ByClass(Confusion):
         return super().pseudo_key(), self.frame.clumps
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
-        return np.array(self.frame.clumps) * super().pseudo_rows(rng, draws, count)
+        return np.asarray(super().pseudo_rows(rng, draws, count) * self.frame.clumps)
 
 
 class Overall(ByClass):
