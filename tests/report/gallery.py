@@ -115,6 +115,16 @@ def bare():
 
 
 @shown
+def perfect():
+    return gb.score([1.5, 2.5, 3.1] * 20, [1.5, 2.5, 3.1] * 20)
+
+
+@shown
+def classes_only():
+    return gb.score(list("abc") * 20, list("abb") * 20, metrics="recall", by=[0, 1] * 30)
+
+
+@shown
 def ranked():
     rng = np.random.default_rng(0)
     ease = rng.uniform(0.6, 0.85, 24)
@@ -187,6 +197,18 @@ def with_references():
         '[references]\n"made-up figure" = { accuracy = 0.97 }\n'
     )
     return gb.run(benchmark)
+
+
+@shown
+def several_data_sets():
+    from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.tree import DecisionTreeClassifier
+
+    loaders = {"iris": load_iris, "wine": load_wine, "cancer": load_breast_cancer}
+    data = {name: load(return_X_y=True) for name, load in loaders.items()}
+    systems = {"bayes": GaussianNB(), "tree": DecisionTreeClassifier(max_depth=2, random_state=0)}
+    return gb.benchmark(systems, data, folds=3, metrics=["accuracy"])
 
 
 @shown

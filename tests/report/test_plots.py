@@ -41,6 +41,12 @@ def test_every_sort_of_chart_is_valid_vega_lite():
         assert report.plot(name).layer
 
 
+def test_the_axis_of_ranks_names_each_rank_once():
+    svg = vl_convert.vegalite_to_svg(GALLERY["several_data_sets"]().plot().to_dict())
+    labels = [element.text or "" for element in ElementTree.fromstring(svg).findall(".//{*}text")]
+    assert [label for label in labels if label.isdigit()] == ["1", "2", "3"]
+
+
 def test_plot_names_what_there_is():
     report = GALLERY["regression"]()
     assert report.plot("residuals", "forest").to_dict()["title"]["text"] == "Residuals: forest"

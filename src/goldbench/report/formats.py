@@ -28,6 +28,7 @@ _WRITERS: dict[str, Callable[[Result], str]] = {
     ".csv": as_csv,
     ".md": _on_demand("markdown", "as_markdown"),
     ".tex": _on_demand("latex", "as_latex"),
+    ".xml": _on_demand("junit", "as_junit"),
 }
 
 

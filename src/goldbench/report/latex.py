@@ -9,7 +9,7 @@ from goldbench.report.text import harmless
 
 # What fits the text block of the article class in \small, in rows and in characters.
 _MOST_ROWS = 40
-_LINE = 76
+_LINE = 75
 _GUTTER = 3
 _WIDEST_COLUMN = 36
 _ESCAPES = str.maketrans(
@@ -91,7 +91,7 @@ def _floats(exhibit: Exhibit) -> Iterator[str]:
             [
                 r"\begin{table}[htbp]",
                 r"\centering\small",
-                rf"\caption{{{_text(caption.strip())}}}",
+                rf"\caption{{{_text(caption.strip())}}}\smallskip",
                 *_tabular(table, {i: widths[i] for i in columns}),
                 r"\end{table}",
             ]
@@ -99,7 +99,9 @@ def _floats(exhibit: Exhibit) -> Iterator[str]:
 
 
 def _tabular(table: Table, widths: dict[int, int]) -> Iterator[str]:
-    numeric = table.numeric
+    # Values with intervals line up best on the left.
+    pairs = zip(table.numeric, table.with_asides, strict=True)
+    numeric = [is_number and (table.is_matrix or not spanned) for is_number, spanned in pairs]
     kinds = (
         r"p{0.42\linewidth}" if width > _WIDEST_COLUMN else "r" if numeric[i] else "l"
         for i, width in widths.items()
@@ -107,7 +109,7 @@ def _tabular(table: Table, widths: dict[int, int]) -> Iterator[str]:
     yield rf"\begin{{tabular}}{{{''.join(kinds)}}}"
     yield r"\toprule"
     yield " & ".join(_text(table.header[i]) for i in widths) + r" \\"
-    yield r"\midrule{}"
+    yield r"\midrule"
     yield from (" & ".join(_cell(row[i]) for i in widths) + r" \\" for row in table.rows)
     yield r"\bottomrule"
     yield r"\end{tabular}"

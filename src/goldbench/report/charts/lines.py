@@ -65,7 +65,8 @@ def lines(
     if axes.level is not None:
         layers.append(guide("y", axes.level))
     if faint:
-        layers.append(_unpacked(layer("line", path, _packed(faint), strokeWidth=1, opacity=0.5)))
+        thin = layer("line", path | {"color": {"value": INK}}, _packed(faint), strokeWidth=0.75)
+        layers.append(_unpacked(thin))
     if len(colours) > _SOLID_LINES:
         path["strokeDash"] = keyed("name", dict(zip(colours, cycle(DASHES))))
     if any(curve.x for curve in curves.values()):
@@ -75,7 +76,7 @@ def lines(
     dots = _unpacked(layer("circle", place | {"tooltip": tips}, size=45, opacity=int(axes.points)))
     if not axes.points:
         # These dots are only there to be pointed at, and thousands of them slow the page.
-        dots["transform"].append({"filter": "datum.step % 5 == 0"})
+        dots["transform"].append({"filter": "datum.step % 5 == 1"})
     spec = chart(_packed(curves), [*layers, dots] if any(c.x for c in curves.values()) else layers)
     spec["config"]["legend"] |= {"symbolType": "stroke", "symbolSize": 400, "symbolStrokeWidth": 3}
     return spec
@@ -84,7 +85,7 @@ def lines(
 def _in_time(moments: Sequence[float]) -> Spec:
     days = (max(moments) - min(moments)) / 86_400_000
     form = "%-d %b %Y" if days > 4 else "%-d %b %H:%M" if days > 0.005 else "%H:%M:%S"
-    axis = {"format": form, "tickCount": 4, "labelSeparation": 12, "labelFlush": False}
+    axis = {"format": form, "tickCount": 4, "labelSeparation": 12}
     return {"type": "temporal", "scale": {"type": "utc", "padding": 12}, "axis": axis}
 
 

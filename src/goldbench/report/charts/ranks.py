@@ -32,7 +32,8 @@ def critical_difference(
         for system in group
     ]
     top = max(len(ranks), 1 + (critical or 0))
-    axis = {"orient": "top", "tickMinStep": 1, "format": "d"}
+    ticks = list(range(1, int(top) + 1, 1 + int(top) // 12))
+    axis = {"orient": "top", "values": ticks, "format": "d"}
     names = [str(row["name"]) for part in (ruler, rows, ties) for row in part]
     place = {
         "x": quantity("rank", "Average rank (1 is best)", axis, domain=[1, top], nice=False),

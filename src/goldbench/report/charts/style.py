@@ -16,6 +16,11 @@ GREY = "#8a8f98"
 INK = "currentColor"
 _SLATE = "#6b7f99"
 _WIDTH = 480
+# A tick with a long run of zeros takes an exponent.
+_TICK = (
+    "datum.value == 0 ? '0' : inrange(abs(datum.value), [1e-5, 1e9]) ? datum.label : "
+    "format(datum.value, '.6~e')"
+)
 
 
 def palette(listed: Sequence[str], standing: Sequence[str]) -> dict[str, str]:
@@ -31,7 +36,7 @@ def quantity(field: str, title: str | None, axis: Spec | None = None, **scale: A
         "type": "quantitative",
         "title": title and harmless(title),
         "scale": {"zero": False, **scale},
-        "axis": axis or {},
+        "axis": {"labelExpr": _TICK, **(axis or {})},
     }
 
 

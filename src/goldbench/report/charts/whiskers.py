@@ -48,7 +48,7 @@ def whiskers(dots: Sequence[Dot], title: str, *, from_zero: bool = False) -> Spe
     if not rows:
         return None
     labelled = len(rows) <= _MOST_LABELLED
-    x = quantity("value", title, padding=56 if labelled else 12, nice=False)
+    x = quantity("value", title, padding=28 if labelled else 12, nice=False)
     if from_zero and min(row["low"] for row in rows) >= 0:
         x["scale"] = {"domain": [0, max(row["high"] for row in rows) or 1], "nice": True}
     y = category("name", [row["name"] for row in rows], labelFontSize=13)

@@ -30,12 +30,18 @@ _MOST_BARS = 400
 
 def slices(view: View) -> Iterator[Exhibit]:
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
-    for one in view.result.estimates:
-        if one.slice is not None and one.class_ is None:
-            found[slice_name(one.slice)][one.system, one.metric] = one
-    if not found:
+    sliced = [one for one in view.result.estimates if one.slice is not None]
+    if not sliced:
         return
-    sizes = {slice_name(row["slice"]): row["rows"] for row in view.take("slices", "slice", "rows")}
+    listed = {slice_name(row["slice"]): row["rows"] for row in view.take("slices", "slice", "rows")}
+    sizes = {}
+    # Where every metric has a value for each class, each class of a slice gets a row.
+    for one in [one for one in sliced if one.class_ is None] or sliced:
+        whole = slice_name(one.slice)
+        name = whole if one.class_ is None else f"{whole}, class {one.class_}"
+        found[name][one.system, one.metric] = one
+        if whole in listed:
+            sizes[name] = listed[whole]
     series = view.rivals[:_MOST_SERIES]
     drawn = list(found)
     reading = f"Each slice with its {view.interval}. Small slices stray further by chance."
@@ -65,7 +71,7 @@ def _slice_table(
     for c in view.result.comparisons:
         if c.slice and c.metric == view.metric and c.verdict in ("better", "worse") and not alone:
             winner, loser = (c.system, c.against)[:: 1 if c.verdict == "better" else -1]
-            if leader in (winner, loser):
+            if leader in (winner, loser) and {winner, loser} <= {*view.rivals}:
                 other, mark = (loser, "†") if winner == leader else (winner, "‡")
                 marks[slice_name(c.slice), other] = mark
 

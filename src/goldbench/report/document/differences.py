@@ -38,6 +38,7 @@ def differences(view: View) -> Iterator[Exhibit]:
         pairs += [(system, BASELINE) for system in systems]
     else:
         pairs = [(first, other) for other in [*systems[1:], BASELINE]]
+        axis = f"{first} minus each, in {view.metric}"
         name, heads = lambda one: one.against, (f"{first} minus", view.metric)
     listed = _compared(view, metrics, pairs)
     if not listed:
@@ -53,7 +54,7 @@ def differences(view: View) -> Iterator[Exhibit]:
         f"Each gap with its {view.interval}. A filled dot has the colour of the system that is "
         "better; a hollow dot names no winner."
     )
-    title = "Differences" if len(systems) <= _ALL_PAIRS else f"Differences from {first}"
+    title = "Differences" if len(systems) <= _ALL_PAIRS else f"{first} against each of the others"
     table = _tests(listed, name, heads)
     yield Exhibit("differences", title, reading if drawn else "", drawn, table)
 

@@ -11,6 +11,8 @@ from goldbench.report.text import and_list
 
 _MOST_BARS = 24
 _SHORT = 20
+# A row for each row of the data, meant for other programs.
+_EXPORTS = ("assignments",)
 # Greys, since every hue stands for a system.
 _GOOD, _PARTLY, _BAD = "#55657d", "#97a3b6", "#d5dae3"
 _OUTCOMES = {
@@ -93,7 +95,11 @@ def raters(view: View) -> Iterator[Exhibit]:
 def others(view: View, *, in_summary: bool) -> Iterator[Exhibit]:
     """Whatever no section has taken."""
     for name, listing in view.result.tables.items():
-        if name not in view.shown_tables and listing.rows and listing.in_summary == in_summary:
+        if (
+            name not in {*view.shown_tables, *_EXPORTS}
+            and listing.rows
+            and listing.in_summary == in_summary
+        ):
             table = table_of(listing.rows, view.colours)
-            long = not in_summary and len(listing.rows) > _SHORT
+            long = not in_summary and (len(listing.rows) > _SHORT or "dataset" in listing.rows[0])
             yield Exhibit(name, listing.title, table=table, detail=long, folded=long)

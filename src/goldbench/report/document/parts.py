@@ -177,7 +177,7 @@ def table_of(rows: Sequence[Mapping[str, Any]], colours: Mapping[str, str]) -> T
         places = decimals[key]
         if isinstance(value, float) and places and (value == 0 or abs(value) >= 10**-places):
             return Cell(f"{value:,.{places}f}", value)
-        if isinstance(value, float) and 0 < abs(value) < 1e-3:
+        if isinstance(value, float) and places and 0 < abs(value) < 1e-3:
             return Cell(number(value, 2), value)
         return plain_cell(value)
 
