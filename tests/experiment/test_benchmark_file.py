@@ -88,9 +88,9 @@ def test_a_run_can_be_audited_and_recorded(cli, project, rows, tmp_path):
     rows.select("id", score="a").write_csv(tmp_path / "vendor.csv")
     file = project(f"[protocol]\nfolds = 3\n{VENDOR}")
     assert "leakage-column" in [one.code for one in gb.run(file).findings]
-    result = cli(
-        "run", file, "--audit", "--record", "main", "--store", tmp_path / "s", "--json"
-    ).json
+    outcome = cli("run", file, "--audit", "--record", "main", "--store", tmp_path / "s", "--json")
+    result = outcome.json
+    assert outcome.status == 1
     assert "checks" in result["tables"] and result["about"]["record"]
 
 

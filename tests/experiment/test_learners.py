@@ -320,3 +320,24 @@ def test_retrieval_answers(tmp_path):
     found = {one.system: one.value for one in report.estimates}
     assert found == pytest.approx({"lists": 3 / 4, "scores": 5 / 12, "file": 2 / 3})
     assert codes(report).count("system-failed") == 1
+
+
+def test_boxes_and_tags_are_answered_per_row_and_their_gold_is_hidden():
+    box = {"label": "car", "box": [0, 0, 9, 9]}
+    gold = [{"image": name, **box} for name in "ab"]
+    finder = {"m": lambda images: [[{**box, "score": 0.9}], []]}
+    found = gb.benchmark(
+        finder,
+        {"id": ["a", "b"], "file": ["a.png", "b.png"]},
+        gold=gold,
+        task="detection",
+        metrics="recall",
+    )
+    assert found["recall"].value == 0.5
+    texts = pl.DataFrame(
+        {"id": ["a", "b"], "text": ["x y", "z w"], "truth": [["B-X", "O"], ["O", "B-X"]]}
+    )
+    seen = []
+    tagger = {"m": lambda asked: seen.extend(asked.columns) or [["B-X", "O"]] * 2}
+    assert gb.benchmark(tagger, texts, task="spans")["f1"].value == 0.5
+    assert seen == ["text"]

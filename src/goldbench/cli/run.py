@@ -10,6 +10,7 @@ from goldbench.api import run as api
 from goldbench.cli.common import Measuring, Output, Recording, finish, keywords
 from goldbench.experiment.remarks import SYSTEM_FAILED
 
+AUDIT_FOUND_AN_ERROR = 1
 A_SYSTEM_FAILED = 3
 
 
@@ -58,4 +59,7 @@ def run(
     given = {name: value for name, value in vars(running).items() if value is not None}
     report = api.run(benchmark, **given, **keywords(measuring, recording))
     finish(report, output)
-    return A_SYSTEM_FAILED if any(one.code == SYSTEM_FAILED for one in report.findings) else 0
+    errors = [finding.code for finding in report.findings if finding.severity == "error"]
+    if SYSTEM_FAILED in errors:
+        return A_SYSTEM_FAILED
+    return AUDIT_FOUND_AN_ERROR if errors and running.audit else 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from goldbench.core.errors import InputError, listed
 from goldbench.core.options import Options
-from goldbench.core.result import Finding, Listing, Result
+from goldbench.core.result import Estimate, Finding, Listing, Result
 from goldbench.experiment.contest import Contest
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS
 from goldbench.scoring.ranking import Scores, rank_systems
@@ -25,10 +25,12 @@ def check_alike(contests: Sequence[Contest]) -> None:
         )
 
 
-def combined(results: Mapping[str, Result], options: Options) -> Result:
+def combined(results: Mapping[str, Result], any_contest: Contest) -> Result:
     first = max(results.values(), key=lambda result: len(result.metrics))
-    ranked, left_out = _ranked(results, first, options)
-    estimates, comparisons = list(ranked.estimates), list(ranked.comparisons)
+    ranked, left_out = _ranked(results, first, any_contest.options)
+    ranges = {m.name: m.range for m in any_contest.setup.metrics} if any_contest.setup else {}
+    estimates = [_clipped(one, ranges.get(one.metric)) for one in ranked.estimates]
+    comparisons = list(ranked.comparisons)
     tables: dict[str, Listing] = {}
     for name, result in results.items():
         estimates += [replace(one, slice=_within(name, one.slice)) for one in result.estimates]
@@ -86,6 +88,11 @@ def _ranked(
     test = options.test if options.test in INDEPENDENT_TESTS else None
     table = Scores(values=values, metric=metric, best=first.metrics[metric])
     return rank_systems(table, replace(options, test=test)), findings
+
+
+def _clipped(estimate: Estimate, bounds: tuple[float, float] | None) -> Estimate:
+    low, high = np.clip([estimate.low, estimate.high], *(bounds or (-np.inf, np.inf))).tolist()
+    return replace(estimate, low=low, high=high)
 
 
 def _within(dataset: str, part: Mapping[str, str] | None) -> dict[str, str]:

@@ -44,7 +44,7 @@ def read_answers(output: Any, data: Dataset, rows: Ints) -> pl.DataFrame:
     if output is None:
         raise InputError("it returned None. Return one answer for each row.")
     if data.gold_source is not None:
-        return as_content(output, data.names_of(rows))
+        return as_content(output, data.names_of(rows), data.used["id"])
     if _is_table(output) and not isinstance(output, ByRole):
         return _read_table(read_table(output), data, rows, stored)
     if isinstance(output, ByRole):

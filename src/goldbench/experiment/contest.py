@@ -1,5 +1,6 @@
 """One data set's part in a benchmark: checked before any training, and scored after it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError, quoted
+from goldbench.core.errors import InputError, quoted, suggestion
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result
@@ -24,6 +25,7 @@ from goldbench.experiment.systems.protocol import System
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up
+from goldbench.tasks.registry import task_named
 
 Tables = Mapping[str, pl.DataFrame]
 """Each system's answers, stacked split after split."""
@@ -50,6 +52,7 @@ class Contest:
     def rehearse(self) -> None:
         """Scores made-up answers, so that a mistyped metric costs no training."""
         if self.data.gold_source is not None:
+            _check_names(self.options.metrics, self.data.task)
             return
         truth = self.data.gold.columns["truth"].take(self.splits.stacked())
         table = self.automatic.get(BASELINE)
@@ -105,6 +108,9 @@ class Contest:
         try:
             set_up(self.inputs({**self.automatic, name: table}), self.options)
         except InputError as error:
+            gold = self.data.gold_source
+            if isinstance(gold, str | os.PathLike) and str(error).startswith(str(gold)):
+                raise
             return str(error)
         return None
 
@@ -130,6 +136,16 @@ class Contest:
             for name, table in tables.items()
         ]
         return pl.concat(parts, how="diagonal_relaxed") if parts else keys
+
+
+def _check_names(metrics: Sequence[object], task: str) -> None:
+    catalogue = task_named(task).catalogue
+    for name in metrics:
+        if isinstance(name, str) and ":" not in name and not catalogue.find(name):
+            near = suggestion(name, (metric.spelling for metric in catalogue))
+            raise InputError(
+                f"There is no metric {quoted(name)} for {task}.{near} `goldbench metrics` lists them."
+            )
 
 
 def prepare(

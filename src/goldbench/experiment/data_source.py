@@ -103,7 +103,11 @@ def read_part(source: DataSource, need_gold: bool) -> Part:
     used = {role: columns[role].name for role, given in roles.items() if isinstance(given, str)}
     dropped += [name for role, name in used.items() if role not in _ALSO_A_FEATURE]
     if source.gold is not None:
-        columns["truth"] = _truth_from_file(source, truth, columns.get("id"), count)
+        try:
+            columns["truth"] = _truth_from_file(source, truth, columns.get("id"), count)
+        except InputError as error:
+            hint = "If the gold is for retrieval, detection or spans, name that in task."
+            raise InputError(f"{error}\n{hint}") from error
         used["truth"] = columns["truth"].name
         dropped += [table.column(used["truth"]).name] if table and used["truth"] in table else []
     if need_gold and "truth" not in columns:
@@ -164,7 +168,7 @@ def _slicers(by: Any) -> Mapping[str, Any]:
 
 
 def _truth_from_file(source: DataSource, name: Any, ids: Column | None, count: int) -> Column:
-    table = read_table(source.gold, encoding=source.encoding)
+    table = read_table(source.gold, label="gold")
     name = name or _found_unasked(table, (), {}, None).get("truth", "truth")
     truth = table.column(name)
     their_ids = None if ids is None else table.find(ids.name, "id")

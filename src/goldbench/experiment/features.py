@@ -1,14 +1,13 @@
 """What systems see of the rows: a frame, an array, a sparse matrix or a list, kept in its type."""
 
 import hashlib
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import joblib
 import narwhals as nw
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
@@ -18,7 +17,8 @@ from goldbench.readers.tables import read_table
 
 
 def is_sparse(features: Any) -> bool:
-    return bool(sparse.issparse(features))
+    # Every worker imports this file, and most have no use for SciPy.
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(features))
 
 
 def indexable(features: Any) -> Any:
@@ -55,6 +55,8 @@ def joined(first: Any, second: Any) -> Any:
     """The rows of `first`, then those of `second`."""
     try:
         if is_sparse(first):
+            from scipy import sparse
+
             return sparse.vstack([first, second]).tocsr()
         if isinstance(first, Sequence):
             return [*first, *second]
@@ -126,6 +128,8 @@ def digest(features: Any) -> str:
         hasher = hashlib.sha256(f"{features.dtype.str}{features.shape}".encode())
         hasher.update(np.ascontiguousarray(features).view(np.uint8).data)
         return hasher.hexdigest()
+    import joblib
+
     return str(joblib.hash(features, hash_name="sha1"))
 
 

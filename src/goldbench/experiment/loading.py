@@ -1,10 +1,13 @@
 """From the user's account of a data set to a `Dataset`."""
 
+import os
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
@@ -65,19 +68,26 @@ def load_dataset(
 
 def _with_gold_apart(source: DataSource, task: str) -> Dataset:
     """For tasks such as retrieval, whose gold is not one answer to each row of the data."""
-    if source.gold is None:
+    given = {**source.roles, "by": source.by, "test_data": source.test_data}
+    usable = ("id", "truth") if source.gold is None else ("id",)
+    if unused := [
+        r for r, one in given.items() if r not in usable and one is not None and one is not False
+    ]:
+        raise InputError(f"{listed(unused)} cannot be used with {task} in a benchmark. Remove it.")
+    # A gold column in the source is found either way, so that no system sees it.
+    part = read_part(replace(source, gold=None, roles={**source.roles, "group": False}), False)
+    ids, truth, gold = part.gold.columns.get("id"), part.gold.columns.get("truth"), source.gold
+    if ids is None:
+        raise InputError(f"{source.label} has no ids to match the gold's. Name their column in id.")
+    if gold is None and truth is None:
         raise InputError(
             f"For {task}, source lists what the systems are asked, and gold names the file of "
             "right answers. Add gold."
         )
-    given = {**source.roles, "by": source.by, "test_data": source.test_data}
-    if unused := [role for role, value in given.items() if value and role != "id"]:
-        raise InputError(f"{listed(unused)} cannot be used with {task} in a benchmark. Remove it.")
-    roles = {**source.roles, "truth": False, "group": False}
-    part = read_part(replace(source, gold=None, roles=roles), False)
-    ids = part.gold.columns.get("id")
-    if ids is None:
-        raise InputError(f"{source.label} has no ids to match the gold's. Name their column in id.")
+    if gold is None and truth is not None:
+        gold = pl.DataFrame({"id": ids.series(), "truth": truth.series()})
+    elif isinstance(gold, str | os.PathLike) and not Path(gold).exists():
+        raise InputError(f"{gold} does not exist. Check the path in gold.")
     return Dataset(
         name=source.label,
         features=part.features,
@@ -87,7 +97,7 @@ def _with_gold_apart(source: DataSource, task: str) -> Dataset:
         target=None,
         ids=ids.keys(),
         numbers=np.arange(1, len(ids) + 1),
-        gold_source=source.gold,
+        gold_source=gold,
         used={"id": ids.name},
         findings=part.findings,
     )

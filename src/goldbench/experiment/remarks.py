@@ -25,6 +25,7 @@ def of_entries(entries: Sequence[Entry]) -> Iterator[Finding]:
             said = [line[:300] for line in lines[-_LINES_SHOWN:] if line != failure.cause]
             opening = f"{entry.name} failed{entry.failed_where}, so it has no scores"
             message = "\n".join([f"{opening}: {failure.cause.rstrip('.')}.", *said])
+            message += "\n" if said and failure.remedy else ""
             evidence = {"system": entry.name, "cause": failure.cause, "output": failure.output}
             yield Finding(SYSTEM_FAILED, "error", message, failure.remedy, evidence)
         warned = Counter(warning for _, usage in entry.usages for warning in usage.warnings)

@@ -17,6 +17,7 @@ from goldbench.experiment.execution.jobs import Failure
 from goldbench.experiment.execution.kept import KeptFolds
 from goldbench.experiment.loading import load_dataset
 from goldbench.experiment.plan import Plan
+from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.provenance import provenance, versions
 from goldbench.experiment.systems.protocol import likely_task_of
 
@@ -67,7 +68,7 @@ def run_plan(plan: Plan) -> Outcome:
     result = parts[0].result
     if len(parts) > 1:
         results = {part.contest.data.name: part.result for part in parts}
-        result = across.combined(results, contests[0].options)
+        result = across.combined(results, contests[0])
     references, unmatched = remarks.references(plan.references, result)
     entries = [entry for part in parts for entry in part.entries]
     return Outcome(
@@ -90,6 +91,8 @@ def _prepared(plan: Plan) -> list[Contest]:
     names = [source.label for source, _ in plan.data]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"Two data sets are called {listed(repeated)}. Give each its own name.")
+    if plan.protocol.tune_folds != Protocol.tune_folds and not any(s.tunes for s in plan.systems):
+        raise InputError("tune_folds is set, but no system has tune. Remove it.")
     task = likely_task_of(plan.systems)
     contests = []
     for source, options in plan.data:

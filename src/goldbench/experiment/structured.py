@@ -25,7 +25,7 @@ from goldbench.readers.text import read_bytes
 _IN_MEMORY = "in memory"
 
 
-def as_content(output: Any, ids: pl.Series) -> pl.DataFrame:
+def as_content(output: Any, ids: pl.Series, id_name: str) -> pl.DataFrame:
     if isinstance(output, os.PathLike):
         return pl.DataFrame({"name": [Path(output).name], "content": [read_bytes(output)]})
     if hasattr(output, "columns"):
@@ -37,10 +37,18 @@ def as_content(output: Any, ids: pl.Series) -> pl.DataFrame:
                 f"it gave {counted(len(output), 'answer')} for {counted(len(ids), 'row')}. "
                 "Give exactly one for each."
             )
-        answers = dict(zip(ids, output, strict=True))
-        scored = any(isinstance(answer, dict) for answer in output)
-        output = answers if scored else [{"id": k, "prediction": v} for k, v in answers.items()]
+        output = _under_ids(dict(zip(ids, output, strict=True)), id_name)
     return pl.DataFrame({"name": [_IN_MEMORY], "content": [json.dumps(output).encode()]})
+
+
+def _under_ids(answers: dict[str, Any], id_name: str) -> Any:
+    """Each answer is a score for each document, a list of records such as boxes, or a list."""
+    if any(isinstance(answer, dict) for answer in answers.values()):
+        return answers
+    lists = {key: answer for key, answer in answers.items() if isinstance(answer, list)}
+    if any(isinstance(item, dict) for answer in lists.values() for item in answer):
+        return [{**dict(item), id_name: key} for key, answer in lists.items() for item in answer]
+    return [{"id": key, "prediction": answer} for key, answer in answers.items()]
 
 
 def _is_record(answer: Any) -> bool:

@@ -72,7 +72,9 @@ def find_dependencies(
                 queue += islice(_contents(path), _MOST_FILES + 1)
         elif _size(path):
             files[str(path)] = _state(path, _size(path))
-            queue += _mentioned_in(path, roots)
+            # An installed launcher, such as pyenv's python, mentions whole installations.
+            if path.suffix or path.is_relative_to(folder):
+                queue += _mentioned_in(path, roots)
         elif path.suffix and path.suffix.lower() not in _SOURCES:
             absent.append(str(path))
         if len(files) > _MOST_FILES:

@@ -20,7 +20,7 @@ from goldbench.experiment.splits import Split
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.usage import Usage, peak_memory
 
-_PACKAGE = str(Path(__file__).parents[2])
+PACKAGE = str(Path(__file__).parents[2])
 _MOST_WARNINGS = 3
 
 
@@ -89,8 +89,10 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
 
 def _raised(error: BaseException) -> Failure:
     report = traceback.TracebackException.from_exception(error)
-    theirs = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
-    where = "".join(traceback.format_list(theirs[-8:]))
+    theirs = [frame for frame in report.stack if not frame.filename.startswith(PACKAGE)]
+    # Of the frames inside libraries, only the one that raised tells the user anything.
+    own = [frame for frame in theirs[:-1] if "-packages" not in frame.filename] + theirs[-1:]
+    where = "".join(traceback.format_list(own[-8:]))
     notes = getattr(error, "__notes__", [])
     cause = f"{type(error).__name__}: {_first_line(error)}"
     return Failure(

@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from typing import IO, Any
 
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.execution import guardian
-from goldbench.experiment.execution.jobs import Answer, Failure, Job, attempt
+from goldbench.experiment.execution.jobs import PACKAGE, Answer, Failure, Job, attempt
 from goldbench.experiment.systems.command import ending
 
 _BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
@@ -29,6 +30,8 @@ _THREAD_LIMITS = (
     "LOKY_MAX_CPU_COUNT",
 )
 _OUTPUT_BYTES = 4000
+# What Python's report of a crash says about goldbench and not about the system.
+_OWN_LINES = re.compile(rf'(?m)^(Extension modules: |  File "(<string>|{re.escape(PACKAGE)})).*\n?')
 
 
 class Worker:
@@ -99,8 +102,8 @@ class Worker:
                 file.close()
 
     def _last_output(self) -> str:
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - _OUTPUT_BYTES))
-        return bytes(self._output.read()).decode(errors="replace")
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 10 * _OUTPUT_BYTES))
+        return _OWN_LINES.sub("", self._output.read().decode(errors="replace"))[-_OUTPUT_BYTES:]
 
 
 def _start(arguments: Sequence[str], **streams: Any) -> "subprocess.Popen[bytes]":
@@ -130,7 +133,7 @@ def serve(scratch: str) -> None:
         # A fork that kept the pipe open would hide this process's crash.
         reply_end = replies.fileno()
         os.register_at_fork(after_in_child=lambda: _shut(reply_end, nowhere))
-    faulthandler.enable()
+    faulthandler.enable(all_threads=False)
     tempfile.tempdir = scratch
     with contextlib.suppress(EOFError):
         datasets: Sequence[Dataset] = pickle.load(requests)

@@ -1,0 +1,122 @@
+"""Writes a first benchmark file for a table."""
+
+import json
+import os
+from pathlib import Path
+
+from goldbench.core.errors import InputError, quoted
+from goldbench.core.inputs import Column, Gold, Inputs
+from goldbench.core.labels import Labels
+from goldbench.readers.names import USUAL, is_id_like
+from goldbench.readers.table import Table
+from goldbench.tasks.registry import choose_task
+
+_LEARNERS = {
+    "classes": {
+        "logistic": (
+            "linear_model.LogisticRegression",
+            "params = { max_iter = 1000 }",
+            "C = [0.1, 1, 10]",
+        ),
+        "forest": ("ensemble.RandomForestClassifier", None, "min_samples_leaf = [1, 5, 20]"),
+        "neighbours": ("neighbors.KNeighborsClassifier", None, "n_neighbors = [5, 15, 45]"),
+    },
+    "numbers": {
+        "ridge": ("linear_model.Ridge", None, "alpha = [0.1, 1, 10]"),
+        "forest": ("ensemble.RandomForestRegressor", None, "min_samples_leaf = [1, 5, 20]"),
+        "neighbours": ("neighbors.KNeighborsRegressor", None, "n_neighbors = [5, 15, 45]"),
+    },
+}
+_USUAL_FOLDS = 10
+
+
+def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
+    """`given` has the user's `truth`, `task` and `positive`, and the keys for reading the file."""
+    truth = _truth(table, given["truth"])
+    task = choose_task(Inputs(Gold({"truth": truth}), ()), given["task"])
+    if task.learning not in _LEARNERS:
+        raise InputError(
+            f"init writes a file for classification or regression, and this is {task.name}. "
+            "Pass --task, or start from an example in the manual."
+        )
+    labels = truth.labels() if task.learning == "classes" else None
+    data = {**given, "source": source, "truth": truth.name, "task": task.name}
+    lines = [
+        "# Run it with: goldbench run THIS_FILE -o report.html",
+        "# A benchmark file runs the code that it names.",
+        "",
+        "[data]",
+        *(f"{key} = {_text(data[key])}" for key in dict.fromkeys(("source", *data)) if data[key]),
+        *_hints(table, truth, labels, positive=given["positive"]),
+        "",
+        "[protocol]",
+        f'folds = {min(_USUAL_FOLDS, max(len(table) // 5, 2))}  # or: holdout = 0.3, or test_data = "test.csv"',
+        f"metrics = {_text(_metrics(labels, given['positive']))}  # the first decides; see `goldbench metrics`",
+    ]
+    for name, (estimator, params, grid) in _LEARNERS[task.learning].items():
+        lines += [
+            "",
+            f"[systems.{name}]",
+            f'estimator = "sklearn.{estimator}"',
+            *filter(None, [params]),
+        ]
+        lines.append(f"# tune = {{ {grid} }}  # chosen inside each training fold")
+    return "\n".join(lines) + "\n"
+
+
+def source_from(data: str, folder: Path) -> str:
+    """The data's path as the benchmark file in `folder` must spell it, on any system."""
+    try:
+        return Path(os.path.relpath(data, folder)).as_posix()
+    except ValueError:
+        # On Windows there is no relative path to another drive.
+        return Path(data).resolve().as_posix()
+
+
+def _truth(table: Table, name: str | None) -> Column:
+    if name is not None:
+        return table.column(name)
+    standard, usual, last_resort = USUAL["truth"]
+    column = table.find(*standard, *usual) or table.find(*standard, *last_resort)
+    if column is None:
+        raise InputError(
+            f"Nothing says which column of {table.label} is to be predicted. {table.contents()}\n"
+            "Name it with --truth."
+        )
+    return column
+
+
+def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | None) -> list[str]:
+    lines = []
+    if labels is not None and len(labels.names) == 2 and positive is None:
+        lines.append(
+            f"# positive = {_text(labels.names[-1])}  # the class that precision and recall are about"
+        )
+    if truth.gaps(numeric=labels is None) is not None:
+        lines.append(
+            f'missing = "drop"  # some rows have no {quoted(" ".join(truth.name.split()))}'
+        )
+    ids = [name for name in table.names if is_id_like(name) and name != truth.name]
+    repeated = [name for name in ids if len(table.column(name).keys().names) < len(table)]
+    if repeated:
+        lines.append(
+            f"group = {_text(repeated[0])}  # it repeats: its rows stay on one side of a split"
+        )
+    else:
+        lines.append('# group = "customer"  # rows that must stay on one side of a split')
+    dropped = [name for name in ids if name not in repeated[:1] and name.casefold() != "id"]
+    lines.append(f"drop = {_text(dropped)}  # columns that no system may see")
+    return [*lines, '# by = ["region"]  # columns to slice the scores by']
+
+
+def _metrics(labels: Labels | None, positive: str | None) -> list[str]:
+    if labels is None:
+        return ["rmse", "r2"]
+    if positive is not None:
+        return ["roc_auc", "f1"]
+    return ["roc_auc_ovr" if len(labels.names) == 2 else "f1_macro", "accuracy"]
+
+
+def _text(value: object) -> str:
+    """JSON's strings and lists are TOML's too."""
+    return json.dumps(value, ensure_ascii=False)
