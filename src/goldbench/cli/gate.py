@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from goldbench.api import gate as api
-from goldbench.cli.common import Columns, Measuring, Output, finish, keywords
+from goldbench.cli.common import Columns, File, Measuring, Output, finish, keywords
 from goldbench.core.errors import InputError
 
 FAILED = 1
@@ -34,7 +34,7 @@ _NO_GATING = Gating()
 
 
 def gate(
-    file: str,
+    file: File,
     /,
     *,
     gating: Gating = _NO_GATING,
