@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import rapidstats
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn import metrics as sk
 
 import goldbench as gb
 from benchmarks.harness import race
 
-_PANDAS_SCRIPT = """
+PANDAS_SCRIPT = """
 import sys, pandas as pd
 from sklearn import metrics as sk
 rows = pd.read_csv(sys.argv[1])
@@ -116,7 +116,7 @@ def whole_process(rows: int, target: float) -> None:
             f"`goldbench score`, whole process, CSV of {rows:,} rows",
             lambda: ours(path),
             "pandas and scikit-learn, bare",
-            lambda: float(output("-c", _PANDAS_SCRIPT, path)),
+            lambda: float(output("-c", PANDAS_SCRIPT, path)),
             target=target,
         )
 
@@ -165,12 +165,18 @@ def against_ourselves() -> None:
         )
 
 
-def many_classes() -> None:
+def wide() -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     truth = np.arange(50_000) % 1000
     logits = rng.standard_normal((len(truth), 1000))
     logits[np.arange(len(truth)), truth] += 4
-    chances = softmax(logits, axis=1)
+    np.exp(logits, out=logits)
+    logits /= logits.sum(axis=1, keepdims=True)
+    return truth, logits
+
+
+def many_classes() -> None:
+    truth, chances = wide()
     race(
         "1,000 classes with probabilities and intervals, 50,000 rows",
         lambda: gb.score(truth, probabilities=chances, classes=range(1000))["roc_auc_ovr"].value,

@@ -75,12 +75,12 @@ def spans(rng: np.random.Generator, *, skill: float) -> Population:
     )
 
 
-def detection(rng: np.random.Generator) -> Population:
+def detection(rng: np.random.Generator, *, classes: int) -> Population:
     """Up to six small, medium and large boxes to an image, found with jitter among false alarms."""
     size, slots = _SIZE // 2, 8
     sides = rng.choice([20.0, 60.0, 150.0], (size, slots, 1)) * [1, 1]
     boxes = np.concatenate([rng.uniform(0, 500, (size, slots, 2)), sides], axis=-1)
-    labels = rng.integers(3, size=(size, slots))
+    labels = rng.integers(classes, size=(size, slots))
     real = np.arange(slots) < rng.integers(1, 7, (size, 1))
     truth = _cells(
         [{"boxes": b[r], "labels": k[r]} for b, k, r in zip(boxes, labels, real, strict=True)]

@@ -71,5 +71,6 @@ SETTINGS = [
     *_sized("text", "near-perfect", (100,), partial(partly.text, skill=2.4)),
     *_sized("spans", "mediocre", (30, 100), partial(partly.spans, skill=0.9)),
     *_sized("spans", "near-perfect", (50,), partial(partly.spans, skill=2.4)),
-    *_sized("detection", "3 classes", (30,), partly.detection),
+    *_sized("detection", "3 classes", (30,), partial(partly.detection, classes=3)),
+    *_sized("detection", "15 classes", (50,), partial(partly.detection, classes=15)),
 ]

@@ -18,6 +18,7 @@ CLOSED_PIPE = 141
 
 # Each command is imported only when it is run.
 _COMMANDS = {
+    "init": ("init", "Write a first benchmark file for a table."),
     "run": ("run", "Train and test systems on data: which is best, and is the gap real?"),
     "score": ("score", "How good are these predictions?"),
     "compare": ("score", "Is one set of predictions better than another?"),
@@ -32,7 +33,8 @@ _COMMANDS = {
 }
 
 
-def build_app() -> App:
+def build_app(chosen: Sequence[str] = ()) -> App:
+    """A `chosen` command shows its own help. The others are listed without being imported."""
     app = App(
         name="goldbench",
         help="How good is a machine-learning system, and is it really better than another?",
@@ -41,17 +43,19 @@ def build_app() -> App:
         result_action="return_value",
     )
     for place, (name, (module, question)) in enumerate(_COMMANDS.items()):
-        app.command(f"goldbench.cli.{module}:{name}", name=name, help=question, sort_key=place)
+        summary = None if name in chosen else question
+        app.command(f"goldbench.cli.{module}:{name}", name=name, help=summary, sort_key=place)
     app.register_install_completion_command()
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with progress_bars():
-            status = build_app()(arguments, print_error=False, exit_on_error=False)
+            status = build_app(arguments[:1])(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
         command = " ".join(["goldbench", *(error.command_chain or ())])

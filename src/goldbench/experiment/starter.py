@@ -41,6 +41,8 @@ def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
         )
     labels = truth.labels() if task.learning == "classes" else None
     data = {**given, "source": source, "truth": truth.name, "task": task.name}
+    folds = min(_USUAL_FOLDS, max(len(table) // 5, 2))
+    metrics = _metrics(labels, given["positive"])
     lines = [
         "# Run it with: goldbench run THIS_FILE -o report.html",
         "# A benchmark file runs the code that it names.",
@@ -50,8 +52,8 @@ def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
         *_hints(table, truth, labels, positive=given["positive"]),
         "",
         "[protocol]",
-        f'folds = {min(_USUAL_FOLDS, max(len(table) // 5, 2))}  # or: holdout = 0.3, or test_data = "test.csv"',
-        f"metrics = {_text(_metrics(labels, given['positive']))}  # the first decides; see `goldbench metrics`",
+        f'folds = {folds}  # or: holdout = 0.3, or test_data = "test.csv"',
+        f"metrics = {_text(metrics)}  # the first decides; see `goldbench metrics`",
     ]
     for name, (estimator, params, grid) in _LEARNERS[task.learning].items():
         lines += [
@@ -89,9 +91,7 @@ def _truth(table: Table, name: str | None) -> Column:
 def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | None) -> list[str]:
     lines = []
     if labels is not None and len(labels.names) == 2 and positive is None:
-        lines.append(
-            f"# positive = {_text(labels.names[-1])}  # the class that precision and recall are about"
-        )
+        lines.append(f"# positive = {_text(labels.names[-1])}  # the class that recall is about")
     if truth.gaps(numeric=labels is None) is not None:
         lines.append(
             f'missing = "drop"  # some rows have no {quoted(" ".join(truth.name.split()))}'

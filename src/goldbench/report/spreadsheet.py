@@ -19,11 +19,14 @@ def records(parts: Any) -> list[dict[str, Any]]:
 
 
 def as_csv(result: Result) -> str:
-    """A row for each estimate, then one for each comparison; with neither, the findings."""
+    """A row for each estimate, then one for each comparison or, for an audit, each finding."""
     rows = [*records(result.estimates), *records(result.comparisons)]
     columns: tuple[str, ...] = ESTIMATE_COLUMNS + _COMPARISON_COLUMNS * bool(result.comparisons)
-    if not rows:
-        rows, columns = plain(result.findings), ("code", "severity", "message", "remedy")
+    if not rows or result.command == "audit":
+        rows, columns = (
+            rows + plain(result.findings),
+            (*columns, "code", "severity", "message", "remedy"),
+        )
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(columns)

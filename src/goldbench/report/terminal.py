@@ -52,7 +52,7 @@ def _estimates(result: Result) -> Block:
     found = {metric: own for metric in result.metrics if (own := verdict.overall(result, metric))}
     if not found:
         return []
-    systems = verdict.standing(result)
+    systems = verdict.standing(result) if result.comparisons else result.systems
     rows = [["", *found]]
     for system in systems:
         cells = [estimates.get(system) for estimates in found.values()]

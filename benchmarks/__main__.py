@@ -1,0 +1,17 @@
+"""Runs every benchmark of speed and memory, each in a process of its own."""
+
+import subprocess
+import sys
+
+for job in (
+    "scoring",
+    "reading",
+    "retrieval",
+    "detection",
+    "running",
+    "history",
+    "auditing speed",
+    "streaming",
+):
+    print(f"\n{job}", flush=True)
+    subprocess.run([sys.executable, "-m", *f"benchmarks.{job}".split()], check=True)

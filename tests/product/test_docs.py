@@ -1,0 +1,86 @@
+"""The manual's examples run, its links lead somewhere, and its generated page is current."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The files that the examples name."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    truth, ids = rng.integers(2, size=200), np.arange(200)
+    gold = pl.DataFrame({"id": ids, "truth": truth, "region": rng.choice(["north", "south"], 200)})
+    gold.write_csv("gold.csv")
+    for name, gap in (("old", 0.2), ("new", 0.4)):
+        score = np.clip(rng.normal(0.5 + gap * (truth - 0.5), 0.2), 0.01, 0.99)
+        pl.DataFrame({"id": ids, "score": score}).write_csv(f"{name}.csv")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "python") and page.name != "CONTRIBUTING.md"],
+    ids=lambda p: p.name,
+)
+def test_python_examples_run(page, folder):
+    names = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+    assert len(names) > 1
+
+
+def test_the_contributors_metric_works_as_written(monkeypatch):
+    from sklearn.metrics import jaccard_score
+
+    import goldbench as gb
+    from goldbench.tasks.classification import label_metrics
+
+    monkeypatch.setattr(label_metrics.CATALOGUE, "_metrics", dict(label_metrics.CATALOGUE._metrics))
+    exec(blocks(ROOT / "CONTRIBUTING.md", "python")[0], dict(vars(label_metrics)))
+    truth, predicted = [1, 1, 0, 0, 1, 1], [1, 0, 1, 0, 1, 1]
+    found = gb.score(truth, predicted, metrics="jaccard")["jaccard"]
+    assert found.low < found.value == jaccard_score(truth, predicted) < found.high
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/scoring.md", "docs/history.md"])
+def test_commands_on_prediction_files_run(name, folder, cli):
+    lines = [line for block in blocks(ROOT / name, "sh") for line in block.splitlines()]
+    commands = [
+        shlex.split(line, comments=True)[1:]
+        for line in lines
+        if re.match(r"goldbench .*(old|new)\.csv", line)
+    ]
+    assert commands
+    for command in commands:
+        done = cli(*command, *([] if "--gold" in command else ["--gold", "gold.csv"]))
+        assert done.status == 0, done.err
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_the_page_of_metrics_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "write_metrics.py"))["page"]()
+    assert (ROOT / "docs" / "metrics.md").read_text("utf-8") == page, "run `make docs`"
