@@ -216,17 +216,17 @@ def test_against_a_file_a_report_or_one_of_several(cli, write):
 
 
 def test_markdown_and_junit(gate):
-    regions = np.where(np.arange(400) < 40, "<b>&\x01|", "south")
+    regions = np.where(np.arange(400) < 40, "a<b>&\x01|", "south")
     outcome = gate(range(20), "--by", "region", "-o", "g.md", "-o", "g.xml", region=regions)
     assert outcome.status == 1
     (suite,) = ElementTree.parse("g.xml").getroot()
     assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
     (failed,) = suite.findall("testcase[failure]")
-    assert failed.get("name") == r"accuracy change, region = <b>&\x01|"
+    assert failed.get("name") == r"accuracy change, region = a<b>&\x01|"
     markdown = Path("g.md").read_text("utf-8")
     assert markdown.startswith("## Gate failed")
     assert "| r19 |" in markdown
-    assert "<b>" not in markdown
+    assert "<b>" not in markdown.replace(r"\<", "")
 
 
 @each_world

@@ -8,6 +8,7 @@ from cyclopts import Group, Parameter
 from goldbench.api import gate as api
 from goldbench.cli.common import Columns, File, Measuring, Output, finish, keywords
 from goldbench.core.errors import InputError
+from goldbench.history.gate import crashes
 
 FAILED = 1
 A_SYSTEM_FAILED = 3
@@ -62,6 +63,5 @@ def gate(
         finish(api.gate(data=file, **given), output)
     except api.GateFailed as failure:
         finish(failure.report, output)
-        crashed = any(one.code == "system-failed" for one in failure.report.findings)
-        return A_SYSTEM_FAILED if crashed else FAILED
+        return A_SYSTEM_FAILED if crashes(failure.report.findings) else FAILED
     return 0

@@ -31,17 +31,22 @@ class Judgment:
     regressions: dict[str, Regressions]
 
     @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.result.findings if finding.severity == "error"]
+    def crashes(self) -> list[Finding]:
+        return crashes(self.result.findings)
 
     @property
     def passed(self) -> bool:
-        return not self.errors and all(check.outcome != "failed" for check in self.checks)
+        return not self.crashes and all(check.outcome != "failed" for check in self.checks)
+
+
+def crashes(findings: Sequence[Finding]) -> list[Finding]:
+    """Those of a benchmark's findings that say that a system gave no answers."""
+    return [finding for finding in findings if finding.code == "system-failed"]
 
 
 def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
     options, run = _options(new, rules.floors), new.result if new.folds else None
-    if run and any(finding.severity == "error" for finding in run.findings):
+    if run and crashes(run.findings):
         broken = replace(run, command="gate")
         return Judgment(
             result=broken, checks=[], level=run.level, strict=rules.strict, regressions={}

@@ -57,8 +57,8 @@ def gate_result(judgment: Judgment) -> Result:
 
 
 def _headline(judgment: Judgment, checks: list[Check]) -> str:
-    if judgment.errors:
-        return f"Gate failed: {judgment.errors[0].message}"
+    if judgment.crashes:
+        return f"Gate failed: {judgment.crashes[0].message}"
     said, failed = _said(checks[0], judgment), sum(check.outcome == "failed" for check in checks)
     if failed:
         count = f" {failed} of {len(checks)} checks failed." if len(checks) > 1 else ""

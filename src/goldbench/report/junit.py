@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from goldbench.core.errors import InputError
 from goldbench.core.result import Result
+from goldbench.history.gate import crashes
 from goldbench.report import terminal
 from goldbench.report.text import harmless
 
@@ -16,7 +17,7 @@ def as_junit(result: Result) -> str:
     if "gate" not in result.about:
         raise InputError("JUnit XML holds the checks of `goldbench gate`. Choose another ending.")
     cases = [(c["name"], c["outcome"], c["message"]) for c in result.about["gate"]["checks"]]
-    cases += [(f.code, "error", f.message) for f in result.findings if f.severity == "error"]
+    cases += [(f.code, "error", f.message) for f in crashes(result.findings)]
     outcomes = [outcome for _, outcome, _ in cases]
     totals = {
         "name": "goldbench",
