@@ -326,14 +326,11 @@ def test_boxes_and_tags_are_answered_per_row_and_their_gold_is_hidden():
     box = {"label": "car", "box": [0, 0, 9, 9]}
     gold = [{"image": name, **box} for name in "ab"]
     finder = {"m": lambda images: [[{**box, "score": 0.9}], []]}
-    found = gb.benchmark(
-        finder,
-        {"id": ["a", "b"], "file": ["a.png", "b.png"]},
-        gold=gold,
-        task="detection",
-        metrics="recall",
-    )
-    assert found["recall"].value == 0.5
+    images = {"id": ["a", "b"], "file": ["a.png", "b.png"]}
+    keywords = {"gold": gold, "task": "detection", "metrics": "recall"}
+    assert gb.benchmark(finder, images, **keywords, box_format="xyxy")["recall"].value == 0.5
+    with pytest.raises(gb.InputError, match="xyxy"):
+        gb.benchmark(finder, images, **keywords)
     texts = pl.DataFrame(
         {"id": ["a", "b"], "text": ["x y", "z w"], "truth": [["B-X", "O"], ["O", "B-X"]]}
     )

@@ -10,7 +10,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, quoted, suggestion
 from goldbench.core.inputs import Fold, Inputs
-from goldbench.core.options import Options
+from goldbench.core.options import TASK_OPTIONS, Options
 from goldbench.core.result import BASELINE, Finding, Result
 from goldbench.experiment import auditing
 from goldbench.experiment.answers import as_predictions, as_table
@@ -108,11 +108,17 @@ class Contest:
         try:
             set_up(self.inputs({**self.automatic, name: table}), self.options)
         except InputError as error:
-            gold = self.data.gold_source
-            if isinstance(gold, str | os.PathLike) and str(error).startswith(str(gold)):
+            if self.setup is None and self._is_no_fault_of_a_system(str(error)):
                 raise
             return str(error)
         return None
+
+    def _is_no_fault_of_a_system(self, message: str) -> bool:
+        """A gold in its own format is first read beside the answers, with no rehearsal."""
+        gold = self.data.gold_source
+        label = str(gold) if isinstance(gold, str | os.PathLike) else "gold"
+        flags = (f"--{name.replace('_', '-')}" for name in TASK_OPTIONS)
+        return message.startswith(label) or any(flag in message for flag in flags)
 
     def predictions(self, tables: Tables) -> pl.DataFrame:
         """A line for each system and each time that a row was tested."""
@@ -144,7 +150,7 @@ def _check_names(metrics: Sequence[object], task: str) -> None:
         if isinstance(name, str) and ":" not in name and not catalogue.find(name):
             near = suggestion(name, (metric.spelling for metric in catalogue))
             raise InputError(
-                f"There is no metric {quoted(name)} for {task}.{near} `goldbench metrics` lists them."
+                f"There is no metric {quoted(name)} for {task}.{near} See `goldbench metrics`."
             )
 
 
