@@ -55,7 +55,10 @@ def twice(keywords):
 
 
 def numbers(report):
-    return [(one["metric"], one["value"], one["low"]) for one in report.to_dict()["estimates"]]
+    return [
+        (one["metric"], one["value"], one["low"], one["high"])
+        for one in report.to_dict()["estimates"]
+    ]
 
 
 @each_world

@@ -92,7 +92,7 @@ class Measuring:
     classes: Annotated[list[str] | None, Parameter(group=_CLASSES)] = None
     """The classes in order. Repeat for each."""
     threshold: Annotated[float | None, Parameter(group=_CLASSES)] = None
-    """Lowest score that counts as positive (0.5)."""
+    """Lowest score that counts as positive (0.5) or as a box."""
     best_threshold: Annotated[str | None, Parameter(group=_CLASSES)] = None
     """Choose it for cost, f1, youden or recall_at_precision@X."""
     cost: Annotated[list[str] | None, Parameter(group=_CLASSES)] = None

@@ -11,7 +11,11 @@ from goldbench.api.export import to_mlflow
 from goldbench.api.report import load
 from goldbench.cli.common import Output, finish
 
-history = App(name="history", help="What has been recorded, and how has it changed?")
+history = App(
+    name="history",
+    help="What has been recorded, and how has it changed?\n\n"
+    "Example: `goldbench history trend main -m f1`",
+)
 
 _NEWEST = 20
 MetricFlag = Annotated[str | None, Parameter(name=("--metric", "-m"), help="Metric to show.")]

@@ -11,7 +11,7 @@ from goldbench.readers.names import USUAL, is_id_like
 from goldbench.readers.table import Table
 from goldbench.tasks.registry import choose_task
 
-_LEARNERS = {
+_LEARNERS: dict[str | None, dict[str, tuple[str, str | None, str]]] = {
     "classes": {
         "logistic": (
             "linear_model.LogisticRegression",

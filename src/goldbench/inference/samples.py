@@ -25,7 +25,7 @@ _MOST_BLOCK = 50
 _NARROW = 32
 _MOST_KEPT = 32
 
-_kept_pseudo_rows: dict[Hashable, Floats] = {}
+_kept_pseudo_rows: dict[tuple[object, ...], Floats] = {}
 
 
 def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -> Tally:
@@ -76,7 +76,7 @@ class Tallied:
     @property
     def _narrow(self) -> bool:
         """NumPy is slow along a short axis, so few cells are stored replicate after replicate."""
-        return self.total.sums.shape[-1] < _NARROW
+        return bool(self.total.sums.shape[-1] < _NARROW)
 
     def weighted(self, weights: Floats) -> Tally:
         sums = self.buckets.sums

@@ -10,5 +10,6 @@ def read_inputs(sources: Sources) -> Inputs:
     # Boxes go first: the opening of a COCO file can pass for nested judgments.
     for reader in (boxes, spans, retrieval):
         if reader.recognises(sources):
-            return reader.read(sources)
+            inputs: Inputs = reader.read(sources)
+            return inputs
     return read_aligned(sources)

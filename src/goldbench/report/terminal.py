@@ -8,7 +8,7 @@ from goldbench.core.errors import counted
 from goldbench.core.result import BASELINE, Estimate, Listing, Result
 from goldbench.report import verdict
 from goldbench.report.grid import grid, wrapped
-from goldbench.report.text import and_list, cell, number, p_text, slice_name, with_interval
+from goldbench.report.text import and_list, cell, number, p_text, rounded, slice_name, with_interval
 
 _MOST_LINES = 20
 _MOST_MATRIX_CLASSES = 8
@@ -40,6 +40,11 @@ def _shown(one: Estimate | None) -> str:
     return with_interval(one.value, one.low, one.high)
 
 
+def _bare(one: Estimate) -> str:
+    """The value alone, to the digits that its interval supports."""
+    return rounded(one.value, one.low, one.high)[0]
+
+
 def _capped(rows: Sequence[Sequence[str]], what: str) -> Block:
     """The header and the first rows, with a line on where the rest is."""
     left_out = len(rows) - 1 - _MOST_LINES
@@ -57,7 +62,7 @@ def _estimates(result: Result) -> Block:
     for system in systems:
         cells = [estimates.get(system) for estimates in found.values()]
         plain = system == BASELINE and result.command == "run"
-        rows.append([system, *(number(e.value, 3) if plain and e else _shown(e) for e in cells)])
+        rows.append([system, *(_bare(e) if plain and e else _shown(e) for e in cells)])
     if "operations" in result.tables:
         costs = {row["system"]: row for row in result.tables["operations"].rows}
         for key, title, show in (
@@ -236,7 +241,12 @@ def _footer(result: Result) -> Block:
         has_intervals and f"{result.level * 100:g}% intervals",
     ]
     columns = (f'{role} = "{name}"' for role, name in about.get("columns", {}).items())
-    return [*_sentence("", facts), *_sentence("Columns: ", columns)]
+    recorded = [about.get("record", {}).get("reference")]
+    return [
+        *_sentence("", facts),
+        *_sentence("Columns: ", columns),
+        *_sentence("Recorded as ", recorded),
+    ]
 
 
 def _sentence(opening: str, parts: Iterable[object]) -> Block:

@@ -177,8 +177,8 @@ def _tallied(metric: Metric, rows: Rows, buckets: Buckets) -> Tally | Sketch:
 def _witness(setup: Setup) -> Inputs:
     inputs = setup.cleaned.inputs
     kept: list[Ints] = [np.arange(min(len(inputs.gold), _WITNESSES))]
-    for side in (inputs.gold, *inputs.systems):
-        for role, column in side.columns.items():
+    for columns in (inputs.gold.columns, *(system.columns for system in inputs.systems)):
+        for role, column in columns.items():
             if role == "score" or (role == "prediction" and column.kind == "real"):
                 numbers = column.numbers()
                 kept.append(np.array([numbers.argmin(), numbers.argmax()]))

@@ -89,7 +89,7 @@ def _best(ranked: Classified, extra_cost: Floats, merit: Merit) -> float:
     cuts = np.concatenate([[0], np.flatnonzero(score[1:] != score[:-1]) + 1, [len(score)]])
 
     def above(values: Floats) -> Floats:
-        return np.cumulative_sum(values, include_initial=True)[cuts]
+        return np.asarray(np.cumulative_sum(values, include_initial=True)[cuts])
 
     tp, fp = above(weights * ranked.is_positive), above(weights * ~ranked.is_positive)
     fn, tn = tp[-1] - tp, fp[-1] - fp

@@ -178,7 +178,8 @@ def _spread_out(ranked: SortedScores) -> Floats:
     tail = np.geomspace(1, count / 16, 20)
     shares = np.concatenate([np.linspace(0, 1, 24), np.geomspace(1e-6, 0.04, 16)])
     among_negatives = np.searchsorted(ranked.steps[1], shares * ranked.negatives.total)
-    return np.hstack([np.linspace(0, count - 1, 56), tail, count - tail, among_negatives * 1.0])
+    steps = [np.linspace(0, count - 1, 56), tail, count - tail, among_negatives]
+    return np.asarray(np.concatenate(steps), dtype=np.float64)
 
 
 def _grid_place(scores: Floats, edges: Floats) -> Ints:

@@ -160,7 +160,7 @@ class MedianSplit(Sketched):
 
     @classmethod
     def restored(cls, sketch: Sketch, witness: Predicted) -> Restored:
-        def split_of(misses: Floats) -> Self:
+        def split_of(misses: Floats) -> "MedianSplit":
             rows = Predicted(truth=0 * misses, predicted=misses, weights=sketch.fine.weights[0])
             frame = cls.frame_for(rows, None)
             # The buckets know only coarse bins, so they are split at the edge nearest the median.
