@@ -10,7 +10,7 @@ from typing import Any
 from goldbench.core.errors import InputError, quoted
 from goldbench.readers.frames import from_memory
 from goldbench.readers.table import Table
-from goldbench.readers.text import as_utf8, label_of, read_bytes, unpacked
+from goldbench.readers.text import as_utf8, is_path, label_of, read_bytes, unpacked
 
 __all__ = ["Table", "is_path", "read_table", "read_tables", "read_unchecked", "stem_of"]
 
@@ -52,10 +52,6 @@ def read_tables(
     if encoding is not None and "text" not in forms:
         raise InputError(f"encoding is {quoted(encoding)}, but no text file is read. Leave it out.")
     return tables
-
-
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def stem_of(path: str | os.PathLike[str]) -> str:

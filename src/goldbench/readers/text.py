@@ -28,6 +28,10 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     return as_utf8(read_bytes(path), label_of(path), encoding)[0].decode().replace("\r\n", "\n")
 
 
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
 def label_of(path: PathLike) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 

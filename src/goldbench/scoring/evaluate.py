@@ -15,6 +15,7 @@ from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing,
 from goldbench.inference import named
 from goldbench.scoring.comparisons import comparisons_of, judged
 from goldbench.scoring.estimates import estimates_of, metrics_for
+from goldbench.scoring.fingerprint import fingerprint
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.scoring.slices import Laggards, slices_of
@@ -48,6 +49,8 @@ def evaluate_scope(scope: Scope) -> Result:
     compared = comparisons_of(scope, metrics)
     parts.comparisons = judged(compared, best, setup.options, scope.units.count)
     add_details(parts, scope, metrics)
+    if scope.wants_intervals:
+        parts.about["fingerprints"] = {"data": fingerprint(setup.cleaned.inputs.gold, setup.task)}
     command = "compare" if len(scope.systems) > 1 else "score"
     return setup.result(command, scope.units.rows, metrics=best, **vars(parts))
 

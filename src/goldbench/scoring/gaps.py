@@ -10,7 +10,7 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
-from goldbench.tasks.task import Task
+from goldbench.tasks.task import Task, weighty_rows
 
 _NUMERIC = frozenset({"score", "weight", "cost", "cost_tp", "cost_fp", "cost_fn", "cost_tn"})
 
@@ -68,7 +68,7 @@ def complete(inputs: Inputs, task: Task, missing: Missing) -> Complete:
             raise InputError("Every row has a gap, so none is left. Check the columns.")
         inputs = inputs.take(kept)
     dropped = 0 if kept is None else size - len(kept)
-    if (weighty := _weighty_rows(inputs)) is not None:
+    if (weighty := weighty_rows(inputs.gold)) is not None:
         inputs, kept = inputs.take(weighty), weighty if kept is None else kept[weighty]
     counted_wrong = 0 if wrong is None else int((wrong if kept is None else wrong[kept]).sum())
     return Complete(inputs, kept, dropped, counted_wrong)
@@ -100,21 +100,3 @@ def _refusal(
         remedy += ": a missing number cannot be counted as wrong"
     count = counted(int(gaps.sum()), "such row")
     return InputError(f"{column.place(row)} {fault} ({count}).\nFix those rows, or {remedy}.")
-
-
-def _weighty_rows(inputs: Inputs) -> Ints | None:
-    column = inputs.gold.columns.get("weight")
-    if column is None:
-        return None
-    weights = column.numbers()
-    least, most = weights.min(), weights.max()
-    if least < 0 or most > 1e50:
-        row = int(weights.argmin() if least < 0 else weights.argmax())
-        raise InputError(
-            f"{column.place(row)} holds the weight {weights[row]:g}. Give weights from 0 to 1e50."
-        )
-    if most < 1e-50:
-        raise InputError(
-            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
-        )
-    return None if least > 0 else np.flatnonzero(weights)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from goldbench.core import user_code
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, quoted, suggestion
@@ -42,7 +44,7 @@ class Setup:
             "task_inferred": options.task is None,
             "margin": options.margin,
             "missing": {"dropped": cleaned.dropped, "counted_wrong": cleaned.counted_wrong},
-            "versions": {"goldbench": __version__},
+            "versions": {"goldbench": __version__, "numpy": np.__version__},
         }
         return Result(
             command=command,

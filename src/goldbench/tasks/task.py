@@ -124,3 +124,22 @@ def weights_of(gold: Gold) -> Floats | None:
 
 def weights_or_ones(rows: Rows) -> Floats:
     return np.ones(len(rows)) if rows.weights is None else rows.weights
+
+
+def weighty_rows(gold: Gold) -> Ints | None:
+    """Checks the weights. A row of weight 0 is as if absent: the others, if there is one."""
+    column = gold.columns.get("weight")
+    if column is None:
+        return None
+    weights = column.numbers()
+    least, most = weights.min(), weights.max()
+    if least < 0 or most > 1e50:
+        row = int(weights.argmin() if least < 0 else weights.argmax())
+        raise InputError(
+            f"{column.place(row)} holds the weight {weights[row]:g}. Give weights from 0 to 1e50."
+        )
+    if most < 1e-50:
+        raise InputError(
+            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
+        )
+    return None if least > 0 else np.flatnonzero(weights)

@@ -15,12 +15,12 @@ from goldbench.readers.columns import as_array, as_column
 from goldbench.readers.origins import Origin
 from goldbench.readers.sources import Sources
 from goldbench.readers.structured import coco
+from goldbench.readers.structured.glance import opening
 from goldbench.readers.structured.mark_names import BOX, CLASS, SCORE
 from goldbench.readers.structured.mark_sources import Given
 from goldbench.readers.structured.mark_tables import fields_of, lazy_table, table_of
-from goldbench.readers.structured.retrieval_formats import is_path, opening
 from goldbench.readers.table import Table
-from goldbench.readers.text import as_utf8, label_of, read_bytes
+from goldbench.readers.text import as_utf8, is_path, label_of, read_bytes
 
 _PER_BOX = (*CLASS, *SCORE, "iscrowd", "crowd", "area")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldbench.core.errors import InputError
 from goldbench.readers.sources import Sources
-from goldbench.readers.structured.retrieval_formats import column_names, header, opening
+from goldbench.readers.structured.glance import column_names, header, opening
 from goldbench.readers.tables import is_path, stem_of
 
 ONE_SYSTEM = "system"

@@ -6,7 +6,9 @@ from typing import Any
 from goldbench.core.inputs import Inputs
 from goldbench.readers.names import USUAL
 from goldbench.readers.sources import Sources
+from goldbench.readers.structured import glance
 from goldbench.readers.structured import retrieval_formats as formats
+from goldbench.readers.text import is_path
 
 _TRUTH_NAMES = frozenset(name for tier in USUAL["truth"] for name in tier)
 
@@ -21,16 +23,16 @@ def recognises(sources: Sources) -> bool:
     if sources.several and isinstance(run, list | tuple) and run:
         run = run[0]
     gold = run if sources.gold is None else sources.gold
-    seen = formats.opening(gold) if formats.is_path(gold) else gold
+    seen = glance.opening(gold) if is_path(gold) else gold
     if sources.gold is not None and formats.is_graded(seen):
         return True
-    results = seen if gold is run else formats.opening(run) if formats.is_path(run) else run
+    results = seen if gold is run else glance.opening(run) if is_path(run) else run
     if any(isinstance(text, str) and formats.is_run(text) for text in (results, seen)):
         return True
     if isinstance(seen, str) and formats.is_qrels(seen):
         # Four numbers on a line of both files are more likely a matrix of labels.
         return not (isinstance(results, str) and formats.is_qrels(results))
-    names = formats.header(seen) if isinstance(seen, str) else formats.column_names(seen)
+    names = glance.header(seen) if isinstance(seen, str) else glance.column_names(seen)
     grades = formats.GRADE if sources.gold is None else (*formats.GRADE, "score")
     return (
         sources.truth is None

@@ -9,7 +9,9 @@ import numpy as np
 from goldbench.core.errors import InputError, quoted
 from goldbench.readers.columns import as_column
 from goldbench.readers.sources import Sources
+from goldbench.readers.structured import glance
 from goldbench.readers.structured import retrieval_formats as formats
+from goldbench.readers.text import is_path
 
 ONE_SYSTEM = "model"
 
@@ -51,7 +53,7 @@ def slicers(by: Any) -> Mapping[str, Any]:
 
 
 def _is_array(given: Any) -> bool:
-    is_table = isinstance(given, Mapping) or formats.is_path(given) or formats.column_names(given)
+    is_table = isinstance(given, Mapping) or is_path(given) or glance.column_names(given)
     return not is_table and hasattr(given, "__len__")
 
 

@@ -1,18 +1,13 @@
 """Tells the forms of judgments and runs apart, from their first line or their first entry."""
 
-import gzip
-import os
 import re
-import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from itertools import islice
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from goldbench.readers.names import folded, is_usual
-from goldbench.readers.text import read_bytes
+from goldbench.readers.structured.glance import column_names, first_line, header
 
 QUERY = ("query_id", "qid", "q_id", "queryid", "topic_id", "question_id", "topic", "query")
 DOCUMENT = (
@@ -21,44 +16,12 @@ DOCUMENT = (
 )
 GRADE = ("relevance", "grade", "rel", "relevant", "judgment", "judgement")
 
-_OPENING_BYTES = 4096
 _JSON_TEXT = r'"(?:[^"\\]|\\.)*"'
 _KEYED_JSON = re.compile(rf"\s*\{{\s*{_JSON_TEXT}\s*:\s*[{{\[]")
 _GRADED_JSON = re.compile(rf"\s*\{{\s*({_JSON_TEXT})\s*:\s*\{{\s*{_JSON_TEXT}\s*:\s*-?[0-9]")
 _QRELS_LINE = re.compile(r"[^\s,;]+[ \t]+Q?[0-9.]+[ \t]+\S+[ \t]+-?[0-9.]+")
 _RUN_LINE = re.compile(r"[^\s,;]+[ \t]+[Qq]0[ \t]+\S+[ \t]+[0-9]+[ \t]+\S+[ \t]+\S.*")
 _BINARY = ("PAR1", "PK\x03\x04", "ARROW1", "\ufffd")
-
-
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def opening(path: Any, *, pipes: bool = False) -> str:
-    """How a file starts, well enough to tell its format. Nothing if it cannot be read twice."""
-    head = b""
-    with suppress(OSError, ValueError, EOFError, zlib.error):
-        file = Path(path).expanduser()
-        if pipes and os.fspath(path) == "-":
-            head = read_bytes(path)[:_OPENING_BYTES]
-        elif file.is_file():
-            with file.open("rb") as stream:
-                head = stream.read(_OPENING_BYTES)
-            if head.startswith(b"\x1f\x8b"):
-                with gzip.open(file) as unpacked:
-                    head = unpacked.read(_OPENING_BYTES)
-    return as_opening(head)
-
-
-def as_opening(data: bytes) -> str:
-    # Only ASCII marks are looked for, and without its zero bytes UTF-16 shows them too.
-    head = data[:_OPENING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    return head.decode(errors="replace")
-
-
-def first_line(text: str) -> str:
-    lines = (line.strip() for line in text.splitlines())
-    return next((line for line in lines if line and not line.startswith("#")), "")
 
 
 def is_qrels(text: str) -> bool:
@@ -94,27 +57,6 @@ def is_keyed_json(text: str) -> bool:
 
 def _without_texts(json: str) -> str:
     return re.sub(_JSON_TEXT, "", json)
-
-
-def header(text: str) -> set[str]:
-    """The words that may be column names, in a delimited file or in JSON records."""
-    if text.lstrip().startswith(("{", "[")):
-        return {folded(name) for name in re.findall(r'"([\w -]+)"\s*:', text)}
-    line = first_line(text)
-    cells = re.split("[,;|\t]" if re.search("[,;|\t]", line) else " ", line)
-    return {folded(cell.strip(' "')) for cell in cells}
-
-
-def column_names(source: Any) -> set[str]:
-    """Of a frame or a dict of columns."""
-    names = source if isinstance(source, Mapping) else getattr(source, "column_names", None)
-    if names is None and not hasattr(source, "collect_schema"):
-        names = getattr(source, "columns", None)
-    elif names is None:
-        names = source.collect_schema().names()
-    if not isinstance(names, Iterable):
-        return set()
-    return {folded(name) for name in islice(names, 200) if isinstance(name, str)}
 
 
 def is_keyed(source: object) -> bool:

@@ -18,6 +18,7 @@ from goldbench.readers.structured.retrieval_arguments import ONE_SYSTEM, as_tabl
 from goldbench.readers.structured.retrieval_tables import Side, read_side
 from goldbench.readers.structured.trec import QRELS, RUN
 from goldbench.readers.table import Table
+from goldbench.readers.text import is_path
 
 _TRUTHS, _PREDICTIONS, _SCORES = (
     tuple(name for tier in USUAL[role] for name in tier)
@@ -84,8 +85,8 @@ def _named_tables(sources: Sources) -> dict[str, Any]:
         return {str(name): run for name, run in data.items()}
     are_records = isinstance(data, list) and _has_records(data)
     if are_records or not (sources.several and isinstance(data, list | tuple)):
-        return {_stem(data) if formats.is_path(data) else ONE_SYSTEM: data}
-    if not data or not all(map(formats.is_path, data)):
+        return {_stem(data) if is_path(data) else ONE_SYSTEM: data}
+    if not data or not all(map(is_path, data)):
         raise InputError('Give each run a name, as in data={"old": a, "new": b}.')
     # Runs are often called run.bm25 and run.dense, or bm25/run.txt and dense/run.txt.
     for naming in (_stem, lambda path: Path(path).name, lambda path: Path(path).parent.name, str):

@@ -16,11 +16,12 @@ from goldbench.readers.columns import as_column
 from goldbench.readers.limits import check_nesting
 from goldbench.readers.origins import Origin
 from goldbench.readers.sources import Sources
+from goldbench.readers.structured import glance
 from goldbench.readers.structured import retrieval_formats as formats
 from goldbench.readers.structured.trec import QRELS, Layout, read_trec
 from goldbench.readers.table import Table
 from goldbench.readers.tables import read_table
-from goldbench.readers.text import as_utf8, label_of, read_bytes
+from goldbench.readers.text import as_utf8, is_path, label_of, read_bytes
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,16 @@ def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side
     """`label` is what to call a source that is no file."""
     if formats.is_keyed(source) and not _names_a_column(source, sources):
         return Side(_from_mapping(source, label, layout), "nested dict")
-    if not formats.is_path(source):
+    if not is_path(source):
         return Side(replace(read_table(source), label=label))
     label = label_of(source)
-    text = formats.opening(source, pipes=True)
+    text = glance.opening(source, pipes=True)
     # A named pipe can be read only once, so it is taken to be in TREC's format.
     if text and formats.is_table(text) and not formats.is_keyed_json(text):
         return Side(read_table(source, sheet=sources.sheet, encoding=sources.encoding))
     data = read_bytes(source)
     data, findings = as_utf8(data, label, sources.encoding) if data else (data, ())
-    if formats.is_keyed_json(formats.as_opening(data)):
+    if formats.is_keyed_json(glance.as_opening(data)):
         side = Side(_from_mapping(_parsed(data, label), label, layout), "nested JSON")
     else:
         side = Side(read_trec(data, label, layout), f"TREC {layout.name}")

@@ -10,9 +10,10 @@ from goldbench.readers.columns import library_of
 from goldbench.readers.names import folded
 from goldbench.readers.sources import Sources
 from goldbench.readers.structured.conll_lines import is_surely_conll, is_tag, is_typed_tag
+from goldbench.readers.structured.glance import header, opening
 from goldbench.readers.structured.mark_names import DOCUMENT, END, MARKUP, START, TRUTH
 from goldbench.readers.structured.mark_sources import first_sources, names_in
-from goldbench.readers.structured.retrieval_formats import header, is_path, opening
+from goldbench.readers.text import is_path
 
 _GLANCE = 200
 _FRAMES = ("pandas", "polars")

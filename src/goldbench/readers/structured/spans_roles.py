@@ -19,11 +19,12 @@ from goldbench.readers.structured import mark_names as names
 from goldbench.readers.structured import mark_tables as tables
 from goldbench.readers.structured.conll import read_conll
 from goldbench.readers.structured.conll_lines import is_conll
+from goldbench.readers.structured.glance import opening
 from goldbench.readers.structured.mark_sources import Given, names_in, sort_sources
 from goldbench.readers.structured.mark_tables import Side, first_column
-from goldbench.readers.structured.retrieval_formats import is_path, opening
 from goldbench.readers.structured.spans_tags import Tagged, tagged_inputs
 from goldbench.readers.table import LONE_COLUMN, Table
+from goldbench.readers.text import is_path
 from goldbench.tasks.marks.items import refuse
 
 _CONLL_ENDINGS = (".conll", ".iob", ".iob2", ".bio")

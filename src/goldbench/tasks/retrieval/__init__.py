@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import InputError, quoted
-from goldbench.core.inputs import Gold, Inputs
+from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Curve, Listing
@@ -19,7 +18,7 @@ from goldbench.tasks.retrieval.findings import about_judgments, about_run
 from goldbench.tasks.retrieval.judgments import read_judgments
 from goldbench.tasks.retrieval.metrics import CATALOGUE, Queries
 from goldbench.tasks.retrieval.ranking import Ranking, rank_run
-from goldbench.tasks.task import Details, Problem, Task, weights_of
+from goldbench.tasks.task import Details, Problem, Task, weights_of, weighty_rows
 
 _DEFAULTS = ("nDCG@10", "AP", "RR", "P@10", "R@100")
 
@@ -89,7 +88,8 @@ def _as_objects(run: Ranking) -> tuple[Objects, Objects]:
 
 def prepare(inputs: Inputs, options: Options) -> Retrieval:
     judgments, items = read_judgments(inputs.gold, options.relevance_level)
-    positions = _weighty(items)
+    weighty = weighty_rows(items)
+    positions = np.arange(len(items)) if weighty is None else weighty
     items = items.take(positions)
     findings = list(about_judgments(judgments))
     systems = {}
@@ -108,24 +108,6 @@ def prepare(inputs: Inputs, options: Options) -> Retrieval:
         findings=findings,
         deciding=next(metric for metric in map(CATALOGUE.find, named) if metric),
     )
-
-
-def _weighty(items: Gold) -> Ints:
-    """The queries that count: one of weight 0 is as if absent."""
-    weights = weights_of(items)
-    if weights is None:
-        return np.arange(len(items))
-    column = items.columns["weight"]
-    if (stray := (weights < 0) | (weights > 1e50)).any():
-        row = int(stray.argmax())
-        raise InputError(
-            f"{column.place(row)} holds the weight {weights[row]:g}. Give weights from 0 to 1e50."
-        )
-    if weights.max() < 1e-50:
-        raise InputError(
-            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some queries weight."
-        )
-    return np.flatnonzero(weights)
 
 
 RETRIEVAL = Task(
