@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold, cross_validate
 import goldbench as gb
 from benchmarks.harness import Race, race
 
-ROWS, TREES = 6_000, 100
+ROWS, TREES = 6_000, 150
 METRICS = ["roc_auc", "accuracy"]
 
 BENCHMARK = f"""
