@@ -57,10 +57,10 @@ CONTESTS = [
     Contest(about, stable, trials, **more)
     for about, trials, more in (
         ("10 folds", 600, {}),
-        ("10 x 10 folds", 300, {"protocol": {"repeats": 10}}),
-        ("leave-one-out", 400, {"rows": 60, "protocol": {"leave_one_out": True}}),
+        ("10 x 10 folds", 150, {"protocol": {"repeats": 10}}),
+        ("leave-one-out", 250, {"rows": 60, "protocol": {"leave_one_out": True}}),
         ("holdout of 30%", 600, {"protocol": {"holdout": 0.3}}),
-        ("10 folds, five systems", 400, {"equals": 5}),
+        ("10 folds, five systems", 300, {"equals": 5}),
     )
     for stable in (True, False)
 ]

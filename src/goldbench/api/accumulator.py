@@ -28,6 +28,8 @@ class Accumulator:
     """
 
     def __init__(self, **keywords: Unpack[EvaluationKeywords]) -> None:
+        for name in sorted(keywords.keys() - EvaluationKeywords.__annotations__.keys()):
+            raise InputError(f"gb.Accumulator has no keyword {name}. Pass the rows to update.")
         self._sources, self._options = sort_keywords("Accumulator", keywords)
         check_options(self._options)
         self._held: list[Inputs] = []

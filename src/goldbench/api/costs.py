@@ -34,7 +34,11 @@ def read_cost(cost: Any, folder: Path = Path()) -> tuple[Any, dict[str, Any]]:
         outcome = str(key).strip().casefold()
         if outcome not in OUTCOMES:
             raise InputError(f"{quoted(key)} is no outcome. Give costs for {listed(OUTCOMES)}.")
-        if isinstance(value, Real) or (isinstance(value, str) and _is_number(value)):
+        if (
+            value is None
+            or isinstance(value, Real)
+            or (isinstance(value, str) and _is_number(value))
+        ):
             prices[outcome] = _price(value, outcome)
         else:
             prices[outcome], columns[f"cost_{outcome}"] = _PER_ROW, value

@@ -1,6 +1,6 @@
 """The keywords that the verbs share, and their sorting into sources and options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, TypedDict
 
@@ -72,6 +72,8 @@ def sort_keywords(
     prices, per_row = read_cost(keywords.get("cost"))
     given = {**keywords, "cost": prices}
     if given.get("classes") is not None:
+        if isinstance(given["classes"], str) or not isinstance(given["classes"], Iterable):
+            raise InputError(f"classes is {quoted(given['classes'])}. Give a list of the classes.")
         given["classes"] = list(given["classes"])
     options = Options(**{name: value for name, value in given.items() if name in _OPTIONS})
     where = {name: value for name, value in given.items() if name in _SOURCES}

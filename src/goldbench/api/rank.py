@@ -20,7 +20,7 @@ from goldbench.scoring.setup import MOST_SYSTEMS
 _KEYS = {
     "dataset": ("dataset", "data_set", "dataset_name"),
     "dataset_id": ("dataset_id",),
-    "repeat": ("repeat", "run"),
+    "repeat": ("repeat", "run", "seed"),
     "fold": ("fold",),
 }
 

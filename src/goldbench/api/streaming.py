@@ -7,6 +7,7 @@ from itertools import chain
 from operator import add
 
 from goldbench.core.errors import InputError
+from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
 from goldbench.core.result import Result
@@ -52,6 +53,7 @@ def _on_cluster(work: partial[Summary], parts: Sequence[Part], address: str) -> 
     """Workers read their own parts. Results come in order, so that sums repeat exactly."""
     from goldbench.experiment.execution.cluster import connect
 
+    hear_interrupts()
     with connect(address) as client:
         ahead = 2 * max(len(client.nthreads()), 1)
         futures = [client.submit(work, part, pure=False) for part in parts[:ahead]]

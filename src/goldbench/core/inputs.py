@@ -125,6 +125,8 @@ class Inputs:
     used: Mapping[str, str] = field(default_factory=dict)
     """Which column served in which role, to be shown to the user."""
     findings: tuple[Finding, ...] = ()
+    blind: str | None = None
+    """The system that ignores the features, for which a task may pick the best constant answer."""
 
     def take(self, rows: Ints) -> Self:
         systems = tuple(system.take(rows) for system in self.systems)

@@ -69,6 +69,8 @@ class Metric:
     """For `wilson-jackknife`: how many coin tosses these rows are worth, before looking."""
     link: tuple[Callable[[Any], Any], Callable[[Any], Any]] | None = None
     """For `bootstrap-t`: to and from the scale on which the metric is closest to a mean."""
+    inflated_on_few: bool = False
+    """Whether a few rows flatter any system that is not constant."""
     power: float = 1
     """For `bootstrap-t`: 2 for a mean of squared errors, whose tail is that much heavier."""
     surprise: float | None = None

@@ -95,6 +95,7 @@ class Contest:
         return folds
 
     def score(self, inputs: Inputs) -> Result:
+        inputs = replace(inputs, blind=BASELINE if self.automatic else None)
         if not self.folds:
             return replace(evaluate(inputs, self.options), command="run")
         constant = None

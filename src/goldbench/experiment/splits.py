@@ -95,7 +95,7 @@ def _one_fold_each(codes: Ints) -> list[Split]:
 
 def _from_column(data: Dataset) -> Splits:
     assert data.folds is not None
-    each, name = _one_fold_each(data.folds.codes), quoted(data.used["fold"])
+    each, name = _one_fold_each(data.folds.codes), quoted(data.used.get("fold", "fold_column"))
     if len(each) < 2:
         raise InputError(
             f"The fold column {name} holds one value, which leaves nothing to train on. "

@@ -36,6 +36,7 @@ _METHODS = {
 }
 
 
+@np.errstate(all="ignore")
 def spreads(sample: Sample) -> list[Spread]:
     """The spread of the metric, or one for each class."""
     name = _method_name(sample)
@@ -48,6 +49,7 @@ def spreads(sample: Sample) -> list[Spread]:
     return [Spread(float(value), own, name) for value, own in zip(values, columns, strict=True)]
 
 
+@np.errstate(all="ignore")
 def difference(first: Sample, second: Sample) -> Spread:
     """The spread of `first` minus `second`, which share their units."""
     name = _method_name(first, second)

@@ -48,8 +48,8 @@ class Spread:
         z, reach = _knots(len(ordered))
         inner, outer = len(ordered) // 6, _TRUSTED_TAIL
         curve = ordered[outer - 1 : 1 - outer]
-        curve[0] = ordered[outer] - (ordered[inner] - ordered[outer]) * reach
-        curve[-1] = ordered[-outer - 1] + (ordered[-outer - 1] - ordered[-inner - 1]) * reach
+        low, near_low, near_high, high = ordered[[outer, inner, -inner - 1, -outer - 1]].tolist()
+        curve[0], curve[-1] = low - (near_low - low) * reach, high + (high - near_high) * reach
         return z, curve
 
     def bounds(self, level: float) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from goldbench.core.errors import InputError, quoted, suggestion
+from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.result import Finding
 from goldbench.readers.limits import check_expansion
 
@@ -103,6 +104,7 @@ def _piped(stream: TextIO | None) -> bytes:
     """Kept, because a pipe can be read only once and its format may have to be looked at first."""
     if stream is None or stream.isatty():
         raise OSError("nothing is piped in")
+    hear_interrupts()
     content: str | bytes = getattr(stream, "buffer", stream).read()
     return content.encode() if isinstance(content, str) else content
 

@@ -128,6 +128,13 @@ def _baseline(result: Result, metric: str, rivals: list[str]) -> str:
     short = [system for system in rivals if not _beaten(result, metric, system, BASELINE)]
     if not short:
         return f"{'Both' if len(rivals) == 2 else 'All'} beat the baseline."
-    if len(short) == len(rivals):
+    worse = [system for system in short if _beaten(result, metric, BASELINE, system)]
+    if len(short) == len(rivals) and not worse:
         return f"{'Neither' if len(rivals) == 2 else 'None'} is shown to beat the baseline."
-    return f"{and_list(short)} {'is' if len(short) == 1 else 'are'} not shown to beat the baseline."
+    doubtful = [system for system in short if system not in worse]
+    claims = ((worse, "worse than"), (doubtful, "not shown to beat"))
+    return " ".join(
+        f"{and_list(names)} {'is' if len(names) == 1 else 'are'} {claim} the baseline."
+        for names, claim in claims
+        if names
+    )

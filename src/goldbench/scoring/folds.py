@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.errors import InputError, listed
 from goldbench.core.inputs import Fold, Inputs, Predictions
 from goldbench.core.metric import Metric
@@ -25,8 +25,11 @@ from goldbench.scoring.evaluate import Parts, add_details, check_comparable, eva
 from goldbench.scoring.fold_tests import Design
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
+from goldbench.tasks.task import weights_or_ones
 
 _POOLED = "pooled over the folds"
+_LEAST_EVENNESS = 0.8
+"""Below this, a plain mean would give the rows of light folds far too much say."""
 
 
 def score_folds(
@@ -90,18 +93,22 @@ class _CrossValidation:
 
     @cached_property
     def by_fold(self) -> dict[str, dict[str, Floats]]:
-        """Values by metric and system, for the metrics that every fold can define."""
-        single_rows = all(len(fold.rows) == 1 for fold in self.folds)
+        """Values by metric and system, for the metrics of which a mean over folds is sound."""
         scopes = [Scope(self.setup, fold.rows, bare=True) for fold in self.folds]
-        found = {}
+        problem, found = self.setup.problem, {}
+        some = [next(iter(scope.systems.values())) for scope in scopes]
+        masses = np.array([weights_or_ones(rows).sum() for rows in some])
+        uneven = effective_count(masses) < _LEAST_EVENNESS * len(masses)
+        if problem.poolable and (uneven or all(len(rows) == 1 for rows in some)):
+            return {}
         for metric, pooled in zip(self.setup.metrics, self.pooled_setup.metrics, strict=True):
-            if metric.per_class or single_rows:
+            if metric.per_class or not all(problem.suits_fold(metric, rows) for rows in some):
                 continue
             values = {
                 system: np.array([scope.value(system, metric) for scope in scopes])
-                for system in self.setup.problem.systems
+                for system in problem.systems
             }
-            if not any(
+            if not problem.poolable or not any(
                 np.isnan(own).any() and not math.isnan(self.passes[0].value(system, pooled))
                 for system, own in values.items()
             ):
@@ -126,8 +133,8 @@ class _CrossValidation:
         pooled = [m.name for m in metrics if m.name not in self.by_fold and not m.per_class]
         if pooled:
             message = (
-                f"A single fold cannot define {listed(pooled, most=20)}, so the out-of-fold "
-                "predictions were pooled."
+                f"The folds are too small or too uneven to give {listed(pooled, most=20)} one by "
+                "one, so the out-of-fold predictions were pooled."
             )
             if self.pooled_setup is not self.setup:
                 message += " There the baseline is one constant, fitted on all rows."
@@ -170,7 +177,8 @@ class _CrossValidation:
 
     def _comparison(self, metric: Metric, system: str, against: str) -> Comparison:
         options, values = self.setup.options, self.by_fold.get(metric.name)
-        if values is None:
+        flattered = metric.inflated_on_few and BASELINE in (system, against) and not options.test
+        if values is None or flattered:
             return self._pooled_comparison(metric, system, against)
         difference = float(values[system].mean() - values[against].mean())
         bare = Comparison(system=system, against=against, metric=metric.name, difference=difference)
@@ -196,8 +204,8 @@ class _CrossValidation:
             return tested(compared, *self.design.test(d, options))
         if metric is self.pooled_setup.metrics[0]:
             raise InputError(
-                f"--test {options.test} needs {metric.name} on each fold, and one fold cannot "
-                "define it. Use fewer folds or another metric, or leave --test out."
+                f"--test {options.test} needs {metric.name} on each fold, and the folds are "
+                "unfit for it. Use fewer folds or another metric, or leave --test out."
             )
         return compared
 

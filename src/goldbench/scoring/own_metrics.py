@@ -4,6 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial, update_wrapper
 from typing import Any, Literal, get_args, overload
@@ -20,6 +21,7 @@ from goldbench.tasks.task import Problem, Task
 Shape = Literal["per_unit", "tally", "rows"]
 Needs = Literal["labels", "scores"]
 
+OWN_SUMMARY = "Your own metric."
 _SCORE_ARGUMENTS = ("score", "prob", "decision")
 _LOSS_WORDS = ("loss", "error", "cost", "deviance", "distance")
 
@@ -80,7 +82,7 @@ def adopt(function: Any, task: Task, problem: Problem[Any]) -> tuple[Metric, lis
     name = own.name or getattr(inner, "__name__", type(inner).__name__).strip("<>")
     if not callable(inner):
         raise InputError(f"{quoted(inner)} is no metric. Give a metric's name or a function.")
-    traits: dict[str, Any] = {"name": name, "summary": "Your own metric.", "range": own.range}
+    traits: dict[str, Any] = {"name": name, "summary": OWN_SUMMARY, "range": own.range}
     if own.form == "tally":
         if task.tally is None or own.best is None:
             raise InputError(
@@ -101,9 +103,13 @@ def adopt(function: Any, task: Task, problem: Problem[Any]) -> tuple[Metric, lis
             f"{name} returned an array of shape {tried.shape} for {len(rows):,} rows. "
             "Return one number, or one for each row."
         )
+    _check_range(name, tried, own.range)
     best, findings = own.best, []
     if best is None:
-        best = _direction(name, float(tried.mean()), call.quietly(truth, truth))
+        perfect = call.quietly(truth, truth)
+        flawed = (answers, np.roll(answers, 1, axis=0), answers[::-1])
+        gaps = (perfect - call.quietly(truth, one) for one in flawed)
+        best = _direction(name, next((gap for gap in gaps if abs(gap) > 1e-12), 0.0))
         message = f"For {name}, {best}er was taken to be better."
         remedy = 'Say which with @gb.metric(best="high") or best="low".'
         findings.append(Finding("metric-direction-inferred", "info", message, remedy))
@@ -124,9 +130,15 @@ def _of_tally(own: Declared, task: Task, problem: Problem[Any], traits: dict[str
 
     def guarded(tally: Any) -> Any:
         try:
-            return own.function(tally)
+            values = np.asarray(own.function(tally), dtype=np.float64)
         except Exception as error:
             raise _failure(traits["name"], error) from error
+        if values.shape != (tally.tp if problem.classes else tally.sums[..., 0]).shape:
+            raise InputError(
+                f"{traits['name']} must return an array shaped like the tally's own, since those "
+                "hold many replicates at once. Use only elementwise NumPy arithmetic."
+            )
+        return values
 
     if problem.classes:
         traits |= {"per_class": True, "pseudo_rows": None}
@@ -137,10 +149,19 @@ def _of_tally(own: Declared, task: Task, problem: Problem[Any], traits: dict[str
     )
 
 
-def _direction(name: str, actual: float, perfect: float) -> Best:
-    """A perfect answer shows the better direction; failing that, the name does."""
-    if perfect != actual and not math.isnan(perfect - actual):
-        return "high" if perfect > actual else "low"
+def _check_range(name: str, values: Floats, ends: tuple[float, float]) -> None:
+    slack = 1e-9 * np.abs(values)
+    if (outside := values[(values + slack < ends[0]) | (values - slack > ends[1])]).size:
+        raise InputError(
+            f"{name} returned {outside[0]:g}, outside its range of {ends[0]:g} to {ends[1]:g}. "
+            "Correct the function or the range."
+        )
+
+
+def _direction(name: str, gain: float) -> Best:
+    """What a perfect answer gains shows the better direction; failing that, the name does."""
+    if gain:
+        return "high" if gain > 0 else "low"
     return "low" if any(word in name.casefold() for word in _LOSS_WORDS) else "high"
 
 
@@ -172,7 +193,9 @@ class _Call:
 
     def checked(self, *arguments: Any, **keywords: Any) -> Floats:
         try:
-            return np.asarray(self._function(*arguments, **keywords), dtype=np.float64)
+            # Copies, since the function may sort or subtract in place.
+            copies = (copy(argument) for argument in arguments)
+            return np.asarray(self._function(*copies, **keywords), dtype=np.float64)
         except Exception as error:
             raise _failure(self._name, error) from error
 

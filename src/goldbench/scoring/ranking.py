@@ -40,7 +40,7 @@ class Scores:
         )
 
     def __len__(self) -> int:
-        return len(next(iter(self.values.values())))
+        return len(next(iter(self.values.values()), ()))
 
 
 def rank_systems(scores: Scores, options: Options) -> Result:
@@ -64,7 +64,7 @@ def rank_systems(scores: Scores, options: Options) -> Result:
         return _across(replace(result, unit="repeat"), scores, options, _reseeding())
     if not several and scores.folds is not None:
         return _on_folds(result, scores, options)
-    if scores.datasets is None:
+    if scores.datasets is None or not several:
         return _across(replace(result, unit="data set"), scores, options, [])
     codes, names = scores.datasets.codes, scores.datasets.names
     means = {s: np.bincount(codes, own) / np.bincount(codes) for s, own in scores.values.items()}
@@ -235,8 +235,15 @@ def _headline(
         claim = (
             "is better than all others" if beaten else "is not shown to be better than any other"
         )
+    alike = [
+        c for c in comparisons if c.verdict == "equivalent" and leader in (c.system, c.against)
+    ]
+    if alike:
+        names = (c.against if c.system == leader else c.system for c in alike)
+        claim += f"; it is equivalent to {', '.join(names)}"
+    leads = "shares the lead" if average[others[0]] == average[leader] else "leads"
     return (
-        f"{leader} leads with an average rank of {average[leader]:.2f} over "
+        f"{leader} {leads} with an average rank of {average[leader]:.2f} over "
         f"{counted(result.rows, result.unit)}, and {claim}. Friedman's test that all rank alike "
         f"gives p = {friedman.iman_davenport_p_value:.2g} (Iman-Davenport), and Nemenyi's "
         f"critical difference is {critical:.2f}."

@@ -15,7 +15,7 @@ from goldbench.core.options import TASK_OPTIONS, Options
 from goldbench.core.result import Finding, Result
 from goldbench.core.version import __version__
 from goldbench.scoring.gaps import Complete, complete
-from goldbench.scoring.own_metrics import adopt
+from goldbench.scoring.own_metrics import OWN_SUMMARY, adopt
 from goldbench.tasks.registry import TASKS, choose_task
 from goldbench.tasks.task import Problem, Task
 
@@ -84,10 +84,11 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
             function = user_code.load(wanted) if isinstance(wanted, str) else wanted
             metric, inferred = adopt(function, task, problem)
             findings += inferred
-            if metric.name in metrics:
-                raise InputError(
-                    f"Two metrics are called {metric.name}. Name one with gb.metric(f, name=...)."
-                )
+        earlier = metrics.get(metric.name)
+        if earlier is not None and OWN_SUMMARY in (earlier.summary, metric.summary):
+            raise InputError(
+                f"Two metrics are called {metric.name}. Name one with gb.metric(f, name=...)."
+            )
         metrics[metric.name] = problem.fit(metric)
     return Setup(task, problem, list(metrics.values()), options, cleaned, findings)
 

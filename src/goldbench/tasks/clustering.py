@@ -172,6 +172,7 @@ def prepare(inputs: Inputs, options: Options) -> Clustering:
         defaults=defaults,
         classes=gold.names,
         losses_are_local=False,
+        poolable=False,
     )
 
 

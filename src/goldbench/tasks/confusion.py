@@ -89,14 +89,19 @@ class Confusion(Tally):
         return type(self)(sums, frame)
 
     def pseudo_key(self) -> Hashable | None:
-        return ((self.support > 0).tobytes(), self.present.tobytes())
+        return tuple(seen.tobytes() for seen in self._seen)
+
+    @property
+    def _seen(self) -> tuple[Bools, Bools]:
+        """The classes in the gold, and those on either side, before any restating."""
+        in_gold = self.sums[TP] + self.sums[FN] > 0
+        return in_gold, in_gold | (self.sums[FP] > 0) | self.frame.all_count
 
     def pseudo_rows(self, rng: np.random.Generator, draws: int, count: int | None) -> Floats:
         if count is None:
             return self._pseudo_rows_per_class(rng, draws)
         imagined = np.zeros((draws, *self.sums.shape))
-        golds = np.flatnonzero(self.support > 0)
-        calls = np.flatnonzero(self.present)
+        golds, calls = (np.flatnonzero(seen) for seen in self._seen)
         each = np.arange(draws)
         first = rng.integers(max(len(golds), 1), size=draws)
         for row in range(count if len(golds) else 0):

@@ -18,6 +18,7 @@ from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.classification.classes import ClassBook, check_class_count
+from goldbench.tasks.classification.scores import outside_unit_range
 from goldbench.tasks.confusion import Classes, Confusion
 from goldbench.tasks.rates import add_rates, undefined_classes
 from goldbench.tasks.task import Problem, Task, answer_column, weights_of
@@ -38,6 +39,8 @@ class Labelled(Rows):
     truth: Bools
     predicted: Bools
     classes: Classes
+    labels: int
+    """How many labels the gold and this system know of, whatever other systems add."""
 
 
 class LabelSets(Confusion):
@@ -69,7 +72,7 @@ def subset_accuracy(rows: Labelled) -> Floats:
 @_per_row(best=LOW)
 def hamming_loss(rows: Labelled) -> Floats:
     """Share of all (row, label) decisions that are wrong."""
-    return np.asarray((rows.truth != rows.predicted).mean(axis=1))
+    return np.asarray((rows.truth != rows.predicted).sum(axis=1) / rows.labels)
 
 
 def _hits_over(rows: Labelled, size: Any) -> Floats:
@@ -122,6 +125,7 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     marks = [(rows, np.array(book.codes(names, "The gold"), dtype=np.intp)[codes])]
     if options.threshold is not None and not any(one.probabilities for one in inputs.systems):
         raise InputError("--threshold cuts probabilities, and there are none. Leave it out.")
+    known = len(book.names)
     for system in inputs.systems:
         rows, codes, names = _marks(system, options.threshold)
         marks.append((rows, np.array(book.codes(names, system.system), dtype=np.intp)[codes]))
@@ -137,7 +141,11 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     classes = Classes(tuple(book.names), all_count=bool(gold.indicators or options.classes))
     systems = {
         system.system: Labelled(
-            truth=truth, predicted=own, classes=classes, weights=weights_of(gold)
+            truth=truth,
+            predicted=own,
+            classes=classes,
+            labels=max(1, known + int(own[:, known:].any(axis=0).sum())),
+            weights=weights_of(gold),
         )
         for system, own in zip(inputs.systems, predicted, strict=True)
     }
@@ -155,6 +163,9 @@ def _marks(side: Gold | Predictions, threshold: float | None) -> tuple[Ints, Int
     if isinstance(side, Predictions) and side.probabilities:
         listed_too = side.indicators or "prediction" in side.columns
         if threshold is not None or not listed_too:
+            for column in side.probabilities.values():
+                if threshold is None and (reason := outside_unit_range(column.numbers())):
+                    raise InputError(f"In {quoted(column.name)}, {reason}. Pass --threshold.")
             cut = 0.5 if threshold is None else threshold
             return _where({k: c.numbers() >= cut for k, c in side.probabilities.items()})
     if side.indicators:

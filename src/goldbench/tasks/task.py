@@ -41,6 +41,8 @@ class Problem(Generic[R]):
     classes: tuple[str, ...] = ()
     positive: str | None = None
     findings: Sequence[Finding] = ()
+    poolable: bool = True
+    """Whether answers from different folds mean the same, so that they can be scored together."""
     compound: bool = False
     """Whether an item holds many outcomes, as an image holds boxes."""
     losses_are_local: bool = True
@@ -49,6 +51,10 @@ class Problem(Generic[R]):
     def fit(self, metric: Metric) -> Metric:
         """The metric as it applies here. Raises `InputError` if it does not."""
         return metric
+
+    def suits_fold(self, metric: Metric, rows: R) -> bool:
+        """Whether the metric on one fold's rows estimates what it is on all, without much bias."""
+        return True
 
     def by_class(self, metric: Metric) -> Metric | None:
         """A per-class twin to report under the name of this overall metric."""

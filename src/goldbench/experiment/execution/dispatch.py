@@ -1,7 +1,5 @@
 """Gets every job done, by the cheapest safe way: from disk, in this process, or in workers."""
 
-import signal
-import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from numbers import Integral
 import joblib
 
 from goldbench.core.errors import InputError, quoted
+from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.progress import tracked
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.execution.cluster import run_on_cluster
@@ -40,9 +39,7 @@ def run_jobs(
     jobs: Sequence[Job], datasets: Sequence[Dataset], execution: Execution, kept: KeptFolds | None
 ) -> dict[Job, Answer | Failure]:
     """A system's jobs on a data set stop at its first failure, so some may have no outcome."""
-    if sys.platform != "win32":
-        # Importing Polars makes waiting calls resume after Ctrl-C, which would then go unheard.
-        signal.siginterrupt(signal.SIGINT, True)
+    hear_interrupts()
     outcomes: dict[Job, Answer | Failure] = {} if kept is None else dict(kept.answers(jobs))
     waiting = [job for job in jobs if job not in outcomes]
     with closing(_run(waiting, datasets, execution)) as running:

@@ -51,6 +51,9 @@ def check_options(options: Options) -> None:
 
 def _check_setup(setup: Setup) -> None:
     check_options(setup.options)
+    # Which answer is the wrong one depends on how many classes there are.
+    unlisted = setup.options.missing == "wrong" and setup.options.classes is None
+    _refuse(["Without --classes, --missing wrong"] * unlisted)
     _refuse(["--by"] * bool(setup.problem.items.by))
     _refuse([f"The task {setup.task.name}"] * (not setup.task.streams))
     _refuse([one.name for one in setup.metrics if setup.options.metrics and not streams(one)])

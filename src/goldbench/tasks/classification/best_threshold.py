@@ -29,7 +29,7 @@ class Choice:
 
 def read_goal(goal: str, *, priced: bool) -> tuple[Merit, str]:
     """What to maximise, and the metric that reports it."""
-    name = goal.strip().casefold()
+    name = str(goal).strip().casefold()
     if name in ("cost", "expected_cost"):
         if not priced:
             raise InputError("--best-threshold cost needs prices. Add --cost fp=1 --cost fn=5.")

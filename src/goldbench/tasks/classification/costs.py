@@ -35,6 +35,13 @@ class Prices:
         assert self.by_answer is not None
         return np.where(truth == predicted, self.by_answer[:, 0], self.by_answer[:, 1])
 
+    @property
+    def range(self) -> tuple[float, float]:
+        """What the mean cost can be."""
+        prices = self.by_answer if self.matrix is None else self.matrix
+        assert prices is not None
+        return (0.0 if prices.min() >= 0 else -np.inf, np.inf)
+
     def incurred(self, truth: Ints, predicted: Ints) -> Floats:
         """As `Classified.costs`."""
         return np.column_stack([self.of(truth, predicted), self.of(truth, -1)])
@@ -54,8 +61,8 @@ def read_prices(cost: Any, gold: Gold, rows: Classified) -> Prices | None:
         return Prices(matrix=_matrix(cost, rows.classes))
     if rows.positive is None or len(rows.classes) > 2:
         raise InputError(
-            "Costs for fp and fn need two classes and a positive one. Pass --positive, or give "
-            "a matrix with a row for each gold class and a column for each prediction."
+            f"Costs for fp and fn need {two_classes(rows)}, or give a matrix with a row for each "
+            "gold class and a column for each prediction."
         )
     if absent := [name for name in ("fp", "fn") if name not in cost]:
         raise InputError(f"The cost of {absent[0]} is not given. Add --cost {absent[0]}=1.")
@@ -65,6 +72,13 @@ def read_prices(cost: Any, gold: Gold, rows: Classified) -> Prices | None:
     )
     right, wrong = np.where(rows.is_positive, tp, tn), np.where(rows.is_positive, fn, fp)
     return Prices(by_answer=np.column_stack([right, wrong]).astype(np.float64))
+
+
+def two_classes(rows: Classified) -> str:
+    """Ends a message about what needs two classes and a positive one."""
+    if len(rows.classes) > 2:
+        return f"two classes, and there are {listed(rows.classes)}. Correct any stray label"
+    return "a positive class. Pass --positive"
 
 
 def _matrix(cost: Mapping[Any, Mapping[Any, float]], classes: tuple[str, ...]) -> Floats:

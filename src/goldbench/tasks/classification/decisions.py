@@ -10,7 +10,7 @@ from goldbench.core.labels import natural_order
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding
 from goldbench.tasks.classification import best_threshold, scores
-from goldbench.tasks.classification.costs import read_prices
+from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import (
@@ -35,7 +35,7 @@ _MULTICLASS = {
 }
 
 
-def decide(problem: Classification, options: Options) -> Classification:
+def decide(problem: Classification, options: Options, blind: str | None) -> Classification:
     cutting = options.threshold is not None or options.best_threshold is not None
     _check_cut(problem, options)
     systems = problem.systems.values()
@@ -48,22 +48,24 @@ def decide(problem: Classification, options: Options) -> Classification:
     first = next(iter(problem.systems.values()))
     if options.prevalence is not None and (first.positive is None or len(first.classes) > 2):
         raise InputError(
-            "--prevalence is the share of positives, so it needs two classes and a positive "
-            "one. Pass --positive, or leave it out."
+            f"--prevalence is the share of positives, so it needs {two_classes(first)}, or "
+            "leave it out."
         )
     lead = []
     if (prices := read_prices(options.cost, problem.items, first)) is not None:
         problem, lead = replace(problem, prices=prices), ["expected_cost"]
     if options.best_threshold is not None:
-        problem, aim = _cross_fitted(problem, options.best_threshold, options.seed)
+        problem, aim = _cross_fitted(
+            _levelled(problem, blind), options.best_threshold, options.seed
+        )
         lead.insert(0, aim)
     ordered = options.classes is not None or all(
         natural_order(name)[0] == 0 for name in problem.classes
     )
-    decided = {
-        name: _priced(_labelled(rows, options.threshold), problem, ordered=ordered)
-        for name, rows in problem.systems.items()
-    }
+    decided = {name: _labelled(rows, options.threshold) for name, rows in problem.systems.items()}
+    if blind in decided:
+        decided[blind] = _shrewd(decided[blind], problem)
+    decided = {name: _priced(rows, problem, ordered=ordered) for name, rows in decided.items()}
     problem = replace(problem, systems=decided)
     if ordered and options.classes is None:
         problem = _in_numeric_order(problem)
@@ -101,6 +103,7 @@ def _against_the_rest(problem: Classification) -> Classification:
             class_scores=None,
             classes=classes,
             positive=1,
+            two_classes=True,
             unmet={**rows.unmet, CLASS_SCORES: "the other classes were merged into one"},
         )
 
@@ -115,6 +118,26 @@ def _against_the_rest(problem: Classification) -> Classification:
 
 def _as_labels(called: Bools, rows: Classified) -> Ints:
     return (called if rows.positive == 1 else ~called).view(np.int8)
+
+
+def _levelled(problem: Classification, blind: str | None) -> Classification:
+    """Priors lean away from each fold's own rows, which a fitted threshold would pick up."""
+    rows = problem.systems.get(blind or "")
+    if blind is None or rows is None or rows.score is None:
+        return problem
+    level = replace(rows, score=np.full(len(rows), rows.score.mean()))
+    return replace(problem, systems={**problem.systems, blind: level})
+
+
+def _shrewd(rows: Classified, problem: Classification) -> Classified:
+    """With costs or another prevalence, the commonest class is not the constant to beat."""
+    if problem.prices is not None:
+        answer = rows.classes.index(best_constant(problem.prices, rows)[0])
+    elif rows.prevalence is not None and rows.positive is not None:
+        answer = rows.positive if rows.prevalence > 0.5 else 1 - rows.positive
+    else:
+        return rows
+    return replace(rows, predicted=np.full(len(rows), answer))
 
 
 def _cross_fitted(problem: Classification, goal: str, seed: int) -> tuple[Classification, str]:
@@ -138,7 +161,7 @@ def _labelled(rows: Classified, threshold: float | None) -> Classified:
     if rows.score is not None and threshold is not None:
         return replace(rows, predicted=_as_labels(rows.score >= threshold, rows))
     if rows.predicted is not None:
-        if binary and rows.predicted.min() < 0:
+        if rows.two_classes and rows.truth.max() < 2 and rows.predicted.min() < 0:
             # Of two classes, the wrong answer is the other one.
             wrong = np.where(rows.predicted < 0, 1 - rows.truth, rows.predicted)
             return replace(rows, predicted=wrong)

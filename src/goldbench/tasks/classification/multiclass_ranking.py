@@ -130,7 +130,7 @@ def roc_auc_ovo(rows: Classified) -> Floats:
     return np.asarray(means.sum() / 2 + (placements - means[rows.truth]) / shares[rows.truth])
 
 
-@_many(trials=_members_worth, undefined=Metric.undefined)
+@_many(inflated_on_few=True, trials=_members_worth, undefined=Metric.undefined)
 def average_precision_macro(rows: Classified) -> Floats:
     """Average precision of each gold class against the rest, averaged with equal weights."""
     weights, shares = _class_shares(rows)

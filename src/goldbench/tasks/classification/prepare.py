@@ -49,6 +49,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             f"The gold has {listed(book.names[len(options.classes) :])}, which classes does not "
             "list. List every class, in order."
         )
+    real = set(range(len(book.names)))
     answers = [_coded(system, book, set(gold_codes)) for system in inputs.systems]
     positive = _positive(book, gold_codes, answers, options)
     if len(book.names) == 1:
@@ -57,6 +58,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
         truth=gold.recoded(gold_codes),
         weights=weights_of(inputs.gold),
         classes=tuple(book.names),
+        two_classes=len(real.union(*(one.probabilities for one in answers))) <= 2,
         positive=positive,
         prevalence=options.prevalence,
     )
@@ -71,6 +73,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             findings=book.findings,
         ),
         options,
+        inputs.blind,
     )
 
 
@@ -165,11 +168,15 @@ def _with_scores(base: Classified, one: _Answers, gold: set[int], book: ClassBoo
         first = next(iter(one.probabilities.values()))
         if outside := scores.outside_unit_range(matrix):
             unmet[PROBABILITIES] = outside
+            book.findings.append(scores.not_probabilities(one.system, outside))
         elif finding := scores.bad_sums(matrix, first, one.system):
             book.findings.append(finding)
             unmet[PROBABILITIES] = "the probabilities do not sum to 1"
         if score is None and base.positive is not None:
             score = matrix[:, base.positive]
+            if outside and len(one.probabilities) == 2:
+                # Of two logits, only the difference means anything.
+                score = 2 * score - matrix.sum(axis=1)
     else:
         unmet[CLASS_SCORES] = "there is no probability for each class"
         if score is None and one.probabilities:

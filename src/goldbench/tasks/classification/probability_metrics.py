@@ -43,7 +43,7 @@ def brier(rows: Classified) -> Floats:
     errors = rows.class_scores.copy(order="K")
     errors[np.arange(len(rows)), rows.truth] -= 1
     squares: Floats = np.einsum("ij,ij->i", errors, errors)
-    return squares / 2 if len(rows.classes) == 2 else squares
+    return squares / 2 if rows.two_classes else squares
 
 
 @CATALOGUE.metric(

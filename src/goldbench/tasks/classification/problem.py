@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +34,7 @@ from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.rates import undefined_classes
 from goldbench.tasks.task import Details, Problem
 
+_FEWEST_POSITIVES = 10
 _REMEDIES = {
     SCORES: "Pass --score with --positive; for many classes use roc_auc_ovr.",
     PROBABILITIES: "Pass --score, or --probability for each class.",
@@ -65,9 +67,26 @@ class Classification(Problem[Classified]):
                     "Measure it without --prevalence."
                 )
             metric = replace(metric, proportion=None, outcomes=None)
+        if need == COSTS and self.prices is not None:
+            metric = replace(metric, range=self.prices.range)
         if metric.per_class and first.positive is not None:
             return of_one_class(metric, first.positive)
         return metric
+
+    def suits_fold(self, metric: Metric, rows: Classified) -> bool:
+        if metric.focus is not None:
+            # An operating point picked within a fold is too coarse, and too well fitted to it.
+            return False
+        sizes = np.bincount(rows.truth, minlength=len(self.classes))
+        if metric.inflated_on_few:
+            judged = self._in_gold if metric.form is Form.PSEUDO_VALUES else rows.positive
+            return bool(sizes[judged].min() >= _FEWEST_POSITIVES)
+        averaged = metric.interval == "dirichlet-debiased" or metric.form is Form.PSEUDO_VALUES
+        return not averaged or bool(sizes[self._in_gold].all())
+
+    @cached_property
+    def _in_gold(self) -> Ints:
+        return np.flatnonzero(np.bincount(next(iter(self.systems.values())).truth))
 
     def narrowed(self, systems: Mapping[str, Classified], items: Ints) -> Self:
         prices = self.prices

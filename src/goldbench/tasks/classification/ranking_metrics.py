@@ -68,7 +68,10 @@ def gini(s: Steps) -> Floats:
 
 
 @_ranking(
-    interval="wilson-jackknife", trials=_positives_worth, undefined="the gold has no positives"
+    interval="wilson-jackknife",
+    inflated_on_few=True,
+    trials=_positives_worth,
+    undefined="the gold has no positives",
 )
 def average_precision(s: Steps) -> Floats:
     """Precision at each positive, averaged: the step sum under the precision-recall curve."""

@@ -34,6 +34,8 @@ class Classified(Rows):
     costs: Floats | None = None
     """(rows, 2): what each row's prediction costs, and what an error on it would."""
     classes: tuple[str, ...]
+    two_classes: bool
+    """Whether the problem has two, whatever stray labels a system may predict."""
     positive: int | None = None
     prevalence: float | None = None
     unmet: Mapping[str, str] = field(default_factory=dict)

@@ -32,6 +32,16 @@ def outside_unit_range(scores: Floats) -> str | None:
     return f"scores run from {low:.6g} to {high:.6g}, outside 0 to 1, so they are no probabilities"
 
 
+def not_probabilities(system: str, reason: str) -> Finding:
+    return Finding(
+        "scores-not-probabilities",
+        "warning",
+        f"For {system}, {reason}. Two such columns are ranked by their difference, and more "
+        "than two each by itself.",
+        "If they are logits, pass their softmax.",
+    )
+
+
 def bad_sums(matrix: Floats, first: Column, system: str) -> Finding | None:
     """Rows whose probabilities miss a sum of 1 by more than rounding explains."""
     sums = matrix.sum(axis=1)

@@ -16,6 +16,7 @@ from goldbench.tasks.regression.residuals import residual_curves
 from goldbench.tasks.task import Details, Problem, Task, answer_column, weights_of
 
 _FEW_CLASSES = 20
+_FEWEST_FOR_R2 = 10
 _ROWS_LOOKED_AT = 20_000
 
 
@@ -25,6 +26,10 @@ class Regression(Problem[Predicted]):
         drawn = self.systems if options.intervals else {}
         curves = [residual_curves(name, rows, units, options.level) for name, rows in drawn.items()]
         return Details([curve for own in curves for curve in own])
+
+    def suits_fold(self, metric: Metric, rows: Predicted) -> bool:
+        # R² divides by the fold's own variance, which a few rows can make tiny.
+        return metric.name != "r2" or len(rows) >= _FEWEST_FOR_R2
 
     def losses(self, rows: Predicted) -> Floats:
         return rows.misses
@@ -56,7 +61,8 @@ def recognises(inputs: Inputs) -> bool:
     if truth.kind == "real":
         return True
     given = (system.columns.get("prediction") for system in inputs.systems)
-    answers = next((column for column in given if column is not None), None)
+    columns = [column for column in given if column is not None]
+    answers = max(columns, key=lambda column: column.kind == "real", default=None)
     if inputs.systems and (answers is None or answers.kind not in ("integer", "real")):
         return False
     if len(truth) > _ROWS_LOOKED_AT:
@@ -93,8 +99,10 @@ def _near_misses(gold: Floats, answers: Floats, distinct: Floats) -> bool:
     """A classifier's wrong answers are other classes, and no nearer the gold than chance."""
     wrong = np.abs(gold - answers) > 0
     if len(distinct) <= _FEW_CLASSES:
-        unrepeated = len(distinct) == len(gold)
-        return unrepeated and (distinct[-1] > 3 * len(gold) or not np.isin(answers, distinct).any())
+        seldom_repeated = len(distinct) > len(gold) / 2
+        sparse = distinct[-1] - distinct[0] > 3 * len(distinct)
+        strangers = np.isin(answers, distinct, invert=True).mean() >= 0.5
+        return bool(seldom_repeated and (strangers or (sparse and len(distinct) == len(gold))))
     if wrong.mean() < 0.5:
         return False
     near = np.median(np.abs(gold - answers)[wrong]) < 0.5 * np.nanstd(gold)

@@ -101,7 +101,7 @@ def mae(e: Errors) -> Floats:
     best=HIGH,
     range=(-np.inf, 1),
     link=(lambda r2: np.log1p(-r2), lambda log: -np.expm1(log)),
-    undefined="the gold is constant",
+    undefined="the gold is constant, or the errors are too large for floating point",
 )
 def r2(e: Errors) -> Floats:
     """Share of the gold's variance that is explained: 1 - MSE / variance. Its mean scores 0."""
