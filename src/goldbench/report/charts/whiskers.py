@@ -21,9 +21,10 @@ from goldbench.report.text import harmless, with_interval
 _MOST_LABELLED = 10
 # A label turns inwards near an end of the axis, and steps aside from its own dashed line.
 _AT = "scale('x', datum.value)"
+_HALF = "3 * length(datum.shown)"
 _ALIGN = (
     f"datum.ruled ? ({_AT} < width / 2 ? 'left' : 'right') : "
-    f"{_AT} < 50 ? 'left' : {_AT} > width - 50 ? 'right' : 'center'"
+    f"{_AT} < {_HALF} ? 'left' : {_AT} > width - {_HALF} ? 'right' : 'center'"
 )
 _NUDGE = f"datum.ruled ? ({_AT} < width / 2 ? 5 : -5) : 0"
 

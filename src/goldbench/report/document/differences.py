@@ -11,7 +11,7 @@ from goldbench.report import verdict
 from goldbench.report.charts.style import GREY
 from goldbench.report.charts.whiskers import Dot, gaps
 from goldbench.report.document.parts import Cell, Exhibit, Table, measured
-from goldbench.report.document.view import View
+from goldbench.report.document.view import View, span
 from goldbench.report.text import and_list, p_text
 
 _ALL_PAIRS = 4
@@ -65,7 +65,7 @@ def changes(view: View) -> Iterator[Exhibit]:
     dots = [
         Dot(
             check["name"],
-            *(math.nan if check[key] is None else check[key] for key in ("value", "low", "high")),
+            *span(check, "value"),
             colour=view.colour(check["system"]),
             hollow=check["outcome"] != "failed",
         )

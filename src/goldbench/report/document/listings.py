@@ -1,12 +1,11 @@
 """Tables that are shown as they are."""
 
-import math
 from collections.abc import Iterator
 
 from goldbench.report.charts.counts import shares
 from goldbench.report.charts.whiskers import Dot, whiskers
 from goldbench.report.document.parts import Exhibit, table_of
-from goldbench.report.document.view import HUMAN, MOST_PICKED, View
+from goldbench.report.document.view import HUMAN, MOST_PICKED, View, span
 from goldbench.report.text import and_list
 
 _MOST_BARS = 24
@@ -75,7 +74,7 @@ def raters(view: View) -> Iterator[Exhibit]:
         dots = [
             Dot(
                 str(row["rater"]),
-                *(math.nan if row[key] is None else row[key] for key in (measure, "low", "high")),
+                *span(row, measure),
                 colour=view.colour(HUMAN if humans else view.order[0]),
             )
             for row in rows[:_MOST_BARS]

@@ -21,6 +21,9 @@ _INTERVALS = {
     "dirichlet": "a Bayesian bootstrap with a small prior",
     "dirichlet-debiased": "a bias-corrected Bayesian bootstrap with a small prior",
     "wilson-jackknife": "Wilson's method with a jackknife variance",
+    "wilson-debiased": "Wilson's method with a jackknife variance and a bias correction",
+    "bootstrap": "the bootstrap",
+    "norm-bound": "resampling, with a lower end that allows for the noise in each bin",
     "corrected-t": "Student's t over the folds, corrected for their shared training rows",
     "t": "Student's t",
 }

@@ -1,5 +1,6 @@
 """A Result with the look-ups that every section needs."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,12 @@ Row = Mapping[str, Any]
 HUMAN = "human"
 MOST_PICKED = 20
 """How many systems a reader can pick from, for an exhibit that shows one."""
+
+
+def span(row: Row, key: str) -> tuple[float, float, float]:
+    """A table's value with the ends of its interval, and NaN where one is missing."""
+    value, low, high = (math.nan if row[k] is None else row[k] for k in (key, "low", "high"))
+    return value, low, high
 
 
 class View:

@@ -8,6 +8,7 @@ async function draw(chart) {
   if (!width || views.get(chart)?.width === width) return;
   const spec = JSON.parse(chart.nextElementSibling.textContent);
   Object.assign(spec, { width, background: null, autosize: { type: "fit-x", contains: "padding" } });
+  spec.padding = { left: 2, right: 12, top: 5, bottom: 5 };
   const { axis, legend } = spec.config;
   const names = spec.layer.flatMap((one) => one.encoding.color?.scale?.domain ?? []);
   const longest = Math.min(150, 6.2 * Math.max(1, ...names.map((name) => name.length)));
