@@ -155,6 +155,7 @@ def test_init_writes_a_benchmark_that_runs(tmp_path, cli, truth):
     columns = {
         "Customer ID": np.arange(120) // 2,
         "size": size,
+        "nr": np.arange(1, 121),
         "town": rng.choice(["a", "b", ""], 120),
     }
     kind = np.where(size + rng.normal(0, 0.5, 120) > 0, 'big "one"', "small")
@@ -163,7 +164,8 @@ def test_init_writes_a_benchmark_that_runs(tmp_path, cli, truth):
     )
     file = tmp_path / "benchmark.toml"
     assert cli("init", tmp_path / "my data.csv", "--truth", truth, "-o", file).status == 0
-    assert tomllib.loads(file.read_text())["data"]["group"] == "Customer ID"
+    data = tomllib.loads(file.read_text())["data"]
+    assert (data["group"], data["id"]) == ("Customer ID", "nr")
     assert cli("init", tmp_path / "my data.csv", "--truth", truth, "-o", file).status == 2
     file.write_text(file.read_text().replace("folds = 10", "folds = 3"))
     assert len(cli("run", file, "--json").json["systems"]) == 4

@@ -102,8 +102,8 @@ def _finding(data: Data, rows: Ints, probabilities: Floats, worst: Ints) -> Find
         )
     else:
         message += (
-            f"Some may just be hard: in its surest quarter of rows, the model contradicts "
-            f"{clear:.1%}."
+            f"Some may just be hard: where the model is surest, it disputes {clear:.1%} of the "
+            "labels."
         )
     share = len(worst) / len(rows) if given else min(len(worst) / len(rows), clear)
     serious = not weak and share >= _WORTH_A_WARNING

@@ -24,7 +24,7 @@ def check(study: Study) -> Outcome:
         if not keys:
             raise NotRun("the ids only number the rows")
     if not keys:
-        raise NotRun("no ids or groups in both files")
+        raise NotRun("no --id or --group column in both files")
     return Outcome(
         [found for noun, labels in keys.items() for found in _shared(data, noun, labels)]
     )

@@ -15,9 +15,10 @@ from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
 from goldbench.readers.columns import as_array
 from goldbench.readers.datasets import is_standard, read_standard
+from goldbench.readers.names import is_id_like
 from goldbench.readers.roles import Picker
 from goldbench.readers.table import Table
-from goldbench.readers.tables import read_tables
+from goldbench.readers.tables import Table, read_tables
 from goldbench.tasks.registry import choose_task
 
 _MOST_SPARSE_CELLS = 100_000_000
@@ -110,6 +111,8 @@ def _files(request: Request) -> list[File]:
     for name in (*roles.values(), *request.system.names, *request.drop):
         if isinstance(name, str) and not (name in tables[-1] and _is_among(name, in_either)):
             tables[0].column(name)
+    if roles["id"] is None and len(tables) > 1:
+        roles["id"] = _likely_id(tables, [*roles.values(), *request.drop])
     first = _file(request, tables[0], roles, request.system)
     if "truth" not in first.columns:
         raise InputError(
@@ -128,6 +131,20 @@ def _files(request: Request) -> list[File]:
             f"{second.table.label} has no such column. Add it there, or leave it out with --drop."
         )
     return [first, second]
+
+
+def _likely_id(tables: Sequence[Table], taken: Sequence[object]) -> str | None:
+    """A column such as `Patient ID` that both files have, and that names each training row."""
+    training, test = tables
+    if "id" in training:
+        return None
+    names = [
+        name
+        for name in training.names
+        if is_id_like(name) and name in test and not _is_among(name, taken)
+    ]
+    unique = [name for name in names if len(training.column(name).keys().names) == len(training)]
+    return unique[0] if len(unique) == 1 else None
 
 
 def _is_among(name: str, values: Sequence[object]) -> bool:

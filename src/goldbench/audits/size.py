@@ -48,7 +48,7 @@ def check(study: Study) -> Outcome:
     needs = [_for_width(study, basis), _for_gap(study, basis)]
     for need in needs:
         need["rows"] = math.ceil(need["rows"] * basis.score.clumping)
-    opening = f"Allowing for {short(basis.cautious, 3)}, an" if basis.is_share else "An"
+    opening = f"If it is really {short(basis.cautious, 3)}, an" if basis.is_share else "An"
     facts = (
         f"{counted(len(rows), 'test row')} can tell {study.metric} to within "
         f"±{short(width / 2)} if it is near {short(basis.score.value, 3)} ({basis.source}). "

@@ -85,8 +85,12 @@ def audit(data: Data, wishes: Wishes, skip: Collection[str] = ()) -> Result:
         listed.append(
             {"question": check.question, "check": check.name, "status": status, "reason": reason}
         )
+    skipped = [
+        {"check": one["check"], "reason": one["reason"]} for one in listed if one["status"] != "run"
+    ]
     done = outcomes.values()
     estimates = [estimate for outcome in done for estimate in outcome.estimates]
+    findings = [finding for outcome in done for finding in outcome.findings]
     best: Best = "high" if data.numbers is None else "low"
     return Result(
         command="audit",
@@ -98,9 +102,10 @@ def audit(data: Data, wishes: Wishes, skip: Collection[str] = ()) -> Result:
         seed=wishes.seed,
         headline=_headline(outcomes),
         estimates=estimates,
-        findings=[finding for outcome in done for finding in outcome.findings],
+        findings=sorted(findings, key=lambda finding: not finding.code.startswith("leakage")),
         curves=[curve for outcome in done for curve in outcome.curves],
-        tables={"checks": Listing("Checks", listed, in_summary=True)}
+        tables={"checks": Listing("Checks", listed)}
+        | ({"not_run": Listing("Not run", skipped, in_summary=True)} if skipped else {})
         | {name: table for outcome in done for name, table in outcome.tables.items()},
     )
 

@@ -81,7 +81,7 @@ class Measuring:
     test: str | None = None
     """A test by name, such as mcnemar, delong or permutation."""
     margin: float | None = None
-    """Largest difference that still counts as equivalent."""
+    """Largest difference that does not matter."""
     missing: Missing | None = None
     """What to do with empty cells."""
     bins: int | None = None

@@ -25,7 +25,7 @@ class _Bars:
     def __call__(self, doing: str, done: int, total: int) -> None:
         waited = time.monotonic() - self._last_shown
         if not sys.stderr.isatty():
-            if waited > _LOG_EVERY_SECONDS and done < total:
+            if waited > _LOG_EVERY_SECONDS and 0 < done < total:
                 print(f"{harmless(doing)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
                 self._last_shown = time.monotonic()
         elif done >= total:

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 Kind = Literal["boolean", "integer", "real", "text", "list"]
 
+ROW_NUMBERS = "row number"
+"""The name of an id column that only counts the rows, made where the data has no ids."""
+
 
 class Column(Protocol):
     """Cells that know where they came from. A task decides how they are to be read."""

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.inputs import Column, Gold
+from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.result import Finding
 from goldbench.experiment import features as feature_sets
 from goldbench.experiment.answers import row_of_each
@@ -124,7 +124,7 @@ def read_part(source: DataSource, need_gold: bool) -> Part:
         features = frame[:, [frame.columns.index(name) for name in kept]].to_native()
         features = features if kept else pl.DataFrame(height=count)
     by = {name: column(name, given) for name, given in _slicers(source.by).items()}
-    columns["row"] = as_column(np.arange(1, count + 1), "row")
+    columns["row"] = as_column(np.arange(1, count + 1), ROW_NUMBERS)
     return Part(features, Gold(columns, by), used, findings)
 
 

@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
+
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column, Gold, Inputs
 from goldbench.core.labels import Labels
@@ -104,9 +106,21 @@ def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | N
         )
     else:
         lines.append('# group = "customer"  # rows that must stay on one side of a split')
-    dropped = [name for name in ids if name not in repeated[:1] and name.casefold() != "id"]
+    unique = [name for name in ids if name not in repeated]
+    unique += [name for name in table.names if name not in ids and _counts_rows(table.column(name))]
+    unique = sorted(set(unique) - {truth.name}, key=lambda name: (name.casefold() != "id", name))
+    if unique:
+        lines.append(f"id = {_text(unique[0])}  # it names the rows, and no system sees it")
+    dropped = [*repeated[1:], *unique[1:]]
     lines.append(f"drop = {_text(dropped)}  # columns that no system may see")
     return [*lines, '# by = ["region"]  # columns to slice the scores by']
+
+
+def _counts_rows(column: Column) -> bool:
+    """A running number gives away the gold of a sorted file."""
+    if column.kind != "integer" or column.gaps(numeric=True) is not None:
+        return False
+    return bool((np.diff(column.numbers()) == 1).all())
 
 
 def _metrics(labels: Labels | None, positive: str | None) -> list[str]:

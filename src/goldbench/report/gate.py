@@ -72,7 +72,7 @@ def _rule(check: Check, *, strict: bool) -> str:
     bar = f"{check.relation} {check.limit:.12g}"
     if check.against is None and not strict:
         return bar
-    return f"{'low' if check.relation.startswith('>') == strict else 'high'} end {bar}"
+    return f"{'low' if check.relation.startswith('>') == strict else 'high'} end of interval {bar}"
 
 
 def _name(check: Check, *, several: bool) -> str:
@@ -106,6 +106,8 @@ def _said(check: Check, judgment: Judgment) -> str:
         standing = "may be worse than" if failed else "is shown to be no worse than"
     else:
         standing = "is worse than" if failed else "is not shown to be worse than"
+    if judgment.level != judgment.result.level:
+        shown += f" at {judgment.level * 100:.4g}%"
     return f"{check.system} {standing} {check.against} on {what}{beyond}; the change is {shown}."
 
 

@@ -1,6 +1,7 @@
 """The summary that a terminal shows: the answer, then the numbers, then the doubts."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -13,25 +14,31 @@ from goldbench.report.text import and_list, cell, number, p_text, rounded, slice
 _MOST_LINES = 20
 _MOST_MATRIX_CLASSES = 8
 _MOST_NOTES = 8
-_SEVERITIES = ("error", "warning", "info")
+_BEFORE_QUESTION = re.compile(r"(?<=\.) (?=[A-Z][a-z ]+\?)")
 
 Block = list[str]
 
 
 def summary(result: Result) -> str:
     blocks = [
-        [line for sentence in verdict.sentences(result) for line in wrapped(sentence)],
+        [line for sentence in _opening(result) for line in wrapped(sentence)],
+        list(_findings(result, ("error",))),
         _estimates(result),
+        *(_listing(table) for table in result.tables.values() if table.in_summary),
+        _slices(result),
         _differences(result),
         _confusion(result),
         _classes(result),
-        _slices(result),
-        *(_listing(table) for table in result.tables.values() if table.in_summary),
-        list(_findings(result)),
+        list(_findings(result, ("warning", "info"))),
         list(_notes(result)),
         _footer(result),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _opening(result: Result) -> list[str]:
+    """A headline that asks and answers several questions gets a line for each."""
+    return [part for said in verdict.sentences(result) for part in _BEFORE_QUESTION.split(said)]
 
 
 def _shown(one: Estimate | None) -> str:
@@ -100,7 +107,9 @@ def _rate(rate: float) -> str:
 
 def _differences(result: Result) -> Block:
     """Two systems on every metric, or more than two on the deciding one."""
-    overall = [one for one in result.comparisons if one.slice is None]
+    # A gate has its own table of checks, at its own level.
+    if not result.comparisons or len(result.systems) < 2 or result.command == "gate":
+        return []
     rivals = [system for system in verdict.standing(result) if system != BASELINE]
     if len(rivals) > 2:
         metric = next(iter(result.metrics))
@@ -110,18 +119,23 @@ def _differences(result: Result) -> Block:
             for b in rivals[i + 1 :]
         )
         shown = [(f"{one.system} - {one.against}", one) for one in ordered if one]
-        title = metric
+        title = _directed(result, metric)
     else:
-        both = rivals if len(rivals) == 2 else result.systems
-        shown = [(one.metric, one) for one in overall if {one.system, one.against} == set(both)]
-        title = f"{shown[0][1].system} - {shown[0][1].against}" if shown else ""
+        a, b = rivals if len(rivals) == 2 else verdict.standing(result)
+        ordered = (verdict.between(result, metric, a, b) for metric in result.metrics)
+        shown = [(_directed(result, one.metric), one) for one in ordered if one]
+        title = f"{a} - {b}"
     if len(shown) < 2:
         return []
     rows = [
         [name, with_interval(one.difference, one.low, one.high), _p(one.p_adjusted), one.verdict]
         for name, one in shown
     ]
-    return _capped([["", title, "", ""], *rows], "pairs")
+    return _capped([["", title, "adjusted" * (len(result.systems) > 2), ""], *rows], "pairs")
+
+
+def _directed(result: Result, metric: str) -> str:
+    return metric + " (lower wins)" * (result.metrics.get(metric) == "low")
 
 
 def _p(p: float) -> str:
@@ -179,7 +193,7 @@ def _slices(result: Result) -> Block:
             if one.metric == metrics[0] and {one.system, one.against} == set(systems)
         }
         header.append("better")
-        rows = [[*row, winners.get(row[0], "") or "-"] for row in rows]
+        rows = [[*row, winners.get(row[0], "") or "unclear"] for row in rows]
     table = [header, *rows] if sizes else [[row[0], *row[2:]] for row in (header, *rows)]
     return _capped(table, "slices")
 
@@ -193,8 +207,10 @@ def _listing(table: Listing) -> Block:
     return [*wrapped(f"{table.title}:"), *_capped([header, *rows], "rows")]
 
 
-def _findings(result: Result) -> Iterator[str]:
-    for finding in sorted(result.findings, key=lambda one: _SEVERITIES.index(one.severity)):
+def _findings(result: Result, severities: Sequence[str]) -> Iterator[str]:
+    for finding in (
+        one for wanted in severities for one in result.findings if one.severity == wanted
+    ):
         label = "note" if finding.severity == "info" else finding.severity
         first, *rest = f"{finding.message} {finding.remedy or ''}".split("\n")
         yield from wrapped(f"{label}: {first}", indent="  ")

@@ -97,7 +97,9 @@ def _lead(result: Result, lead: Comparison) -> str:
     ends = (lead.low, lead.high) if result.metrics[metric] == "high" else (-lead.high, -lead.low)
     sign = 1 if result.metrics[metric] == "high" else -1
     gap = with_interval(sign * lead.difference + 0.0, *ends)
-    p = "" if math.isnan(lead.p_adjusted) else f" ({p_text(lead.p_adjusted)})"
+    # The interval is not adjusted, so the reader must know when the p-value is.
+    adjusted = "adjusted " * (lead.p_adjusted > lead.p_value)
+    p = "" if math.isnan(lead.p_adjusted) else f" ({adjusted}{p_text(lead.p_adjusted)})"
     if lead.verdict == "equivalent":
         margin = number(result.about["margin"])
         return f"{a} and {b} are equivalent on {metric}: the gap of {gap} is within ±{margin}."

@@ -75,7 +75,8 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
     _check_options(task, inputs, options)
     cleaned = complete(inputs, task, options.missing)
     problem = task.prepare(cleaned.inputs, options)
-    findings = [*inputs.findings, *cleaned.findings, *problem.findings]
+    noticed = (*inputs.findings, *cleaned.findings, *problem.findings)
+    findings = list({finding.message: finding for finding in noticed}.values())
     metrics: dict[str, Metric] = {}
     for wanted in options.metrics or problem.defaults:
         if isinstance(wanted, str) and ":" not in wanted:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
+from goldbench.core.inputs import ROW_NUMBERS
 from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.result import BASELINE, Listing
 from goldbench.core.rows import Rows
@@ -26,7 +27,9 @@ def worst_errors(scope: Scope) -> Listing:
             positions = (overall if kept is None else kept[overall]) + 1
             names: dict[str, Any] = {"row": positions.tolist()}
         else:
-            names = {"id": ids.take(overall).texts()}
+            own = ids.take(overall)
+            numbered = ids.name == ROW_NUMBERS
+            names = {"row": own.numbers().astype(int).tolist()} if numbered else {"id": own.texts()}
         columns = {**names, **problem.describe(rows, items), "loss": losses.tolist()}
         listed += [
             {"system": system, **dict(zip(columns, cells, strict=True))}

@@ -41,7 +41,7 @@ def outline(result: Result) -> Document:
             *breakdowns.folds(view),
             *breakdowns.per_query(view),
         ],
-        "Cost": [*operations.quality_against_time(view)],
+        "Time and memory": [*operations.quality_against_time(view)],
         "Errors": [*curves.residuals(view), *listings.per_system(view, "worst")],
     }
     sections["Summary"] += listings.others(view, in_summary=True)

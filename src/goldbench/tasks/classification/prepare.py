@@ -154,8 +154,8 @@ def _positive(
     positive = usual_positive(book, list(candidates))
     if positive is None and (lone or any(one.score is not None for one in answers)):
         raise InputError(
-            f"A score is for one class, and nothing says which of {listed(book.names)}. "
-            "Pass --positive with the class that high scores stand for."
+            f"The classes are {listed(book.names)}, and nothing says which one high scores stand "
+            "for. Name it with --positive (in Python, positive=)."
         )
     return positive
 
