@@ -8,6 +8,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.datasets import load_iris
+from sklearn.metrics import jaccard_score
+from sklearn.naive_bayes import GaussianNB
+
+import goldbench as gb
+from goldbench.tasks.classification import label_metrics
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,6 +23,17 @@ def blocks(page, language):
     return re.findall(
         rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
     )
+
+
+def things_a_reader_has():
+    X, y = load_iris(return_X_y=True)
+    model = GaussianNB().fit(X, y)
+    for name, rows in (("train", slice(0, None, 2)), ("test", slice(1, None, 2))):
+        pl.DataFrame(X[rows]).with_columns(label=y[rows]).write_csv(f"{name}.csv")
+    chances = model.predict_proba(X)
+    report = gb.compare(y == 1, score={"forest": chances[:, 1], "tree": chances[:, 1].round()})
+    data = {"X": X[::2], "y": y[::2], "X_test": X[1::2], "y_test": y[1::2]}
+    return data | {"gb": gb, "model": model, "out_of_fold": chances[::2], "report": report}
 
 
 @pytest.fixture
@@ -38,18 +55,15 @@ def folder(tmp_path, monkeypatch):
     ids=lambda p: p.name,
 )
 def test_python_examples_run(page, folder):
-    names = {}
+    names = {} if page.name in ("README.md", "tutorial.md") else things_a_reader_has()
+    before = dict(names)
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
-    assert len(names) > 1
+    made = [key for key in names if names[key] is not before.get(key) and key != "__builtins__"]
+    assert made or list(Path().glob("figures/*"))
 
 
 def test_the_contributors_metric_works_as_written(monkeypatch):
-    from sklearn.metrics import jaccard_score
-
-    import goldbench as gb
-    from goldbench.tasks.classification import label_metrics
-
     monkeypatch.setattr(label_metrics.CATALOGUE, "_metrics", dict(label_metrics.CATALOGUE._metrics))
     exec(blocks(ROOT / "CONTRIBUTING.md", "python")[0], dict(vars(label_metrics)))
     truth, predicted = [1, 1, 0, 0, 1, 1], [1, 0, 1, 0, 1, 1]

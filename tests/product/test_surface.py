@@ -34,7 +34,10 @@ def flags(app, path=()):
     commands = [name for name in app if not name.startswith("-")]
     found = {}
     if app.default_command is not None:
-        shown = [a for a in app.assemble_argument_collection() if a.show and not a.children]
+        arguments = app.assemble_argument_collection(
+            default_parameter=build_app().default_parameter
+        )
+        shown = [a for a in arguments if a.show and not a.children]
         found[" ".join(("goldbench", *path))] = sorted({name for a in shown for name in a.names})
     for name in commands:
         found |= flags(app[name], (*path, name))

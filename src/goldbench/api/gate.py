@@ -98,7 +98,7 @@ def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
     for name in ("margin", "by"):
         if not has_past and name in given:
             raise InputError(f"--{name} applies to a change. Pass --against, or leave it out.")
-    for name in given.keys() & {"record", "raters"}:
+    for name in given.keys() & {"record", "raters", "stream", "scheduler"}:
         raise InputError(
             f"gb.gate does not take {name}. Pass it to gb.score, and gate that report."
         )

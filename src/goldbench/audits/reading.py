@@ -18,7 +18,7 @@ from goldbench.readers.datasets import is_standard, read_standard
 from goldbench.readers.names import is_id_like
 from goldbench.readers.roles import Picker
 from goldbench.readers.table import Table
-from goldbench.readers.tables import Table, read_tables
+from goldbench.readers.tables import read_tables
 from goldbench.tasks.registry import choose_task
 
 _MOST_SPARSE_CELLS = 100_000_000

@@ -45,7 +45,7 @@ def _dask() -> Any:
     try:
         import distributed
     except ImportError as error:
-        raise InputError('scheduler needs Dask. Run: pip install "dask[distributed]"') from error
+        raise InputError('--scheduler needs Dask. Run: pip install "goldbench[dask]"') from error
     return distributed
 
 
