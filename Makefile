@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint bench validity docs
+.PHONY: demo test lint wheel bench validity docs
 
 demo: .venv/.base
 	$(BIN)/goldbench run examples/demo.toml
@@ -15,6 +15,9 @@ lint: .venv/.test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel:
+	$(PYTHON) tests/check_wheel.py
 
 bench: .venv/.test
 	$(BIN)/python -m pip install --quiet --group bench

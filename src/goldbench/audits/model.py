@@ -77,7 +77,7 @@ class CrossFit:
     def answers(self, outputs: Floats) -> Floats:
         if self.data.classes is None:
             return outputs[:, 0] * self._scale
-        return outputs.argmax(axis=1).astype(np.float64)
+        return np.asarray(outputs.argmax(axis=1), dtype=np.float64)
 
     def scores(self, outputs: Floats, positions: Ints) -> Floats:
         """For the outputs of these positions: 1 where the class is right, or the absolute error."""

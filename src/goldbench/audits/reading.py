@@ -111,7 +111,7 @@ def _files(request: Request) -> list[File]:
     for name in (*roles.values(), *request.system.names, *request.drop):
         if isinstance(name, str) and not (name in tables[-1] and _is_among(name, in_either)):
             tables[0].column(name)
-    if roles["id"] is None and len(tables) > 1:
+    if roles.get("id") is None and len(tables) > 1:
         roles["id"] = _likely_id(tables, [*roles.values(), *request.drop])
     first = _file(request, tables[0], roles, request.system)
     if "truth" not in first.columns:

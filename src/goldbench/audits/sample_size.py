@@ -45,7 +45,7 @@ def _mcnemar_power(rows: int, gap: float, disagreement: float, level: float) -> 
     """Summed over the number of rows that exactly one of the systems gets right."""
     from scipy.stats import binom
 
-    fewest, most = binom.ppf((1e-9, 1 - 1e-9), rows, disagreement)
+    fewest, most = binom.ppf(np.array([1e-9, 1 - 1e-9]), rows, disagreement)
     split = np.arange(fewest, most + 1, (most - fewest) // _MOST_TERMS + 1)
     chances = binom.pmf(split, rows, disagreement)
     most_losses = binom.ppf((1 - level) / 2, split, 0.5) - 1

@@ -40,8 +40,8 @@ def of_numbers(first: Floats, second: Floats) -> Difference:
     gaps = [np.isnan(values) for values in (first, second)]
     tests: list[Difference] = []
     if gaps[0].any() or gaps[1].any():
-        a, b = ((~one).astype(np.intp) for one in gaps)
-        tests.append(of_categories(a, b, (None, "filled")))
+        filled = [(~one).astype(np.intp) for one in gaps]
+        tests.append(of_categories(filled[0], filled[1], (None, "filled")))
     a, b = np.sort(first[~gaps[0]]), np.sort(second[~gaps[1]])
     if len(a) and len(b):
         values = np.unique(np.concatenate([a, b]))
@@ -110,10 +110,10 @@ def of_categories(first: Ints, second: Ints, names: Sequence[str | None]) -> Dif
             p = 2 * min(p, float(special.chdtrc(full.sum() - 1, statistic)))
     moves = np.abs(counts[0] / len(first) - counts[1] / len(second))
     code = tested[np.lexsort((-moves[tested], exact))[0]]
-    before, after = counts[:, code] / sizes[:, 0]
+    before, after = map(float, counts[:, code] / sizes[:, 0])
     effect = float(np.abs(np.diff(pooled / sizes, axis=0)).sum() / 2)
     effect = max(effect, float(moves[code]))
     name = "gaps" if names[code] is None else quoted(names[code])
     change = f"{name} {short(100 * before, 3)}% to {short(100 * after, 3)}%"
     doubled = any(max(a, b) >= 2 * min(a, b) for a, b in ((before, after), (1 - before, 1 - after)))
-    return Difference(effect, min(p, 1), change, effect >= _NOTABLE or (used > 1 and doubled))
+    return Difference(effect, min(p, 1), change, effect >= _NOTABLE or bool(used > 1 and doubled))

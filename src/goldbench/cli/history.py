@@ -11,10 +11,15 @@ from goldbench.api.export import to_mlflow
 from goldbench.api.report import load
 from goldbench.cli.common import Output, finish
 
+
+def _example(arguments: str) -> str:
+    return f"Example: `goldbench history {arguments}`"
+
+
 history = App(
     name="history",
-    help="What has been recorded, and how has it changed?\n\n"
-    "Example: `goldbench history trend main -m f1`",
+    help="How has a system done over time?",
+    help_epilogue=_example("trend main -m f1"),
 )
 
 _NEWEST = 20
@@ -46,7 +51,7 @@ _ALL = Filters()
 
 
 @history.default
-@history.command(name="list", sort_key=0)
+@history.command(name="list", sort_key=0, help_epilogue=_example("list main --since 2026-01-31"))
 def list_records(
     name: str | None = None,
     /,
@@ -69,7 +74,7 @@ def list_records(
     return 0
 
 
-@history.command(sort_key=1)
+@history.command(sort_key=1, help_epilogue=_example("show main@12 -o report.html"))
 def show(record: str, /, *, store: StoreFlag = None, output: Output = Output()) -> int:
     """Show a record's result again.
 
@@ -105,7 +110,7 @@ def trend(
     return 0
 
 
-@history.command(sort_key=3)
+@history.command(sort_key=3, help_epilogue=_example("delete main --until 2026-01-31 --all"))
 def delete(
     record: str | None = None,
     /,
@@ -129,7 +134,7 @@ def delete(
     return 0
 
 
-@history.command(sort_key=4)
+@history.command(sort_key=4, help_epilogue=_example("export main --tracking-uri sqlite:///runs.db"))
 def export(
     record: str,
     /,

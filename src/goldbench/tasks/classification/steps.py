@@ -187,7 +187,7 @@ def _grid_place(scores: Floats, edges: Floats) -> Ints:
         place = scores - edges[0]
         place *= (_GRID - 2) / (edges[-1] - edges[0])
     place += 1
-    return np.clip(place, 0, _GRID, out=place).astype(np.intp)
+    return np.asarray(np.clip(place, 0, _GRID, out=place), dtype=np.intp)
 
 
 def _lookup(edges: Floats) -> Ints | None:
