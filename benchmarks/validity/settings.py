@@ -65,6 +65,7 @@ SETTINGS = [
     *_sized("multilabel", "near-perfect", (100,), partial(p.multilabel, labels=5, gap=4.5)),
     *_sized("clustering", "3 classes", (30, 200), _labels("clustering", classes=3, gap=1.8)),
     *_sized("clustering", "10 classes", (200,), _labels("clustering", classes=10, gap=2.8)),
+    *_sized("clustering", "30 classes", (300,), _labels("clustering", classes=30, gap=3.0)),
     *_sized("retrieval", "mediocre", (30, 100), partial(partly.retrieval, gap=1.2)),
     *_sized("retrieval", "near-perfect", (50,), partial(partly.retrieval, gap=4.0)),
     *_sized("text", "mediocre", (30,), partial(partly.text, skill=0.8)),

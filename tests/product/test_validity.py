@@ -6,6 +6,7 @@ import pytest
 from benchmarks.validity.learners import CONTESTS, compete
 from benchmarks.validity.settings import SETTINGS
 from benchmarks.validity.trials import simulate
+from goldbench.inference import wilson
 
 TRIALS = 120
 HARD = {
@@ -44,3 +45,13 @@ def test_equal_unstable_learners_seldom_get_a_winner(name):
     found = compete(next(contest for contest in CONTESTS if contest.name == name), 60)
     assert found["false_wins"] <= min(found["plain_false_wins"], 0.15)
     assert found["power"] > 0.5
+
+
+def test_a_sparse_table_does_not_flatter_mutual_information():
+    sparse = next(one for one in SETTINGS if one.name == "clustering, 30 classes, n=300")
+    assert simulate(sparse, 40, metrics="nmi")[0].coverage >= 0.9
+
+
+def test_wilson_bounds_hold_a_perfect_share():
+    rows = np.arange(1.0, 400)
+    assert (wilson.bound(1.0, rows, 1.96) == 1).all() and not wilson.bound(0.0, rows, -1.96).any()

@@ -67,6 +67,8 @@ class Metric:
     """For the Dirichlet methods; see `Tally.pseudo_rows`."""
     trials: Callable[[Any], float] | None = None
     """For `wilson-jackknife`: how many coin tosses these rows are worth, before looking."""
+    overstated: Callable[[Any, Any], float] | None = None
+    """For `wilson-debiased`: from rows and tally, a bias that the jackknife may not see."""
     link: tuple[Callable[[Any], Any], Callable[[Any], Any]] | None = None
     """For `bootstrap-t`: to and from the scale on which the metric is closest to a mean."""
     inflated_on_few: bool = False

@@ -26,11 +26,13 @@ def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> F
     """The true share from which the observed one lies `z` standard errors down."""
     pull = np.square(z) / trials
     root = z * np.sqrt(share * (1 - share) / trials + pull / (4 * trials))
-    return np.asarray((share + pull / 2 + root) / (1 + pull))
+    end = (share + pull / 2 + root) / (1 + pull)
+    # Rounding must not put an end on the wrong side of a share of 0 or 1.
+    return np.where(np.less(z, 0), np.clip(end, 0, share), np.clip(end, share, 1))
 
 
 def draws(sample: TallySample) -> Floats:
-    return _Shares.of(sample).at(normal_scores(REPLICATES))
+    return _allowing(_Shares.of(sample).at(normal_scores(REPLICATES)), _overstated(sample))
 
 
 def difference(first: TallySample, second: TallySample) -> Floats:
@@ -46,7 +48,21 @@ def difference(first: TallySample, second: TallySample) -> Floats:
     own = first.units.rng(_PAIRING_STREAM).permutation(normal_scores(REPLICATES))
     own = np.concatenate([own, -own]) * np.sqrt(apart / 2)
     shared = np.concatenate([shared, shared])
-    return one.at(shared + own) - other.at(shared - own)
+    gaps = one.at(shared + own) - other.at(shared - own)
+    return _allowing(gaps, _overstated(first) - _overstated(second))
+
+
+def _overstated(sample: TallySample) -> float:
+    worst = sample.metric.overstated
+    return 0.0 if worst is None else worst(sample.rows, sample.tallied.total)
+
+
+def _allowing(values: Floats, bias: float) -> Floats:
+    """The bias is a worst case, so it moves only the tail on its own side."""
+    if not bias:
+        return values
+    z = normal_scores(len(values))
+    return np.asarray(np.sort(values) - bias * np.clip(-np.sign(bias) * z, 0, 1))
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,28 @@ class Contingency(Tally):
         return gold, cluster, np.maximum(gold + cluster - joint, 0)
 
 
+def _unseen_information(rows: Clustered) -> float:
+    """The mutual information that a sparse table may show in excess, after the jackknife.
+
+    Pairings that were seen once hold about as much weight as those never seen (Good-Turing).
+    At worst it is spread evenly over them all; the jackknife allows for twice those seen once.
+    """
+    counts = np.bincount(rows.pairing)
+    seen, lone = np.flatnonzero(counts), counts == 1
+    if not lone.any():
+        return 0.0
+    cells = np.prod([len(np.unique(codes[seen])) for codes in rows.pairings])
+    share = np.average(lone[rows.pairing], weights=rows.weights)
+    return float(share * max(0, np.log((cells - len(seen) + lone.sum()) / (2 * lone.sum()))))
+
+
+def _overstated(gold: float, cluster: float) -> Callable[[Clustered, Contingency], float]:
+    """For mutual information over this mix of the two entropies."""
+    return lambda rows, c: float(
+        _unseen_information(rows) / (gold * c.information[0] + cluster * c.information[1])
+    )
+
+
 _index = partial(
     CATALOGUE.metric,
     Contingency,
@@ -92,27 +114,27 @@ def ari(c: Contingency) -> Floats:
     )
 
 
-@_index()
+@_index(overstated=_overstated(0.5, 0.5))
 def nmi(c: Contingency) -> Floats:
     """Mutual information over the mean of the two entropies. It grows with more clusters."""
     gold, cluster, mutual = c.information
     return ratio(2 * mutual, gold + cluster)
 
 
-@_index()
+@_index(overstated=_overstated(0.5, 0.5))
 def v_measure(c: Contingency) -> Floats:
     """Harmonic mean of homogeneity and completeness, which equals `nmi`."""
     return nmi(c)
 
 
-@_index(undefined="the gold holds only one class")
+@_index(undefined="the gold holds only one class", overstated=_overstated(1, 0))
 def homogeneity(c: Contingency) -> Floats:
     """How far each cluster holds a single class."""
     gold, _, mutual = c.information
     return ratio(mutual, gold)
 
 
-@_index(undefined="there is only one cluster")
+@_index(undefined="there is only one cluster", overstated=_overstated(0, 1))
 def completeness(c: Contingency) -> Floats:
     """How far each class lies in a single cluster."""
     _, cluster, mutual = c.information
