@@ -211,3 +211,22 @@ def test_answers_that_are_no_numbers_are_pointed_out():
 def test_bad_comparisons(match, words):
     with pytest.raises(gb.InputError, match=re.escape(words)):
         gb.score(["1", "b"], ["1", "c"], task="text", match=match)
+
+
+@pytest.mark.parametrize(
+    ("task", "metric"), [("text", "exact_match"), ("classification", "accuracy")]
+)
+def test_answers_that_look_like_numbers_survive_a_record_and_a_run(tmp_path, task, metric):
+    answers = ['"1,500"', "18", '"2,250"', "7"] * 5
+    for name, header in (("gold", "id,truth"), ("own", "id,prediction")):
+        lines = (f"{number},{answer}" for number, answer in enumerate(answers))
+        (tmp_path / f"{name}.csv").write_text("\n".join([header, *lines]))
+    given = {"data": tmp_path / "own.csv", "gold": tmp_path / "gold.csv", "store": tmp_path / "s"}
+    gb.score(**given, task=task, metrics=metric, record="main")
+    gated = gb.gate(**given, task=task, against="main")
+    (tmp_path / "b.toml").write_text(
+        f'[data]\nsource = "gold.csv"\ntruth = "truth"\ntask = "{task}"\n'
+        f'[protocol]\nmetrics = ["{metric}"]\n[systems.own]\npredictions = "own.csv"\n'
+    )
+    assert [one.value for one in gated.estimates] == [1, 1]
+    assert gb.run(tmp_path / "b.toml")[metric, "own"].value == 1

@@ -17,6 +17,7 @@ from goldbench.core.options import Options
 from goldbench.experiment import features as feature_sets
 from goldbench.experiment.data_source import DataSource, Part, joined, read_part, test_side
 from goldbench.experiment.dataset import Dataset
+from goldbench.readers.columns import as_written
 from goldbench.scoring.gaps import complete
 from goldbench.tasks.registry import choose_task, task_named
 
@@ -35,7 +36,8 @@ def load_dataset(
     task = choose_task(Inputs(parts[0].gold, ()), named if has_truth else "classification")
     for place, part in enumerate(parts):
         _check_ids(part.gold)
-        cleaned = complete(Inputs(part.gold, ()), task, options.missing)
+        gold = as_written(part.gold) if task.cells == "texts" else part.gold
+        cleaned = complete(Inputs(gold, ()), task, options.missing)
         features, findings = part.features, (*part.findings, *cleaned.findings)
         if cleaned.kept is not None:
             features = feature_sets.take_rows(features, cleaned.kept)

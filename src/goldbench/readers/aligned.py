@@ -11,7 +11,7 @@ from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.result import Finding
 from goldbench.readers import slips
 from goldbench.readers.answers import find_predictions, find_truth
-from goldbench.readers.columns import is_column, library_of
+from goldbench.readers.columns import as_written, is_column, library_of
 from goldbench.readers.joins import join_rows
 from goldbench.readers.names import shown
 from goldbench.readers.pairing import Pairing, order_findings, own_ids, pair_rows
@@ -60,6 +60,8 @@ class _Reading:
         if not any(pairing.ids is not None for pairing in self.pairings.values()):
             self.findings += slips.repeated_ids(gold)
         used = _used(gold, systems) if self.tables else {}
+        if self.sources.cells == "texts":
+            gold, systems = as_written(gold), tuple(map(as_written, systems))
         return Inputs(gold, systems, used=used, findings=tuple(self.findings))
 
     def _picker(self, table: Table | None) -> Picker:

@@ -21,7 +21,7 @@ def find_truth(picker: Picker, sources: Sources) -> Gold | None:
         return Gold({"truth": picker.given(_rows_as_lists(truth, sources), "truth")})
     column = picker.found("truth", tiers=1)
     indicators = {} if column is not None else picker.prefixed("truth")
-    if len(indicators) > 1 or (indicators and sources.task == "multilabel"):
+    if len(indicators) > 1 or (indicators and sources.cells == "sets"):
         return Gold({}, indicators=indicators)
     if column is None:
         column = next(iter(indicators.values())) if indicators else picker.found("truth")
@@ -55,7 +55,7 @@ def _given(entry: Entry, picker: Picker, gold: Gold, sources: Sources) -> Predic
         if are_names(value) and len(value) == 1 and picker.has(value[0]):
             value = value[0]
         wide = isinstance(value, Mapping) or width_of(value) is not None
-        wide = wide and sources.task != "text"
+        wide = wide and sources.cells != "texts"
         if role == "prediction" and wide and not isinstance(value, Mapping):
             as_lists = (
                 isinstance(value, list | tuple) and truth is not None and truth.kind == "list"
@@ -94,7 +94,7 @@ def _with_found(system: Predictions, picker: Picker, gold: Gold, sources: Source
     columns = dict(system.columns)
     probabilities, indicators = system.probabilities, system.indicators
     if "prediction" not in columns and not indicators:
-        if gold.indicators or sources.task == "multilabel":
+        if gold.indicators or sources.cells == "sets":
             indicators = picker.prefixed("prediction")
         if not indicators and (found := picker.found("prediction", tiers=2)) is not None:
             columns["prediction"] = found
@@ -123,7 +123,7 @@ def _under_another_name(
     """
     truth = gold.columns.get("truth")
     if scored:
-        texts = truth is not None and sources.task in (None, "text") and truth.kind == "text"
+        texts = truth is not None and sources.cells in (None, "texts") and truth.kind == "text"
         return picker.found("prediction") if texts else None
     found = picker.found("prediction")
     if found is not None or (sources.gold is None and isinstance(sources.truth, str | None)):
@@ -139,14 +139,14 @@ def _under_another_name(
 def _has_indicators(truth: Any, sources: Sources) -> bool:
     if isinstance(truth, Mapping):
         return bool(truth)
-    if width_of(truth) is None or sources.task == "text":
+    if width_of(truth) is None or sources.cells == "texts":
         return False
     if hasattr(truth, "columns"):
         return True
     array = as_array(truth, "truth")
     if array.dtype.kind in "biuf" and ((array == 0) | (array == 1) | (array != array)).all():
         return True
-    if isinstance(truth, list | tuple) or sources.task == "multilabel":
+    if isinstance(truth, list | tuple) or sources.cells == "sets":
         return False
     raise InputError(
         f"truth has the shape {array.shape} and holds values other than 0 and 1, such as "

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.inputs import Column
+from goldbench.core.inputs import Column, Gold, Predictions
 from goldbench.readers.array_column import ArrayColumn
 from goldbench.readers.cells import is_empty
 from goldbench.readers.origins import IN_MEMORY, Origin
 
 _NUMBERS = (bool, int, float, np.bool_, np.integer, np.floating)
 _OWN_COLUMNS = ("ArrayColumn", "TextColumn", "ListColumn")
+Side = TypeVar("Side", Gold, Predictions)
 
 
 def as_column(values: Any, name: str, origin: Origin = IN_MEMORY) -> Column:
@@ -43,6 +45,18 @@ def as_column(values: Any, name: str, origin: Origin = IN_MEMORY) -> Column:
         else f"of the type {type(values).__name__}"
     )
     raise InputError(f"{name} is {given}. Give a list, an array or a column, one value to a row.")
+
+
+def as_written(side: Side) -> Side:
+    """With its answers as free text, which no store or stack of folds turns into numbers."""
+    from goldbench.readers.text_column import TextColumn
+
+    answers = {
+        role: column.verbatim()
+        for role, column in side.columns.items()
+        if role in ("truth", "prediction") and isinstance(column, TextColumn)
+    }
+    return replace(side, columns={**side.columns, **answers})
 
 
 def is_column(values: object) -> bool:

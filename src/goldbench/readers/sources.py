@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from goldbench.tasks.registry import task_named
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
@@ -33,3 +35,8 @@ class Sources:
     missing: str = "error"
     sheet: str | None = None
     encoding: str | None = None
+
+    @property
+    def cells(self) -> str | None:
+        """`Task.cells`, if a task is named."""
+        return None if self.task is None else task_named(self.task).cells

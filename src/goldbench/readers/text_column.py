@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -47,6 +48,7 @@ class TextColumn:
         self.origin = origin
         self._convention = convention
         self._taken_from: tuple[TextColumn, Ints] | None = None
+        self._verbatim = False
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -73,8 +75,14 @@ class TextColumn:
     def take(self, rows: Ints) -> "TextColumn":
         taken = TextColumn(gathered(self.cells, rows), self.name, self.origin.take(rows))
         # The rows left behind may be the ones that show which mark is the decimal mark.
-        taken._taken_from = (self, rows)
+        taken._taken_from, taken._verbatim = (self, rows), self._verbatim
         return taken
+
+    def verbatim(self) -> "TextColumn":
+        """The column as free text, in which `1,500` is stored as it is and not as a number."""
+        twin = copy(self)
+        twin._verbatim = True
+        return twin
 
     def place(self, row: int) -> str:
         return self.origin.place(self.name, row)
@@ -116,7 +124,7 @@ class TextColumn:
         return flattened(split_cells(self.clean_cells, separators), self.name, self.origin)
 
     def series(self) -> pl.Series:
-        if self.kind in ("integer", "real"):
+        if not self._verbatim and self.kind in ("integer", "real"):
             with suppress(InputError):
                 if not self._numerals.plain and self._needs_its_table():
                     return pl.Series(self.name, self.numbers(), nan_to_null=True)
@@ -203,8 +211,8 @@ class TextColumn:
         return factorised(self.cells)
 
     def _whole_numbers_in_digits(self, names: pl.Series) -> pl.Series:
-        """`1,0` and `1.000e+00` are the class 1, in a column of nothing but whole numbers."""
-        odd = names.str.contains(r"[0-9](,0+$|[eE][+-]?[0-9])").fill_null(False)
+        """`1,0` is the class 1 and `1,500` is 1500, in a column of nothing but whole numbers."""
+        odd = names.str.contains(r"[0-9](,0+$|[.,][0-9]{3}$|[eE][+-]?[0-9])").fill_null(False)
         if not odd.any() or not names.str.contains(NUMERAL).all():
             return names
         whole = self

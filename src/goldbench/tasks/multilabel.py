@@ -207,6 +207,7 @@ MULTILABEL = Task(
     prepare=prepare,
     recognises=recognises,
     options=frozenset({"classes", "threshold"}),
+    cells="sets",
     may_be_empty=frozenset({"truth", "prediction"}),
     tally=LabelSets,
 )

@@ -103,6 +103,8 @@ class Task:
     """Which of `TASK_OPTIONS` it understands."""
     aligned: bool = True
     """Whether gold and systems have one row per item, so that gaps can be dropped by row."""
+    cells: Literal["values", "sets", "texts"] = "values"
+    """What a row's answer is. Texts stay as written, though they look like numbers or classes."""
     numeric: frozenset[str] = frozenset()
     """Roles that must hold numbers, beyond scores and weights."""
     may_be_empty: frozenset[str] = frozenset()

@@ -172,4 +172,6 @@ def _about_gold(gold: Cells) -> Iterator[Finding]:
         )
 
 
-TEXT = Task(name="text", catalogue=CATALOGUE, prepare=prepare, options=frozenset({"match"}))
+TEXT = Task(
+    name="text", catalogue=CATALOGUE, prepare=prepare, options=frozenset({"match"}), cells="texts"
+)
