@@ -122,6 +122,7 @@ def test_help_fits_two_screens_and_has_an_example(cli, command):
 
 def test_metrics_are_listed_and_explained(cli):
     assert "nDCG" in cli("metrics").out
+    assert "beyond chance" in cli("metrics", "fleiss_kappa").out
     assert "Higher is better" in cli("metrics", "F_BETA@2").out
 
 
@@ -169,3 +170,20 @@ def test_init_writes_a_benchmark_that_runs(tmp_path, cli, truth):
     assert cli("init", tmp_path / "my data.csv", "--truth", truth, "-o", file).status == 2
     file.write_text(file.read_text().replace("folds = 10", "folds = 3"))
     assert len(cli("run", file, "--json").json["systems"]) == 4
+
+
+@pytest.mark.parametrize(
+    "evaluate",
+    [
+        lambda x: gb.rank({"a": x, "b": [0.5] * 12}),
+        lambda x: gb.compare(arm=["a", "b"] * 6, outcome=x),
+        lambda x: gb.audit({"x": x, "y": [0, 1] * 6}, truth="y"),
+        lambda x: gb.raters({"first": [round(v * 9) for v in x], "second": [1, 2] * 6}),
+    ],
+)
+def test_a_result_has_a_fingerprint_that_follows_its_data(evaluate):
+    values = [step / 12 for step in range(12)]
+    first, again, other = (
+        evaluate(x).to_dict()["about"]["fingerprints"] for x in (values, values, values[::-1])
+    )
+    assert first == again != other

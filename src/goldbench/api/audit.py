@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from goldbench.audits import suite
 from goldbench.audits.answers import System
 from goldbench.audits.reading import Request, read
@@ -11,6 +13,7 @@ from goldbench.audits.study import Wishes
 from goldbench.core.options import Options
 from goldbench.core.version import __version__
 from goldbench.report.report import Report
+from goldbench.scoring.fingerprint import fingerprinted
 
 
 def audit(
@@ -75,4 +78,5 @@ def audit(
         "versions": {"goldbench": __version__},
     }
     findings = [*reading.findings, *result.findings]
-    return Report(replace(result, task=reading.task, findings=findings, about=about))
+    result = replace(result, task=reading.task, findings=findings, about=about)
+    return Report(fingerprinted(result, [*reading.data.inputs, pl.Series(reading.data.gold)]))

@@ -14,6 +14,7 @@ from goldbench.core.options import Options
 from goldbench.readers.table import Table
 from goldbench.readers.tables import read_table
 from goldbench.report.report import Report
+from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.scoring.ranking import Scores, rank_systems
 from goldbench.scoring.setup import MOST_SYSTEMS
 
@@ -52,7 +53,9 @@ def rank(
     if group is not None:
         raise InputError("--group is for preferences (a, b, winner), not scores. Leave it out.")
     scores = replace(_scores(table), best="low" if lower_is_better else "high")
-    result = rank_systems(scores, options)
+    result = fingerprinted(
+        rank_systems(scores, options), (table.column(name).series() for name in table.names)
+    )
     return Report(replace(result, findings=[*table.findings, *result.findings]))
 
 

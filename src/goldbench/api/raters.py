@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from goldbench.audits.raters.review import RELIABLE, TENTATIVE, Choices, Method, review
 from goldbench.audits.raters.scales import ScaleName
 from goldbench.core.errors import InputError, counted, listed
@@ -18,6 +20,7 @@ from goldbench.readers.tables import read_table
 from goldbench.report.report import Report
 from goldbench.report.spreadsheet import as_text
 from goldbench.report.text import with_interval
+from goldbench.scoring.fingerprint import fingerprinted
 
 
 def raters(
@@ -58,7 +61,9 @@ def raters(
     named = [rater] if isinstance(rater, str) else [] if rater is None else list(rater)
     layout = Layout(item=item, rater=named, rating=rating)
     ratings = read_ratings(read_table(with_headers(data), sheet=sheet, encoding=encoding), layout)
-    result = review(ratings, choices, options)
+    parts = (ratings.item, ratings.rater, ratings.rating)
+    cells = (pl.Series(own) for part in parts for own in (part.codes, part.names))
+    result = fingerprinted(review(ratings, choices, options), cells)
     written = [] if consensus is None else _write(result.tables["consensus"].rows, Path(consensus))
     return Report(
         replace(result, headline=_headline(result), findings=[*result.findings, *written])

@@ -12,6 +12,7 @@ from goldbench.readers.preferences import read_preferences, side_names
 from goldbench.readers.table import Table
 from goldbench.readers.tables import read_table
 from goldbench.readers.usage_log import read_log
+from goldbench.scoring.fingerprint import fingerprinted
 
 
 def compare_arms(
@@ -45,4 +46,5 @@ def rank_preferences(table: Table, options: Options, group: str | None = None) -
 def _with_findings(result: Result, table: Table) -> Result:
     used = result.about["columns"]
     doubts = () if "group" in used else ungrouped(table, used.values())
+    result = fingerprinted(result, (table.column(name).series() for name in used.values()))
     return replace(result, findings=[*table.findings, *result.findings, *doubts])

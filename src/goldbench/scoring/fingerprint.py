@@ -1,12 +1,19 @@
-"""A digest of the gold's answers in the order read, cheap enough to go with every result."""
+"""Digests of the data in the order read, cheap enough to go with every result."""
 
 import hashlib
 import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goldbench.core.inputs import Gold
+from goldbench.core.result import Result
 from goldbench.tasks.task import Task
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _LENGTH = 32
 
@@ -26,3 +33,16 @@ def fingerprint(gold: Gold, task: Task) -> str:
         digest.update(json.dumps([role, labels.names]).encode())
         digest.update(labels.codes.astype("<i1" if len(labels.names) < 128 else "<i4").data)
     return digest.hexdigest()[:_LENGTH]
+
+
+def fingerprinted(result: Result, columns: Iterable["pl.Series"]) -> Result:
+    """For a result that comes from a whole table, not from a gold standard."""
+    digest = hashlib.sha256()
+    for column in columns:
+        digest.update(json.dumps(column.name).encode())
+        if column.dtype.is_numeric():
+            digest.update(np.ascontiguousarray(column.to_numpy(), "<f8").data)
+        else:
+            digest.update(column.to_frame().write_ndjson().encode())
+    prints = {"data": digest.hexdigest()[:_LENGTH]}
+    return replace(result, about={**result.about, "fingerprints": prints})

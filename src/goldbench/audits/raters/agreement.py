@@ -25,6 +25,16 @@ _MOST_RATERS_PAIRED = 20
 _MOST_HABITS = 10_000_000
 _ROUGH_BELOW = 20
 
+MEANINGS = {
+    "krippendorff_alpha": "Agreement beyond chance, for any raters, gaps and scale.",
+    "percent_agreement": "Share of the pairs of ratings of an item that are the same.",
+    "kappa": "Cohen's agreement beyond chance, for two raters with habits of their own.",
+    "kappa_linear": "Cohen's kappa in which a disagreement counts by its steps.",
+    "kappa_quadratic": "Cohen's kappa in which a disagreement counts by its steps squared.",
+    "fleiss_kappa": "Agreement beyond chance, for many raters who share their habits.",
+    "conger_kappa": "Cohen's kappa for more than two raters, who each rate every item.",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
