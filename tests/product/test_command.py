@@ -120,6 +120,13 @@ def test_help_fits_two_screens_and_has_an_example(cli, command):
     assert len(done.out.splitlines()) <= 90
 
 
+def test_the_summary_says_where_scores_were_cut():
+    truth, score = [0, 1] * 5, [0.2, 0.7] * 5
+    assert "scores cut at 0.5" in " ".join(str(gb.score(truth, score=score)).split())
+    assert gb.score(truth, score=score, threshold=0.3).to_dict()["about"]["threshold"] == 0.3
+    assert "threshold" not in gb.score(truth, truth, score=score).to_dict()["about"]
+
+
 def test_metrics_are_listed_and_explained(cli):
     assert "nDCG" in cli("metrics").out
     assert "beyond chance" in cli("metrics", "fleiss_kappa").out

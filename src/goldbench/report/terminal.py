@@ -254,6 +254,7 @@ def _footer(result: Result) -> Block:
         "groups" in about and counted(about["groups"], "group"),
         isinstance(protocol, dict) and protocol.get("description"),
         result.positive is not None and f'positive class "{result.positive}"',
+        "threshold" in about and f"scores cut at {about['threshold']:g}",
         has_intervals and f"{result.level * 100:g}% intervals",
     ]
     columns = (f'{role} = "{name}"' for role, name in about.get("columns", {}).items())

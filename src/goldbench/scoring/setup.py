@@ -45,6 +45,7 @@ class Setup:
             "margin": options.margin,
             "missing": {"dropped": cleaned.dropped, "counted_wrong": cleaned.counted_wrong},
             "versions": {"goldbench": __version__, "numpy": np.__version__},
+            **problem.about,
         }
         return Result(
             command=command,

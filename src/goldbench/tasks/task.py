@@ -41,6 +41,8 @@ class Problem(Generic[R]):
     classes: tuple[str, ...] = ()
     positive: str | None = None
     findings: Sequence[Finding] = ()
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """Choices that the result should state, such as a threshold."""
     poolable: bool = True
     """Whether answers from different folds mean the same, so that they can be scored together."""
     compound: bool = False

@@ -106,6 +106,8 @@ def _data(view: View) -> Iterator[str]:
         yield f"Curves and counts pool the held-out predictions{first}."
     if result.positive is not None:
         yield f"The positive class was “{result.positive}”."
+    if "threshold" in about:
+        yield f"Scores of {about['threshold']:g} or more were called positive."
     missing = about.get("missing") or {}
     for key, fate in (("dropped", "left out"), ("counted_wrong", "counted as wrong")):
         if missing.get(key):

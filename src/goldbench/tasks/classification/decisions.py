@@ -62,7 +62,10 @@ def decide(problem: Classification, options: Options, blind: str | None) -> Clas
     ordered = options.classes is not None or all(
         natural_order(name)[0] == 0 for name in problem.classes
     )
-    decided = {name: _labelled(rows, options.threshold) for name, rows in problem.systems.items()}
+    cuts = {name: _cut(rows, options.threshold) for name, rows in problem.systems.items()}
+    decided = {name: _labelled(rows, cuts[name]) for name, rows in problem.systems.items()}
+    if used := [cut for name, cut in cuts.items() if cut is not None and name != blind]:
+        problem = replace(problem, about={"threshold": used[0]})
     if blind in decided:
         decided[blind] = _shrewd(decided[blind], problem)
     decided = {name: _priced(rows, problem, ordered=ordered) for name, rows in decided.items()}
@@ -156,8 +159,14 @@ def _cross_fitted(problem: Classification, goal: str, seed: int) -> tuple[Classi
     return replace(problem, systems=systems, choices=choices), aim
 
 
+def _cut(rows: Classified, given: float | None) -> float | None:
+    """The threshold that turns this system's scores into labels, if one does."""
+    if given is not None or rows.predicted is not None or rows.score is None:
+        return given
+    return 0.5 if len(rows.classes) == 2 and not rows.lacks(PROBABILITIES) else None
+
+
 def _labelled(rows: Classified, threshold: float | None) -> Classified:
-    binary = len(rows.classes) == 2
     if rows.score is not None and threshold is not None:
         return replace(rows, predicted=_as_labels(rows.score >= threshold, rows))
     if rows.predicted is not None:
@@ -166,13 +175,10 @@ def _labelled(rows: Classified, threshold: float | None) -> Classified:
             wrong = np.where(rows.predicted < 0, 1 - rows.truth, rows.predicted)
             return replace(rows, predicted=wrong)
         return rows
-    usable = not rows.lacks(PROBABILITIES)
-    if rows.class_scores is not None and not (binary and usable and rows.score is not None):
+    if rows.class_scores is not None:
         return replace(rows, predicted=rows.class_scores.argmax(axis=1))
     if rows.score is None:
         raise InputError("There is nothing to score. Pass --prediction, --score or --probability.")
-    if usable:
-        return replace(rows, predicted=_as_labels(rows.score >= 0.5, rows))
     reason = f"{scores.outside_unit_range(rows.score)}; pass --threshold to get labels from them"
     return replace(rows, unmet={**rows.unmet, LABELS: reason})
 
