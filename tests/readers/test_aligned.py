@@ -47,7 +47,7 @@ def test_usual_names(file):
 
 def test_a_named_column_serves_no_other_role():
     data = {"weight": [1, 2], "prediction": [2, 2], "group": ["a", "b"]}
-    assert list(read(data=data, truth="weight", by=["group"]).gold.columns) == ["truth"]
+    assert list(read(data=data, truth="weight", id="group").gold.columns) == ["truth", "id"]
 
 
 def test_join_puts_rows_in_the_golds_order(file):

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
+from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics import r2_score
+from sklearn.metrics import matthews_corrcoef, r2_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
@@ -165,3 +167,51 @@ def test_sentences_say_what_the_verdicts_do():
     assert "are worse than the baseline" in str(gb.compare(Y, poor, metrics="accuracy"))
     scores = {"seed": range(8), "a": NOISE[:8, 0], "b": NOISE[:8, 0] + NOISE[:8, 1] / 1e4}
     assert "equivalent to" in " ".join(str(gb.rank(scores, margin=0.01)).split())
+
+
+def test_a_row_of_weight_zero_may_have_gaps():
+    report = gb.score([0, 1, 1, 0, None], [0, 1, 0, 0, None], weight=[1, 1, 1, 1, 0])
+    assert report["accuracy"].value == 0.75
+
+
+def test_mcc_counts_blank_answers_as_a_class_of_their_own():
+    found = gb.score([0, 1, 2] * 5, [0, 1, None] * 5, missing="wrong")["mcc"].value
+    assert found == pytest.approx(matthews_corrcoef([0, 1, 2] * 5, [0, 1, 9] * 5))
+
+
+def test_a_difference_between_folds_stays_in_range():
+    X, y = load_breast_cancer(return_X_y=True)
+    report = gb.benchmark({"bayes": GaussianNB()}, X, y, positive=0, folds=3, metrics="recall")
+    assert max(abs(report.comparisons[0].low), abs(report.comparisons[0].high)) == 1
+
+
+def test_ranks_that_oppose_the_mean_keep_their_p_value_and_name_no_winner():
+    a = np.linspace(0.8, 0.91, 12)
+    b = np.append(a[:-1] + 0.001 * np.arange(10, 21), 0.5)
+    report = gb.rank({"a": a, "b": b})
+    (pair,) = report.comparisons
+    assert pair.p_value == pytest.approx(stats.wilcoxon(a, b).pvalue)
+    assert pair.verdict == "inconclusive" and "behind on" in " ".join(str(report).split())
+
+
+def test_a_named_interval_serves_for_the_difference():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=200)
+    scores = {name: truth + rng.normal(size=200) for name in "ab"}
+    plain, named, tested = (
+        gb.compare(truth, score=scores, metrics="roc_auc", **keywords).comparisons[0]
+        for keywords in ({}, {"interval": "delong"}, {"test": "delong"})
+    )
+    assert named.low == tested.low != plain.low
+    right = {name: (own > 0.5) == truth for name, own in scores.items()}
+    labels = {name: (own > 0.5).astype(int) for name, own in scores.items()}
+    ours = gb.compare(truth, labels, metrics="accuracy", interval="percentile").comparisons[0]
+    gaps = right["b"].astype(float) - right["a"]
+    theirs = stats.bootstrap([gaps], np.mean, method="percentile", rng=0).confidence_interval
+    assert [ours.low, ours.high] == pytest.approx(list(theirs), abs=0.011)
+    assert ours.low * 200 == pytest.approx(round(ours.low * 200))
+
+
+def test_a_malformed_range_is_refused():
+    with pytest.raises(gb.InputError, match="range"):
+        gb.metric(matthews_corrcoef, range=1)

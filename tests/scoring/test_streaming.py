@@ -175,3 +175,30 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(rows, tmp_path):
         on_cluster = gb.score(**given, scheduler=cluster.scheduler_address)
         assert killed.is_set()
     assert on_cluster.to_dict() == gb.score(**given, stream=True).to_dict()
+
+
+def in_two_parts(folder, first, second):
+    for name, part in (("0", first), ("1", second)):
+        pl.DataFrame(part).write_parquet(folder / f"{name}.parquet")
+    return folder
+
+
+@pytest.mark.parametrize("void_first", [True, False])
+@pytest.mark.parametrize("void", [{"weight": [0.0] * 8}, {"weight": [float("nan")] * 8}])
+def test_a_part_with_no_usable_row_is_passed_over(tmp_path, void, void_first):
+    rows = {"truth": [0, 1] * 4, "prediction": [0, 1, 1, 1] * 2, "weight": [1.0] * 8}
+    folder = in_two_parts(tmp_path, *[rows | void, rows][:: 1 if void_first else -1])
+    streamed, whole = (gb.score(data=folder, missing="drop", stream=s) for s in (True, False))
+    assert streamed["accuracy"].value == 0.75
+    assert streamed.to_dict()["about"]["missing"] == whole.to_dict()["about"]["missing"]
+
+
+def test_the_first_part_does_not_speak_for_the_whole(tmp_path):
+    amounts = np.linspace(0.1, 9, 30)
+    zeros = {"truth": np.zeros(30), "prediction": np.zeros(30)}
+    folder = in_two_parts(tmp_path, zeros, {"truth": amounts, "prediction": amounts + 1})
+    with pytest.raises(gb.InputError, match=r"later ones like regression.*--task"):
+        gb.score(data=folder, stream=True)
+    report = gb.score(data=folder, stream=True, task="regression")
+    assert report["mae"].value == pytest.approx(0.5)
+    assert "prediction-equals-truth" not in {finding.code for finding in report.findings}

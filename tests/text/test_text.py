@@ -230,3 +230,9 @@ def test_answers_that_look_like_numbers_survive_a_record_and_a_run(tmp_path, tas
     )
     assert [one.value for one in gated.estimates] == [1, 1]
     assert gb.run(tmp_path / "b.toml")[metric, "own"].value == 1
+
+
+def test_long_numbers_match_by_their_digits():
+    gold = ["9007199254740993", "9007199254740993", "100,000,000,000,000,000,001", "1e20"]
+    given = ["9007199254740992", "9007199254740993.0", "100000000000000000001", "1" + "0" * 20]
+    assert gb.score(gold, given, task="text", match="numeric")["success_rate"].value == 0.75

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any, Self, Unpack
 
 from goldbench.api.keywords import EvaluationKeywords, sort_keywords
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, NoRowsError
 from goldbench.core.inputs import Inputs
 from goldbench.readers.inputs import read_inputs
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.streaming.result import result_of_summary
-from goldbench.scoring.streaming.summary import Summary, check_options, stacked
+from goldbench.scoring.streaming.summary import Summary, check_options, stacked, with_dropped
 
 HELD_CELLS = 2**21
 _HELD_BATCHES = 256
@@ -100,6 +100,8 @@ class Accumulator:
         if not self._held:
             return known
         options = replace(self._options, task=known.task)
-        return known + Summary.of(
-            stacked(self._held), options, int(known.counts[0] + known.counts[2])
-        )
+        seen = int(known.counts[0] + known.counts[2])
+        try:
+            return known + Summary.of(stacked(self._held), options, seen)
+        except NoRowsError as error:
+            return with_dropped(known, error.dropped)

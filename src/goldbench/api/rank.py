@@ -11,6 +11,7 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels
 from goldbench.core.options import Options
+from goldbench.readers.names import is_id_like
 from goldbench.readers.table import Table
 from goldbench.readers.tables import read_table
 from goldbench.report.report import Report
@@ -62,7 +63,7 @@ def rank(
 def _scores(table: Table) -> Scores:
     found = {key: column for key, names in _KEYS.items() if (column := table.find(*names))}
     taken = {column.name for column in found.values()}
-    systems = [name for name in table.names if name not in taken]
+    systems = [name for name in table.names if name not in taken and not is_id_like(name)]
     if len(systems) > MOST_SYSTEMS:
         raise InputError(
             f"{table.label} has {counted(len(systems), 'system')}, and the limit is "

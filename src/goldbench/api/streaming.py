@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial, reduce
-from itertools import chain
-from operator import add
+from functools import partial
 
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, NoRowsError
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
@@ -17,7 +15,7 @@ from goldbench.readers.parts import Part
 from goldbench.readers.sources import Sources
 from goldbench.readers.tables import stem_of
 from goldbench.scoring.streaming.result import result_of_summary
-from goldbench.scoring.streaming.summary import NeedsAllRowsError, Summary
+from goldbench.scoring.streaming.summary import NeedsAllRowsError, Summary, with_dropped
 
 
 def evaluate_in_parts(sources: Sources, options: Options, scheduler: str | None) -> Result:
@@ -30,26 +28,48 @@ def evaluate_in_parts(sources: Sources, options: Options, scheduler: str | None)
             "Only one CSV or TSV file with a header, or Parquet, that holds both the gold and the "
             "predictions can be read in parts. Join them into one, or pass --no-stream."
         )
-    first = _summary(parts[0], sources, options)
-    # The first part settles the task, so that all parts are read alike.
-    work = partial(_summary, sources=sources, options=replace(options, task=first.task))
-    rest = map(work, parts[1:]) if scheduler is None else _on_cluster(work, parts[1:], scheduler)
-    summaries = tracked(chain([first], rest), len(parts), "Reading parts")
-    return result_of_summary(reduce(add, summaries), options)
+    whole: Summary | None = None
+    dropped = 0
+    for one in tracked(_summaries(parts, sources, options, scheduler), len(parts), "Reading parts"):
+        if isinstance(one, Summary):
+            whole = one if whole is None else whole + one
+        else:
+            dropped += one
+    if whole is None:
+        raise InputError("Every row has a gap or no weight, so none is left. Check the columns.")
+    return result_of_summary(with_dropped(whole, dropped), options)
 
 
-def _summary(part: Part, sources: Sources, options: Options) -> Summary:
+def _summaries(
+    parts: Sequence[Part], sources: Sources, options: Options, scheduler: str | None
+) -> Iterator[Summary | int]:
+    """The first part with a usable row settles the task, so that all parts are read alike."""
+    for done, part in enumerate(parts, 1):
+        yield (first := _summary(part, sources, options))
+        if isinstance(first, Summary):
+            work = partial(_summary, sources=sources, options=replace(options, task=first.task))
+            rest = parts[done:]
+            yield from map(work, rest) if scheduler is None else _on_cluster(work, rest, scheduler)
+            return
+
+
+def _summary(part: Part, sources: Sources, options: Options) -> Summary | int:
+    """Of a part with no usable row, only how many were dropped."""
     try:
         inputs = read_inputs(replace(sources, data=part.read(sources.encoding)))
         if not sources.several:
             alone = replace(inputs.systems[0], system=stem_of(sources.data))
             inputs = replace(inputs, systems=(alone,))
         return Summary.of(inputs, options, part.first_row)
+    except NoRowsError as error:
+        return error.dropped
     except InputError as error:
         raise type(error)(reading.located(str(error), part)) from error
 
 
-def _on_cluster(work: partial[Summary], parts: Sequence[Part], address: str) -> Iterator[Summary]:
+def _on_cluster(
+    work: partial[Summary | int], parts: Sequence[Part], address: str
+) -> Iterator[Summary | int]:
     """Workers read their own parts. Results come in order, so that sums repeat exactly."""
     from goldbench.experiment.execution.cluster import connect
 

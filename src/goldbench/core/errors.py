@@ -10,6 +10,14 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and the remedy."""
 
 
+class NoRowsError(InputError):
+    """Gaps or weights of zero leave no row. In a part of a larger source, that is no fault."""
+
+    def __init__(self, message: str, dropped: int = 0) -> None:
+        super().__init__(message)
+        self.dropped = dropped
+
+
 def quoted(value: object) -> str:
     """A user's value, cut to a length that fits a message."""
     text = str(value)

@@ -11,6 +11,7 @@ from goldbench.core.errors import InputError, listed
 from goldbench.core.options import Options
 from goldbench.core.result import Estimate, Finding, Listing, Result
 from goldbench.experiment.contest import Contest
+from goldbench.scoring.comparisons import within_reach
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS
 from goldbench.scoring.ranking import Scores, rank_systems
 
@@ -30,7 +31,8 @@ def combined(results: Mapping[str, Result], any_contest: Contest) -> Result:
     ranked, left_out = _ranked(results, first, any_contest.options)
     ranges = {m.name: m.range for m in any_contest.setup.metrics} if any_contest.setup else {}
     estimates = [_clipped(one, ranges.get(one.metric)) for one in ranked.estimates]
-    comparisons = list(ranked.comparisons)
+    unbounded = (-math.inf, math.inf)
+    comparisons = [within_reach(c, ranges.get(c.metric, unbounded)) for c in ranked.comparisons]
     tables: dict[str, Listing] = {}
     for name, result in results.items():
         estimates += [replace(one, slice=_within(name, one.slice)) for one in result.estimates]

@@ -9,7 +9,7 @@ import numpy as np
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.result import Finding
-from goldbench.readers import slips
+from goldbench.readers import one_hot, slips
 from goldbench.readers.answers import find_predictions, find_truth
 from goldbench.readers.columns import as_written, is_column, library_of
 from goldbench.readers.joins import join_rows
@@ -50,6 +50,11 @@ class _Reading:
         beside = self._roles_beside_truth()
         systems = tuple(self._system(entry) for entry in self.entries)
         gold = replace(self.gold, columns={**self.gold.columns, **beside}, by=self._slices())
+        cells = self.sources.cells
+        softmax = cells is None and all(one_hot.is_softmax_of(gold, one) for one in systems)
+        if softmax or cells not in (None, "sets"):
+            gold = one_hot.as_labels(gold, "truth")
+            systems = tuple(one_hot.as_labels(one, "prediction") for one in systems)
         for table, pairing in self.pairings.items():
             self._check_own_truth(self.pickers[table], pairing)
             if pairing.ids is None:
@@ -60,19 +65,23 @@ class _Reading:
         if not any(pairing.ids is not None for pairing in self.pairings.values()):
             self.findings += slips.repeated_ids(gold)
         used = _used(gold, systems) if self.tables else {}
-        if self.sources.cells == "texts":
+        if cells == "texts":
             gold, systems = as_written(gold), tuple(map(as_written, systems))
         return Inputs(gold, systems, used=used, findings=tuple(self.findings))
 
     def _picker(self, table: Table | None) -> Picker:
         sources = self.sources
-        values = [sources.id, sources.weight, sources.group, sources.by, *sources.extras.values()]
+        values = [sources.id, sources.weight, *sources.extras.values()]
         if sources.gold is None or table is self.tables[-1]:
             values.append(sources.truth)
         values += [
             v for entry in self.entries if entry.table is table for v in entry.given.values()
         ]
-        return Picker(table, _names_among(values) if table is not None else (), "data")
+        if table is None:
+            return Picker(None, (), "data")
+        return Picker(
+            table, _names_among(values), "data", _names_among([sources.group, sources.by])
+        )
 
     def _find_gold(self) -> tuple[Picker, Gold]:
         sources = self.sources

@@ -24,11 +24,21 @@ _OTHER_PROBABILITY_PREFIXES = ("probability_", "proba_", ".pred_")
 
 
 class Picker:
-    """Hands out one table's columns. One that the user named is not found for another role."""
+    """Hands out one table's columns. One that the user named is not found for another role.
 
-    def __init__(self, table: Table | None, named: Iterable[str], missing_from: str) -> None:
+    Those that only group or slice the rows are `shared`, and keep any role they would have had.
+    """
+
+    def __init__(
+        self,
+        table: Table | None,
+        named: Iterable[str],
+        missing_from: str,
+        shared: Iterable[str] = (),
+    ) -> None:
         self.table = table
         self._taken = set(map(folded, named))
+        self._shared = set(map(folded, shared))
         self._missing_from = missing_from
 
     def given(self, value: Any, role: str) -> Column:
@@ -47,8 +57,13 @@ class Picker:
 
     def found(self, role: str, *, tiers: int = 3) -> Column | None:
         """The column under the role's standard name, or under the only usual one that fits."""
-        for tier in USUAL[role][:tiers]:
-            fitting = [name for name in tier if self.is_free(name)]
+        ranked = [[name for name in tier if self.is_free(name)] for tier in USUAL[role][:tiers]]
+        for place, fitting in enumerate(ranked):
+            if own := [name for name in fitting if name not in self._shared]:
+                fitting = own
+            elif place and fitting:
+                # Slicing by "label" may or may not say that the truth is in another column.
+                fitting = [name for tier in ranked[place:] for name in tier]
             if self.table is not None and len(fitting) > 1:
                 names = [self.table.column(name).name for name in fitting]
                 raise InputError(
@@ -74,7 +89,7 @@ class Picker:
         serving = {
             name for role in ("id", "weight", "group") for tier in USUAL[role] for name in tier
         }
-        left = [name for name in self.free_names() if folded(name) not in serving]
+        left = [name for name in self.free_names() if folded(name) not in serving | self._shared]
         return self.take(left[0]) if len(left) == 1 else None
 
     def prefixed(self, role: str) -> dict[str, Column]:

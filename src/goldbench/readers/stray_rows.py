@@ -14,10 +14,12 @@ from goldbench.readers.text_column import TextColumn
 
 _SAMPLE = 200
 _WIDEST_LOOK = 50
+_LAST_ROWS = 6
 _NUMERAL = re.compile(NUMERAL)
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
 _TOTAL = re.compile(
-    r"(grand |sub)?(totals?|totale|totaal|sum|summe|somme|gesamt|mean|average|avg|overall)\W*",
+    r"(grand |sub)?(totals?|totale|totaal|sum|summe|somme|gesamt|overall|median"
+    r"|(mean|average|avg)(\W+(rank|std|sd))?|std|stdev|std\W+dev)\W*",
     re.IGNORECASE,
 )
 
@@ -29,11 +31,17 @@ def refuse_stray_rows(columns: Sequence[TextColumn], header: Sequence[str]) -> N
     _refuse_repeated_header(columns, header)
     if len(columns) > 1 and len(columns[0]) > 2:
         _refuse_units(columns)
-        _refuse_totals(columns)
+        last = len(columns[0]) - 1
+        for row in range(max(last - _LAST_ROWS + 1, 2), last + 1):
+            _refuse_totals(columns, row)
 
 
 def _cell(column: TextColumn, row: int) -> str:
     return str(column.cells[row] or "").strip(PADDING)
+
+
+def _is_numeral(text: str) -> bool:
+    return bool(_NUMERAL.match(text if text.isascii() else tidied(pl.Series([text])).item()))
 
 
 def _recurs(column: TextColumn, text: str) -> bool:
@@ -50,23 +58,31 @@ def _refuse_repeated_header(columns: Sequence[TextColumn], header: Sequence[str]
     named = [pair for pair in zip(columns, header, strict=False) if shown(pair[1]) == pair[0].name]
     if not named or all(_NUMERAL.match(column.name) for column, _ in named):
         return
-    last, written = named[-1]
-    rows = computed(last.cells, lambda cell: cell.str.ends_with(written)).arg_true()
-    for column, written in named:
-        if len(rows):
-            cells = column.cells.gather(rows).str.strip_chars(PADDING + '"').str.to_lowercase()
-            rows = rows.filter(cells == written.strip(PADDING).lower())
+    names = [written.strip(PADDING) for _, written in named]
+    lowered = sorted(name.lower() for name in names)
+    rows = computed(
+        named[-1][0].cells, lambda cell: cell.str.contains_any(names, ascii_case_insensitive=True)
+    ).arg_true()
+    if not len(rows):
+        return
+    cells = (
+        c.cells.gather(rows).str.strip_chars(PADDING + '"').str.to_lowercase() for c, _ in named
+    )
+    suspects = pl.DataFrame({str(place): one for place, one in enumerate(cells)})
+    # The second header may differ in case, or list the columns in another order.
+    rows = rows.filter(suspects.select(pl.concat_list(pl.all()).list.sort() == lowered).to_series())
     if len(rows):
         first = named[0][0]
         raise InputError(
-            f"{first.place(rows[0])} holds {quoted(first.name)}: the header is repeated there, as "
-            "happens when files are joined.\nDelete that line."
+            f"{first.place(rows[0])} holds {quoted(_cell(first, rows[0]))}: the header is repeated "
+            "there, as happens when files are joined.\n"
+            "Delete that line, and check that the columns below it are in the same order."
         )
 
 
 def _refuse_units(columns: Sequence[TextColumn]) -> None:
     written = [(column, text) for column in columns if (text := _cell(column, 0))]
-    if any(_NUMERAL.match(text) for _, text in written):
+    if any(_is_numeral(text) for _, text in written):
         return
     words = [(c, text) for c, text in written if text == "-" or text.lower() not in GAP_WORDS]
     above_numbers = [pair for pair in words if _are_numerals(pair[0].cells.slice(1, _SAMPLE))]
@@ -88,11 +104,13 @@ def _refuse_units(columns: Sequence[TextColumn]) -> None:
     )
 
 
-def _refuse_totals(columns: Sequence[TextColumn]) -> None:
-    last = len(columns[0]) - 1
+def _refuse_totals(columns: Sequence[TextColumn], last: int) -> None:
+    """Above the very last row, only a title such as "Total" raises the suspicion."""
     written = [(column, text) for column in columns if (text := _cell(column, last))]
     titled = [(column, text) for column, text in written if _TOTAL.fullmatch(text)]
     titled = [(column, text) for column, text in titled if not _recurs(column, text)]
+    if not titled and last < len(columns[0]) - 1:
+        return
     newly_empty = [
         column
         for column in columns
@@ -100,12 +118,14 @@ def _refuse_totals(columns: Sequence[TextColumn]) -> None:
     ]
     if not titled and not newly_empty:
         return
-    numbers = [(column, text) for column, text in written if _NUMERAL.match(text)]
-    summed = [pair for pair in numbers if _sums_up(pair[0], or_averages=bool(titled))]
+    numbers = [(column, text) for column, text in written if _is_numeral(text)]
+    summed = [pair for pair in numbers if _sums_up(pair[0], last, or_averages=bool(titled))]
     if titled:
         column, text = titled[0]
         among_numbers = _are_numerals(column.cells.head(min(last, _SAMPLE)))
-        opens_row = column is columns[0] and folded(text).startswith(("total", "grand"))
+        word = folded(text)
+        plain = word.startswith(("total", "grand", "std")) or word.endswith("rank")
+        opens_row = column is columns[0] and plain
         if not (summed or newly_empty or among_numbers or (opens_row and numbers)):
             return
     elif summed and len(summed) == len(written):
@@ -118,9 +138,8 @@ def _refuse_totals(columns: Sequence[TextColumn]) -> None:
     )
 
 
-def _sums_up(column: TextColumn, *, or_averages: bool) -> bool:
-    """Whether the last number is the sum of the others, as far as it is written out."""
-    last = len(column) - 1
+def _sums_up(column: TextColumn, last: int, *, or_averages: bool) -> bool:
+    """Whether a number is the sum of those above it, as far as it is written out."""
     try:
         values = column.numbers_or_nan()
     except InputError:

@@ -10,6 +10,7 @@ from goldbench.core.result import BASELINE, Estimate, Listing, Result
 from goldbench.report import verdict
 from goldbench.report.grid import grid, wrapped
 from goldbench.report.text import and_list, cell, number, p_text, rounded, slice_name, with_interval
+from goldbench.scoring.comparisons import is_torn
 
 _MOST_LINES = 20
 _MOST_MATRIX_CLASSES = 8
@@ -228,7 +229,9 @@ def _notes(result: Result) -> Iterator[str]:
             )
             about[note][one.metric] = None
     for pair in result.comparisons:
-        if (
+        if is_torn(pair) and pair.slice is None and pair.p_value < 1 - result.level:
+            about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None
+        elif (
             pair.note
             and pair.slice is None
             and "adjusted" in pair.note

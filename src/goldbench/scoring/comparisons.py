@@ -14,9 +14,11 @@ from goldbench.core.result import Best, Comparison, Verdict
 from goldbench.inference import methods, named
 from goldbench.inference.adjust import holm
 from goldbench.inference.paired import Outcome
+from goldbench.inference.spread import Spread
 from goldbench.scoring.scope import Scope
 
 _POWER = 0.8
+AGAINST_THE_MEAN = "favours the system that is behind on average, so neither is called better"
 
 
 def pairs(systems: Iterable[str]) -> list[tuple[str, str]]:
@@ -63,18 +65,24 @@ def compare_pair(
         replace(bare, note=scope.too_few) if scope.too_few else _resampled(bare, scope, metric)
     )
     name, samples = scope.setup.options.test, [scope.sample(one, metric) for one in values]
+    if name is None and scope.setup.options.interval == "delong" and scope.stretch == 1:
+        name = "delong"
     if name in named.TEST_NEEDS.keys() - {named.DEFAULT_TEST} and all(
         named.suits(name, sample) for sample in samples
     ):
         outcome = named.test(name, samples[0], samples[1], scope.setup.options.level)
-        return tested(compared, name, outcome)
+        return within_reach(tested(compared, name, outcome), metric.range)
     return compared
 
 
 def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
-    spread = methods.difference(
-        scope.sample(bare.system, metric), scope.sample(bare.against, metric)
-    )
+    first, second = scope.sample(bare.system, metric), scope.sample(bare.against, metric)
+    if scope.setup.options.interval == "percentile":
+        spread = Spread(
+            float(first.value - second.value), first.resampled - second.resampled, "percentile"
+        )
+    else:
+        spread = methods.difference(first, second)
     spread = spread.moved_to(bare.difference).widened(scope.stretch)
     low, high = spread.bounds(scope.setup.options.level)
     if not math.isfinite(high - low):
@@ -83,26 +91,29 @@ def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
         # A sign test still holds where there is no variance.
         note = f"every {scope.unit} shows the same difference, so it has no interval"
         return replace(bare, p_value=2.0 ** (1 - scope.units.count), test="sign", note=note)
-    reach = metric.range[1] - metric.range[0]
     same = f"the two systems score the same on every {scope.unit}" if low == high else None
-    return replace(
+    found = replace(
         bare,
-        low=max(low, -reach),
-        high=min(high, reach),
+        low=low,
+        high=high,
         p_value=spread.p_value(),
         test=named.DEFAULT_TEST,
         note=same or scope.caution(spread.method),
     )
+    return within_reach(found, metric.range)
+
+
+def within_reach(one: Comparison, ends: tuple[float, float]) -> Comparison:
+    """No difference exceeds the length of its metric's range."""
+    reach = ends[1] - ends[0]
+    return replace(one, low=max(one.low, -reach), high=min(one.high, reach))
 
 
 def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
     low, high = outcome.bounds or (comparison.low, comparison.high)
-    if outcome.leaning * comparison.difference < 0 and outcome.p_value < 0.2:
-        note = (
-            f"the {test} test (p = {outcome.p_value:.3g}) favours the system that is behind on "
-            "average, so neither is called better"
-        )
-        return replace(comparison, p_value=math.nan, test=test, note=note)
+    note = outcome.note or (None if outcome.bounds else comparison.note)
+    if outcome.leaning * comparison.difference < 0 and outcome.p_value < 0.5:
+        note = f"the {test} test {AGAINST_THE_MEAN}"
     return replace(
         comparison,
         low=low,
@@ -110,7 +121,7 @@ def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
         p_value=outcome.p_value,
         statistic=outcome.statistic,
         test=test,
-        note=outcome.note or (None if outcome.bounds else comparison.note),
+        note=note,
         probabilities=outcome.masses,
     )
 
@@ -128,16 +139,21 @@ def judged(
         for position, p in zip(positions, adjusted, strict=True):
             one = replace(comparisons[position], p_adjusted=p)
             one = _with_verdict(one, best[metric], options)
-            if one.verdict == "inconclusive" and units is not None:
+            if one.verdict == "inconclusive" and units is not None and not is_torn(one):
                 more = _more_units(one, units, options.level, len(positions))
                 one = replace(one, more_units=more)
             done[position] = one
     return done
 
 
+def is_torn(one: Comparison) -> bool:
+    """Whether a test of ranks or signs points one way, and the mean the other."""
+    return AGAINST_THE_MEAN in (one.note or "")
+
+
 def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
     alpha, margin = 1 - options.level, options.margin
-    significant = one.p_adjusted < alpha and one.difference != 0
+    significant = one.p_adjusted < alpha and one.difference != 0 and not is_torn(one)
     verdict: Verdict = "inconclusive"
     if margin is not None and -margin <= one.low and one.high <= margin:
         verdict = "equivalent"
@@ -148,7 +164,9 @@ def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
         remark = "the difference is real, but smaller than the margin"
     elif one.p_value < alpha <= one.p_adjusted:
         remark = "significant alone, but not once adjusted for the number of comparisons"
-    elif not math.isnan(one.low + one.p_value) and excludes_zero != (one.p_value < alpha):
+    elif not (is_torn(one) or math.isnan(one.low + one.p_value)) and excludes_zero != (
+        one.p_value < alpha
+    ):
         remark = f"the interval is not the {one.test} test's own, and the verdict follows the test"
     masses = one.probabilities
     if masses is not None:

@@ -19,7 +19,7 @@ from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Comparison, Estimate, Finding, Listing, Result
 from goldbench.inference import paired
-from goldbench.scoring.comparisons import compare_pair, joined, judged, pairs, tested
+from goldbench.scoring.comparisons import compare_pair, joined, judged, pairs, tested, within_reach
 from goldbench.scoring.estimates import estimate_of, interval_fields
 from goldbench.scoring.evaluate import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.fold_tests import Design
@@ -190,7 +190,7 @@ class _CrossValidation:
             note = "every fold shows the same difference, so it was tested on the pooled rows"
             return self._on_rows(metric, (system, against), difference, note)
         bare = tested(bare, self.design.default_test, default)
-        return tested(bare, *self.design.test(d, options))
+        return within_reach(tested(bare, *self.design.test(d, options)), metric.range)
 
     def _pooled_comparison(self, metric: Metric, system: str, against: str) -> Comparison:
         options = self.setup.options
@@ -201,7 +201,7 @@ class _CrossValidation:
         rows = self.passes[0].systems
         if metric.outcomes is not None and len(self.folds) == len(rows[system]):
             d = paired.differences(metric.outcomes(rows[system]), metric.outcomes(rows[against]))
-            return tested(compared, *self.design.test(d, options))
+            return within_reach(tested(compared, *self.design.test(d, options)), metric.range)
         if metric is self.pooled_setup.metrics[0]:
             raise InputError(
                 f"--test {options.test} needs {metric.name} on each fold, and the folds are "

@@ -1,12 +1,12 @@
 """Rows with an empty cell or a weight of zero, dealt with before a task sees them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
-from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.errors import InputError, NoRowsError, counted, quoted
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
@@ -49,6 +49,12 @@ def complete(inputs: Inputs, task: Task, missing: Missing) -> Complete:
         if missing != "error":
             raise InputError(f"--missing does not apply to {task.name}. Leave it out.")
         return Complete(inputs)
+    weight = inputs.gold.columns.get("weight")
+    usable = weight is not None and weight.gaps(numeric=True) is None
+    if usable and (weighty := weighty_rows(inputs.gold)) is not None:
+        # These rows are as if absent, and so are their gaps.
+        rest = complete(inputs.take(weighty), task, missing)
+        return replace(rest, kept=weighty if rest.kept is None else weighty[rest.kept])
     drop: Bools | None = None
     wrong: Bools | None = None
     for role, column, numeric, answered in _columns(inputs, task):
@@ -65,10 +71,10 @@ def complete(inputs: Inputs, task: Task, missing: Missing) -> Complete:
     kept = None if drop is None else np.flatnonzero(~drop)
     if kept is not None:
         if not len(kept):
-            raise InputError("Every row has a gap, so none is left. Check the columns.")
+            raise NoRowsError("Every row has a gap, so none is left. Check the columns.", size)
         inputs = inputs.take(kept)
     dropped = 0 if kept is None else size - len(kept)
-    if (weighty := weighty_rows(inputs.gold)) is not None:
+    if not usable and (weighty := weighty_rows(inputs.gold)) is not None:
         inputs, kept = inputs.take(weighty), weighty if kept is None else kept[weighty]
     counted_wrong = 0 if wrong is None else int((wrong if kept is None else wrong[kept]).sum())
     return Complete(inputs, kept, dropped, counted_wrong)

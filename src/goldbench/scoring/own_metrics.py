@@ -7,6 +7,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import partial, update_wrapper
+from numbers import Real
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
@@ -72,6 +73,12 @@ def metric(
     ):
         if value is not None and value not in get_args(choices):
             raise InputError(f"{trait} is {quoted(value)}. Choose {listed(get_args(choices))}.")
+    if (
+        np.shape(range) != (2,)
+        or not all(isinstance(end, Real) for end in range)
+        or not range[0] < range[1]
+    ):
+        raise InputError(f"range is {quoted(range)}. Give the least and greatest value: (0, 1).")
     declare = partial(Declared, name=name, best=best, range=range, form=form, needs=needs)
     return declare if function is None else declare(function)
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import InputError, quoted
+from goldbench.core.errors import InputError, NoRowsError, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
@@ -149,7 +149,7 @@ def weighty_rows(gold: Gold) -> Ints | None:
             f"{column.place(row)} holds the weight {weights[row]:g}. Give weights from 0 to 1e50."
         )
     if most < 1e-50:
-        raise InputError(
+        raise NoRowsError(
             f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
         )
     return None if least > 0 else np.flatnonzero(weights)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from goldbench.core.arrays import Bools, effective_count
-from goldbench.core.errors import listed
+from goldbench.core.errors import InputError, listed
 from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Estimate, Finding, Result
@@ -22,6 +22,7 @@ from goldbench.scoring.evaluate import check_comparable
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import set_up
 from goldbench.scoring.streaming.summary import Summary, streams, tally_name, unlike_classes
+from goldbench.tasks.registry import choose_task
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -125,6 +126,7 @@ class _SummedScope(Scope):
 
 
 def result_of_summary(summary: Summary, options: Options) -> Result:
+    _check_task(summary, options)
     witnessed = set_up(summary.witness, replace(options, task=summary.task))
     dropped, wrong = summary.counts[2:].astype(int).tolist()
     cleaned = replace(witnessed.cleaned, kept=None, dropped=dropped, counted_wrong=wrong)
@@ -150,6 +152,19 @@ def result_of_summary(summary: Summary, options: Options) -> Result:
         comparisons=comparisons,
         findings=scope.remarks(metrics),
     )
+
+
+def _check_task(summary: Summary, options: Options) -> None:
+    """The first rows settled the task, and fractions further on may belie them."""
+    rows = summary.witness
+    answers = [rows.gold.columns["truth"], *(s.columns.get("prediction") for s in rows.systems)]
+    if options.task is None and any(one is not None and one.kind == "real" for one in answers):
+        likelier = choose_task(rows, None)
+        if likelier.name != summary.task and "truth" in likelier.numeric:
+            raise InputError(
+                f"The first rows look like {summary.task}, and later ones like {likelier.name}. "
+                "Say which it is with --task."
+            )
 
 
 def _with_bound(estimate: Estimate, metric: Metric, scope: _SummedScope) -> Estimate:

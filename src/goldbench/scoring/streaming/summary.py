@@ -25,6 +25,7 @@ from goldbench.scoring.setup import Setup, set_up
 T = TypeVar("T")
 
 _NEED_ALL_ROWS = ("test", "interval", "best_threshold", "cost", "prevalence")
+_OF_EVERY_PART = ("labels-disjoint", "prediction-equals-truth")
 _WITNESSES = 20
 _LAST_ROW = 1 << 32
 
@@ -133,9 +134,15 @@ class Summary:
             findings={
                 code: one
                 for code, one in {**other.findings, **self.findings}.items()
-                if code != "labels-disjoint" or code in self.findings.keys() & other.findings.keys()
+                if code not in _OF_EVERY_PART
+                or code in self.findings.keys() & other.findings.keys()
             },
         )
+
+
+def with_dropped(summary: Summary, rows: int) -> Summary:
+    """After a part of which no row was left."""
+    return replace(summary, counts=summary.counts + np.array([0, 0, rows, 0]))
 
 
 def unlike_classes() -> InputError:

@@ -71,7 +71,7 @@ def stated_positive(book: ClassBook, positive: object, gold_classes: int) -> int
         return book.add(positive)
     raise InputError(
         f"The positive class {quoted(positive)} is none of the classes {listed(book.names)}."
-        f"{near} Give it as the data spells it."
+        f"{near} Give it as the data spells it or, if these rows lack it, list it in --classes."
     )
 
 

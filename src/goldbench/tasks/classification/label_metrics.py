@@ -60,7 +60,10 @@ def _covariance(c: Confusion) -> Floats:
 def mcc(c: Confusion) -> Floats:
     """Correlation between predictions and gold (Matthews). Chance is 0."""
     gold = class_sum(c.support * (c.fp + c.tn))
+    # Rows with no answer are a predicted class of their own. The bound keeps rounding out.
+    answered, blank = class_sum(c.tp + c.fp), class_sum(c.fn - c.fp)
     predicted = class_sum((c.tp + c.fp) * (c.fn + c.tn))
+    predicted += answered * blank * (blank > 1e-12 * answered)
     return ratio(_covariance(c), np.sqrt(gold * predicted))
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import wraps
 from typing import TYPE_CHECKING
 
@@ -92,13 +93,13 @@ def edit_similarity(answers: Answers) -> Floats:
 def numeric_match(answers: Answers, tolerance: float | None) -> Floats:
     """Whether the answer is the expected number, to within the share T of it."""
     expected, produced = _numbers(answers)
-    return answers.best(_near(expected, produced, (tolerance or 0) * np.abs(expected)))
+    return _near(answers, expected, produced, (tolerance or 0) * np.abs(expected))
 
 
 @_comparison(Parameter("D", 0, math.inf, "0.5"))
 def numeric_within(answers: Answers, distance: float) -> Floats:
     """Whether the answer is a number at most D from the expected one."""
-    return answers.best(_near(*_numbers(answers), np.asarray(distance)))
+    return _near(answers, *_numbers(answers), np.asarray(distance))
 
 
 @_comparison()
@@ -146,11 +147,17 @@ def _overlap(lists: "pl.DataFrame") -> tuple[Floats, Floats]:
     return shared.astype(np.float64), total.to_numpy().astype(np.float64)
 
 
+def _without_units() -> "pl.Expr":
+    import polars as pl
+
+    return pl.first().str.replace("−", "-").str.replace_all(r"\s*\p{Sc}\s*|\s*%$|\.$", "")
+
+
 def as_numbers(texts: "pl.Series") -> Floats:
     """NaN for what is no number. `$1,200.50` and `12%` are 1200.5 and 12."""
     import polars as pl
 
-    bare = pl.first().str.replace("−", "-").str.replace_all(r"\s*\p{Sc}\s*|\s*%$|\.$", "")
+    bare = _without_units()
     number = bare.str.replace_all(",", "").cast(pl.Float64, strict=False)
     read = pl.when(bare.str.contains(_NUMBER) & number.is_finite()).then(number)
     return texts.to_frame().select(read).to_series().to_numpy()
@@ -169,8 +176,15 @@ def _numbers(answers: Answers) -> tuple[Floats, Floats]:
     return as_numbers(pairs["expected"]), as_numbers(pairs["produced"])
 
 
-def _near(expected: Floats, produced: Floats, allowed: Floats) -> Floats:
+def _near(answers: Answers, expected: Floats, produced: Floats, allowed: Floats) -> Floats:
     # In binary, 1.1 - 1.0 comes to a little more than 0.1.
     slack = _ROUNDING * (np.abs(expected) + allowed) * (allowed > 0)
     with np.errstate(over="ignore"):
-        return np.asarray(np.abs(produced - expected) <= allowed + slack, dtype=np.float64)
+        near = np.asarray(np.abs(produced - expected) <= allowed + slack, dtype=np.float64)
+    # Floats cannot tell long numbers apart, so their digits decide.
+    if len(rows := np.flatnonzero((near > 0) & (allowed < slack + 1) & (np.abs(expected) > 1e14))):
+        digits = _without_units().str.replace_all(",", "")
+        sides = (answers.pairs[rows, [side]].select(digits) for side in ("expected", "produced"))
+        ours, theirs = (np.frompyfunc(Decimal, 1, 1)(side.to_numpy()[:, 0]) for side in sides)
+        near[rows] = np.abs(ours - theirs) <= np.broadcast_to(allowed, near.shape)[rows]
+    return answers.best(near)
