@@ -155,7 +155,10 @@ def test_kept_folds_are_never_stale(project, rows, tmp_path):
 
 def test_dependencies_follow_imports_and_named_files(tmp_path):
     files = {
-        "model.py": "from pack.inner import x\nimport near\nopen('config.json')",
+        "model.py": "from pack.inner import x\nimport os, \\\n near\nopen('config.json')\n"
+        "from bare import (\n first,\n)",
+        "bare/first.py": "from ..top import x",
+        "top.py": "x = 0",
         "near.py": "load('weights')",
         "pack/__init__.py": "x = 1",
         "pack/inner.py": "x = 2",

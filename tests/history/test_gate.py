@@ -284,3 +284,31 @@ def test_an_image_that_only_the_past_named_is_no_change_of_gold():
     gb.score(data=boxes, gold=gold, task="detection", metrics="precision", record="main")
     report = gb.gate(data=gold, gold=gold, against="main")
     assert report.comparisons[0].difference == pytest.approx(1 / 31)
+
+
+def test_scores_for_another_class_are_not_read_backwards():
+    truth = ["bad", "good"] * 20
+    gb.score(truth, score=[0.9, 0.1] * 20, positive="bad", record="main")
+    with pytest.raises(gb.InputError, match="same class"):
+        gb.gate(truth, score=[0.5, 0.6] * 20, positive="good", against="main")
+
+
+def test_labels_are_gated_against_scores_at_their_own_threshold():
+    truth = [1, 0] * 20
+    gb.score(truth, score=[0.3, 0.1] * 20, threshold=0.2, metrics="accuracy", record="main")
+    assert [one.value for one in gb.gate(truth, truth, against="main").estimates] == [1, 1]
+
+
+def test_queries_with_nothing_to_find_do_not_hide_losses():
+    gold = {f"q{q}": {"a": int(q > 4), "b": int(q > 4)} for q in range(20)}
+    old, new = (
+        {
+            query: {"a": score, **{f"x{n}": n for n in range(q % 3 + 2)}}
+            for q, query in enumerate(gold)
+        }
+        for score in (9, -1)
+    )
+    past = gb.score(data=old, gold=gold, metrics="AP")
+    with pytest.raises(gb.GateFailed) as failure:
+        gb.gate(data=new, gold=gold, against=past)
+    assert len(failure.value.report.tables["regressions"]) == 15

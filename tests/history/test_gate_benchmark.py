@@ -70,3 +70,40 @@ def test_a_new_system_is_named_as_not_compared(gate):
     result = gate("--json").json
     assert result["about"]["gate"]["passed"]
     assert "system-not-compared" in [finding["code"] for finding in result["findings"]]
+
+
+def test_a_benchmark_with_one_fixed_test_set_is_recorded_and_gated(cli, write):
+    write("gold.csv").select("id", "prediction").write_csv("own.csv")
+    Path("fixed.toml").write_text(
+        '[data]\nsource = "gold.csv"\ntruth = "truth"\nmissing = "drop"\n'
+        '[protocol]\nmetrics = ["accuracy"]\n[systems.own]\npredictions = "own.csv"\n'
+    )
+    assert cli("run", "fixed.toml", "--record", "main").status == 0
+    assert cli("gate", "fixed.toml", "--against", "main", "--fresh").status == 0
+    worse = write("worse.csv", wrong=range(60)).select("id", "prediction")
+    worse.write_csv("own.csv")
+    assert cli("gate", "fixed.toml", "--against", "main").status == 1
+    worse.with_columns(worse["prediction"].scatter(range(60), None)).write_csv("own.csv")
+    skipping = cli("gate", "fixed.toml", "--against", "main")
+    assert skipping.status == 2 and "left out" in skipping.err
+    assert "overwritten" in cli("run", "fixed.toml", "--save-predictions", "own.csv").err
+
+
+def test_a_search_benchmark_is_gated_on_the_queries_that_it_asks(cli):
+    def write_run(best):
+        lines = (f"q{q} Q0 d{d} 0 {int(d == best)} r\n" for q in range(10) for d in range(2))
+        Path("own.run").write_text("".join(lines))
+
+    Path("qrels.txt").write_text("".join(f"q{q} 0 d0 1\n" for q in range(20)))
+    Path("queries.csv").write_text("id,text\n" + "".join(f"q{q},words\n" for q in range(10)))
+    Path("search.toml").write_text(
+        '[data]\nsource = "queries.csv"\ngold = "qrels.txt"\ntask = "retrieval"\n'
+        '[protocol]\nmetrics = ["RR"]\n[systems.own]\npredictions = "own.run"\n'
+    )
+    write_run(0)
+    result = cli("run", "search.toml", "--record", "main", "--json").json
+    assert (result["rows"], result["estimates"][0]["value"]) == (10, 1)
+    write_run(1)
+    assert cli("gate", "search.toml", "--against", "main").status == 1
+    Path("own.run").write_text("broken")
+    assert cli("gate", "search.toml", "--against", "main").status == 3

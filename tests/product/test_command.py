@@ -194,3 +194,18 @@ def test_a_result_has_a_fingerprint_that_follows_its_data(evaluate):
         evaluate(x).to_dict()["about"]["fingerprints"] for x in (values, values, values[::-1])
     )
     assert first == again != other
+
+
+@pytest.mark.parametrize("command", ["score", "split", "audit", "rank", "raters"])
+def test_no_output_overwrites_the_input(cli, tmp_path, command):
+    path, rows = tmp_path / "rows.csv", "truth,prediction\n" + "0,1\n1,1\n" * 10
+    path.write_text(rows)
+    done = cli(command, path, "-o", tmp_path / "." / "rows.csv")
+    assert done.status == 2 and "overwritten" in done.err and path.read_text() == rows
+
+
+def test_init_leaves_a_feature_called_group_a_feature(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"group": list("AABB") * 10, "label": [0, 1] * 20}).write_csv("rows.csv")
+    cli("init", "rows.csv", "--truth", "label")
+    assert cli("split", "benchmark.toml").status == 0

@@ -9,20 +9,23 @@ from typing import Any, Unpack
 from goldbench.api.history import evaluation_of
 from goldbench.api.keywords import ScoreKeywords, sort_keywords
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import TASK_OPTIONS, Options
 from goldbench.history.checks import Floor
 from goldbench.history.evaluation import Evaluation
-from goldbench.history.gate import Rules, check_nothing_more_dropped, judge
+from goldbench.history.gate import Rules, check_nothing_more_dropped, crashes, judge
+from goldbench.history.pairing import has_scores
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
 from goldbench.readers.inputs import read_inputs
 from goldbench.report.gate import gate_result
-from goldbench.report.report import Report
+from goldbench.report.report import Report, inputs_of, result_of
 from goldbench.scoring.setup import set_up
 
 _OPTIONS = frozenset(option.name for option in fields(Options))
 _ANSWERS = ("prediction", "score", "probabilities")
+_RUNNING = ("jobs", "fresh", "resume")
 
 
 class GateFailed(AssertionError):
@@ -38,6 +41,8 @@ class GateKeywords(ScoreKeywords, total=False):
     require: str | Sequence[str] | None
     system: str | None
     jobs: int
+    fresh: bool
+    resume: bool
 
 
 def gate(
@@ -72,7 +77,7 @@ def gate(
         past = _read_past(against, given, new)
     new = _with_metrics(new, past)
     judgment = judge(new, past, rules)
-    if past and past.result and not new.result and "missing" not in given:
+    if past and past.result and "missing" not in given:
         check_nothing_more_dropped(judgment, past)
     result = gate_result(judgment)
     if past and past.result and isinstance(against, str) and not _is_file(against):
@@ -99,9 +104,7 @@ def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
         if not has_past and name in given:
             raise InputError(f"--{name} applies to a change. Pass --against, or leave it out.")
     for name in given.keys() & {"record", "raters", "stream", "scheduler"}:
-        raise InputError(
-            f"gb.gate does not take {name}. Pass it to gb.score, and gate that report."
-        )
+        raise InputError(f"A gate does not take --{name}. Leave it out, or pass it to `score`.")
     if "test" in given or not given.get("intervals", True):
         flag = "--test" if "test" in given else "--no-intervals"
         raise InputError(f"A gate is judged by the interval of the change. Leave {flag} out.")
@@ -145,14 +148,16 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
         return _scored(source, given)
     if _is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
-    if "jobs" in given:
-        raise InputError("--jobs applies to a benchmark file. Leave it out.")
+    for name in given.keys() & set(_RUNNING):
+        raise InputError(f"--{name} applies to a benchmark file. Leave it out.")
     inherited = {} if past is None else _inherited(past, given)
     prices = inherited.pop("cost", None)
     sources, options = sort_keywords("gate", {**inherited, **given})
     inputs = read_inputs(sources)
     if prices is not None:
         options = replace(options, cost=prices)
+    if "threshold" in inherited and not any(map(has_scores, inputs.systems)):
+        options = replace(options, threshold=None, best_threshold=None)
     label = str(given["data"]) if _is_file(given.get("data")) else "the new system"
     return Evaluation(label, inputs, options)
 
@@ -173,9 +178,9 @@ def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
     keywords = {name: value for name, value in given.items() if name != own}
     is_report = isinstance(source, Report)
     allowed = (
-        {"metrics", "margin", "level", "seed", "interval"}
+        {"metrics", "margin", "level", "seed", "interval", "missing"}
         if is_report
-        else {*_OPTIONS, "by", "jobs"}
+        else {*_OPTIONS, "by", *_RUNNING}
     )
     if stray := sorted(keywords.keys() - allowed):
         kind = "A report" if is_report else "A benchmark file"
@@ -185,14 +190,17 @@ def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
         return replace(made, options=replace(made.options, **keywords))
     from goldbench.api.run import run
 
-    return evaluation_of(run(source, **keywords), str(source))
+    report = run(source, **keywords)
+    if inputs_of(report) is None and crashes(report.findings):
+        return Evaluation(str(source), Inputs(Gold({}), ()), Options(), (), result_of(report))
+    return evaluation_of(report, str(source))
 
 
 def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evaluation:
     """Reads `against` just as the new system was read."""
     is_table = _is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
-        keywords = {name: value for name, value in given.items() if name in (*_OPTIONS, "jobs")}
+        keywords = {name: value for name, value in given.items() if name in (*_OPTIONS, *_RUNNING)}
         return _scored(against, {**keywords, "data": against})
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:

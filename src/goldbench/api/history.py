@@ -57,7 +57,7 @@ def evaluation_of(report: Report, label: str) -> "Evaluation":
     from goldbench.history.evaluation import Evaluation
 
     inputs, result = inputs_of(report), result_of(report)
-    if inputs is None or (result.command == "run" and not folds_of(report)):
+    if inputs is None:
         raise InputError(
             f"This report of `{result.command}` holds no predictions. Give one that score, "
             "compare, run or benchmark returned for one data set."

@@ -11,7 +11,7 @@ from goldbench.audits.raters.human import SUFFIX, add_humans
 from goldbench.core.errors import counted
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Comparison, Listing, Result
+from goldbench.core.result import Comparison, Finding, Listing, Result
 from goldbench.readers.ratings import read_ratings
 from goldbench.readers.sources import Sources
 from goldbench.report import verdict
@@ -29,8 +29,10 @@ def with_humans(
         stretch = math.sqrt(1 + overlap * len(folds) / len({fold.repeat for fold in folds}))
     said = verdict.sentences(result)
     result = add_humans(result, inputs, read_ratings(raters), options, stretch)
+    unsliced = Finding("humans-not-sliced", "info", "The comparison with humans is not sliced.")
     return replace(
         result,
+        findings=[*result.findings, *[unsliced] * bool(inputs.gold.by)],
         headline=" ".join([*said, _sentence(result)]),
         tables={**result.tables, "humans": _listing(result)},
     )

@@ -104,6 +104,14 @@ def benchmark(
     return _carried_out(plan, keywords)
 
 
+def files_named_by(file: str | os.PathLike[str]) -> list[Path]:
+    """The data and the predictions that a benchmark file reads."""
+    benchmark = read_benchmark(file)
+    named = [data.get(key) for data in benchmark.data for key in ("source", "gold", "test_data")]
+    named += [system.get("predictions") for system in benchmark.systems.values()]
+    return [benchmark.folder / name for name in named if isinstance(name, str | os.PathLike)]
+
+
 def _is_a_data_set(value: Any) -> bool:
     if isinstance(value, tuple):
         return len(value) == 2 and not isinstance(value[0], int | float)

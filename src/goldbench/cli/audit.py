@@ -74,7 +74,7 @@ def audit(
     file
         The labelled data. With --test-data, the training data.
     """
-    output.check()
+    output.check(file, where.test_data)
     given = {name: one for name, one in (vars(where) | vars(wanted)).items() if one is not None}
     report = api.audit(file, **given)
     finish(report, output)

@@ -1,7 +1,10 @@
 """The groups of flags that several commands share, and the showing of a report."""
 
+import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,6 +33,7 @@ def _no_flags(kind: object, given: str | list[str]) -> None:
 _FILE = Parameter(allow_leading_hyphen=True, validator=_no_flags)
 File = Annotated[str, _FILE]
 Files = Annotated[list[str], _FILE]
+Source = str | Path | list[str] | None
 
 
 @Parameter(name="*", group=_COLUMNS)
@@ -124,7 +128,8 @@ class Output:
     plot_format: Literal["svg", "png", "pdf"] | None = None
     """Form of those charts (svg)."""
 
-    def check(self) -> None:
+    def check(self, *sources: Source) -> None:
+        spare(self.output, *sources)
         if self.plots is None and self.plot_format is not None:
             raise InputError("--plot-format is for the charts of --plots. Add --plots FOLDER.")
         if self.plots is not None and self.plots.is_file():
@@ -160,6 +165,22 @@ class UsageLog:
     """Column of successes or ratings."""
     lower_is_better: bool = False
     """The outcome is a failure, a time or a cost."""
+
+
+def spare(targets: Iterable[Path | None], *sources: Source) -> None:
+    """Refuses to write over a file that the command reads."""
+    if not (present := [path for path in targets if path is not None and os.path.isfile(path)]):  # noqa: PTH113
+        return
+    names = [name for one in sources for name in (one if isinstance(one, list) else [one]) if name]
+    for name in [name for name in names if Path(name).suffix.lower() == ".toml"]:
+        from goldbench.api.run import files_named_by
+
+        names += files_named_by(name)
+    for target, name in product(present, filter(os.path.isfile, names)):
+        if target.samefile(name):
+            raise InputError(
+                f"{target} is read by this command, and would be overwritten. Name another file."
+            )
 
 
 def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dict[str, Any]:

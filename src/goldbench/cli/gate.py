@@ -29,6 +29,10 @@ class Gating:
     """Folder of the records (.goldbench)."""
     jobs: Annotated[int | None, Parameter(name=("--jobs", "-j"))] = None
     """Folds of a benchmark to run at once (1); -1 for one per core."""
+    fresh: bool | None = None
+    """Ignore the folds that earlier runs of a benchmark finished."""
+    resume: bool | None = None
+    """Also reuse answers that cannot be fingerprinted."""
 
 
 _NO_GATING = Gating()
@@ -52,7 +56,7 @@ def gate(
     file
         The new predictions, or a benchmark file.
     """
-    output.check()
+    output.check(file, gating.against, columns.gold, measuring.cost)
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(gating)}
     for role in ("prediction", "score"):
         if role in given:

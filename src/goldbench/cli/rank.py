@@ -43,7 +43,7 @@ def rank(
     encoding
         Text encoding, if the detected one is wrong.
     """
-    output.check()
+    output.check(file)
     report = api.rank(
         file,
         lower_is_better=lower_is_better,

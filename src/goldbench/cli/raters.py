@@ -57,7 +57,7 @@ def raters(file: File, /, *, flags: Flags = _NONE_GIVEN, output: Output = Output
     file
         The columns item, rater and rating; or a row per item and a column per rater.
     """
-    output.check()
+    output.check(file)
     if flags.consensus and flags.consensus.resolve() in map(Path.resolve, output.output):
         raise InputError(f"--consensus and -o both name {flags.consensus}. Give each its own file.")
     given = dict(vars(flags))

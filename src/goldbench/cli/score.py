@@ -35,7 +35,7 @@ def score(
     file
         The predictions, or - for standard input.
     """
-    output.check()
+    output.check(file, columns.gold, columns.raters, measuring.cost)
     given = keywords(columns, measuring, scale, recording)
     for role in ("prediction", "score"):
         if role in given:
@@ -66,7 +66,7 @@ def compare(
     files
         One file for each system, or one file with a --prediction or --score for each.
     """
-    output.check()
+    output.check(files, columns.gold, columns.raters, measuring.cost)
     given = keywords(columns, measuring, scale, recording, log)
     for role in ("prediction", "score"):
         if len(given.get(role, ())) == 1:

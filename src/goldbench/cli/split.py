@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from goldbench.api import split as api
+from goldbench.cli.common import spare
 from goldbench.core.options import Missing
 from goldbench.experiment import export
 from goldbench.report import formats
@@ -81,6 +82,7 @@ def split(
     output
         Write every row's fold to .csv, .tsv, .parquet or .json. Repeatable.
     """
+    spare(output or (), file)
     for path in output or ():
         (export if path.suffix.lower() in export.ENDINGS else formats).check_target(path)
     flags: dict[str, Any] = vars(columns) | vars(splitting)

@@ -120,6 +120,8 @@ def _units(data: Dataset) -> tuple[int, str]:
 def _need(data: Dataset, least: int, purpose: str, remedy: str) -> None:
     count, unit = _units(data)
     if count < least:
+        if name := data.used.get("group"):
+            remedy += f" If the column {quoted(name)} is only a feature, set group = false."
         raise InputError(f"{data.name} has {counted(count, unit)}, too few for {purpose}. {remedy}")
 
 

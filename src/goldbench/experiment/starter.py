@@ -30,6 +30,7 @@ _LEARNERS: dict[str | None, dict[str, tuple[str, str | None, str]]] = {
     },
 }
 _USUAL_FOLDS = 10
+_FEWEST_GROUPS = 10
 
 
 def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
@@ -103,6 +104,13 @@ def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | N
     if repeated:
         lines.append(
             f"group = {_text(repeated[0])}  # it repeats: its rows stay on one side of a split"
+        )
+    elif (named := table.find("group")) is not None:
+        many = len(named.keys().names) >= _FEWEST_GROUPS
+        lines.append(
+            f"group = {_text(named.name)}  # its rows stay on one side of a split"
+            if many
+            else 'group = false  # the column "group" is an ordinary feature'
         )
     else:
         lines.append('# group = "customer"  # rows that must stay on one side of a split')

@@ -7,22 +7,27 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, counted
 from goldbench.core.inputs import Inputs
+from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import as_frame
+from goldbench.readers.columns import Side
 from goldbench.readers.inputs import read_inputs
 from goldbench.readers.sources import Sources
 from goldbench.readers.text import read_bytes
 
 _IN_MEMORY = "in memory"
+_ITEM_ROLES = ("query", "image", "document")
 
 
 def as_content(output: Any, ids: pl.Series, id_name: str) -> pl.DataFrame:
@@ -66,6 +71,29 @@ def read_contents(contents: Mapping[str, pl.DataFrame], data: Dataset) -> Inputs
             else:
                 outputs[system] = Path(scratch, f"{place}-{name}")
                 outputs[system].write_bytes(content)
-        return read_inputs(
-            Sources(several=True, data=outputs, gold=data.gold_source, task=data.task)
-        )
+        sources = Sources(several=True, data=outputs, gold=data.gold_source, task=data.task)
+        return _only_asked(read_inputs(sources), data)
+
+
+def _only_asked(inputs: Inputs, data: Dataset) -> Inputs:
+    """The test set is the items of the source, though the gold may hold more."""
+    role = next((role for role in _ITEM_ROLES if role in inputs.gold.columns), "")
+    if not role or data.ids is None:
+        return inputs
+    asked, known = data.ids.names, inputs.gold.columns[role].keys().names
+    unasked = list(set(known).difference(asked))
+    if len(unasked) in (0, len(known)):
+        return inputs
+
+    def narrowed(side: Side) -> Side:
+        keys = side.columns[role].keys()
+        unwanted = np.flatnonzero(np.isin(keys.names, unasked))
+        return side.take(np.flatnonzero(~np.isin(keys.codes, unwanted)))
+
+    message = f"Left out: {counted(len(unasked), role)} of the gold that {data.name} does not list."
+    return replace(
+        inputs,
+        gold=narrowed(inputs.gold),
+        systems=tuple(map(narrowed, inputs.systems)),
+        findings=(*inputs.findings, Finding("gold-not-asked", "info", message)),
+    )

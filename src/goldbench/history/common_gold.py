@@ -32,8 +32,8 @@ def _check_same_kind(new: Evaluation, past: Evaluation) -> None:
     if bool(new.folds) != bool(past.folds):
         run, other = (new, past) if new.folds else (past, new)
         raise InputError(
-            f"{run.label} is a benchmark and {other.label} is one set of predictions, so they "
-            "cannot be paired. Gate a benchmark against a record of `goldbench run`."
+            f"{run.label} has folds and {other.label} has one test set, so they cannot be "
+            "paired. Gate a benchmark against a record of `goldbench run` with the same protocol."
         )
     if new.task is not past.task:
         raise InputError(

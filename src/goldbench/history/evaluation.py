@@ -1,5 +1,6 @@
 """A result together with all that is needed to score it again."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +10,12 @@ import numpy as np
 from goldbench.core.inputs import Fold, Inputs, Predictions
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Result
+from goldbench.core.result_json import plain
 from goldbench.history.fingerprints import CanonicalGold
 from goldbench.tasks.registry import choose_task
 from goldbench.tasks.task import Task
+
+_TEST_OPTIONS = ("cost", "prevalence", "relevance_level", "match", "iou", "scheme")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +25,23 @@ class Evaluation:
     inputs: Inputs
     options: Options
     folds: Sequence[Fold] = ()
-    """Of a benchmark, whose inputs are stacked fold after fold."""
+    """Of a benchmark that splits its data, whose inputs are stacked fold after fold."""
     result: Result | None = None
     """None where the inputs are read but not yet scored."""
     unkept: Sequence[str] = ()
     """Options that were the user's own code, which a record does not hold."""
+
+    @property
+    def is_benchmark(self) -> bool:
+        return self.result is not None and self.result.command == "run"
+
+    def settings(self) -> str:
+        """The options that belong to the test and not to a system, as JSON."""
+        assert self.result is not None
+        given = {name: getattr(self.options, name) for name in _TEST_OPTIONS}
+        given["positive"] = self.result.positive
+        stated = {k: getattr(v, "__name__", v) for k, v in given.items() if v is not None}
+        return json.dumps(plain(stated), sort_keys=True)
 
     @cached_property
     def task(self) -> Task:
@@ -34,7 +50,7 @@ class Evaluation:
     @cached_property
     def rivals(self) -> dict[str, Predictions]:
         """The systems by name, without the baseline that a benchmark adds."""
-        added = BASELINE if self.folds else None
+        added = BASELINE if self.is_benchmark else None
         return {one.system: one for one in self.inputs.systems if one.system != added}
 
     @cached_property

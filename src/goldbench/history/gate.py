@@ -45,7 +45,7 @@ def crashes(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
-    options, run = _options(new, rules.floors), new.result if new.folds else None
+    options, run = _options(new, rules.floors), new.result if new.is_benchmark else None
     if run and crashes(run.findings):
         broken = replace(run, command="gate")
         return Judgment(
@@ -76,7 +76,8 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
 def check_nothing_more_dropped(judgment: Judgment, past: Evaluation) -> None:
     """A record's `--missing drop` must not let a new system skip the rows that it finds hard."""
     assert past.result is not None
-    now, then = (one.about["missing"]["dropped"] for one in (judgment.result, past.result))
+    sides = (judgment.result, past.result)
+    now, then = (one.about.get("missing", {}).get("dropped", 0) for one in sides)
     if now > then:
         raise InputError(
             f"{counted(now, 'row')} would be left out for a gap, and {past.label} left out "

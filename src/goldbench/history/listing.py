@@ -1,10 +1,12 @@
 """The records of a store, and one metric's course through them, as results."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
@@ -101,6 +103,7 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
         tables={"trend": Listing(f"{newest.metric}, newest first (UTC)", rows, in_summary=True)},
         findings=[
             *_doubts(changes, len(records) - len(kept), kept),
+            *_changed_settings(lines),
             *reuse_findings(store, (record.gold for record in reversed(kept))),
         ],
         about={
@@ -162,13 +165,15 @@ def _curve(name: str, line: Sequence[_Point]) -> Curve:
 
 
 def _course(lines: dict[str, list[_Point]], records: int) -> str:
-    """Only values on the newest gold standard are set side by side."""
+    """Only values with the newest gold standard and settings are set side by side."""
     name, line = next(iter(lines.items()))
     last = line[-1]
     if len(lines) > 1:
         return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}."
-    start = max((i + 1 for i, p in enumerate(line) if p.record.gold != last.record.gold), default=0)
-    first, since = line[start], " since the gold standard changed" if start else ""
+    tests = [(point.record.gold, point.record.settings) for point in line]
+    start = max((i + 1 for i, test in enumerate(tests) if test != tests[-1]), default=0)
+    changed = "settings" if tests[start - 1][0] == tests[-1][0] else "gold standard"
+    first, since = line[start], f" since the {changed} changed" if start else ""
     if first is last or math.isnan(first.value + last.value):
         value = "undefined" if math.isnan(last.value) else f"{last.value:.4g}"
         return f"{last.metric} of {name} is {value} in {last.record.reference}."
@@ -176,6 +181,22 @@ def _course(lines: dict[str, list[_Point]], records: int) -> str:
         f"{last.metric} of {name} went from {first.value:.4g} to {last.value:.4g} over "
         f"{counted(len(line) - start, 'record')}{since}."
     )
+
+
+def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:
+    flags: set[str] = set()
+    places: dict[str, None] = {}
+    for earlier, later in (pair for line in lines.values() for pair in pairwise(line)):
+        if earlier.record.settings != later.record.settings:
+            a, b = (json.loads(point.record.settings) for point in (earlier, later))
+            flags |= {f"--{k.replace('_', '-')}" for k in a | b if a.get(k) != b.get(k)}
+            places[later.record.reference] = None
+    message = (
+        f"{' and '.join(sorted(flags))} changed at {listed(list(places))}. Values from before "
+        "and after may not mean the same."
+    )
+    found = Finding("settings-changed", "warning", message, None, {"records": list(places)})
+    return [found] if places else []
 
 
 def _doubts(changes: Sequence[str], skipped: int, kept: Sequence[Record]) -> list[Finding]:

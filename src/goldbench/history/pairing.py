@@ -7,6 +7,7 @@ from typing import Any
 
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs, Predictions
+from goldbench.core.labels import label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.history.common_gold import common_gold
@@ -16,7 +17,7 @@ from goldbench.scoring.folds import score_folds
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
 
-_CUT_OPTIONS = ("threshold", "best_threshold")
+_CUT_OPTIONS = ("threshold", "best_threshold", "box_format")
 """These belong to a system, and the other options to the test."""
 
 
@@ -43,8 +44,10 @@ class Trial:
         setup = set_up(self.inputs, self.options)
         if self.past is None or not self.past_cut:
             return setup
-        then = set_up(self.inputs, replace(self.options, **self.past_cut)).problem
-        if then.classes != setup.problem.classes:
+        before, now = self.inputs.systems
+        inputs = self.inputs if has_scores(now) else replace(self.inputs, systems=(before,))
+        then = set_up(inputs, replace(self.options, **self.past_cut)).problem
+        if then.classes != setup.problem.classes or len(then.items) != len(setup.problem.items):
             raise _cut_differs(self.past)
         systems = {**setup.problem.systems, self.past: then.systems[self.past]}
         return replace(setup, problem=replace(setup.problem, systems=systems))
@@ -99,9 +102,10 @@ def trials(
         before = replace(before, system=f"{called} (past)" if called == name else called)
         inputs = replace(new.inputs, gold=gold, systems=(before, fresh[name]))
         paired[name] = Trial(new, inputs, options, cut)
+        _check_positive(paired[name], past)
     lone = [name for name in fresh if name not in names]
     gone = [name for name in older if name not in names.values()]
-    if len(fresh) == 1 and not new.folds:
+    if len(fresh) == 1 and not new.is_benchmark:
         gone = []
     findings = [
         Finding("system-not-compared", "warning", f"{side.label} has no {listed(own)} to compare.")
@@ -109,6 +113,22 @@ def trials(
         if own
     ]
     return [*paired.values(), *(alone[name] for name in lone)], findings
+
+
+def has_scores(system: Predictions) -> bool:
+    return "score" in system.columns or bool(system.probabilities)
+
+
+def _check_positive(trial: Trial, past: Evaluation) -> None:
+    """A bare score does not say which class it is for, so it would be read backwards."""
+    then = None if past.result is None else past.result.positive
+    if then is None or "score" not in trial.inputs.systems[0].columns:
+        return
+    if label_key(now := trial.setup.problem.positive) != label_key(then):
+        raise InputError(
+            f"The scores of {past.label} are for the class {quoted(then)}, and the new ones are "
+            f"for {quoted(now)}. Give scores for the same class, or record the old system again."
+        )
 
 
 def _check_choice(system: str | None, sides: list[Evaluation]) -> None:
@@ -126,7 +146,7 @@ def _chosen(side: Evaluation, system: str | None) -> dict[str, Predictions]:
     if system in side.rivals:
         return {system: side.rivals[system]}
     # A benchmark's systems keep their names, and a lone file is named after anything.
-    if system is not None and (len(side.rivals) > 1 or side.folds):
+    if system is not None and (len(side.rivals) > 1 or side.is_benchmark):
         raise InputError(
             f"{side.label} has no system {quoted(system)}. "
             f"Choose one of {listed(list(side.rivals))}."

@@ -28,9 +28,10 @@ def regressions(trial: Trial) -> Regressions:
     old, new = problem.systems[trial.past], problem.systems[trial.system]
     before, after = problem.losses(old), problem.losses(new)
     items = _each_once(trial, len(before))
+    items = items[problem.winnable(old)[items]]
     was, now = before[items], after[items]
     wrong = np.concatenate([was[was > 0], now[now > 0]])
-    graded = bool((was == 0).mean() < _RARELY_RIGHT and len(np.unique(wrong)) > 1)
+    graded = bool((was == 0).sum() < _RARELY_RIGHT * len(was) and len(np.unique(wrong)) > 1)
     worse = now > was if graded else (was == 0) & (now > 0)
     better = now < was if graded else (was > 0) & (now == 0)
     found = items[worse]

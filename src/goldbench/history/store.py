@@ -48,6 +48,8 @@ class Record:
     gold: str
     metric: str
     """The deciding one."""
+    settings: str
+    """As JSON, the options that change what a metric means."""
 
     @property
     def reference(self) -> str:
@@ -116,7 +118,7 @@ class Store:
         assert result is not None
         answers = {system: gold.fingerprint_of(one) for system, one in evaluation.rivals.items()}
         facts = plain([*current_commit(), result.command, result.task, result.rows, result.level])
-        facts += [gold.fingerprint, next(iter(result.metrics))]
+        facts += [gold.fingerprint, next(iter(result.metrics)), evaluation.settings()]
         estimates = [
             (one.metric, one.system, result.metrics[one.metric], one.value, one.low, one.high)
             for one in result.estimates

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, NoRowsError, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.metric import Metric
@@ -76,6 +76,10 @@ class Problem(Generic[R]):
     def losses(self, rows: R) -> Floats:
         """How wrong each item is, with 0 for right: it ranks the worst errors."""
         raise NotImplementedError
+
+    def winnable(self, rows: R) -> Bools:
+        """The items on which one system can do better than another."""
+        return np.ones(len(rows), dtype=bool)
 
     def describe(self, rows: R, items: Ints) -> Mapping[str, Sequence[Any]]:
         """Columns that show these items to a reader, such as `truth` and `prediction`."""

@@ -5,12 +5,15 @@ is tried as a path or a module, so `import helper`, `source("util.R")` and `open
 are all followed. A wrong guess only costs a needless rerun.
 """
 
+import ast
 import hashlib
 import os
 import re
 import sys
 import sysconfig
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -108,11 +111,23 @@ def _mentioned_in(path: Path, roots: Sequence[Path]) -> Iterator[Path]:
     except OSError:
         return
     if "\0" not in text:
-        words = _WORD.findall(text)
+        words, strings, levels = _WORD.findall(text), _QUOTED.findall(text), 1
         if suffix == ".py":
-            words = _WORD.findall(" ".join(re.findall(r"(?m)\b(?:from|import) .*$", text)))
-        strings = _QUOTED.findall(text)
-        yield from _candidates({*words, *strings}, strings, suffix, [path.parent, *roots])
+            # A script for another version of Python may not parse; then every word is tried.
+            with suppress(SyntaxError, ValueError, RecursionError):
+                words, levels = _imports(text)
+        near = list(path.absolute().parents)[:levels]
+        yield from _candidates({*words, *strings}, strings, suffix, [*near, *roots])
+
+
+def _imports(code: str) -> tuple[list[str], int]:
+    """The modules that may be imported, and how many folders up relative imports reach."""
+    with warnings.catch_warnings(action="ignore"):
+        nodes = list(ast.walk(ast.parse(code.removeprefix("\ufeff"))))
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    froms = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [f"{node.module or ''}.{alias.name}" for node in froms for alias in node.names]
+    return names, max([1, *(node.level for node in froms)])
 
 
 def _candidates(
@@ -130,12 +145,13 @@ def _candidates(
 
 
 def _modules(word: str, suffix: str, root: Path) -> Iterator[Path]:
-    dotted = word.strip(".").partition(":")[0]
-    top = dotted.partition(".")[0]
-    files = (root / f"{name}{suffix}" for name in (word, top, dotted.replace(".", "/")))
-    yield from filter(_size, files)
-    if top and os.path.isfile(root / top / "__init__.py"):  # noqa: PTH113
-        yield root / top
+    """Each step of a dotted name may be a file, a package, or a bare folder on the way."""
+    steps = word.strip(".").partition(":")[0].split(".")
+    names = ["/".join(steps[:count]) for count in range(1, len(steps) + 1) if all(steps[:count])]
+    yield from filter(_size, (root / f"{name}{suffix}" for name in (word, *names)))
+    for name in names:
+        if os.path.isfile(root / name / "__init__.py"):  # noqa: PTH113
+            yield root / name
 
 
 def _is_folder(path: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
@@ -45,9 +45,10 @@ class Retrieval(Problem[Queries]):
         return Details(curves, {"per_query": Listing("Each query", listed)})
 
     def losses(self, rows: Queries) -> Floats:
-        # No system can do better on a query that has nothing to find.
-        winnable = rows.ranking.judgments.relevant[rows.positions] > 0
-        return np.where(winnable, 1 - self.deciding.function(rows), 0.0)
+        return np.where(self.winnable(rows), 1 - self.deciding.function(rows), 0.0)
+
+    def winnable(self, rows: Queries) -> Bools:
+        return np.asarray(rows.ranking.judgments.relevant[rows.positions] > 0)
 
     def describe(self, rows: Queries, items: Ints) -> Mapping[str, Sequence[Any]]:
         run, at = rows.ranking, rows.positions[items]
