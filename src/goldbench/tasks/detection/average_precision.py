@@ -1,7 +1,7 @@
 """COCO's average precision and recall, as credit that each box earns.
 
-A class's AP is its boxes' total credit over its number of gold boxes. A box's credit is the
-derivative of that total by the box's weight, so re-weighting the images' sums follows AP to first
+A class's AP is its boxes' total credit over its number of gold boxes. A box's credit is about
+what that total loses without the box, so re-weighting the images' sums follows AP to first
 order, and no replicate sorts or matches anything again.
 
 On few boxes AP runs high, often by more than its standard error: interpolation keeps the luckiest
@@ -84,7 +84,10 @@ class Contest:
 
     def credits(self) -> Floats:
         """Any box dilutes the precision at each hit from itself down; a hit also adds to it."""
-        step = self._hit * self.weights / self._called
+        # Dividing by the other boxes gives the change on leaving one out. The derivative, which
+        # divides by all, understates the variance of a short ranking.
+        one = self.weights.mean() if len(self.weights) else 1.0
+        step = self._hit * self.weights / np.maximum(self._called - one, one)
         adds, dilutes = _from_the_end(step), _from_the_end(step * self._precision)
         credit = self._hit * (self._precision + adds) - (self.fates != IGNORED) * dilutes
         return np.asarray(credit.mean(axis=0))
