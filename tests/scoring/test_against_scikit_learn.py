@@ -165,3 +165,20 @@ def test_clustering(draw):
         "purity": sk.cluster.contingency_matrix(truth, found).max(axis=0).sum() / size,
     }
     check(wanted, truth, found, task="clustering")
+
+
+@pytest.mark.parametrize("pattern", ["random", "sorted", "cycle", "ties"])
+@pytest.mark.parametrize("count", [250_000, 250_001])
+def test_the_median_of_many_rows_is_exact(pattern, count):
+    errors = np.random.default_rng(0).exponential(size=count)
+    errors = {
+        "random": errors,
+        "sorted": np.sort(errors),
+        "cycle": errors + np.arange(count) % 3,
+        "ties": errors.round(),
+    }[pattern]
+    found = gb.score(np.full(count, 0.5), errors + 0.5, metrics="median_ae")["median_ae"]
+    assert found.value == pytest.approx(np.median(errors), rel=1e-12)
+    if pattern != "ties":
+        ends = np.quantile(errors, 0.5 + np.array([-0.98, 0.98]) / np.sqrt(count))
+        assert found.high - found.low == pytest.approx(ends[1] - ends[0], rel=0.2)

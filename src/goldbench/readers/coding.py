@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from goldbench.core.labels import MISSING, Labels, label_key, label_name
+from goldbench.core.parallel import chunks
 from goldbench.readers.array_column import code_type
 from goldbench.readers.numerals import PADDING, computed
 
@@ -62,7 +63,9 @@ def coded(positions: NDArray[Any], names: pl.Series) -> Labels:
     used = ordered.filter(pl.col("code").is_first_distinct())["name"]
     table = np.full(len(names) + 1, MISSING, code_type(len(used)))
     table[ordered["distinct"].to_numpy()] = ordered["code"].to_numpy()
-    return Labels(table.take(positions), tuple(used.to_list()))
+    # NumPy widens the positions first, which in chunks stays in cache.
+    codes = np.concatenate([table.take(positions[part]) for part in chunks(len(positions))])
+    return Labels(codes, tuple(used.to_list()))
 
 
 def _position_among(distinct: pl.Series) -> Callable[[pl.Expr], pl.Expr]:

@@ -60,9 +60,13 @@ def _refuse_repeated_header(columns: Sequence[TextColumn], header: Sequence[str]
         return
     names = [written.strip(PADDING) for _, written in named]
     lowered = sorted(name.lower() for name in names)
+    # Lengths are at hand without reading the text, and rule out nearly every row.
+    last = named[-1][0].cells
+    shortest, longest = min(map(len, names)), max(len(text.encode()) for _, text in named)
     rows = computed(
-        named[-1][0].cells, lambda cell: cell.str.contains_any(names, ascii_case_insensitive=True)
+        last, lambda cell: cell.str.len_bytes().is_between(shortest, longest)
     ).arg_true()
+    rows = rows.filter(last.gather(rows).str.contains_any(names, ascii_case_insensitive=True))
     if not len(rows):
         return
     cells = (

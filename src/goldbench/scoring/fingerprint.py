@@ -29,6 +29,10 @@ def fingerprint(gold: Gold, task: Task) -> str:
         if (column.kind == "real" and not task.aligned) or role in {"weight", *task.numeric}:
             digest.update(np.ascontiguousarray(column.numbers(), "<f8").data)
             continue
+        if not task.aligned:
+            # Ids of documents are mostly distinct, and slow to turn into labels.
+            digest.update(column.series().cast(str).to_frame(role).write_csv().encode())
+            continue
         labels = column.labels()
         digest.update(json.dumps([role, labels.names]).encode())
         digest.update(labels.codes.astype("<i1" if len(labels.names) < 128 else "<i4").data)

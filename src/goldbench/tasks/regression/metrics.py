@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Bools, Floats, ratio
+from goldbench.core.arrays import Bools, Floats, Ints, ratio
 from goldbench.core.metric import HIGH, LOW
+from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.rows import Rows
 from goldbench.core.sorting import ascending, order_of
 from goldbench.core.tally import Buckets, Tally
@@ -18,6 +19,7 @@ from goldbench.tasks.catalogue import Catalogue
 CATALOGUE = Catalogue()
 
 _MOST_QUANTILES = 4097
+_SAMPLED = 100_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -128,6 +130,41 @@ class Quantiles(NamedTuple):
     values: Floats
 
 
+def _spaced(count: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, _MOST_QUANTILES)).round().astype(np.intp)
+
+
+def _unweighted_quantiles(rows: Predicted) -> Quantiles:
+    """Exact around the median. Of many rows only the middle is sorted, and the rest is sampled."""
+    count, step = len(rows), len(rows) // _SAMPLED + 1
+    sample = ascending(np.abs(rows.predicted[::step] - rows.truth[::step]))
+    below, middle = (0, sample) if step == 1 else _middle(rows, sample)
+    median = middle[(count - 1) // 2 - below] / 2 + middle[count // 2 - below] / 2
+    share = (below + np.searchsorted(middle, median, "right")) / count
+    kept, rough = _spaced(len(middle)), _spaced(len(sample))
+    exact, sampled = (below + kept + 0.5) / count, (rough + 0.5) / len(sample)
+    under, over = sampled < below / count, sampled > (below + len(middle)) / count
+    levels = np.concatenate([sampled[under], exact, sampled[over]])
+    values = np.concatenate([sample[rough[under]], middle[kept], sample[rough[over]]])
+    return Quantiles(median, float(share), levels, np.sort(values))
+
+
+def _middle(rows: Predicted, sample: Floats) -> tuple[int, Floats]:
+    """How many errors lie below a stretch that holds the median, and that stretch in order."""
+    low, high = sample[(len(sample) * np.array([0.48, 0.52])).astype(np.intp)]
+
+    def split(chunk: slice) -> tuple[int, Floats]:
+        misses = rows.take(chunk).misses
+        return int(np.count_nonzero(misses < low)), misses[(misses >= low) & (misses <= high)]
+
+    counts, parts = zip(*in_threads(split, chunks(len(rows))), strict=True)
+    below, middle = sum(counts), np.concatenate(parts)
+    if below < 0.49 * len(rows) and below + len(middle) > 0.51 * len(rows):
+        return below, ascending(middle)
+    # Rows that come in a cycle have misled the sample.
+    return 0, ascending(rows.misses)
+
+
 class MedianSplit(Sketched):
     """Cells: the weight of all rows, and of those whose error is at most the median."""
 
@@ -135,13 +172,9 @@ class MedianSplit(Sketched):
 
     @classmethod
     def frame_for(cls, rows: Predicted, focus: Callable[..., Any] | None) -> Quantiles:
-        misses, count = rows.misses, len(rows)
-        kept = np.linspace(0, count - 1, min(count, _MOST_QUANTILES)).round().astype(np.intp)
         if rows.weights is None:
-            misses = ascending(misses)
-            median = misses[(count - 1) // 2] / 2 + misses[count // 2] / 2
-            share = np.searchsorted(misses, median, "right") / count
-            return Quantiles(median, float(share), (kept + 0.5) / count, misses[kept])
+            return _unweighted_quantiles(rows)
+        misses, kept = rows.misses, _spaced(len(rows))
         order = order_of(misses)
         misses, weights = misses[order], rows.weights[order] / rows.weights.sum()
         reached = np.cumsum(weights)
