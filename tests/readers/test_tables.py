@@ -12,7 +12,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import goldbench as gb
 from goldbench.core.errors import InputError
+from goldbench.readers import delimited
 from goldbench.readers.tables import read_table
 from goldbench.readers.text import read_text
 
@@ -284,3 +286,32 @@ def test_random_tables_in_every_dialect_read_back(saved, seed):
     assert list(table.column(names[0]).texts()) == [word for word, _ in rows]
     expected = np.array([number for _, number in rows], float)
     assert np.array_equal(table.column(names[1]).numbers(), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "",
+        "a,\n",
+        "a,n/a\n",
+        "a,inf\n",
+        "\n",
+        "a, 0.25\n",
+        "c,25%\n",
+        "truth,score\n",
+        "Total,10\n",
+        "a\n",
+    ],
+)
+def test_the_short_cut_for_clean_files_changes_nothing(tmp_path, monkeypatch, ending):
+    path = tmp_path / "rows.csv"
+    path.write_text("truth,score\n" + "a,0.75\nb,2.5e-1\n" * 10 + ending)
+
+    def outcome(least_bytes):
+        monkeypatch.setattr(delimited, "_WORTH_TRYING_CLEAN", least_bytes)
+        try:
+            return gb.score(data=path, positive="a").to_dict()
+        except gb.InputError as error:
+            return str(error)
+
+    assert outcome(0) == outcome(10**9)

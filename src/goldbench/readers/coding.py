@@ -70,6 +70,12 @@ def coded(positions: NDArray[Any], names: pl.Series) -> Labels:
 
 def _position_among(distinct: pl.Series) -> Callable[[pl.Expr], pl.Expr]:
     count = len(distinct)
+    if count == 2:
+        # Two comparisons are quicker than hashing.
+        return lambda cell: (
+            (other := (cell != distinct[0]).cast(pl.UInt8))
+            + other * (cell != distinct[1]).cast(pl.UInt8)
+        ).fill_null(count)
     if 0 < count <= _FEW:
         physical = pl.UInt8 if count < 255 else pl.UInt16
         return lambda cell: (

@@ -16,10 +16,13 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.readers.dialects import Dialect, find_dialect, quotes_are_regular, rows_of
 from goldbench.readers.layout import Grid, filled, lone_table, skipped_titles, table_of
 from goldbench.readers.limits import check_columns, check_lines
+from goldbench.readers.names import is_score_like
 from goldbench.readers.numerals import computed
+from goldbench.readers.stray_rows import may_end_in_totals
 from goldbench.readers.table import Table
 
 _NO_SEPARATOR = "\x1f"
+_WORTH_TRYING_CLEAN = 2**20
 
 
 def read_delimited(data: bytes, label: str, *, tabular: bool) -> Table:
@@ -40,7 +43,8 @@ def read_delimited(data: bytes, label: str, *, tabular: bool) -> Table:
         findings=skipped_titles(dialect.above, label),
     )
     start = _line_start(data, dialect.header_end)
-    return table_of(_regular(data, start, grid) or _irregular(data[start:].decode(), grid))
+    read = _clean(data, start, grid) or _regular(data, start, grid)
+    return table_of(read or _irregular(data[start:].decode(), grid))
 
 
 def text_frame(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame:
@@ -67,24 +71,44 @@ def _has_row_names(data: bytes, dialect: Dialect) -> bool:
     )
 
 
+def _clean(data: bytes, start: int, grid: Grid) -> Grid | None:
+    """A large file with no gap, quote or stray row, whose scores can skip being text."""
+    kinds = [pl.Float64 if is_score_like(name) else pl.String for name in grid.header]
+    worth = len(data) > _WORTH_TRYING_CLEAN and pl.Float64 in kinds
+    if not worth or grid.separator != "," or data.find(b'"', start) >= 0:
+        return None
+    body = _read(data, grid, kinds, quotes=False)
+    if body is None or any(cells.has_nulls() for cells in body) or may_end_in_totals(body):
+        return None
+    finite = all(cells.is_finite().all() for cells in body if cells.dtype == pl.Float64)
+    return replace(grid, body=body) if finite else None
+
+
+def _read(
+    data: bytes, grid: Grid, kinds: Sequence[type[pl.DataType]], *, quotes: bool
+) -> pl.DataFrame | None:
+    assert isinstance(grid.lines, int)
+    try:
+        return pl.read_csv(
+            data,
+            has_header=False,
+            separator=grid.separator,
+            quote_char='"' if quotes else None,
+            skip_lines=grid.lines - 1,
+            schema={str(at): kind for at, kind in enumerate(kinds)},
+            raise_if_empty=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
 def _regular(data: bytes, start: int, grid: Grid) -> Grid | None:
     """None unless every row is complete and its quotes are in order."""
     separator, width = grid.separator, len(grid.header)
     quotes = data.find(b'"', start) >= 0
     if separator == " " or (quotes and not quotes_are_regular(data, separator)):
         return None
-    assert isinstance(grid.lines, int)
-    try:
-        body = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            quote_char='"' if quotes else None,
-            skip_lines=grid.lines - 1,
-            schema={str(at): pl.String for at in range(width)},
-            raise_if_empty=False,
-        )
-    except pl.exceptions.PolarsError:
+    if (body := _read(data, grid, [pl.String] * width, quotes=quotes)) is None:
         return None
 
     # Polars fills a short row with nulls, so where a row ends in one the separators are counted.

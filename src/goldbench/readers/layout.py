@@ -12,7 +12,9 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.inputs import Column
 from goldbench.core.result import Finding
+from goldbench.readers.array_column import ArrayColumn
 from goldbench.readers.cells import GAP_WORDS
 from goldbench.readers.coding import distinct_cells
 from goldbench.readers.names import is_usual, shown
@@ -33,7 +35,7 @@ _RULE = re.compile(r"\s*:?[-=+]{3,}:?\s*")
 
 @dataclass(frozen=True, kw_only=True)
 class Grid:
-    """The cells below a header, as text."""
+    """The cells below a header, as text. In a file that needs no cleaning, scores are floats."""
 
     label: str
     form: Literal["text", "workbook"]
@@ -102,23 +104,24 @@ def table_of(grid: Grid) -> Table:
             f"{grid.label} starts with the numbers {listed(header, 3)}, so it has no header. "
             "Add a first line with the columns' names."
         )
-    grid = _without_empty_rows(grid)
+    clean = pl.Float64 in grid.body.dtypes
+    grid = grid if clean else _without_empty_rows(grid)
     unnamed = [_UNNAMED.fullmatch(name) is not None for name in header]
     used = [
         at for at, cells in enumerate(grid.body) if not (unnamed[at] and are_blank(cells).all())
     ]
-    convention = Convention(grid.separator, grid.body)
-    origin = grid.origin
-    columns = [
-        TextColumn(
-            grid.body.to_series(at),
-            f"column {at + 1}" if unnamed[at] else header[at],
-            origin,
-            convention,
-        )
-        for at in used
-    ]
-    refuse_stray_rows(columns, [grid.header[at] for at in used])
+    convention = Convention(grid.separator, grid.body.select(pl.selectors.string()))
+
+    def column(at: int) -> Column:
+        cells, name = grid.body.to_series(at), f"column {at + 1}" if unnamed[at] else header[at]
+        if cells.dtype == pl.Float64:
+            return ArrayColumn(cells.to_numpy(), name, grid.origin)
+        return TextColumn(cells, name, grid.origin, convention)
+
+    columns = [column(at) for at in used]
+    if not clean:
+        texts = [one for one in columns if isinstance(one, TextColumn)]
+        refuse_stray_rows(texts, [grid.header[at] for at in used])
     index = columns[0] if len(used) > 1 and unnamed[used[0]] else None
     return _table(grid, columns if index is None else columns[1:], index)
 
@@ -150,7 +153,7 @@ def lone_table(grid: Grid, *, header_expected: bool) -> Table:
     return _table(replace(grid, findings=findings), [column], None)
 
 
-def _table(grid: Grid, columns: list[TextColumn], index: TextColumn | None) -> Table:
+def _table(grid: Grid, columns: list[Column], index: Column | None) -> Table:
     return Table(
         label=grid.label,
         names=tuple(column.name for column in columns),

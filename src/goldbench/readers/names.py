@@ -50,5 +50,11 @@ def is_usual(name: str) -> bool:
     return len(name) < 100 and folded(name) in _ALL_USUAL
 
 
+def is_score_like(name: str) -> bool:
+    """Whether a column of this name holds measures, whose spelling can never matter."""
+    key = folded(name)
+    return key.startswith("prob_") or any(key in tier for tier in USUAL["score"])
+
+
 def is_id_like(name: str) -> bool:
     return _ID_LIKE.search(name) is not None

@@ -36,6 +36,11 @@ def refuse_stray_rows(columns: Sequence[TextColumn], header: Sequence[str]) -> N
             _refuse_totals(columns, row)
 
 
+def may_end_in_totals(body: pl.DataFrame) -> bool:
+    cells = (cell for row in body.tail(_LAST_ROWS).iter_rows() for cell in row)
+    return any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip(PADDING)) for cell in cells)
+
+
 def _cell(column: TextColumn, row: int) -> str:
     return str(column.cells[row] or "").strip(PADDING)
 

@@ -11,6 +11,7 @@ from goldbench.core.inputs import Column, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.inference.units import Units
+from goldbench.tasks.regression import median  # noqa: F401 - it declares its metric
 from goldbench.tasks.regression.metrics import CATALOGUE, Errors, Predicted
 from goldbench.tasks.regression.residuals import residual_curves
 from goldbench.tasks.task import Details, Problem, Task, answer_column, weights_of
