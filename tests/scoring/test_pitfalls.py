@@ -215,3 +215,8 @@ def test_a_named_interval_serves_for_the_difference():
 def test_a_malformed_range_is_refused():
     with pytest.raises(gb.InputError, match="range"):
         gb.metric(matthews_corrcoef, range=1)
+
+
+def test_a_far_end_does_not_round_the_value_away():
+    report = gb.score([1, 2.5, 3, 4, 7], [1.2, 2, 3, 4, 5], metrics="r2")
+    assert report["r2"].low < -100 and f"{report['r2'].value:.2f} [" in str(report)

@@ -146,7 +146,7 @@ def test_accumulators_merge_to_the_whole(rows, size):
 
 
 def test_an_accumulator_refuses_what_it_cannot_merge():
-    with pytest.raises(gb.InputError, match="different keywords"):
+    with pytest.raises(gb.InputError, match="same keywords"):
         gb.Accumulator(threshold=0.3).merge(gb.Accumulator())
     with pytest.raises(gb.InputError, match="differ in their columns"):
         gb.Accumulator().update([0, 1], [0, 0]).update([0, 1], score=[0.1, 0.9]).report()
@@ -202,3 +202,13 @@ def test_the_first_part_does_not_speak_for_the_whole(tmp_path):
     report = gb.score(data=folder, stream=True, task="regression")
     assert report["mae"].value == pytest.approx(0.5)
     assert "prediction-equals-truth" not in {finding.code for finding in report.findings}
+
+
+def test_an_accumulator_takes_batches_as_they_come():
+    seen = gb.Accumulator().update([], []).update([0, 1], {"a": [0, 1], "b": [1, 0]})
+    report = seen.update([0, 1], {"b": [1, 0], "a": [0, 1]}).report()
+    assert [report["accuracy", name].value for name in "ab"] == [1, 0]
+    with pytest.raises(gb.InputError, match="seen together"):
+        gb.Accumulator().update([[(0, 3, "A")]], [[(5, 9, "A")]])
+    with pytest.raises(gb.InputError, match="lists in some batches"):
+        gb.Accumulator(task="text").update(["a"], ["a"]).update([["a", "b"]], ["b"]).report()

@@ -236,3 +236,10 @@ def test_long_numbers_match_by_their_digits():
     gold = ["9007199254740993", "9007199254740993", "100,000,000,000,000,000,001", "1e20"]
     given = ["9007199254740992", "9007199254740993.0", "100000000000000000001", "1" + "0" * 20]
     assert gb.score(gold, given, task="text", match="numeric")["success_rate"].value == 0.75
+
+
+def test_normalising_does_not_run_digits_together():
+    report = gb.score(
+        ["3/4", "2:30", "3/4."], ["34", "230", "3/4"], task="text", match="normalised"
+    )
+    assert report["success_rate"].value == pytest.approx(1 / 3)

@@ -1,5 +1,6 @@
 """Scoring batch by batch, in a training loop or on the workers of a Spark or Ray job."""
 
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
@@ -11,6 +12,7 @@ from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.streaming.result import result_of_summary
 from goldbench.scoring.streaming.summary import Summary, check_options, stacked, with_dropped
+from goldbench.tasks.registry import task_named
 
 HELD_CELLS = 2**21
 _HELD_BATCHES = 256
@@ -47,6 +49,8 @@ class Accumulator:
         group: Any = None,
     ) -> Self:
         """Adds a batch. A dict such as `{"old": a, "new": b}` holds systems to compare."""
+        if isinstance(truth, Sized) and not len(truth):
+            return self
         batch = replace(
             self._sources,
             several=isinstance(prediction, dict) or isinstance(score, dict),
@@ -57,15 +61,21 @@ class Accumulator:
             weight=weight,
             group=group,
         )
+        inputs = read_inputs(batch)
+        if inputs.task is not None and not task_named(inputs.task).aligned:
+            raise InputError(
+                f"gb.Accumulator does not take {inputs.task}, whose items must be seen together. "
+                "Gather the batches in one list, and pass that to gb.score."
+            )
         # Stacking copies the batch, whose buffers the caller may be about to reuse.
-        self._hold(stacked([read_inputs(batch)]))
+        self._hold(stacked([inputs]))
         return self
 
     def merge(self, other: "Accumulator") -> Self:
         """Adds the rows that another has seen, and leaves it as it was."""
-        if repr(other._options) != repr(self._options):
+        if not isinstance(other, Accumulator) or repr(other._options) != repr(self._options):
             raise InputError(
-                "Accumulators with different keywords cannot be merged. Make them alike."
+                "Only accumulators with the same keywords can be merged. Make them alike."
             )
         theirs, held = other._summary, list(other._held)
         if theirs is not None:

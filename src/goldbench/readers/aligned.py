@@ -100,6 +100,7 @@ class _Reading:
         if tables[0] is None:
             raise InputError("There is no truth. Pass it first, or pass a file or frame as data=.")
         elsewhere = "" if sources.gold is not None else ", or give its file with --gold"
+        elsewhere += ". For judgments, pass --task retrieval" * ("relevance" in tables[0])
         raise InputError(
             f"{tables[0].label} has no column of truth. {tables[0].contents()}\n"
             f"Name the column with --truth{elsewhere}."

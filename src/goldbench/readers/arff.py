@@ -16,6 +16,7 @@ from goldbench.readers.table import Table
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|,)\s*((?:[0-9]+\s+)?(?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)")
+_COMMENT = re.compile(rf"({_QUOTED})|\s+%.*")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -67,6 +68,8 @@ def _attribute(line: str, place: str) -> _Attribute:
 
 
 def _row(line: str, attributes: list[_Attribute], label: str, at: int) -> list[str | None]:
+    if "%" in line:
+        line = _COMMENT.sub(r"\1", line)
     if line.startswith("{") and line.endswith("}"):
         row = [attribute.unlisted for attribute in attributes]
         for cell in filter(None, _CELL.findall(line[1:-1])):

@@ -80,8 +80,10 @@ def _clean(data: bytes, start: int, grid: Grid) -> Grid | None:
     body = _read(data, grid, kinds, quotes=False)
     if body is None or any(cells.has_nulls() for cells in body) or may_end_in_totals(body):
         return None
-    finite = all(cells.is_finite().all() for cells in body if cells.dtype == pl.Float64)
-    return replace(grid, body=body) if finite else None
+    # Whole numbers may be ids, whose digits matter.
+    scores = [cells for cells in body if cells.dtype == pl.Float64]
+    usable = all(one.is_finite().all() and (one.head(1000) % 1 != 0).any() for one in scores)
+    return replace(grid, body=body) if usable else None
 
 
 def _read(

@@ -120,8 +120,11 @@ def _from_columns(columns: Mapping[Any, Any], origin: Origin) -> Table:
 def _from_pandas(frame: Any, origin: Origin) -> Table:
     named = list(frame.items())
     index = frame.index
-    if isinstance(index.name, str) and is_id_like(index.name) and index.name not in frame.columns:
-        named.append((index.name, index))
+    named += [
+        (name, index.get_level_values(level))
+        for level, name in enumerate(index.names)
+        if isinstance(name, str) and is_id_like(name) and name not in frame.columns
+    ]
     names = [name for name, _ in named]
     table = _table(names, [series for _, series in named], len(frame), origin)
     coded = [shown(name) for name, series in named if series.dtype.name == "category"]

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, quoted
+from goldbench.readers.columns import as_column
 from goldbench.readers.frames import from_memory, from_polars, from_records
 from goldbench.readers.limits import check_columns, check_lines, check_nesting
-from goldbench.readers.names import is_usual
+from goldbench.readers.names import is_id_like, is_usual
 from goldbench.readers.origins import Origin
 from goldbench.readers.table import LONE_COLUMN, Table
 
@@ -115,18 +117,31 @@ def _from_document(value: Any, label: str) -> Table:
         isinstance(row, list) and len(row) == len(lists["columns"]) for row in lists["data"]
     ):
         names = list(map(str, lists["columns"]))
-        return from_records([dict(zip(names, row, strict=True)) for row in lists["data"]], origin)
+        by_row = [dict(zip(names, row, strict=True)) for row in lists["data"]]
+        return _keyed(by_row, lists.get("index", ()), origin)
     if len(lists) == len(value) and (known or _are_long_and_equal(list(lists.values()))):
         return from_memory(value, label)
     if value and all(isinstance(cells, dict) for cells in value.values()):
         if known or all(key.isdecimal() for key in next(iter(value.values()))):
             rows = dict.fromkeys(key for cells in value.values() for key in cells)
             by_row = [{name: cells.get(row) for name, cells in value.items()} for row in rows]
-            return from_records(by_row, origin)
+            return _keyed(by_row, list(rows), origin)
         return from_records([{"id": key, **record} for key, record in value.items()], origin)
     if known:
         return from_records([value], origin)
     return from_records([{"id": key, LONE_COLUMN: cell} for key, cell in value.items()], origin)
+
+
+def _keyed(records: list[dict[str, Any]], keys: Sequence[Any], origin: Origin) -> Table:
+    """pandas' index: names serve as ids, and row numbers only to notice another order."""
+    table, names = from_records(records, origin), list(map(str, keys))
+    if len(names) != len(records) or any(map(is_id_like, table.names)):
+        return table
+    if all(map(str.isdecimal, names)):
+        return replace(table, index=as_column(names, "index", origin))
+    return from_records(
+        [{"id": key, **one} for key, one in zip(names, records, strict=True)], origin
+    )
 
 
 def _are_long_and_equal(lists: list[list[Any]]) -> bool:

@@ -67,6 +67,9 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
     # One less than is typical, because an index column has no name.
     enough = max(min(2, max(counts)), median_low(counts[len(counts) // 2 :]) - 1, 1)
     first = next((at for at, row in enumerate(cells) if len(row) >= enough), 0)
+    if first == 1 and len(rows[0]) == 2 and cells[0] and not rows[0][0].strip():
+        # An unnamed index beside a single column.
+        first = 0 if is_usual(cells[0][0]) or is_numeral(rows[1][0]) else first
     known = [len({cell for cell in row if is_usual(cell)}) for row in cells]
     for at, row in enumerate(cells):
         if at < first:

@@ -109,7 +109,7 @@ def _refuse_units(columns: Sequence[TextColumn]) -> None:
     column, text = (above_numbers or words)[0]
     raise InputError(
         f"{column.place(0)} holds {quoted(text)}, and the row looks like units or a second "
-        "header.\nDelete that row, so that the data starts right below the header."
+        "header.\nDelete that row or, if it is an example, move it further down."
     )
 
 
@@ -134,8 +134,9 @@ def _refuse_totals(columns: Sequence[TextColumn], last: int) -> None:
         among_numbers = _are_numerals(column.cells.head(min(last, _SAMPLE)))
         word = folded(text)
         plain = word.startswith(("total", "grand", "std")) or word.endswith("rank")
-        opens_row = column is columns[0] and plain
-        if not (summed or newly_empty or among_numbers or (opens_row and numbers)):
+        only_figures = column is written[0][0] and len(numbers) == len(written) - 1
+        out_of_place = newly_empty or among_numbers or (column is columns[0] and plain)
+        if not (summed or (only_figures and out_of_place)):
             return
     elif summed and len(summed) == len(written):
         column, text = summed[0]
@@ -143,7 +144,7 @@ def _refuse_totals(columns: Sequence[TextColumn], last: int) -> None:
         return
     raise InputError(
         f"{column.place(last)} holds {quoted(text)}, and the row looks like totals of the rows "
-        "above.\nDelete that row, so that it is not counted as an example."
+        "above.\nDelete that row or, if it is an example, move it further up."
     )
 
 

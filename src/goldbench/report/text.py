@@ -31,6 +31,9 @@ def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
     width = high - low
     if not width > 0:
         return number(value), number(low), number(high)
+    if width > 50 * (min(value - low, high - value) + abs(value)) > 0:
+        # One end is so far off that its digits would erase the value and the other end.
+        return number(value, 2), number(low, 2), number(high, 2)
     decimals = -math.floor(math.log10(width / 6))
     largest = max(abs(low), abs(high))
     if largest >= 1e12 or largest < 1e-5:

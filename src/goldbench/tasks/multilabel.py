@@ -25,6 +25,7 @@ from goldbench.tasks.task import Problem, Task, answer_column, weights_of
 
 CATALOGUE = Catalogue()
 MOST_CELLS = 500_000_000
+_GLANCE = 100
 _SEPARATORS = ",;|"
 _DEFAULTS = (
     "f1_micro f1_macro f1_samples precision_micro recall_micro subset_accuracy hamming_loss "
@@ -119,7 +120,8 @@ class Multilabel(Problem[Labelled]):
 
 def prepare(inputs: Inputs, options: Options) -> Multilabel:
     gold = inputs.gold
-    rows, codes, names = _marks(gold, options.threshold)
+    in_vectors = bool(gold.indicators) or _vectors(gold.columns["truth"], sure=False) is not None
+    rows, codes, names = _marks(gold, options, in_vectors=in_vectors)
     stated = names if options.classes is None else [label_name(name) for name in options.classes]
     book = ClassBook(list(stated))
     marks = [(rows, np.array(book.codes(names, "The gold"), dtype=np.intp)[codes])]
@@ -127,7 +129,7 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
         raise InputError("--threshold cuts probabilities, and there are none. Leave it out.")
     known = len(book.names)
     for system in inputs.systems:
-        rows, codes, names = _marks(system, options.threshold)
+        rows, codes, names = _marks(system, options, in_vectors=in_vectors)
         marks.append((rows, np.array(book.codes(names, system.system), dtype=np.intp)[codes]))
     check_class_count(len(book.names), "the labels")
     if not book.names or len(gold) * len(book.names) > MOST_CELLS:
@@ -138,7 +140,7 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     truth, *predicted = (np.zeros((len(gold), len(book.names)), dtype=bool) for _ in marks)
     for table, cells in zip((truth, *predicted), marks, strict=True):
         table[cells] = True
-    classes = Classes(tuple(book.names), all_count=bool(gold.indicators or options.classes))
+    classes = Classes(tuple(book.names), all_count=bool(in_vectors or options.classes))
     systems = {
         system.system: Labelled(
             truth=truth,
@@ -158,8 +160,11 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     )
 
 
-def _marks(side: Gold | Predictions, threshold: float | None) -> tuple[Ints, Ints, list[str]]:
+def _marks(
+    side: Gold | Predictions, options: Options, *, in_vectors: bool
+) -> tuple[Ints, Ints, list[str]]:
     """The row and the code of every label that is given, and the names behind the codes."""
+    threshold = options.threshold
     if isinstance(side, Predictions) and side.probabilities:
         listed_too = side.indicators or "prediction" in side.columns
         if threshold is not None or not listed_too:
@@ -171,11 +176,35 @@ def _marks(side: Gold | Predictions, threshold: float | None) -> tuple[Ints, Int
     if side.indicators:
         return _where({name: _ticks(column) for name, column in side.indicators.items()})
     column = side.columns["truth"] if isinstance(side, Gold) else answer_column(side)
+    if (vectors := _vectors(column, sure=in_vectors)) is not None:
+        names = range(vectors.shape[1]) if options.classes is None else options.classes
+        if len(names) != vectors.shape[1] or not np.isin(vectors, (0, 1)).all():
+            raise InputError(
+                f"{quoted(column.name)} holds {vectors.shape[1]} numbers to a row. Give a 0 or 1 "
+                "for each class, or a list of labels, or a column of probabilities for each class."
+            )
+        return _where(dict(zip(map(label_name, names), vectors.T == 1, strict=True)))
     rows, values = column.lists(separators=_SEPARATORS)
     labels = values.labels()
     check_class_count(len(labels.names), column.name)
     given = labels.codes >= 0
     return rows[given], labels.codes[given], list(labels.names)
+
+
+def _vectors(column: Column, *, sure: bool) -> Floats | None:
+    """Cells such as [0, 1, 1], with a place for each class, which as labels would all be alike."""
+    head = column.take(np.arange(min(len(column), _GLANCE)))
+    for part in (head, column):
+        rows, values = part.lists(separators=_SEPARATORS)
+        width = len(rows) // len(part)
+        even = width > 1 and (np.bincount(rows, minlength=len(part)) == width).all()
+        if not even or values.kind == "text" or values.gaps(numeric=True) is not None:
+            return None
+        cells = values.numbers().reshape(-1, width)
+        if cells.min() < 0 or cells.max() > 1:
+            return None
+    both_labels = width == 2 and (cells == (0, 1)).all()
+    return None if both_labels and not sure else cells
 
 
 def _where(ticks: Mapping[str, Bools]) -> tuple[Ints, Ints, list[str]]:

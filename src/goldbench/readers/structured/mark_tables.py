@@ -129,6 +129,7 @@ def inputs_of(
     table = gold.table if gold.items is None else gold.items
     extras = item_columns(table, sources)
     findings = [one for side in (gold, *systems.values()) for one in side.table.findings]
+    findings += _unused_classes(gold, extras)
     if gold.items is not None:
         names = list((numbered(len(table)) if gold.ids is None else gold.ids).texts())
     else:
@@ -158,6 +159,23 @@ def inputs_of(
         used=used,
         findings=tuple(findings),
     )
+
+
+def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
+    """With no column of classes, a mark of the wrong class would count as right."""
+    if "truth" in gold.columns:
+        return []
+    used = {
+        one.name for one in (*gold.columns.values(), *extras.columns.values(), *extras.by.values())
+    }
+    spare = [name for name in gold.table.names if name not in used]
+    spare = [name for name in spare if gold.table.column(name).kind in ("text", "integer")]
+    message = (
+        f"No column of {gold.table.label} was taken for classes, so only places were compared. "
+        f"It also has {listed(spare)}."
+    )
+    remedy = "If one holds the class, name it with --truth and --prediction."
+    return [Finding("classes-not-used", "warning", message, remedy)] if spare else []
 
 
 def _check_counts(role: str, gold: Side, systems: Mapping[str, Side]) -> None:

@@ -18,6 +18,8 @@ GRADE = ("relevance", "grade", "rel", "relevant", "judgment", "judgement")
 
 _JSON_TEXT = r'"(?:[^"\\]|\\.)*"'
 _KEYED_JSON = re.compile(rf"\s*\{{\s*{_JSON_TEXT}\s*:\s*[{{\[]")
+# With such a field, `{id: {field: number}}` is records keyed by their ids.
+_ANSWER_FIELDS = ("truth", "gold", "label", "y_true")
 _GRADED_JSON = re.compile(rf"\s*\{{\s*({_JSON_TEXT})\s*:\s*\{{\s*{_JSON_TEXT}\s*:\s*-?[0-9]")
 _QRELS_LINE = re.compile(r"[^\s,;]+[ \t]+Q?[0-9.]+[ \t]+\S+[ \t]+-?[0-9.]+")
 _RUN_LINE = re.compile(r"[^\s,;]+[ \t]+[Qq]0[ \t]+\S+[ \t]+[0-9]+[ \t]+\S+[ \t]+\S.*")
@@ -73,12 +75,15 @@ def is_graded(source: Any) -> bool:
     """Whether this is `{query: {document: number}}`, in memory or as the opening of a file."""
     if isinstance(source, str):
         found = _GRADED_JSON.match(source)
-        return found is not None and _may_be_query(found[1].strip('"'))
+        named = any(f'"{name}"' in source for name in _ANSWER_FIELDS)
+        return found is not None and _may_be_query(found[1].strip('"')) and not named
     if not is_keyed(source) or not all(_may_be_query(str(key)) for key in islice(source, 50)):
         return False
     filled = (one for one in source.values() if not isinstance(one, Mapping) or one)
     first = next(filled, None)
-    return isinstance(first, Mapping) and isinstance(next(iter(first.values())), Real)
+    if not isinstance(first, Mapping) or any(name in first for name in _ANSWER_FIELDS):
+        return False
+    return isinstance(next(iter(first.values())), Real)
 
 
 def _may_be_query(key: str) -> bool:

@@ -202,7 +202,7 @@ def _witness(setup: Setup) -> Inputs:
 
 
 def _layout(inputs: Inputs) -> Any:
-    systems = [(one.system, set(one.columns), set(one.probabilities)) for one in inputs.systems]
+    systems = {one.system: (set(one.columns), set(one.probabilities)) for one in inputs.systems}
     return set(inputs.gold.columns), systems
 
 
@@ -220,6 +220,7 @@ def stacked(parts: Sequence[Inputs]) -> Inputs:
         joined(golds, lambda g: g.by),
         joined(golds, lambda g: g.indicators),
     )
+    by_name = [{one.system: one for one in part.systems} for part in parts]
     systems = tuple(
         Predictions(
             own[0].system,
@@ -227,12 +228,19 @@ def stacked(parts: Sequence[Inputs]) -> Inputs:
             joined(own, lambda one: one.probabilities),
             joined(own, lambda one: one.indicators),
         )
-        for own in zip(*(part.systems for part in parts), strict=True)
+        for own in ([named[one.system] for named in by_name] for one in parts[0].systems)
     )
-    return replace(parts[0], gold=gold, systems=systems, findings=())
+    # Most findings on a few rows say nothing about the whole.
+    lasting = [one for part in parts for one in part.findings if one.code == "indexes-differ"]
+    return replace(parts[0], gold=gold, systems=systems, findings=tuple(lasting[:1]))
 
 
 def _concatenated(columns: Sequence[Column]) -> Column:
     frames = [column.series().to_frame("cell") for column in columns]
+    if len({frame.dtypes[0].is_nested() for frame in frames}) > 1:
+        raise InputError(
+            f"{columns[0].name} holds lists in some batches and single values in others. "
+            "Give lists in all."
+        )
     cells = pl.concat(frames, how="vertical_relaxed").to_series()
     return as_column(cells.gather(np.arange(len(cells))), columns[0].name)

@@ -115,15 +115,15 @@ def set_overlap(answers: Answers) -> Floats:
 def _words(answers: Answers) -> "pl.DataFrame":
     """SQuAD's normalisation, with the punctuation of every script, and two exceptions.
 
-    A number keeps its sign and its decimal point, so that -3.5 is not 35. An answer is never
-    erased altogether, or the choice "A" and the sign "+" would match each other.
+    A number keeps its sign, point, slash or colon, so that -3.5 and 3/5 are not 35. An answer is
+    never erased altogether, or the choice "A" and the sign "+" would match each other.
     """
     import polars as pl
 
     def normalised(name: str) -> "pl.Expr":
         lower = pl.col(name).str.to_lowercase()
         signed = lower.str.replace_all(r"(^|[\s(])[-−]([0-9])", "${1}−${2}")
-        bare = signed.str.replace_all(r"([0-9]\.[0-9])|[\p{P}[:punct:]]", "${1}")
+        bare = signed.str.replace_all(r"([0-9][./:][0-9])|[\p{P}[:punct:]]", "${1}")
         nouns = bare.str.replace_all(r"\b(?:a|an|the)\b", " ")
         filled = (pl.when(text.str.contains(r"\S")).then(text) for text in (nouns, bare))
         return pl.coalesce(*filled, lower).str.extract_all(r"\S+").alias(name)
