@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.result import Finding
 from goldbench.experiment import features as feature_sets
@@ -69,7 +69,8 @@ def _open(source: DataSource) -> tuple[Table | None, str | None]:
     return read_table(source.source) if is_frame else None, None
 
 
-def read_part(source: DataSource, need_gold: bool) -> Part:
+def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> Part:
+    """The columns in `hide` are dropped if they are there."""
     table, own_truth = _open(source)
     from_file = isinstance(source.source, str | os.PathLike)
     features: Any = None if from_file else feature_sets.indexable(source.source)
@@ -114,6 +115,11 @@ def read_part(source: DataSource, need_gold: bool) -> Part:
         ending = table.contents() if table is not None else ""
         raise InputError(f"{source.label} has no gold. Name its column in truth. {ending}".strip())
     findings = () if table is None else table.findings
+    hidden = [table.column(name).name for name in hide if table is not None and name in table]
+    if hidden := [name for name in hidden if name not in dropped]:
+        message = f"No system was given {listed(hidden)}, which may hold the gold."
+        findings += (Finding("gold-column-hidden", "info", message, "Rename it if it does not."),)
+        dropped += hidden
     if table is not None and from_file:
         names = [name for name in table.names if name not in dropped]
         features = feature_sets.typed(table, names) if names else pl.DataFrame(height=count)

@@ -18,8 +18,12 @@ from goldbench.experiment import features as feature_sets
 from goldbench.experiment.data_source import DataSource, Part, joined, read_part, test_side
 from goldbench.experiment.dataset import Dataset
 from goldbench.readers.columns import as_written
+from goldbench.readers.structured import mark_names, retrieval_formats
+from goldbench.readers.text import is_path
 from goldbench.scoring.gaps import complete
 from goldbench.tasks.registry import choose_task, task_named
+
+_MAY_BE_GOLD = (*mark_names.MARKUP, *mark_names.BOX, *retrieval_formats.GRADE)
 
 
 def load_dataset(
@@ -76,8 +80,18 @@ def _with_gold_apart(source: DataSource, task: str) -> Dataset:
         r for r, one in given.items() if r not in usable and one is not None and one is not False
     ]:
         raise InputError(f"{listed(unused)} cannot be used with {task} in a benchmark. Remove it.")
+    if (
+        is_path(source.gold)
+        and is_path(source.source)
+        and Path(source.gold).resolve() == Path(source.source).resolve()
+    ):
+        raise InputError(
+            "source and gold are the same file, so the systems would see the answers. Leave out "
+            "gold and name their column in truth, or list the questions in a file of their own."
+        )
     # A gold column in the source is found either way, so that no system sees it.
-    part = read_part(replace(source, gold=None, roles={**source.roles, "group": False}), False)
+    roles = {**source.roles, "group": False}
+    part = read_part(replace(source, gold=None, roles=roles), False, _MAY_BE_GOLD)
     ids, truth, gold = part.gold.columns.get("id"), part.gold.columns.get("truth"), source.gold
     if ids is None:
         raise InputError(f"{source.label} has no ids to match the gold's. Name their column in id.")

@@ -68,6 +68,8 @@ class Protocol:
                 f"repeats is {self.repeats}, but {way if not ours else 'time order'} gives the "
                 "same split every time. Remove repeats."
             )
+        if self.gap and not ours:
+            raise InputError(f"gap has no effect where {way} decides the split. Remove gap.")
         if self.gap and data.times is None:
             raise InputError(
                 "gap needs rows in time order. Name the column in time, or remove gap."

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError, counted
+from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
@@ -82,8 +82,15 @@ def _only_asked(inputs: Inputs, data: Dataset) -> Inputs:
         return inputs
     asked, known = data.ids.names, inputs.gold.columns[role].keys().names
     unasked = list(set(known).difference(asked))
-    if len(unasked) in (0, len(known)):
+    if not unasked:
         return inputs
+    if len(unasked) == len(known):
+        message = (
+            f"{data.name} has ids such as {listed(asked[:2])} and the gold has "
+            f"{listed(known[:2])}. They share none, so all of the gold was scored."
+        )
+        strange = Finding("ids-not-in-gold", "warning", message, "Write the ids alike in both.")
+        return replace(inputs, findings=(*inputs.findings, strange))
 
     def narrowed(side: Side) -> Side:
         keys = side.columns[role].keys()

@@ -6,18 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.result import Finding
 from goldbench.readers import one_hot, slips
 from goldbench.readers.answers import find_predictions, find_truth
 from goldbench.readers.columns import as_written, is_column, library_of
 from goldbench.readers.joins import join_rows
-from goldbench.readers.names import shown
+from goldbench.readers.names import folded, shown
 from goldbench.readers.pairing import Pairing, order_findings, own_ids, pair_rows
 from goldbench.readers.roles import Picker, are_names, as_list
 from goldbench.readers.sources import Sources
-from goldbench.readers.systems import LONE_SYSTEM, Entry, entries_of, named_sources
+from goldbench.readers.systems import (
+    LONE_SYSTEM,
+    Entry,
+    entries_of,
+    named_sources,
+    part_of,
+    stacked_systems,
+)
 from goldbench.readers.tables import Table, read_tables
 
 __all__ = ["join_rows", "read_aligned"]
@@ -39,8 +46,10 @@ class _Reading:
         wanted += [] if sources.gold is None else [("gold", sources.gold)]
         self.tables = read_tables(wanted, sheet=sources.sheet, encoding=sources.encoding)
         by_system = {name: table for (name, _), table in zip(named, self.tables, strict=False)}
-        self.entries = entries_of(sources, by_system)
         self.findings = [finding for table in self.tables for finding in table.findings]
+        if len(by_system) == 1 and "system" not in map(folded, _names_among([sources.by])):
+            by_system = self._unstacked(self.tables[0]) or by_system
+        self.entries = entries_of(sources, by_system)
         self.pickers = {table: self._picker(table) for table in (None, *self.tables)}
         self.pairings: dict[Table | None, Pairing] = {}
         self.home, self.gold = self._find_gold()
@@ -68,6 +77,26 @@ class _Reading:
         if cells == "texts":
             gold, systems = as_written(gold), tuple(map(as_written, systems))
         return Inputs(gold, systems, used=used, findings=tuple(self.findings))
+
+    def _unstacked(self, table: Table) -> dict[str, Table]:
+        """A table such as `run` saves, with a line for each system and row."""
+        if not (stacked := stacked_systems(table)):
+            return {}
+        sources = self.sources
+        if not sources.several or any(
+            are_names(own) and len(own) > 1 for own in (sources.prediction, sources.score)
+        ):
+            message = f"{table.label} holds the rows of {listed(list(stacked))}, scored as one."
+            remedy = "Use `compare`, or pass --by system."
+            self.findings.append(Finding("systems-mixed", "warning", message, remedy))
+            return {}
+        if "fold" in table:
+            message = "Pooled rows hide how much a model varies with its training set."
+            remedy = "For cross-validated learners, trust the verdict of `run`."
+            self.findings.append(Finding("folds-pooled", "warning", message, remedy))
+        parts = {name: part_of(table, name, rows) for name, rows in stacked.items()}
+        self.tables = [*parts.values(), *self.tables[1:]]
+        return parts
 
     def _picker(self, table: Table | None) -> Picker:
         sources = self.sources

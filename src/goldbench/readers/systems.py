@@ -3,17 +3,22 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.readers.joins import repeated_rows
 from goldbench.readers.names import shown
 from goldbench.readers.roles import are_names, as_list
 from goldbench.readers.sources import Sources
 from goldbench.readers.tables import Table, is_path, stem_of
 
 LONE_SYSTEM = "model"
+_MOST_STACKED = 1000
 _ROLES = ("prediction", "score", "probabilities")
 _SYSTEM_PREFIXES = {
     "prediction": ("prediction_", "pred_", "y_pred_"),
@@ -66,6 +71,31 @@ def system_names(sources: Sequence[Any]) -> list[str]:
         for at, name in zip(group, chosen, strict=True):
             names[at] = name
     return names
+
+
+def stacked_systems(table: Table) -> dict[str, Ints]:
+    """The rows of each, in a table that has a line for each `system` and `id`."""
+    if "system" not in table or "id" not in table or table.column("system").kind == "list":
+        return {}
+    systems = table.column("system").keys()
+    if not 2 <= len(systems.names) <= _MOST_STACKED or not len(repeated_rows(table.column("id"))):
+        return {}
+    rows = {name: np.flatnonzero(systems.codes == code) for code, name in enumerate(systems.names)}
+    return dict(sorted(rows.items(), key=lambda pair: pair[1][0]))
+
+
+def part_of(table: Table, system: str, rows: Ints) -> Table:
+    """One system's rows, without the columns that only other systems fill."""
+    own = table.take(rows)
+    gaps = [own.read(at).gaps() for at in range(len(own.names))]
+    kept = [at for at, empty in enumerate(gaps) if empty is None or not empty.all()]
+    return replace(
+        own,
+        label=f"{system} in {table.label}",
+        names=tuple(own.names[at] for at in kept),
+        read=lambda place: own.read(kept[place]),
+        index=None,
+    )
 
 
 def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:

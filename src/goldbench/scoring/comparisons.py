@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 
 from scipy.special import ndtri
 
@@ -26,9 +27,17 @@ def pairs(systems: Iterable[str]) -> list[tuple[str, str]]:
     return [(later, earlier) for earlier, later in combinations(systems, 2)]
 
 
-def comparisons_of(scope: Scope, metrics: Sequence[Metric]) -> list[Comparison]:
+def comparisons_of(
+    scope: Scope, metrics: Sequence[Metric], repeats: Sequence[Scope] = ()
+) -> list[Comparison]:
+    """With further `repeats`, each difference is between the means over them all."""
+
+    def mean(system: str, metric: Metric) -> float:
+        values = [one.value(system, metric) for one in (scope, *repeats)]
+        return fmean([value for value in values if not math.isnan(value)] or [math.nan])
+
     return [
-        compare_pair(scope, metric, pair)
+        compare_pair(scope, metric, pair, mean(pair[0], metric) - mean(pair[1], metric))
         for metric in metrics
         if not metric.per_class
         for pair in pairs(scope.systems)

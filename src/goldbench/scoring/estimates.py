@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,6 +38,24 @@ def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
             classes, values, _intervals(scope, system, metric, values), strict=True
         )
     ]
+
+
+def mean_estimate(scopes: Sequence[Scope], system: str, metric: Metric) -> list[Estimate]:
+    """The first scope's interval, around the mean of the scopes that define the metric."""
+    each = [estimate_of(scope, system, metric) for scope in scopes]
+    if len(each) == 1:
+        return each[0]
+    values = np.ma.masked_invalid([[one.value for one in own] for own in each])
+    means = values.mean(axis=0).filled(np.nan).tolist()
+    moved = []
+    for one, mean, count in zip(each[0], means, values.count(axis=0), strict=True):
+        low, high = np.clip(
+            np.array([one.low, one.high]) + mean - one.value, *metric.range
+        ).tolist()
+        partly = f"the mean of the {count} of {len(each)} repeats that define it"
+        note = partly if 0 < count < len(each) else one.note
+        moved.append(replace(one, value=mean, low=low, high=high, note=note))
+    return moved
 
 
 def _intervals(

@@ -1,11 +1,12 @@
 """Scores systems on one fixed test set, and compares every pair."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Metric
@@ -14,7 +15,7 @@ from goldbench.core.progress import tracked
 from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing, Result
 from goldbench.inference import named
 from goldbench.scoring.comparisons import comparisons_of, judged
-from goldbench.scoring.estimates import estimates_of, metrics_for
+from goldbench.scoring.estimates import estimates_of, mean_estimate, metrics_for
 from goldbench.scoring.fingerprint import fingerprint
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
@@ -90,11 +91,13 @@ def check_comparable(setup: Setup) -> None:
         )
 
 
-def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
-    """Slices, the task's curves and tables, and the worst errors."""
+def add_details(
+    parts: Parts, scope: Scope, metrics: Sequence[Metric], repeats: Sequence[Scope] = ()
+) -> None:
+    """Slices, averaged over any further `repeats`; curves and tables; and the worst errors."""
     setup = scope.setup
     if setup.problem.items.by:
-        _add_slices(parts, scope, metrics)
+        _add_slices(parts, [scope, *repeats], metrics)
     problem = setup.problem
     if scope.items is not None:
         problem = problem.narrowed(scope.systems, scope.items)
@@ -108,23 +111,23 @@ def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
         parts.about["groups"] = scope.units.count
 
 
-def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
-    options, columns = whole.setup.options, whole.setup.problem.items.by
-    if whole.items is not None:
-        columns = {name: column.take(whole.items) for name, column in columns.items()}
+def _add_slices(parts: Parts, wholes: Sequence[Scope], metrics: Sequence[Metric]) -> None:
+    options, columns = wholes[0].setup.options, wholes[0].setup.problem.items.by
     shown = [metric for metric in metrics if options.metrics or not metric.per_class]
     laggards, sizes = Laggards(metrics[0]), []
     compared: list[Comparison] = []
     slices = list(slices_of(columns, options.bins))
     for name, items in tracked(slices, len(slices), "Scoring slices"):
-        scope = Scope(whole.setup, items if whole.items is None else whole.items[items], name)
-        scope = replace(scope, stretch=whole.stretch)
-        parts.estimates += estimates_of(scope, shown)
-        compared += comparisons_of(scope, shown)
-        sizes.append({"slice": name, "rows": len(items)})
+        scopes = _within(wholes, items, name)
+        scope = scopes[0]
+        parts.estimates += [
+            e for s in scope.systems for m in shown for e in mean_estimate(scopes, s, m)
+        ]
+        compared += comparisons_of(scope, shown, scopes[1:])
+        sizes.append({"slice": name, "rows": scope.units.rows})
         if scope.wants_intervals and not scope.too_few and not metrics[0].per_class:
             weights = scope.units.weights
-            weight = len(items) if weights is None else float(weights.sum())
+            weight = scope.units.rows if weights is None else float(weights.sum())
             for system in scope.systems:
                 if not np.isnan(scope.value(system, metrics[0])):
                     laggards.add(system, name, weight, scope.spreads(system, metrics[0])[0])
@@ -132,3 +135,13 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
     parts.comparisons += judged(compared, best, options, None)
     parts.findings += laggards.findings(options.level)
     parts.tables["slices"] = Listing("Size of each slice", sizes)
+
+
+def _within(wholes: Sequence[Scope], items: Ints, name: Mapping[str, str]) -> list[Scope]:
+    """A slice in each repeat that has some of its items. The first gives the intervals."""
+    first = wholes[0]
+    shares = (items if one.items is None else np.intersect1d(items, one.items) for one in wholes)
+    return [
+        Scope(first.setup, own, name, first.stretch, bare=place > 0)
+        for place, own in enumerate(filter(len, shares))
+    ]

@@ -20,7 +20,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Comparison, Estimate, Finding, Listing, Result
 from goldbench.inference import paired
 from goldbench.scoring.comparisons import compare_pair, joined, judged, pairs, tested, within_reach
-from goldbench.scoring.estimates import estimate_of, interval_fields
+from goldbench.scoring.estimates import interval_fields, mean_estimate
 from goldbench.scoring.evaluate import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.fold_tests import Design
 from goldbench.scoring.scope import Scope
@@ -129,7 +129,10 @@ class _CrossValidation:
         ]
         best = {metric.name: metric.best for metric in metrics}
         parts.comparisons = judged(compared, best, options, first.units.count)
-        add_details(parts, self._without_test(first), metrics)
+        shown, *others = self.passes
+        if not self.setup.problem.poolable:
+            shown, *others = (Scope(self.setup, f.rows) for f in self.folds)
+        add_details(parts, self._without_test(shown), metrics, others)
         pooled = [m.name for m in metrics if m.name not in self.by_fold and not m.per_class]
         if pooled:
             message = (
@@ -148,11 +151,10 @@ class _CrossValidation:
     def _estimates(self, system: str, metric: Metric) -> list[Estimate]:
         first = self.passes[0]
         if metric.name not in self.by_fold:
-            passes = [estimate_of(scope, system, metric) for scope in self.passes]
-            means = np.mean([[one.value for one in own] for own in passes], axis=0).tolist()
+            found = mean_estimate(self.passes, system, metric)
             return [
-                _moved(one, mean, metric, _POOLED)
-                for one, mean in zip(passes[0], means, strict=True)
+                one if math.isnan(one.value) else replace(one, note=joined(one.note, _POOLED))
+                for one in found
             ]
         values = self.by_fold[metric.name][system]
         if np.isnan(values).any():
@@ -232,13 +234,3 @@ class _CrossValidation:
             for i, fold in enumerate(self.folds)
         ]
         return Listing("Scores on each fold", rows)
-
-
-def _moved(estimate: Estimate, value: float, metric: Metric, remark: str) -> Estimate:
-    """The first repeat's interval, around the mean of all repeats."""
-    if math.isnan(value):
-        note = estimate.note if math.isnan(estimate.value) else metric.undefined
-        return replace(estimate, value=value, low=value, high=value, method=None, note=note)
-    ends = np.clip(np.array([estimate.low, estimate.high]) + value - estimate.value, *metric.range)
-    low, high = ends.tolist()
-    return replace(estimate, value=value, low=low, high=high, note=joined(estimate.note, remark))

@@ -159,8 +159,16 @@ def _is_folder(path: Path) -> bool:
 
 
 def _contents(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+    entered: set[Path] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        # A link may lead back to a folder above it.
+        entered.add(Path(parent).resolve())
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__pycache__"))
+            and Path(parent, name).resolve() not in entered
+        ]
         yield from (Path(parent, name) for name in names)
 
 
