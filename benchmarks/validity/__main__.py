@@ -1,4 +1,4 @@
-"""Runs the simulation and writes docs/validity.md. It takes about an hour of two cores."""
+"""Runs the simulation and writes its tables into the docs. It takes about an hour of two cores."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.validity.learners import CONTESTS, Contest, compete
 from benchmarks.validity.settings import SETTINGS, Setting
-from benchmarks.validity.tables import page
+from benchmarks.validity.tables import HEADING, details, summary
 from benchmarks.validity.trials import simulate
 
 
@@ -47,7 +47,10 @@ def main() -> None:
         [row for job in own for row in json.loads(_file(job, given.cells).read_text())]
         for own in (SETTINGS, CONTESTS)
     )
-    Path("docs/validity.md").write_text(page(cells, contests, given.trials), encoding="utf-8")
+    manual = Path("docs/statistics.md")
+    methods = manual.read_text("utf-8").partition(HEADING)[0].rstrip()
+    manual.write_text(f"{methods}\n\n{summary(cells, contests, given.trials)}", "utf-8")
+    Path("docs/validity.md").write_text(details(cells), "utf-8")
 
 
 if __name__ == "__main__":

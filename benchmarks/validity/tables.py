@@ -1,4 +1,4 @@
-"""The simulation's results as the Markdown page docs/validity.md."""
+"""The simulation's results in Markdown: a summary for docs/statistics.md, and the details."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -13,9 +13,11 @@ Row = dict[str, Any]
 
 _SHARES = "Coverage | Of differences | False wins"
 
-_OPENING = """# Measured coverage
+_SPREAD = "Cells | Coverage, mean | least | Of differences, mean | least | False wins, mean | most"
 
-Written by `make validity`. [Statistics](statistics.md) describes the methods.
+HEADING = "## Measured coverage\n"
+_OPENING = """
+`make validity` writes this section, and the [figures for each setting](validity.md).
 
 Each trial draws units from a large population, whose values are therefore known, and calls
 `gb.compare` on three systems: one, its exact equal, and a better one. A cell is one default
@@ -53,17 +55,40 @@ def _misses(cell: Row) -> bool:
     return any(share < LEAST_COVERAGE for share in covered) or cell["false_wins"] > MOST_FALSE_WINS
 
 
-def page(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
+def summary(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
     shares = ("coverage", "difference_coverage", "false_wins")
-    columns = (
-        "Cells | Coverage, mean | least | Of differences, mean | least | False wins, mean | most"
-    )
     by_task = groupby(cells, key=lambda cell: cell["setting"].partition(",")[0])
     missed = [
         [c["setting"], f"`{c['metric']}`", *(_percent(c[k]) for k in shares)]
         for c in cells
         if _misses(c)
     ]
+    keys = (*shares, "plain_false_wins", "power", "plain_power")
+    return "\n".join(
+        [
+            HEADING + _OPENING.format(trials=trials, error=100 * np.sqrt(0.05 * 0.95 / trials)),
+            _table(
+                f"Task | {_SPREAD}",
+                [*(_summary(t, list(own)) for t, own in by_task), _summary("all", cells)],
+            ),
+            "### Cells that miss a target\n",
+            _table(f"Setting | Metric | {_SHARES}", missed) if missed else "None.\n",
+            "### Under cross-validation\n",
+            "Accuracy through `gb.benchmark` on 200 rows, or 60 for leave-one-out. The plain test "
+            "is the\npaired t-test on the folds. With five systems, a false win is any "
+            "winner among their ten pairs.\n",
+            _table(
+                f"Protocol | Trials | {_SHARES} | plain | Power | plain",
+                (
+                    [c["setting"], str(c["trials"]), *(_percent(c[k]) for k in keys)]
+                    for c in contests
+                ),
+            ),
+        ]
+    )
+
+
+def details(cells: Sequence[Row]) -> str:
     beside = [
         [
             c["setting"],
@@ -77,28 +102,11 @@ def page(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
         for c in cells
         if c["peer"]
     ]
-    keys = (*shares, "plain_false_wins", "power", "plain_power")
     return "\n".join(
         [
-            _OPENING.format(trials=trials, error=100 * np.sqrt(0.05 * 0.95 / trials)),
-            "## By task\n",
-            _table(
-                f"Task | {columns}",
-                [*(_summary(t, list(own)) for t, own in by_task), _summary("all", cells)],
-            ),
-            "## Cells that miss a target\n",
-            _table(f"Setting | Metric | {_SHARES}", missed) if missed else "None.\n",
-            "## Cross-validation\n",
-            "Accuracy through `gb.benchmark` on 200 rows, or 60 for leave-one-out. The plain test "
-            "is the\npaired t-test on the folds. With five systems, a false win is any "
-            "winner among their ten pairs.\n",
-            _table(
-                f"Protocol | Trials | {_SHARES} | plain | Power | plain",
-                (
-                    [c["setting"], str(c["trials"]), *(_percent(c[k]) for k in keys)]
-                    for c in contests
-                ),
-            ),
+            "# Coverage in each setting\n",
+            "Written by `make validity`. [Statistics](statistics.md#measured-coverage) has the "
+            "method and the summary.\n",
             "## Beside the usual tools\n",
             "Each pair is goldbench / the usual tool, which ran on the first 300 trials. The usual "
             "interval\nis SciPy's percentile bootstrap of the rows. The usual test is the paired "
@@ -106,7 +114,7 @@ def page(cells: Sequence[Row], contests: Sequence[Row], trials: int) -> str:
             _table("Setting | Metric | Coverage | False wins | Power | Median width", beside),
             "## By setting\n",
             _table(
-                f"Setting | {columns}",
+                f"Setting | {_SPREAD}",
                 (_summary(s, list(own)) for s, own in groupby(cells, key=lambda c: c["setting"])),
             ),
         ]
