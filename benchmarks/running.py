@@ -46,7 +46,7 @@ def main() -> list[Race]:
             return gb.run(file, fresh=True, jobs=jobs)["roc_auc"].value
 
         job = f"10 folds of a forest, {ROWS:,} rows"
-        slack = {"target": 1 / 1.15, "rounds": 1}
+        slack = {"target": 1 / 1.15, "rounds": 2}
         return [
             race(f"{job}, gb.benchmark", lambda: in_python(1), "cross_validate", theirs, **slack),
             race(f"{job}, benchmark file", lambda: from_file(1), "cross_validate", theirs, **slack),
@@ -56,7 +56,7 @@ def main() -> list[Race]:
                 "one worker",
                 lambda: from_file(1),
                 target=1.6,
-                rounds=1,
+                rounds=2,
             ),
         ]
 

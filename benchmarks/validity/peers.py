@@ -15,7 +15,8 @@ _RESAMPLES = 999
 
 def _f1(truth, score):
     called = score >= 0.5
-    return 2 * (called & (truth == 1)).sum(-1) / (called.sum(-1) + truth.sum(-1))
+    # With no positive on either side it is 0, as in scikit-learn.
+    return 2 * (called & (truth == 1)).sum(-1) / np.maximum(called.sum(-1) + truth.sum(-1), 1)
 
 
 def _accuracy(truth, label):

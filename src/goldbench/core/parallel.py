@@ -14,8 +14,10 @@ CHUNK_ROWS = 1 << 17
 _MOST_THREADS = 8
 
 
-def chunks(rows: int) -> list[slice]:
-    return [slice(at, min(at + CHUNK_ROWS, rows)) for at in range(0, max(rows, 1), CHUNK_ROWS)]
+def chunks(rows: int, width: int = 1) -> list[slice]:
+    """Wide rows come in shorter chunks."""
+    step = max(CHUNK_ROWS // max(width // 8, 1), 1)
+    return [slice(at, min(at + step, rows)) for at in range(0, max(rows, 1), step)]
 
 
 def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:

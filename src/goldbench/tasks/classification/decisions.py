@@ -96,7 +96,7 @@ def _against_the_rest(problem: Classification) -> Classification:
     def collapsed(rows: Classified) -> Classified:
         predicted = rows.predicted
         if predicted is None and rows.class_scores is not None:
-            predicted = rows.class_scores.argmax(axis=1)
+            predicted = scores.likeliest(rows.class_scores)
         if predicted is not None:
             predicted = np.where(predicted < 0, -1, predicted == rows.positive)
         return replace(
@@ -176,7 +176,7 @@ def _labelled(rows: Classified, threshold: float | None) -> Classified:
             return replace(rows, predicted=wrong)
         return rows
     if rows.class_scores is not None:
-        return replace(rows, predicted=rows.class_scores.argmax(axis=1))
+        return replace(rows, predicted=scores.likeliest(rows.class_scores))
     if rows.score is None:
         raise InputError("There is nothing to score. Pass --prediction, --score or --probability.")
     reason = f"{scores.outside_unit_range(rows.score)}; pass --threshold to get labels from them"

@@ -7,8 +7,10 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.metric import HIGH, LOW, Form, Parameter
+from goldbench.core.parallel import chunks
 from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, PROBABILITIES, Classified
+from goldbench.tasks.classification.scores import likeliest
 
 DEFAULT_BINS = 10
 
@@ -40,9 +42,11 @@ def brier(rows: Classified) -> Floats:
     if rows.class_scores is None:
         assert rows.score is not None
         return np.square(rows.score - rows.is_positive)
-    errors = rows.class_scores.copy(order="K")
-    errors[np.arange(len(rows)), rows.truth] -= 1
-    squares: Floats = np.einsum("ij,ij->i", errors, errors)
+    squares = np.empty(len(rows))
+    for part in chunks(*rows.class_scores.shape):
+        errors = rows.class_scores[part].copy(order="K")
+        errors[np.arange(len(errors)), rows.truth[part]] -= 1
+        squares[part] = np.einsum("ij,ij->i", errors, errors)
     return squares / 2 if rows.two_classes else squares
 
 
@@ -75,7 +79,7 @@ class Calibration(Tally):
         else:
             assert rows.class_scores is not None
             stated = rows.class_scores.max(axis=1)
-            happened = rows.class_scores.argmax(axis=1) == rows.truth
+            happened = likeliest(rows.class_scores) == rows.truth
         # A probability on an edge belongs to the bin below, however the product rounds.
         cell = (stated * frame - 1e-9).astype(np.intp)
         weights = rows.weights

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Column
+from goldbench.core.parallel import chunks
 from goldbench.core.result import Finding
 
 _HALF_PRECISION = 5e-3
@@ -23,6 +24,11 @@ def score_matrix(columns: Mapping[int, Column], classes: list[str], needed: set[
     for code, column in columns.items():
         matrix[:, code] = column.numbers()
     return matrix
+
+
+def likeliest(matrix: Floats) -> Ints:
+    """`argmax`, which given the whole matrix would copy it."""
+    return np.concatenate([matrix[part].argmax(axis=1) for part in chunks(*matrix.shape)])
 
 
 def outside_unit_range(scores: Floats) -> str | None:
