@@ -1,5 +1,7 @@
 """Flags to api calls, and errors to exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -50,7 +52,11 @@ def build_app(chosen: Sequence[str] = ()) -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Collecting garbage among the imported modules takes a sixth of a small job's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
