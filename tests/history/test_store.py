@@ -219,6 +219,14 @@ def test_the_frozen_store_of_format_1_still_serves(cli, write):
     assert [(len(fold.rows), fold.training_rows) for fold in folds] == [(50, 100)] * 3
 
 
+def test_a_record_of_format_1_joins_a_trend_without_a_warning(cli, write):
+    shutil.copytree(FROZEN, ".goldbench")
+    write("new.csv", wrong=range(60))
+    assert cli("score", "new.csv", "-m", "accuracy", "--record", "main").status == 0
+    trend = gb.trend("main")
+    assert "went from 0.95 to 0.85" in str(trend) and not trend.findings
+
+
 def test_an_older_store_is_migrated_whole_or_not_at_all(monkeypatch):
     shutil.copytree(FROZEN, ".goldbench")
     before, released = contents(".goldbench"), database.MIGRATIONS

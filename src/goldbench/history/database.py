@@ -18,8 +18,7 @@ MIGRATIONS: list[Sequence[str]] = [
         """CREATE TABLE records (
             id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, time TEXT NOT NULL,
             git_commit TEXT, git_dirty INTEGER, command TEXT NOT NULL, task TEXT NOT NULL,
-            rows INTEGER NOT NULL, level REAL NOT NULL, gold TEXT NOT NULL, metric TEXT NOT NULL,
-            settings TEXT NOT NULL DEFAULT '{}'
+            rows INTEGER NOT NULL, level REAL NOT NULL, gold TEXT NOT NULL, metric TEXT NOT NULL
         )""",
         "CREATE INDEX records_by_name ON records (name)",
         "CREATE INDEX records_by_gold ON records (gold)",
@@ -42,6 +41,7 @@ MIGRATIONS: list[Sequence[str]] = [
             sha256 TEXT NOT NULL, PRIMARY KEY (record, sha256)
         ) WITHOUT ROWID""",
     ),
+    ("ALTER TABLE records ADD COLUMN settings TEXT",),
 ]
 
 

@@ -1,6 +1,5 @@
 """The records of a store, and one metric's course through them, as results."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -170,9 +169,9 @@ def _course(lines: dict[str, list[_Point]], records: int) -> str:
     last = line[-1]
     if len(lines) > 1:
         return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}."
-    tests = [(point.record.gold, point.record.settings) for point in line]
-    start = max((i + 1 for i, test in enumerate(tests) if test != tests[-1]), default=0)
-    changed = "settings" if tests[start - 1][0] == tests[-1][0] else "gold standard"
+    unlike = [p.record.gold != last.record.gold or p.record.flags_unlike(last.record) for p in line]
+    start = max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)
+    changed = "settings" if line[start - 1].record.gold == last.record.gold else "gold standard"
     first, since = line[start], f" since the {changed} changed" if start else ""
     if first is last or math.isnan(first.value + last.value):
         value = "undefined" if math.isnan(last.value) else f"{last.value:.4g}"
@@ -187,9 +186,8 @@ def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:
     flags: set[str] = set()
     places: dict[str, None] = {}
     for earlier, later in (pair for line in lines.values() for pair in pairwise(line)):
-        if earlier.record.settings != later.record.settings:
-            a, b = (json.loads(point.record.settings) for point in (earlier, later))
-            flags |= {f"--{k.replace('_', '-')}" for k in a | b if a.get(k) != b.get(k)}
+        if changed := earlier.record.flags_unlike(later.record):
+            flags |= changed
             places[later.record.reference] = None
     message = (
         f"{' and '.join(sorted(flags))} changed at {listed(list(places))}. Values from before "

@@ -48,8 +48,14 @@ class Record:
     gold: str
     metric: str
     """The deciding one."""
-    settings: str
-    """As JSON, the options that change what a metric means."""
+    settings: str | None
+    """As JSON, the options that change what a metric means. None if recorded in format 1."""
+
+    def flags_unlike(self, other: "Record") -> set[str]:
+        if self.settings is None or other.settings is None or self.settings == other.settings:
+            return set()
+        a, b = json.loads(self.settings), json.loads(other.settings)
+        return {f"--{key.replace('_', '-')}" for key in a | b if a.get(key) != b.get(key)}
 
     @property
     def reference(self) -> str:
