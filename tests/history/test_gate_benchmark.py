@@ -107,3 +107,4 @@ def test_a_search_benchmark_is_gated_on_the_queries_that_it_asks(cli):
     assert cli("gate", "search.toml", "--against", "main").status == 1
     Path("own.run").write_text("broken")
     assert cli("gate", "search.toml", "--against", "main").status == 3
+    assert "nothing to gate against" in cli("gate", "search.toml", "--against", "search.toml").err

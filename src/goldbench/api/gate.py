@@ -201,7 +201,13 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
     is_table = _is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
         keywords = {name: value for name, value in given.items() if name in (*_OPTIONS, *_RUNNING)}
-        return _scored(against, {**keywords, "data": against})
+        past = _scored(against, {**keywords, "data": against})
+        if not past.inputs.systems:
+            raise InputError(
+                f"Every system of {against} failed, so there is nothing to gate against. "
+                f"`goldbench run {against}` shows why."
+            )
+        return past
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:
         raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")
