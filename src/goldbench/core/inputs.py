@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Protocol, Self
 
+import numpy as np
+
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.labels import Labels
 from goldbench.core.result import Finding
@@ -62,6 +64,16 @@ class Column(Protocol):
 
     def series(self) -> "pl.Series":
         """The cells in a form that can be stored and read back to the same effect."""
+
+
+def numbers_and_gaps(column: Column) -> Floats:
+    """NaN where a cell holds no number, which is for `--missing` to deal with later."""
+    gaps = column.gaps(numeric=True)
+    if gaps is None:
+        return column.numbers()
+    numbers = np.full(len(column), np.nan)
+    numbers[~gaps] = column.take(np.flatnonzero(~gaps)).numbers()
+    return numbers
 
 
 def _taken(columns: Mapping[str, Column], rows: Ints) -> dict[str, Column]:

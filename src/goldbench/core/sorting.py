@@ -30,7 +30,7 @@ def ascending(values: Floats) -> Floats:
     if len(values) < _MANY:
         values.sort()
         return values
-    # NumPy's AVX-512 sort is four times slower than this on some AMD processors.
+    # NumPy's AVX-512 sort is several times slower than this on some AMD processors.
     import polars as pl
 
     if values.min() >= 0:

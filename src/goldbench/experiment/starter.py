@@ -30,7 +30,6 @@ _LEARNERS: dict[str | None, dict[str, tuple[str, str | None, str]]] = {
     },
 }
 _USUAL_FOLDS = 10
-_FEWEST_GROUPS = 10
 
 
 def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
@@ -106,7 +105,7 @@ def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | N
             f"group = {_text(repeated[0])}  # it repeats: its rows stay on one side of a split"
         )
     elif (named := table.find("group")) is not None:
-        many = len(named.keys().names) >= _FEWEST_GROUPS
+        many = len(named.keys().names) >= _USUAL_FOLDS
         lines.append(
             f"group = {_text(named.name)}  # its rows stay on one side of a split"
             if many

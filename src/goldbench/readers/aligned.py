@@ -99,6 +99,8 @@ class _Reading:
         return parts
 
     def _picker(self, table: Table | None) -> Picker:
+        if table is None:
+            return Picker(None, (), "data")
         sources = self.sources
         values = [sources.id, sources.weight, *sources.extras.values()]
         if sources.gold is None or table is self.tables[-1]:
@@ -106,8 +108,6 @@ class _Reading:
         values += [
             v for entry in self.entries if entry.table is table for v in entry.given.values()
         ]
-        if table is None:
-            return Picker(None, (), "data")
         return Picker(
             table, _names_among(values), "data", _names_among([sources.group, sources.by])
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted
-from goldbench.core.inputs import Column, Gold, Predictions
+from goldbench.core.inputs import Column, Gold, Predictions, numbers_and_gaps
 from goldbench.readers.columns import Side, as_column
 
 _ROUNDING = 0.02
@@ -37,15 +37,7 @@ def as_labels(side: Side, role: str) -> Side:
 
 
 def _matrix(columns: list[Column]) -> Floats:
-    """NaN where a cell holds no number."""
-    cells = np.full((len(columns[0]), len(columns)), np.nan, order="F")
-    for place, column in enumerate(columns):
-        gaps = column.gaps(numeric=True)
-        if gaps is None:
-            cells[:, place] = column.numbers()
-        elif not gaps.all():
-            cells[~gaps, place] = column.take(np.flatnonzero(~gaps)).numbers()
-    return cells
+    return np.column_stack([numbers_and_gaps(column) for column in columns])
 
 
 def _strays(side: Gold | Predictions) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.inputs import Column, Inputs
+from goldbench.core.inputs import Inputs, numbers_and_gaps
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.inference.units import Units
@@ -75,21 +75,11 @@ def recognises(inputs: Inputs) -> bool:
         if answers is None or answers.kind != "real" or answers.gaps(numeric=True) is not None:
             return False
         return not (set(names) <= {"-1", "0", "1"} and np.abs(answers.numbers()).max() <= 1)
-    gold = _numbers_and_gaps(truth)
+    gold = numbers_and_gaps(truth)
     distinct = np.unique(gold[~np.isnan(gold)])
     if answers is None:
         return len(distinct) > _FEW_CLASSES and not _numbered_in_a_row(distinct, len(gold))
-    return answers.kind == "real" or _near_misses(gold, _numbers_and_gaps(answers), distinct)
-
-
-def _numbers_and_gaps(column: Column) -> Floats:
-    """A stray word is for `--missing` to deal with, once the task is known."""
-    gaps = column.gaps(numeric=True)
-    if gaps is None:
-        return column.numbers()
-    numbers = np.full(len(column), np.nan)
-    numbers[~gaps] = column.take(np.flatnonzero(~gaps)).numbers()
-    return numbers
+    return answers.kind == "real" or _near_misses(gold, numbers_and_gaps(answers), distinct)
 
 
 def _numbered_in_a_row(distinct: Floats, rows: int) -> bool:
