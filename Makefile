@@ -6,6 +6,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv/.base
 	$(BIN)/goldbench run examples/demo.toml
 
+# Two workers that each start a pool of BLAS threads only get in each other's way.
+test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/.test
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 

@@ -1,5 +1,7 @@
 """Estimators and functions from Python, against scikit-learn's own cross-validation."""
 
+import mmap
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -168,7 +170,9 @@ def test_a_system_that_needs_no_training_runs_once(rows):
 def test_memory_and_model_size_are_measured(rows):
     class Hoarder(DummyClassifier):
         def fit(self, X, y):
-            self.hoard_ = np.ones(5_000_000)
+            # Fresh pages: the allocator might hand out ones that earlier tests left resident.
+            self.hoard_ = np.frombuffer(mmap.mmap(-1, 40_000_000))
+            self.hoard_[:] = 1
             return super().fit(X, y)
 
     (costs,) = gb.benchmark({"m": Hoarder()}, rows, "label", holdout=0.5).tables["operations"]
