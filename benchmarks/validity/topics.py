@@ -4,8 +4,9 @@ A job is a `Setting`, or anything with a name, a number of trials and `run` (see
 """
 
 from benchmarks import wmt
-from benchmarks.validity import generated, graded
+from benchmarks.validity import deployment, generated, graded, monitoring
 from benchmarks.validity.topic import Topic
 
 TOPICS: list[Topic] = [graded.GRADED, graded.JUDGES, graded.PREFERENCES]
+TOPICS += [deployment.FORECASTS, deployment.RISKS, deployment.GAPS, monitoring.MONITOR]
 TOPICS += [generated.GENERATED] if wmt.FOLDER else []

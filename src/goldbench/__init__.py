@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from goldbench.api.rank import rank
     from goldbench.api.raters import raters
     from goldbench.api.report import load
-    from goldbench.api.verbs import benchmark, compare, gate, run, score, split
+    from goldbench.api.verbs import benchmark, compare, gate, monitor, run, score, split
     from goldbench.report.report import Report
     from goldbench.scoring.own_metrics import metric
 
@@ -35,6 +35,7 @@ __all__ = [
     "gate",
     "load",
     "metric",
+    "monitor",
     "rank",
     "raters",
     "records",
@@ -56,6 +57,7 @@ _HOMES = {
     "gate": "api.verbs",
     "load": "api.report",
     "metric": "scoring.own_metrics",
+    "monitor": "api.verbs",
     "rank": "api.rank",
     "raters": "api.raters",
     "records": "api.history",

@@ -56,6 +56,7 @@ class Accumulator:
         box_format: BoxFormat | None = None,
         scheme: TagScheme | None = None,
         ignore: Any = None,
+        season: int | None = None,
     ) -> None:
         self._sources, options = sort_keywords(given(locals()))
         self._state, self._empty = State(options, HELD_CELLS), True
@@ -69,12 +70,16 @@ class Accumulator:
         score: Any = None,
         probabilities: Any = None,
         event: Any = None,
+        protected: Any = None,
+        series: Any = None,
+        train_data: Any = None,
         outcome: Any = None,
         minimize: Any = None,
         maximize: Any = None,
         human: Any = None,
         weight: Any = None,
         group: Any = None,
+        time: Any = None,
         id: Any = None,
         by: Any = None,
     ) -> Self:
@@ -92,6 +97,7 @@ class Accumulator:
             probabilities=probabilities,
             weight=weight,
             group=group,
+            time=time,
             id=id,
             by=by,
             extras={**self._sources.extras, **roles},

@@ -8,14 +8,15 @@ from typing import Any
 
 from goldbench.api.history import evaluation_of
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
-from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.api.past import CUTS, inherited_options, is_file, known_past
+from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import Options
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.floors import Floor
 from goldbench.history.gate import Rules, check_nothing_more_dropped, crashes, judge
 from goldbench.history.pairing import has_scores
-from goldbench.history.reuse import count_gate, reuse_findings, tried_until
+from goldbench.history.reuse import count_gate, reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
 from goldbench.io.repetition import NoRepeatsError
@@ -23,10 +24,7 @@ from goldbench.io.sources import Sources
 from goldbench.report.gate import gate_result
 from goldbench.report.report import Report, inputs_of, result_of
 from goldbench.tasks.reading import read_inputs, settled
-from goldbench.tasks.registry import OPTIONS
 
-_EXPANDED = {name for name, option in OPTIONS.items() if option.expand}
-_CUTS = {"threshold", "best_threshold"}
 _ANSWERS = ("prediction", "score", "probabilities", "outcome")
 _RUNNING = ("jobs", "fresh", "resume")
 
@@ -49,7 +47,7 @@ def gate(given: dict[str, Any]) -> Report:
         history.exists() and history.select(Selection(name=against, limit=1))
     ):
         against = Path(against)
-    past = _known_past(against, history, in_parts=bool(given.get("stream")))
+    past = known_past(against, history, in_parts=bool(given.get("stream")))
     if store is not None and not (past and isinstance(against, str)):
         raise InputError(
             f"{keyword('store')} says where the record of {keyword('against')} is, and that is no "
@@ -66,7 +64,7 @@ def gate(given: dict[str, Any]) -> Report:
     if past and "missing" not in given:
         check_nothing_more_dropped(judgment, past)
     result = gate_result(judgment)
-    if past and past.result and isinstance(against, str) and not _is_file(against):
+    if past and past.result and isinstance(against, str) and not is_file(against):
         count_gate(history, record := history.latest(past.label), new, result)
         findings = [*result.findings, *reuse_findings(history, [record.gold])]
         result = replace(result, findings=findings)
@@ -106,10 +104,6 @@ def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
     return rules
 
 
-def _is_file(source: object) -> bool:
-    return isinstance(source, os.PathLike) or (isinstance(source, str) and os.path.isfile(source))  # noqa: PTH113
-
-
 def _is_folder(source: object) -> bool:
     return isinstance(source, str) and os.path.isdir(source)  # noqa: PTH112
 
@@ -118,47 +112,22 @@ def _is_benchmark(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
 
-def _known_past(against: Any, store: Store, *, in_parts: bool) -> Evaluation | None:
-    """A past that is already scored, and so says how the new system is to be read."""
-    if isinstance(against, Report):
-        return evaluation_of(against, "past")
-    if not isinstance(against, str):
-        return None
-    if _is_file(against):
-        if store.exists() and (same := store.select(Selection(name=against, limit=1))):
-            raise InputError(
-                f"{quoted(against)} is both a file and a record. Write ./{against} for the file, "
-                f"or {same[0].reference} for the record."
-            )
-        return None
-    if not store.exists():
-        raise InputError(
-            f"{quoted(against)} is no file, and there is no store in {store.folder}. Check the "
-            f"path, make the record with {keyword('record')}, or pass {keyword('store')}."
-        )
-    if not (found := store.select(Selection(name=against, limit=1))):
-        raise InputError(f"{quoted(against)} is no file, and {store.absent(against)}")
-    return replace(store.load(found[0], in_parts=in_parts), tried=tried_until(store, found[0]))
-
-
 def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     source = given.get("truth", given.get("data"))
     if isinstance(source, Report) or _is_benchmark(source):
         return _scored(source, given)
-    if _is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
+    if is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
     for name in given.keys() & set(_RUNNING):
         raise InputError(f"{keyword(name)} applies to a benchmark file. Leave it out.")
-    inherited = {} if past is None else _inherited(past, given)
-    # A record holds these settings already read from their files and columns.
-    expanded = {name: inherited.pop(name) for name in inherited.keys() & _EXPANDED}
+    inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
     sources, options = sort_keywords({**inherited, **given})
     optional = _inherited_repeats(past, given)
     inputs, rest = _read(replace(sources, **optional), optional, in_parts=bool(given.get("stream")))
     options = settled(options.changed(**expanded), inputs)
     if not any(map(has_scores, inputs.systems)):
-        options = options.changed(**dict.fromkeys(inherited.keys() & _CUTS))
-    label = str(given["data"]) if _is_file(given.get("data")) else "the new system"
+        options = options.changed(**dict.fromkeys(inherited.keys() & CUTS))
+    label = str(given["data"]) if is_file(given.get("data")) else "the new system"
     return Evaluation(label, inputs, options, rest=rest)
 
 
@@ -178,19 +147,6 @@ def _read(
 
     parts = read_in_parts(sources)
     return next(parts), parts
-
-
-def _inherited(past: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What the past was scored with, where nothing else is given."""
-    for name in set(past.unstored) - {"metrics"} - given.keys():
-        raise InputError(
-            f"{past.label} was scored with your own {keyword(name)}. Pass it here too."
-        )
-    overruled = given.keys() | (_CUTS if given.keys() & _CUTS else set())
-    known = {"task": past.task.name, "missing": past.options.missing, **past.options.settings}
-    if past.task.reader and "data" in given and not given.keys() & set(past.task.added):
-        known |= past.task.reader.recall(past.inputs)
-    return {name: value for name, value in known.items() if name not in overruled}
 
 
 def _inherited_repeats(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -230,7 +186,7 @@ def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
 
 def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evaluation:
     """Reads `against` just as the new system was read."""
-    is_table = _is_file(against) or hasattr(against, "columns")
+    is_table = is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
         keywords = {
             name: value for name, value in given.items() if name in (*OPTION_NAMES, *_RUNNING)
@@ -247,8 +203,8 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
         raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")
     if "data" in given and (is_table or not answers):
         swapped = {"data": against}
-    elif len(answers) == 1 and _is_file(against) == (
-        _is_file(own := given[answers[0]]) or _is_folder(own)
+    elif len(answers) == 1 and is_file(against) == (
+        is_file(own := given[answers[0]]) or _is_folder(own)
     ):
         swapped = {answers[0]: against}
     else:
@@ -258,7 +214,7 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
         )
     sources, options = sort_keywords({**given, **swapped})
     inputs, rest = _read(
-        sources, sources.repeats, in_parts=new.rest is not None and _is_file(against)
+        sources, sources.repeats, in_parts=new.rest is not None and is_file(against)
     )
     options = replace(settled(options, inputs), task=new.task.name)
-    return Evaluation(str(against) if _is_file(against) else "past", inputs, options, rest=rest)
+    return Evaluation(str(against) if is_file(against) else "past", inputs, options, rest=rest)

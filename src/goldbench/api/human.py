@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Finding, Listing, Result
 from goldbench.io.sources import Sources
 from goldbench.report import verdict
-from goldbench.report.text import number, p_text, with_interval
+from goldbench.report.text import p_text
 from goldbench.scoring.evaluate import evaluate
 from goldbench.studies.raters.gold import read_rated
 from goldbench.studies.raters.human import SUFFIX, add_humans

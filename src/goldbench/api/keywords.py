@@ -60,5 +60,5 @@ def options_of(
 def sort_keywords(keywords: Mapping[str, Any], *, several: bool = False) -> tuple[Sources, Options]:
     options, columns = options_of(keywords)
     where = {k: v for k, v in {**keywords, **options.settings}.items() if k in _SOURCES}
-    where["task"] = options.task
+    where |= {"task": options.task, "settings": options.settings}
     return Sources(several=several, extras=columns, **where), options

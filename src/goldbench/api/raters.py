@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.io.formulas import escaped
 from goldbench.report.report import Report
-from goldbench.report.text import with_interval
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.studies.raters.ratings import Layout, read_ratings
 from goldbench.studies.raters.review import RELIABLE, TENTATIVE, Choices, Method, review

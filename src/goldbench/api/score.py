@@ -14,6 +14,7 @@ from goldbench.io.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
 from goldbench.tasks.reading import read_inputs, settled
+from goldbench.tasks.registry import task_named
 
 _FOR_ARMS = {"data", "group", "sheet", "encoding", *OPTION_NAMES}
 
@@ -103,8 +104,10 @@ def _report(sources: Sources, options: Options, raters: Any) -> Report:
             f"{keyword('prediction', ['a', 'b'])}."
         )
     options = settled(options, inputs)
+    named = options.task or inputs.task
+    scored = task_named(named).with_baseline(inputs, options) if named else inputs
     # A report outlives the call, and should not keep whole tables alive.
-    return Report(evaluate(inputs, options), replace(inputs, others=None), options)
+    return Report(evaluate(scored, options), replace(inputs, others=None), options)
 
 
 def _one_outcome(given: list[Any], log: Any) -> Any:

@@ -26,6 +26,7 @@ TaskName = Literal[
     "segmentation",
     "survival",
     "graded",
+    "forecast",
 ]
 IntervalName = Literal["wilson", "exact", "delong", "percentile"]
 TestName = Literal[
@@ -58,6 +59,9 @@ def score(
     probabilities: Any = None,
     id: Any = None,
     event: Any = None,
+    protected: Any = None,
+    series: Any = None,
+    train_data: Any = None,
     outcome: Any = None,
     minimize: Any = None,
     maximize: Any = None,
@@ -93,6 +97,7 @@ def score(
     box_format: BoxFormat | None = None,
     scheme: TagScheme | None = None,
     ignore: Any = None,
+    season: int | None = None,
     stream: bool | None = None,
     scheduler: str | None = None,
     raters: Any = None,
@@ -124,6 +129,9 @@ def compare(
     probabilities: Any = None,
     id: Any = None,
     event: Any = None,
+    protected: Any = None,
+    series: Any = None,
+    train_data: Any = None,
     outcome: Any = None,
     minimize: Any = None,
     maximize: Any = None,
@@ -159,6 +167,7 @@ def compare(
     box_format: BoxFormat | None = None,
     scheme: TagScheme | None = None,
     ignore: Any = None,
+    season: int | None = None,
     stream: bool | None = None,
     scheduler: str | None = None,
     raters: Any = None,
@@ -195,6 +204,9 @@ def gate(
     probabilities: Any = None,
     id: Any = None,
     event: Any = None,
+    protected: Any = None,
+    series: Any = None,
+    train_data: Any = None,
     outcome: Any = None,
     minimize: Any = None,
     maximize: Any = None,
@@ -230,6 +242,7 @@ def gate(
     box_format: BoxFormat | None = None,
     scheme: TagScheme | None = None,
     ignore: Any = None,
+    season: int | None = None,
     stream: bool | None = None,
     scheduler: str | None = None,
     raters: Any = None,
@@ -252,6 +265,66 @@ def gate(
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.
     return _call("gate", "gate", locals())
+
+
+@refusing_unknown
+def monitor(
+    data: Any = None,
+    truth: Any = None,
+    prediction: Any = None,
+    *,
+    time: Any = None,
+    period: Literal["hour", "day", "week", "month"] | None = None,
+    against: Any = None,
+    feature: Any = None,
+    gold: Any = None,
+    score: Any = None,
+    probabilities: Any = None,
+    id: Any = None,
+    event: Any = None,
+    protected: Any = None,
+    series: Any = None,
+    train_data: Any = None,
+    outcome: Any = None,
+    minimize: Any = None,
+    maximize: Any = None,
+    weight: Any = None,
+    group: Any = None,
+    by: Any = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    task: TaskName | None = None,
+    metrics: Metrics | None = None,
+    level: float | None = None,
+    seed: int | None = None,
+    margin: float | None = None,
+    missing: Missing | None = None,
+    bins: int | None = None,
+    positive: Any = None,
+    classes: Iterable[Any] | None = None,
+    threshold: float | None = None,
+    cost: Any = None,
+    prevalence: float | None = None,
+    relevance_level: int | None = None,
+    match: str | Callable[[Any, Any], Any] | None = None,
+    tokenize: str | None = None,
+    iou: float | None = None,
+    box_format: BoxFormat | None = None,
+    scheme: TagScheme | None = None,
+    ignore: Any = None,
+    season: int | None = None,
+    store: PathLike | None = None,
+) -> Report:
+    """Has the system in use got worse, since when, and where?
+
+        gb.monitor("live.csv", time="date", period="week", against="reference.csv", by="region")
+        gb.monitor(truth=y, score=p, time=when, period="day", against=gb.score(y0, score=p0))
+
+    It returns its report, alarm or not: an alarm is the finding `monitor-alarm`. `against` is a
+    file, a frame, a record's name or a `Report`. Rows whose truth is empty count only for drift,
+    in the scores and in each `feature`. The other keywords are the flags of `goldbench monitor`.
+    """
+    return _call("monitor", "monitor", locals())
 
 
 @refusing_unknown
@@ -282,6 +355,7 @@ def run(
     box_format: BoxFormat | None = None,
     scheme: TagScheme | None = None,
     ignore: Any = None,
+    season: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     audit: bool | None = None,
@@ -312,6 +386,8 @@ def benchmark(
     gold: Any = None,
     test_data: Any = None,
     event: Any = None,
+    protected: Any = None,
+    series: Any = None,
     weight: Any = None,
     by: Any = None,
     id: Any = None,
@@ -326,6 +402,7 @@ def benchmark(
     fold_column: Any = None,
     repeats: int | None = None,
     gap: int | None = None,
+    horizon: int | None = None,
     stratify: bool | None = None,
     allow_overlap: bool | None = None,
     tune_folds: int | None = None,
@@ -353,6 +430,7 @@ def benchmark(
     box_format: BoxFormat | None = None,
     scheme: TagScheme | None = None,
     ignore: Any = None,
+    season: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     audit: bool | None = None,
@@ -395,6 +473,7 @@ def split(
     fold_column: Any = None,
     repeats: int | None = None,
     gap: int | None = None,
+    horizon: int | None = None,
     stratify: bool | None = None,
     allow_overlap: bool | None = None,
     task: TaskName | None = None,

@@ -34,6 +34,7 @@ _COMMANDS = {
     "raters": ("raters", "Do the annotators agree, and what is their consensus?"),
     "history": ("history", "How has a system done over time?"),
     "gate": ("gate", "Is the system worse than before? Exits 1 if so."),
+    "monitor": ("monitor", "Has the system in use got worse? Exits 1 if so."),
     "report": ("report", "Show a saved result again, in another form."),
     "metrics": ("metrics", "What can be measured, and what does it mean?"),
 }

@@ -54,7 +54,7 @@ def _with_flags(flags: Mapping[str, tuple[Any, Parameter]]) -> Callable[[C], C]:
 def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
     return _with_flags(
         {
-            name: (list[str] if role.of_systems else str, Parameter(help=role.help))
+            name: (list[str] if role.of_systems or role.several else str, Parameter(help=role.help))
             for name, role in roles.items()
         }
     )
@@ -105,6 +105,12 @@ class Columns:
     """Sheet of a workbook."""
     encoding: str | None = None
     """Text encoding, if the detected one is wrong."""
+
+    @property
+    def files(self) -> list[Source]:
+        """What the flags that name a file were given."""
+        named = (getattr(self, name) for name, role in ADDED_ROLES.items() if role.is_file)
+        return [self.gold, self.raters, *named]
 
 
 @Parameter(name="*", group=_MEASURING)
@@ -214,6 +220,15 @@ def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dic
     for name in ("intervals", "weight", "group"):
         if given.pop(f"no_{name}", False) and given.setdefault(name, False) is not False:
             raise InputError(f"--{name} and --no-{name} contradict each other. Pass one.")
+    return given
+
+
+def one_system(given: dict[str, Any], command: str, remedy: str) -> dict[str, Any]:
+    for role in ("prediction", "score"):
+        if role in given:
+            given[role], *others = given[role]
+            if others:
+                raise InputError(f"{command} takes one --{role}. {remedy}")
     return given
 
 

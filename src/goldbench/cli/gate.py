@@ -7,8 +7,7 @@ from cyclopts import Group, Parameter
 
 from goldbench.api import gate as api
 from goldbench.api import verbs
-from goldbench.cli.common import Columns, File, Measuring, Output, finish, keywords
-from goldbench.core.errors import InputError
+from goldbench.cli.common import Columns, File, Measuring, Output, finish, keywords, one_system
 from goldbench.history.gate import crashes
 
 FAILED = 1
@@ -74,13 +73,9 @@ def gate(
     file
         The new predictions, or a benchmark file.
     """
-    output.check(file, gating.against, columns.gold, measuring.files)
+    output.check(file, gating.against, *columns.files, measuring.files)
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(gating)}
-    for role in ("prediction", "score"):
-        if role in given:
-            given[role], *others = given[role]
-            if others:
-                raise InputError(f"gate takes one --{role}. Give the past with --against.")
+    given = one_system(given, "gate", "Give the past with --against.")
     try:
         finish(verbs.gate(data=file, **given), output)
     except api.GateFailed as failure:

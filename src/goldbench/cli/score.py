@@ -12,8 +12,8 @@ from goldbench.cli.common import (
     UsageLog,
     finish,
     keywords,
+    one_system,
 )
-from goldbench.core.errors import InputError
 
 
 def score(
@@ -35,13 +35,9 @@ def score(
     file
         The predictions, or - for standard input.
     """
-    output.check(file, columns.gold, columns.raters, measuring.files)
+    output.check(file, *columns.files, measuring.files)
     given = keywords(columns, measuring, scale, recording)
-    for role in ("prediction", "score"):
-        if role in given:
-            given[role], *others = given[role]
-            if others:
-                raise InputError(f"score takes one --{role}. For several, use `goldbench compare`.")
+    given = one_system(given, "score", "For several, use `goldbench compare`.")
     finish(api.score(data=file, **given), output)
     return 0
 
@@ -66,7 +62,7 @@ def compare(
     files
         One file for each system, or one file with a --prediction or --score for each.
     """
-    output.check(files, columns.gold, columns.raters, measuring.files)
+    output.check(files, *columns.files, measuring.files)
     given = keywords(columns, measuring, scale, recording, log)
     for role in ("prediction", "score"):
         if len(given.get(role, ())) == 1:

@@ -17,7 +17,7 @@ from goldbench.tasks.registry import GOLD_ROLES
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-@with_roles(GOLD_ROLES)
+@with_roles({name: role for name, role in GOLD_ROLES.items() if not role.incidental})
 class Columns:
     truth: str | None = None
     """Column of right answers, by which folds are stratified."""
@@ -54,6 +54,8 @@ class Splitting:
     """Column of folds of your own, to be checked for leaks."""
     repeats: int | None = None
     """Times to split afresh (1)."""
+    horizon: int | None = None
+    """Times in each fold, from a rolling origin."""
     gap: int | None = None
     """Distinct times to leave out before each test set."""
     stratify: Annotated[bool | None, Parameter(negative="--no-stratify")] = None

@@ -61,6 +61,11 @@ class About(TypedDict, total=False):
     """The metrics that are means of the user's own grades."""
     signatures: Mapping[str, str]
     """For each metric that has one, all the settings that decide its value."""
+    conclusions: Sequence[str]
+    """Sentences that follow the verdict."""
+    tabulated: Sequence[str]
+    """The keys of the slices that a table of their own shows."""
+    series: int
     groups: int
     times: int
     runs: Mapping[str, int]

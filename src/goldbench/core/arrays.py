@@ -37,6 +37,14 @@ def members(ascending: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     return ranges(starts, np.searchsorted(ascending, wanted, "right") - starts)
 
 
+def split_by(codes: Ints, count: int = 0) -> list[Ints]:
+    """The entries with each code from 0 up, in their order."""
+    sizes = np.bincount(codes, minlength=count)
+    # Two bytes are sorted by radix, in linear time.
+    order = np.argsort(codes.astype(np.uint16) if len(sizes) <= 1 << 16 else codes, kind="stable")
+    return np.split(order, np.cumsum(sizes)[:-1])
+
+
 def occurrences(codes: Ints) -> Ints:
     """For each entry, how many equal ones come before it."""
     order = np.argsort(codes, kind="stable")

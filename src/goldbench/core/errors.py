@@ -122,8 +122,8 @@ def listed(values: Sequence[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A number with its noun: `1 row`, `1,200 queries`, `3 classes`."""
-    if count == 1:
-        return f"1 {noun}"
+    if count == 1 or noun.endswith("series"):
+        return f"{count:,} {noun}"
     if noun.endswith("y") and noun[-2] not in "aeou":
         return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'es' if noun.endswith(('s', 'x', 'ch')) else 's'}"

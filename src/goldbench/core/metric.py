@@ -77,6 +77,8 @@ class Metric:
     needs: str = "labels"
     """What a system must supply; see `Rows.lacks`."""
     parameter: Parameter | None = None
+    argument: float | None = None
+    """The parameter, once it is set."""
     per_class: bool = False
     """Whether the function's last axis runs over the classes."""
     class_average: bool = False
@@ -116,6 +118,7 @@ class Metric:
             self,
             name=self.name if text is None else f"{self.name}@{text}",
             parameter=None,
+            argument=argument,
             function=lambda *data: function(*data, argument),
             focus=None if focus is None else lambda *data: focus(*data, argument),
         )

@@ -153,6 +153,8 @@ class Drawing:
     diagonal: bool = False
     level: float | None = None
     """The height of a dashed line to compare with."""
+    upright: float | None = None
+    """The place on the x axis of a dashed line that marks an event."""
     joins: str | None = None
     """The kind in whose chart it is drawn, where that shows one system."""
     order: int = 0
@@ -182,7 +184,12 @@ class Listing:
     rows: Sequence[Mapping[str, Any]]
     in_summary: bool = False
     """Whether the terminal summary shows it."""
-    kind: Literal["confusion", "thresholds", "chosen-thresholds", "per-system"] | None = None
+    kind: (
+        Literal[
+            "confusion", "thresholds", "chosen-thresholds", "per-system", "breakdown", "sequence"
+        ]
+        | None
+    ) = None
     """What it is, for an exhibit of its own. docs/reports.md has the columns that each needs."""
     reading: str = ""
     """One line on how to read it."""

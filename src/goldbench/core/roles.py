@@ -1,6 +1,10 @@
 """What a column is for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
+
+C = TypeVar("C")
 
 
 @dataclass(frozen=True)
@@ -15,10 +19,25 @@ class Role:
     """For a role that a task adds. It then has a flag and a keyword of its name."""
     of_systems: bool = False
     """Whether each system has it, in any number of columns under keys such as `role:name`."""
+    several: bool = False
+    """Whether the gold has it in any number of columns, under such keys."""
+    incidental: bool = False
+    """Whether it only describes an item: systems may see it, and it is no part of the gold."""
+    is_file: bool = False
+    """Whether it names a table of its own, from which the task's `read` makes columns."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(name for rank in self.usual for name in rank)
+
+
+def role_of(key: str) -> str:
+    return key.partition(":")[0]
+
+
+def columns_in(columns: Mapping[str, C], role: Role) -> dict[str, C]:
+    """Those under keys such as `role:name`, by name."""
+    return {key.partition(":")[2]: one for key, one in columns.items() if role_of(key) == role.name}
 
 
 # The third rank counts only as a last resort, because features are called that too.
@@ -55,7 +74,7 @@ SCORE = Role(
 )
 ID = Role("id", (("id",), ("row_id", "example_id", "sample_id")))
 WEIGHT = Role("weight", (("weight",), ("sample_weight",)), numeric=True)
-GROUP = Role("group", (("group",),))
+GROUP = Role("group", (("group",),), incidental=True)
 # It changes every interval, so it is never found by name.
-TIME = Role("time")
+TIME = Role("time", incidental=True)
 COMMON = {role.name: role for role in (TRUTH, PREDICTION, SCORE, ID, WEIGHT, GROUP, TIME)}

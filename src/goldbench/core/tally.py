@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -50,6 +50,8 @@ class Tally:
 
     sums: Floats
     frame: Any = None
+    fitted: ClassVar[bool] = False
+    """Whether the frame is fitted to all the rows, so that parts can never merge."""
 
     @classmethod
     def frame_for(cls, rows: Any, focus: Callable[..., Any] | None) -> Any:

@@ -59,6 +59,7 @@ class _ProtocolKeys(Section):
     fold_column: str | None = None
     repeats: int = 1
     gap: int = 0
+    horizon: int | None = None
     stratify: bool = True
     allow_overlap: bool = False
     tune_folds: int = 5
@@ -84,7 +85,10 @@ def _options(*owners: str) -> dict[str, Any]:
     return {one.name: one.kind if one.kind in (int, float) else Any for one in own}
 
 
-DataKeys = _extended(_DataKeys, _options("gold") | dict.fromkeys(GOLD_ROLES, str))
+DataKeys = _extended(
+    _DataKeys,
+    _options("gold") | {name: Names if role.several else str for name, role in GOLD_ROLES.items()},
+)
 ProtocolKeys = _extended(_ProtocolKeys, _options("test", "system"))
 
 

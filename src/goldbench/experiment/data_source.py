@@ -13,21 +13,20 @@ import polars as pl
 from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.result import Finding
-from goldbench.core.roles import COMMON
+from goldbench.core.roles import COMMON, GROUP, role_of
 from goldbench.experiment import features as feature_sets
 from goldbench.experiment.answers import row_of_each
 from goldbench.io import concat
 from goldbench.io.columns import as_column, as_matrix
 from goldbench.io.datasets import is_standard, read_standard
 from goldbench.io.names import folded
-from goldbench.io.roles import Picker, as_list, checked_length, slicers
+from goldbench.io.roles import Picker, as_list, checked_length, one_by_one, slicers
 from goldbench.io.table import Table
 from goldbench.io.tables import read_table
 from goldbench.tasks.base import Task
 
 # A column called "weight" is too often a measurement to be taken for row weights unasked.
 _FOUND_UNASKED = ("truth", "id", "group")
-_ALSO_A_FEATURE = ("time",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +49,7 @@ class DataSource:
 
     @property
     def added(self) -> tuple[str, ...]:
-        """The roles that the gold has beside the truth, which no system may see either."""
-        return () if self.task is None else self.task.added
+        return () if self.task is None else self.task.answers
 
     @property
     def label(self) -> str:
@@ -107,19 +105,27 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
         return table.column(given)
 
     dropped = [column("drop", name).name for name in source.drop]
+    known = COMMON if source.task is None else source.task.role
     roles = {role: given for role, given in source.roles.items() if given is not None}
+    roles = one_by_one(roles, known, count, [table] if table else [])
     if table is not None and isinstance(roles.get("truth", ""), str | bool):
         asked = [name for name in (*dropped, *roles.values()) if isinstance(name, str)]
         added = source.added if source.gold is None else ()
         found = {} if own_truth is None else {"truth": own_truth}
-        wanted = [role for role in (*_FOUND_UNASKED, *added) if role not in {**roles, **found}]
+        placing = (name for name, role in known.items() if role.incidental and role.usual)
+        wanted = [
+            role
+            for role in dict.fromkeys((*_FOUND_UNASKED, *added, *placing))
+            if role not in {**roles, **found}
+        ]
         roles = found | _found_unasked(source, Picker(table, asked), wanted) | roles
     roles = {role: given for role, given in roles.items() if given is not False}
     answers = ("truth", *source.added)
     apart = {role: roles.pop(role, None) for role in answers if source.gold is not None}
     columns = {role: column(role, given) for role, given in roles.items()}
     used = {role: columns[role].name for role, given in roles.items() if isinstance(given, str)}
-    dropped += [name for role, name in used.items() if role not in _ALSO_A_FEATURE]
+    features_too = {name for name, role in known.items() if role.incidental and role is not GROUP}
+    dropped += [name for role, name in used.items() if role_of(role) not in features_too]
     if source.gold is not None:
         try:
             own = _from_gold_file(source, apart, columns.get("id"), count)
@@ -219,7 +225,8 @@ def test_side(source: DataSource, training: Part) -> DataSource:
         test, roles["truth"] = test
     by = source.by.values() if isinstance(source.by, Mapping) else as_list(source.by)
     for role, given in (*source.roles.items(), *(("by", one) for one in by)):
-        if role != "truth" and not isinstance(given, str | bool | None):
+        named = isinstance(given, str | bool | None) or f"{role}:{as_list(given)[0]}" in roles
+        if role != "truth" and not named:
             raise InputError(f"With test_data, {role} must name a column that both sides have.")
     if source.gold is not None:
         raise InputError("gold and test_data do not go together. Put the gold in each file.")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.inputs import Fold, Inputs
+from goldbench.core.inputs import Fold, Gold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result
 from goldbench.experiment import auditing
@@ -17,10 +17,11 @@ from goldbench.experiment.baseline import baseline
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.entities import shared_entities
 from goldbench.experiment.execution.jobs import Job
+from goldbench.experiment.features import as_frame, is_sparse
 from goldbench.experiment.grading import JUDGE, as_graded
 from goldbench.experiment.leakage import guard
 from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Split, Splits, all_rows, make_splits
+from goldbench.experiment.splits import Split, Splits, all_rows, make_splits, tested_gold
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.tuning import inner_splits
 from goldbench.inference.tests.named import DEFAULT_TEST
@@ -28,8 +29,9 @@ from goldbench.io.columns import as_column
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up
+from goldbench.tasks.base import Task
 from goldbench.tasks.options import THRESHOLD
-from goldbench.tasks.registry import OPTIONS
+from goldbench.tasks.registry import OPTIONS, task_named
 
 Tables = Mapping[str, pl.DataFrame]
 """Each system's answers, stacked split after split."""
@@ -53,7 +55,24 @@ class DatasetRun:
         """The baseline, for the tasks that have one."""
         if self.data.learning is None or self.judged:
             return {}
-        return {BASELINE: baseline(self.data, self.splits.each, self.options)}
+        if (own := self._task.baseline) is None:
+            return {BASELINE: baseline(self.data, self.splits.each, self.options)}
+        found = own(Inputs(self.gold, ()), self.options)
+        if found is None:
+            return {}
+        return {BASELINE: pl.DataFrame({r: one.series() for r, one in found.columns.items()})}
+
+    @property
+    def _task(self) -> Task:
+        return task_named(self.data.task)
+
+    @cached_property
+    def gold(self) -> Gold:
+        """That of the test rows, stacked."""
+        features = self.data.features
+        checked = self._task.backtest and hasattr(features, "shape") and not is_sparse(features)
+        shown = as_frame(features) if checked and not self.protocol.allow_overlap else None
+        return tested_gold(self.data, self.splits.each, self.options, shown)
 
     @cached_property
     def validation(self) -> "DatasetRun | None":
@@ -128,16 +147,16 @@ class DatasetRun:
         return self.data.times is not None and len(self.splits.each) == 1 and not named
 
     def inputs(self, tables: Tables) -> Inputs:
-        data = self.data
-        if self.serial:
+        data, gold = self.data, self.gold
+        if self.serial and "time" not in gold.columns:
             assert data.times is not None
-            columns = {**data.gold.columns, "time": as_column(data.times, "time")}
-            data = replace(data, gold=replace(data.gold, columns=columns))
+            times = as_column(data.times[self.splits.stacked()], "time")
+            gold = replace(gold, columns={**gold.columns, "time": times})
         systems = tuple(as_predictions(name, table) for name, table in tables.items())
         if data.gold_file is not None:
-            return replace(data.gold_file.inputs(systems, data.gold, data.name), task=data.task)
+            return replace(data.gold_file.inputs(systems, gold, data.name), task=data.task)
         return Inputs(
-            data.gold.take(self.splits.stacked()),
+            gold,
             systems,
             data.task,
             data.used,
@@ -146,9 +165,9 @@ class DatasetRun:
 
     @cached_property
     def folds(self) -> Sequence[Fold]:
-        """Where each split's rows are once stacked. A fixed test set has no folds."""
+        """Where each split's rows are once stacked. A fixed test set or a backtest has no folds."""
         folds, start = [], 0
-        for split in () if self.splits.fixed else self.splits.each:
+        for split in () if self.splits.fixed or self._task.backtest else self.splits.each:
             rows = np.arange(start, start := start + len(split.test))
             folds.append(Fold(split.repeat, split.fold, rows, split.training_rows(len(self.data))))
         return folds
@@ -179,7 +198,7 @@ class DatasetRun:
         keys = pl.DataFrame()
         if self.data.gold_file is None:
             rows, each = self.splits.stacked(), self.splits.each
-            sizes, gold = [len(split.test) for split in each], self.data.gold.take(rows)
+            sizes, gold = [len(split.test) for split in each], self.gold
             keys = pl.DataFrame(
                 {
                     "id": self.data.names_of(rows),
@@ -231,7 +250,9 @@ def prepare(
         splits = make_splits(data, protocol, options.seed)
     else:
         splits = all_rows(data)
-        if data.learning in ("classes", "numbers") and not judged:
+        if data.learning in ("classes", "numbers") and not (
+            judged or task_named(data.task).baseline
+        ):
             message = (
                 "No system trains, so all rows are tested, and the baseline is fitted on them."
             )

@@ -74,6 +74,8 @@ def load_dataset(
     whole = parts[0] if len(parts) == 1 else joined(*parts)
     columns = dict(whole.gold.columns)
     times, folds, numbers = (columns.pop(role, None) for role in ("time", "fold", "row"))
+    if task.backtest is not None and times is not None:
+        columns["time"] = times
     learning = task.learning if has_truth else None
     classes = columns["truth"].labels() if learning in ("classes", "clusters") else None
     assert numbers is not None

@@ -19,13 +19,17 @@ class Protocol:
     leave_one_out: bool = False
     repeats: int = 1
     gap: int = 0
+    horizon: int | None = None
+    """The times in each test set, from a rolling origin."""
     stratify: bool = True
     allow_overlap: bool = False
     tune_folds: int = 5
 
     def __post_init__(self) -> None:
         if self.folds is not None and self.splitter is None:
-            _check_whole("folds", self.folds, 2)
+            _check_whole("folds", self.folds, 1 if self.horizon else 2)
+        if self.horizon is not None:
+            _check_whole("horizon", self.horizon, 1)
         _check_whole("repeats", self.repeats, 1)
         _check_whole("gap", self.gap, 0)
         _check_whole("tune_folds", self.tune_folds, 2)
@@ -48,7 +52,7 @@ class Protocol:
     def ways(self, data: Dataset) -> list[str]:
         """The ways of splitting that were asked for."""
         asked = {
-            "folds": self.folds is not None,
+            "folds": self.folds is not None or self.horizon is not None,
             "holdout": self.holdout is not None,
             "leave_one_out": self.leave_one_out,
             "test_data": data.training_rows is not None,
@@ -67,6 +71,11 @@ class Protocol:
             raise InputError(
                 f"repeats is {self.repeats}, but {way if not ours else 'time order'} gives the "
                 "same split every time. Remove repeats."
+            )
+        if self.horizon and (way != "folds" or data.times is None):
+            raise InputError(
+                "horizon is the length of each fold in time order. Name the column in time, and "
+                "split by folds alone."
             )
         if self.gap and not ours:
             raise InputError(f"gap has no effect where {way} decides the split. Remove gap.")

@@ -11,7 +11,9 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
+from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.protocol import Protocol
@@ -67,6 +69,17 @@ class Splits:
         if len(self.each) > self.each[-1].repeat:
             parts.append(f"fold {split.fold}")
         return f" in {', '.join(parts)}" if parts else ""
+
+
+def tested_gold(
+    data: Dataset, splits: Sequence[Split], options: Options, features: Any = None
+) -> Gold:
+    """That of the test rows, split after split."""
+    backtest = task_named(data.task).backtest
+    if backtest is None or not splits[0].training_rows(len(data)):
+        return data.gold.take(np.concatenate([split.test for split in splits]))
+    pairs = [(split.training(len(data)), split.test) for split in splits]
+    return backtest(data.gold, pairs, options, features)
 
 
 def all_rows(data: Dataset) -> Splits:
@@ -147,11 +160,15 @@ def _in_time_order(times: Ints, protocol: Protocol) -> Splits:
     count, folds = int(steps.max()) + 1, 1 if protocol.holdout else protocol.fold_count
     usable = count - protocol.gap
     size = _share(protocol.holdout, count) if protocol.holdout else usable // (folds + 1)
+    if protocol.horizon:
+        size = protocol.horizon
+        # Unless told otherwise, the first origin keeps half of the times to train on.
+        folds = protocol.folds or max(1, min(folds, usable // 2 // size))
     if size < 1 or usable - folds * size < 1:
         raise InputError(
             f"The data has {counted(count, 'distinct time')}, too few for "
             f"{counted(folds, 'time-ordered fold')} with a gap of {protocol.gap}. "
-            "Ask for fewer folds, a smaller holdout or a smaller gap."
+            "Ask for fewer folds, or a smaller holdout, horizon or gap."
         )
     each = [
         Split(
@@ -162,11 +179,11 @@ def _in_time_order(times: Ints, protocol: Protocol) -> Splits:
         )
         for fold, start in enumerate(range(count - folds * size, count, size), start=1)
     ]
-    name = (
-        f"the latest {protocol.holdout:.0%} held out"
-        if folds == 1
-        else f"{folds} time-ordered folds"
-    )
+    name = f"{folds} time-ordered folds"
+    if protocol.holdout:
+        name = f"the latest {protocol.holdout:.0%} held out"
+    elif protocol.horizon:
+        name = f"{counted(size, 'step')} ahead from {counted(folds, 'rolling origin')}"
     return Splits(f"{name}, with a gap of {protocol.gap}" if protocol.gap else name, each)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Ints
 from goldbench.core.best import merit
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
@@ -17,7 +16,7 @@ from goldbench.experiment.answers import as_predictions, read_answers, stacked
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import take_rows
 from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Splits, make_splits
+from goldbench.experiment.splits import Splits, make_splits, tested_gold
 from goldbench.experiment.systems.protocol import SystemFault, Trial
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.setup import set_up
@@ -39,6 +38,9 @@ def inner_splits(training: Dataset, protocol: Protocol, seed: int) -> Splits:
     units = training.groups.codes if training.groups else np.arange(len(training))
     folds = max(2, min(protocol.tune_folds, len(np.unique(units))))
     inner = Protocol(folds=folds, gap=protocol.gap, stratify=protocol.stratify)
+    if protocol.horizon and training.times is not None:
+        most = len(np.unique(training.times)) // 2 // protocol.horizon
+        inner = replace(inner, folds=max(1, min(folds, most)), horizon=protocol.horizon)
     try:
         return make_splits(training, inner, seed)
     except InputError as error:
@@ -66,12 +68,15 @@ def choose(
                 error.add_note(f"This happened while tuning, at {described(params)}.")
                 raise
             tables.append(read_answers(output, data, split.test)[0])
-    tests = [split.test for split in splits.each]
+    unsliced = replace(data, gold=replace(data.gold, by={}))
+    whole = Inputs(tested_gold(unsliced, splits.each, options), (), data.task)
+    ends = np.cumsum([len(split.test) for split in splits.each])
+    tests = [whole.take(rows) for rows in np.split(np.arange(ends[-1]), ends[:-1])]
     if not options.metrics:
-        defaults = set_up(_inputs(data, splits.stacked(), stacked(answers[0])), options).metrics
+        defaults = set_up(_inputs(whole, stacked(answers[0])), options).metrics
         options = replace(options, metrics=[defaults[0].name])
     by_fold = zip(tests, zip(*answers, strict=True), strict=True)
-    values, bests = zip(*(_values(data, *fold, options) for fold in by_fold), strict=True)
+    values, bests = zip(*(_values(*fold, options) for fold in by_fold), strict=True)
     if bests[0] == "neither":
         raise SystemFault(
             f"no value of {options.metrics[0]} is better than another, so tune has no aim",
@@ -80,7 +85,7 @@ def choose(
     value = np.mean(values, axis=0)
     if np.isnan(value).all() and data.learning != "clusters":
         # Some fold cannot define the metric, as when it lacks a class.
-        value = _values(data, splits.stacked(), [stacked(each) for each in answers], options)[0]
+        value = _values(whole, [stacked(each) for each in answers], options)[0]
     if np.isnan(value).all():
         raise SystemFault(
             f"{options.metrics[0]} is undefined for every value that tune tried",
@@ -90,13 +95,12 @@ def choose(
     return candidates[best], float(value[best])
 
 
-def _values(data: Dataset, rows: Ints, tables: Sequence[Any], options: Options) -> tuple[Any, Best]:
+def _values(tested: Inputs, tables: Sequence[Any], options: Options) -> tuple[Any, Best]:
     """Each table's score, and which scores are better."""
-    results = [evaluate(_inputs(data, rows, table), options) for table in tables]
+    results = [evaluate(_inputs(tested, table), options) for table in tables]
     values = np.array([result.estimates[0].value for result in results])
     return values, next(iter(results[0].metrics.values()))
 
 
-def _inputs(data: Dataset, rows: Ints, table: Any) -> Inputs:
-    gold = replace(data.gold, by={}).take(rows)
-    return Inputs(gold, (as_predictions("candidate", table),), data.task)
+def _inputs(tested: Inputs, table: Any) -> Inputs:
+    return replace(tested, systems=(as_predictions("candidate", table),))

@@ -8,6 +8,7 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Inputs
+from goldbench.core.roles import role_of
 from goldbench.history.evaluation import Evaluation
 from goldbench.io.id_text import positions
 from goldbench.io.nesting import flat, with_empty_items
@@ -29,7 +30,8 @@ def common_gold(new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:
 def with_past_groups(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
     """Rows that were recorded as dependent still are, and the record's slices are still judged."""
     gold, then = inputs.gold, past.inputs.gold
-    lacked = sorted({"group", "time"} & then.columns.keys() - gold.columns.keys())
+    inherited = past.task.incidental - set(map(role_of, gold.columns))
+    lacked = sorted(key for key in then.columns if role_of(key) in inherited)
     columns = {**gold.columns, **{role: then.columns[role].take(rows) for role in lacked}}
     by = {name: column.take(rows) for name, column in then.by.items() if name not in gold.by}
     return replace(inputs, gold=replace(gold, columns=columns, by={**gold.by, **by}))

@@ -15,13 +15,15 @@ import polars as pl
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, Repeats
+from goldbench.core.roles import role_of
 from goldbench.io.columns import as_column, tidy_series
 from goldbench.io.nesting import flat
+from goldbench.tasks.registry import INCIDENTAL_ROLES
 
 _LENGTH = 32
 _NAMING_ROLES = ("id", "sentence", "query", "document", "image")
 # These say how to look at a gold standard, or how to show it, and not what it is.
-_INCIDENTAL_ROLES = ("group", "time", "word")
+_INCIDENTAL_ROLES = INCIDENTAL_ROLES | {"word"}
 _WHOLE = r"^\+?(-?[0-9]+)\.0*$|^\+([0-9]+)$"
 _FRACTION = r"^[+-]?([0-9]*\.[0-9]+|[0-9]+\.?[0-9]*[eE][+-]?[0-9]+|\.[0-9]+[eE][+-]?[0-9]+)$"
 _NARROW = 1e-3
@@ -48,7 +50,7 @@ class CanonicalGold:
     @cached_property
     def cells(self) -> dict[str, pl.Series]:
         columns = _by_role(self.gold.columns, indicator=self.gold.indicators)
-        roles = sorted(columns.keys() - _INCIDENTAL_ROLES)
+        roles = sorted(key for key in columns if role_of(key) not in _INCIDENTAL_ROLES)
         return {role: _canonical(role, columns[role]) for role in roles}
 
     @cached_property

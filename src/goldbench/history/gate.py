@@ -19,7 +19,7 @@ from goldbench.history.reuse import luck
 from goldbench.history.safeguards import safeguarded
 from goldbench.scoring.setup import set_up
 
-_KEPT_TABLES = ("slices", "flips")
+_KEPT_TABLES = ("slices", "flips", "groups")
 
 
 @dataclass(frozen=True, kw_only=True)

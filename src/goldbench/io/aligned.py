@@ -10,6 +10,7 @@ import numpy as np
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.result import Finding
+from goldbench.core.roles import role_of
 from goldbench.io import input_checks, one_hot
 from goldbench.io.answers import find_predictions, find_truth
 from goldbench.io.columns import as_written, is_column, library_of
@@ -17,7 +18,7 @@ from goldbench.io.joins import rows_for_each
 from goldbench.io.names import folded
 from goldbench.io.other_columns import OtherColumns
 from goldbench.io.pairing import Pairing, are_groups, order_findings, own_ids, pair_rows
-from goldbench.io.roles import MOST_NAMES, Picker, are_names, slicers
+from goldbench.io.roles import MOST_NAMES, Picker, are_names, one_by_one, slicers
 from goldbench.io.sources import Sources
 from goldbench.io.systems import (
     LONE_SYSTEM,
@@ -206,7 +207,7 @@ class Reading:
         given |= {role: value for role, value in sources.extras.items() if value is not None}
         columns = {
             role: self._beside_truth(value, role)
-            for role, value in given.items()
+            for role, value in one_by_one(given, sources.roles, len(self.gold), self.tables).items()
             if value is not False
         }
         return {role: column for role, column in columns.items() if column is not None}
@@ -339,9 +340,9 @@ def _used(gold: Gold, systems: tuple[Predictions, ...]) -> dict[str, str]:
 def columns_used(roles: list[tuple[str, Column]]) -> dict[str, str]:
     """The names of the columns that came from tables, by role."""
     names: dict[str, dict[str, None]] = {}
-    for role, column in roles:
+    for key, column in roles:
         if is_column(column) and getattr(column, "origin").label is not None:  # noqa: B009
-            names.setdefault(role, {})[column.name] = None
+            names.setdefault(role_of(key), {})[column.name] = None
     return {role: _shortened(list(columns)) for role, columns in names.items()}
 
 

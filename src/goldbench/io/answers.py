@@ -47,6 +47,10 @@ def find_predictions(entry: Entry, picker: Picker, gold: Gold, sources: Sources)
     system = _given(entry, picker, gold, sources)
     if entry.alone and picker.table is not None:
         system = _with_found(system, picker, gold, sources)
+    if sources.beside_prediction and picker.table and "prediction" in system.columns:
+        further = sources.beside_prediction(system.columns["prediction"].name, picker.table.names)
+        columns = {role: picker.take(name) for role, name in further.items()}
+        system = replace(system, columns={**system.columns, **columns})
     if system.columns or system.probabilities or system.indicators:
         return system
     if picker.table is None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from goldbench.io.names import folded
 from goldbench.io.table import Table
-from goldbench.io.text import read_bytes
+from goldbench.io.text import is_path, read_bytes
 
 _OPENING_BYTES = 4096
 
@@ -64,3 +64,16 @@ def column_names(source: Any) -> set[str]:
     if not isinstance(names, Iterable):
         return set()
     return {folded(name) for name in islice(names, 200) if isinstance(name, str)}
+
+
+def names_in(source: Any) -> set[str]:
+    """The columns of a frame, or those that a file seems to have."""
+    if not is_path(source):
+        return column_names(source)
+    if not (text := opening(source)).startswith("PAR1"):
+        return header(text)
+    import polars as pl
+
+    with suppress(pl.exceptions.PolarsError):
+        return column_names(pl.read_parquet_schema(Path(source).expanduser()))
+    return set()

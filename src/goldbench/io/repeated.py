@@ -8,7 +8,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, Repeats
-from goldbench.io.aligned import Reading
+from goldbench.io.aligned import Reading, read_aligned
 from goldbench.io.pairing import Pairing, own_ids, pair_rows
 from goldbench.io.repetition import NoRepeatsError, Repetition
 from goldbench.io.roles import Picker, checked_length
@@ -113,3 +113,8 @@ class _RepeatedReading(Reading):
         system, own = answers if rows is None else answers.take(rows), self.repetitions[home]
         repeats = Repeats(self.gold_rows[home], answers, own.columns)
         return replace(system, repeats=repeats.rows(np.flatnonzero(repeats.item >= 0)))
+
+
+def read_rows(sources: Sources) -> Inputs:
+    """Tables with a row for each item, or for each of a system's answers to it."""
+    return read_repeated(sources) if sources.repeats else read_aligned(sources)

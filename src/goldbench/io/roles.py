@@ -150,7 +150,7 @@ def checked_length(column: Column, rows: int, other: str) -> Column:
     return column
 
 
-def slicers(by: Any, rows: int, tables: Sequence[Table] = ()) -> dict[str, Any]:
+def slicers(by: Any, rows: int, tables: Sequence[Table] = (), role: str = "by") -> dict[str, Any]:
     """Each slicing, by its name: a column's name or the values.
 
     A list of text with an entry for each of the `rows` is values, unless it names a column.
@@ -162,13 +162,27 @@ def slicers(by: Any, rows: int, tables: Sequence[Table] = ()) -> dict[str, Any]:
     if hasattr(by, "columns"):
         return {shown(name): by[name] for name in getattr(by, "column_names", by.columns)}
     if not isinstance(by, str) and not (tables and are_names(by)):
-        return {shown(getattr(by, "name", None) or "by"): by}
+        return {shown(getattr(by, "name", None) or role): by}
     homes = {
         name: next((t for t in tables if name in t), None) for name in as_list(by)[:MOST_NAMES]
     }
     if not isinstance(by, str) and len(by) == rows and homes[by[0]] is None:
-        return {"by": by}
+        return {role: by}
     return {name if home is None else home.column(name).name: name for name, home in homes.items()}
+
+
+def one_by_one(
+    given: Mapping[str, Any], roles: Mapping[str, Role], rows: int, tables: Sequence[Table]
+) -> dict[str, Any]:
+    """With a key such as `role:name` for each column of a role that takes several."""
+    columns: dict[str, Any] = {}
+    for role, value in given.items():
+        if role in roles and roles[role].several:
+            named = {} if value is None else slicers(value, rows, tables, role)
+            columns |= {f"{role}:{name}": one for name, one in named.items()}
+        else:
+            columns[role] = value
+    return columns
 
 
 def item_columns(table: Table, sources: Sources, ids: Column, rows: Ints | None = None) -> Gold:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +10,10 @@ import polars as pl
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.cells import SEVERAL, cell_text, is_empty
 from goldbench.io.list_column import ListColumn
+from goldbench.io.moment_column import MomentColumn
 from goldbench.io.origins import Origin
 from goldbench.io.text_column import TextColumn
 
-_OFFSET = re.compile(r"([+-])([0-9]{2}):?([0-9]{2})")
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
 
@@ -45,23 +44,13 @@ def from_series(
     if dtype.is_decimal():
         text = series.cast(pl.String).str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
         return TextColumn(text, name, origin)
-    if isinstance(dtype, pl.Datetime):
-        return TextColumn(_moments(series, dtype).str.strip_suffix(" 00:00:00"), name, origin)
+    if isinstance(dtype, pl.Datetime | pl.Date):
+        return MomentColumn(series, name, origin)
     if isinstance(dtype, pl.Duration):
         return ArrayColumn(series.dt.total_seconds(fractional=True).to_numpy(), name, origin)
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return from_objects(series.to_list(), name, origin)
     return TextColumn(series.cast(pl.String), name, origin)
-
-
-def _moments(series: pl.Series, dtype: pl.Datetime) -> pl.Series:
-    offset = _OFFSET.fullmatch(dtype.time_zone or "")
-    if offset is None:
-        return series.dt.to_string("%F %T%.f" + ("%:z" if dtype.time_zone else ""))
-    sign, hours, minutes = offset.groups()
-    utc = series.to_physical().cast(pl.Datetime(dtype.time_unit))
-    local = utc.dt.offset_by(f"{sign.strip('+')}{hours}h{minutes}m")
-    return local.dt.to_string(f"%F %T%.f{sign}{hours}:{minutes}")
 
 
 def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:

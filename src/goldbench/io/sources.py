@@ -1,6 +1,6 @@
 """Where the user said that the gold and the predictions are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,10 @@ class Sources:
     by: Any = None
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Further roles on the gold's side, such as a cost per row."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The tasks' options, for a task whose reading depends on one."""
+    beside_prediction: Callable[[str, Sequence[str]], Mapping[str, str]] | None = None
+    """From the name of a system's column and those of its table, its further columns by role."""
     task: str | None = None
     missing: str = "error"
     sheet: str | None = None

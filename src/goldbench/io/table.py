@@ -120,6 +120,10 @@ class Table:
             aside={**self.aside, **{name: partial(self.column, name) for name in aside}},
         )
 
+    def beside(self, columns: Mapping[str, Callable[[], Column]]) -> "Table":
+        """With further columns, which are found only by their names."""
+        return replace(self, aside={**self.aside, **columns})
+
     def features(self, names: Iterable[str]) -> "pl.DataFrame":
         """Columns to train on: Float64 for numbers and booleans, otherwise String; gaps null."""
         import polars as pl

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from goldbench.core.about import GateVerdict, JudgedCheck
+from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted, keyword
 from goldbench.core.result import Finding, Listing, Result
 from goldbench.core.result_json import plain
 from goldbench.history.checks import Check
 from goldbench.history.gate import Judgment
 from goldbench.history.regressions import MOST_LISTED
-from goldbench.report.text import number, slice_name, with_interval
+from goldbench.report.text import slice_name
 
 _OUTCOMES = ("failed", "skipped", "passed")
 _MOST_RESERVATIONS = 3

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from goldbench.core.digits import with_interval
 from goldbench.report import terminal
 from goldbench.report.grid import grid, wrapped
 from goldbench.report.report import Report, result_of
-from goldbench.report.text import with_interval
 
 
 class HistoryReport(Report):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from goldbench.core.best import target_of
+from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
 from goldbench.core.result import BASELINE, Estimate, Listing, Result, notes_of
 from goldbench.report import verdict
@@ -19,15 +20,14 @@ from goldbench.report.text import (
     dependence,
     directions,
     interval_at,
-    number,
     p_text,
     slice_name,
-    with_interval,
 )
 
 _MOST_LINES = 20
 _MOST_MATRIX_CLASSES = 8
 _MOST_NOTES = 8
+_FIRST, _LAST = 3, 8
 _ADJUSTED = "a gap is significant alone, but not once adjusted for the number of pairs"
 _BEFORE_QUESTION = re.compile(r"(?<=\.) (?=[A-Z][a-z ]+\?)")
 
@@ -39,7 +39,7 @@ def summary(result: Result) -> str:
         [line for sentence in _opening(result) for line in wrapped(sentence)],
         findings(result, "error"),
         _estimates(result),
-        *(_listing(table) for table in result.tables.values() if table.in_summary),
+        *(_listing(result, table) for table in result.tables.values() if table.in_summary),
         _slices(result),
         _differences(result),
         *(_confusion(result, t) for t in result.tables.values() if t.kind == "confusion"),
@@ -189,8 +189,8 @@ def _slices(result: Result) -> Block:
     metrics = list(result.metrics)[: 2 if len(result.systems) == 1 else 1]
     systems = verdict.contenders(result) or list(result.systems)
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
-    for one in result.estimates:
-        if one.slice is not None and one.class_ is None and one.metric in metrics:
+    for one in verdict.sliced(result):
+        if one.class_ is None and one.metric in metrics:
             found[slice_name(one.slice)][one.system, one.metric] = one
     if not found:
         return []
@@ -214,10 +214,12 @@ def _slices(result: Result) -> Block:
     return _capped(table, "slices")
 
 
-def _listing(table: Listing) -> Block:
+def _listing(result: Result, table: Listing) -> Block:
     if not table.rows:
         return []
     keys = columns_of(table)
+    if len(result.systems) == 1 and keys[0] == "system" and table.intervals:
+        del keys[0]
     rows = [
         [
             with_interval(*at) if (at := interval_at(table, row, k)) else cell(row.get(k))
@@ -225,7 +227,11 @@ def _listing(table: Listing) -> Block:
         ]
         for row in table.rows
     ]
-    header = [key.replace("_", " ") for key in keys]
+    header = [
+        key if key in (*result.systems, *result.metrics) else key.replace("_", " ") for key in keys
+    ]
+    if table.kind == "sequence" and len(rows) > _FIRST + _LAST + 1:
+        rows[_FIRST:-_LAST] = [["...", *[""] * (len(keys) - 1)]]
     return [*wrapped(f"{table.title}:"), *_capped([header, *rows], "rows")]
 
 

@@ -1,4 +1,4 @@
-"""Numbers with no more digits than they deserve, and users' text made harmless."""
+"""A result's values in words, and users' text made harmless."""
 
 import math
 import re
@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from goldbench.core.best import in_words
+from goldbench.core.digits import number
 from goldbench.core.errors import counted
 from goldbench.core.result import Listing, Result
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-UNDEFINED = "undefined"
 LABELS = {"error": "Error", "warning": "Warning", "info": "Note"}
 """For each severity, the gravest first."""
 
@@ -22,41 +22,6 @@ def harmless(text: object, *, keep_lines: bool = False) -> str:
         return match[0] if keep_lines and match[0] == "\n" else ascii(match[0])[1:-1]
 
     return _CONTROL.sub(spelled, str(text))
-
-
-def number(value: float, digits: int = 4) -> str:
-    if math.isnan(value):
-        return UNDEFINED
-    if 10**digits <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value:.{digits}g}"
-
-
-def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
-    """All three, rounded so that the interval's width keeps about two digits."""
-    width = high - low
-    if not width > 0:
-        return number(value), number(low), number(high)
-    if width > 50 * (min(value - low, high - value) + abs(value)) > 0:
-        # One end is so far off that its digits would erase the value and the other end.
-        return number(value, 2), number(low, 2), number(high, 2)
-    decimals = -math.floor(math.log10(width / 6))
-    largest = max(abs(low), abs(high))
-    if largest >= 1e12 or largest < 1e-5:
-        digits = max(1, math.floor(math.log10(largest)) + decimals)
-        return f"{value:.{digits}e}", f"{low:.{digits}e}", f"{high:.{digits}e}"
-    decimals = max(decimals, 2) if largest <= 1 else decimals
-
-    def shown(x: float) -> str:
-        return f"{round(x, decimals) + 0.0:,.{max(decimals, 0)}f}"
-
-    return shown(value), shown(low), shown(high)
-
-
-def with_interval(value: float, low: float, high: float) -> str:
-    if math.isnan(low):
-        return number(value)
-    return "{} [{}, {}]".format(*rounded(value, low, high))
 
 
 def p_text(p: float) -> str:
@@ -111,10 +76,23 @@ def and_list(names: list[str]) -> str:
     return " and ".join(names) if len(names) < 3 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
+def unit_of(result: Result) -> str:
+    """What is resampled."""
+    if "groups" not in result.about:
+        return result.unit
+    return "series" if result.about.get("series") == result.about["groups"] else "group"
+
+
 def dependence(result: Result) -> list[str]:
     """A few words on each way in which the rows were taken to hang together."""
     about, said = result.about, []
-    if "groups" in about and not ("samples" in about and about["groups"] == result.rows):
+    if "series" in about:
+        said.append(counted(about["series"], "series"))
+    if (
+        "groups" in about
+        and unit_of(result) == "group"
+        and not ("samples" in about and about["groups"] == result.rows)
+    ):
         said.append(counted(about["groups"], "group"))
     if "times" in about:
         said.append(counted(about["times"], "time"))

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from goldbench.core.best import merit, target_of
+from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
 from goldbench.core.result import BASELINE, Comparison, Estimate, Result, Verdict, notes_of
-from goldbench.report.text import and_list, number, p_text, with_interval
+from goldbench.report.text import and_list, p_text, slice_name, unit_of
 
 _MIRROR: dict[str, Verdict] = {"better": "worse", "worse": "better"}
 
@@ -79,6 +80,23 @@ def between(result: Result, metric: str, system: str, against: str) -> Compariso
 def sentences(result: Result) -> list[str]:
     if result.headline is not None:
         return [result.headline]
+    return [*_on_the_deciding_metric(result), *result.about.get("conclusions", ())]
+
+
+def sliced(result: Result) -> list[Estimate]:
+    """The estimates on slices, but for those that a table of their own shows."""
+    tabulated = set(result.about.get("tabulated", ()))
+    listed = result.tables["slices"].rows if "slices" in result.tables else ()
+    asked = {slice_name(row["slice"]) for row in listed}
+    return [
+        one
+        for one in result.estimates
+        if one.slice is not None
+        and (tabulated.isdisjoint(one.slice) or slice_name(one.slice) in asked)
+    ]
+
+
+def _on_the_deciding_metric(result: Result) -> list[str]:
     if not result.metrics or not result.systems:
         return ["Nothing could be measured."]
     metric, order, rivals = next(iter(result.metrics)), standing(result), contenders(result)
@@ -122,8 +140,7 @@ def _advice(result: Result, lead: Comparison) -> list[str]:
         size = counted(result.rows, result.unit)
         said = f"These {size} cannot tell apart systems closer than {closest}. {said}"
     if lead.more_units:
-        unit = "group" if "groups" in result.about else result.unit
-        more = counted(lead.more_units, f"more {unit}")
+        more = counted(lead.more_units, f"more {unit_of(result)}")
         said += f" If the gap is real and as large as it seems, about {more} would likely show it."
     return [said]
 

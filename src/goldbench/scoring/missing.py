@@ -10,6 +10,7 @@ from goldbench.core.errors import InputError, NoRowsError, counted, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Repeats, refuse_missing
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
+from goldbench.core.roles import role_of
 from goldbench.tasks.base import Task, weighty_rows
 
 
@@ -95,13 +96,13 @@ def _gaps(task: Task, role: str, column: Column, numeric: bool) -> Bools | None:
 def _columns(inputs: Inputs, task: Task) -> Iterator[tuple[str, Column, bool, bool]]:
     """Each column's role, whether it must hold numbers, and whether it is a system's answer."""
     numeric = task.numeric
-    for role, column in inputs.gold.columns.items():
-        if role != "id":
+    for key, column in inputs.gold.columns.items():
+        if (role := role_of(key)) != "id":
             yield role, column, role in numeric, False
     yield from (("indicator", one, False, False) for one in inputs.gold.indicators.values())
     for system in inputs.systems:
         for key, column in system.columns.items():
-            role = key.partition(":")[0]
+            role = role_of(key)
             yield role, column, role in numeric, True
         yield from (("probability", one, True, True) for one in system.probabilities.values())
         yield from (("indicator", one, True, True) for one in system.indicators.values())

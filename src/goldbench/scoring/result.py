@@ -10,11 +10,12 @@ from goldbench.core.best import target_of
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.metric import Metric
 from goldbench.core.progress import tracked
-from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing, Result
+from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Listing, Result
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
+from goldbench.scoring.breakdown import broken_down
 from goldbench.scoring.comparisons import comparisons_of, judged
-from goldbench.scoring.estimates import estimates_of, mean_estimate, metrics_for
+from goldbench.scoring.estimates import estimate_of, estimates_of, mean_estimate, metrics_for
 from goldbench.scoring.guessed_columns import guessed_columns
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
@@ -24,6 +25,7 @@ from goldbench.scoring.slices import WorstSlices
 from goldbench.scoring.violations import violations
 
 FOLD_TESTS = ("corrected_t", "5x2cv", "bayesian")
+_MOST_CONCLUDED = 3
 
 
 @dataclass
@@ -52,7 +54,7 @@ def evaluate_scope(scope: Scope) -> Result:
     add_details(parts, scope, metrics)
     if scope.wants_intervals and (digest := scope.fingerprint()):
         parts.about["fingerprints"] = {"data": digest}
-    command = "compare" if len(scope.systems) > 1 else "score"
+    command = "compare" if len({*scope.systems} - {setup.inputs.blind}) > 1 else "score"
     return setup.result(command, scope.size, metrics=best, **vars(parts))
 
 
@@ -105,11 +107,38 @@ def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
     parts.estimates = with_leader_picked(parts.estimates, parts.comparisons, scope, metrics[0])
     if scope.setup.problem.items.by:
         _add_slices(parts, scope, metrics)
+    if isinstance(scope, RowScope):
+        _add_breakdown(parts, scope, metrics)
+        _add_conclusions(parts, scope, metrics)
     details = scope.details(metrics)
     parts.curves += details.curves
     parts.tables |= details.tables
     parts.findings += [*scope.remarks(metrics), *violations(scope, metrics), *details.findings]
     parts.about |= scope.units.about
+
+
+def _add_breakdown(parts: Parts, scope: RowScope, metrics: Sequence[Metric]) -> None:
+    if (asked := scope.setup.problem.breakdown(metrics, scope.setup.options)) is None:
+        return
+    estimates, parts.tables[asked.name], curves = broken_down(scope, asked)
+    known = {(one.metric, str(one.slice)) for one in parts.estimates}
+    parts.estimates += [one for one in estimates if (one.metric, str(one.slice)) not in known]
+    parts.curves += curves
+    parts.about["tabulated"] = list(asked.slices[0][0])
+
+
+def _add_conclusions(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
+    shown = {(e.system, e.metric): e for e in parts.estimates if not (e.slice or e.class_)}
+
+    def measure(system: str, metric: Metric) -> Estimate:
+        return shown.get((system, metric.name)) or estimate_of(scope, system, metric)[0]
+
+    rivals = [system for system in scope.systems if system != BASELINE]
+    problem = scope.setup.problem
+    if len(rivals) <= _MOST_CONCLUDED and (
+        said := [one for system in rivals for one in problem.conclusions(system, metrics, measure)]
+    ):
+        parts.about["conclusions"] = said
 
 
 def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:

@@ -61,7 +61,7 @@ class RowScope(Scope):
         groups = column.keys().codes
         if self.items is not None:
             groups = np.unique(groups[self.items], return_inverse=True)[1]
-        return Clustered(*shared, groups=groups)
+        return Clustered(*shared, groups=groups, noun=problem.group_unit)
 
     def lacks(self, system: str, need: str) -> str | None:
         return next(filter(None, (rows.lacks(need) for rows in self._runs[system])), None)
@@ -99,9 +99,9 @@ class RowScope(Scope):
     def slices(self) -> list[Scope]:
         columns = self.setup.problem.items.by
         every = slices_of(columns, cuts_of(columns, self.setup.options.bins))
-        return [self._within(items, name) for name, items in every]
+        return [self.within(items, name) for name, items in every]
 
-    def _within(self, items: Ints, name: Mapping[str, str]) -> "RowScope":
+    def within(self, items: Ints, name: Mapping[str, str]) -> "RowScope":
         """A slice in each repeat that has some of its items. The first gives the intervals."""
         wholes = (self, *self.repeats)
         shares = (items if s.items is None else np.intersect1d(items, s.items) for s in wholes)

@@ -109,7 +109,7 @@ class Scope(ABC):
                 for total in totals
                 for finding in self.setup.problem.remarks(system, total, metrics)
             ]
-        return findings
+        return list({finding.message: finding for finding in findings}.values())
 
     @property
     def unit(self) -> str:

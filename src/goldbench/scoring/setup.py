@@ -24,6 +24,7 @@ from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
+from goldbench.core.roles import role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
 from goldbench.io.times import time_steps
@@ -161,7 +162,7 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
 
 def _check_options(task: Task, inputs: Inputs, options: Options) -> None:
     own = {*task.role, *(option.name for option in task.options)}
-    for name in (*options.settings, *(inputs.gold.columns.keys() & ADDED_ROLES)):
+    for name in (*options.settings, *(ADDED_ROLES.keys() & map(role_of, inputs.gold.columns))):
         if name not in own:
             inferred = "" if options.task else " (inferred from the data)"
             raise InputError(

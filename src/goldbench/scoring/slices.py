@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.best import merit, target_of
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column
@@ -42,9 +42,9 @@ def slices_of(
     check_count({name: len(levels.names) for name, levels in cut.items()}, refusal)
     for name, levels in cut.items():
         codes = np.add(levels.codes, 1, dtype=np.int16)
-        order = np.argsort(codes, kind="stable")
-        ends = np.cumsum(np.bincount(codes, minlength=len(levels.names) + 1))
-        parts = dict(zip((None, *levels.names), np.split(order, ends[:-1]), strict=True))
+        parts = dict(
+            zip((None, *levels.names), split_by(codes, len(levels.names) + 1), strict=True)
+        )
         for level in (*in_order(levels.names, cuts[name]), None):
             if len(parts[level]):
                 yield {name: EMPTY if level is None else level}, parts[level]

@@ -14,7 +14,7 @@ from goldbench.core.errors import InputError, NoRowsError, keyword, quoted
 from goldbench.core.inputs import Children, Column, Gold, Inputs, Predictions, Side
 from goldbench.core.metric import Metric
 from goldbench.core.options import Option, Options
-from goldbench.core.result import Curve, Finding, Listing
+from goldbench.core.result import BASELINE, Curve, Drawing, Estimate, Finding, Listing
 from goldbench.core.roles import COMMON, Role
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Tally
@@ -25,6 +25,13 @@ from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.fold_scale import FoldScale
 
 R = TypeVar("R", bound=Rows)
+Backtest = Callable[[Gold, Sequence[tuple[Ints, Ints]], Options, Any], Gold]
+"""From all the gold and each split's training and test rows, the test rows' gold, stacked.
+
+Given a frame of the features too, it refuses those that show the future.
+"""
+Measure = Callable[[str, Metric], Estimate]
+"""Gives a system's estimate of a metric, as the report would."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,21 @@ class Details:
     findings: Sequence[Finding] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Breakdown:
+    """Slices that belong to the task's own answer, such as protected groups or horizons."""
+
+    name: str
+    title: str
+    slices: Sequence[tuple[Mapping[str, str], Ints]]
+    metrics: Sequence[Metric]
+    shown: int | None = None
+    """How many of the metrics the table has."""
+    drawing: Drawing | None = None
+    """Of a curve of the first metric, for slices that lie at `places` on an axis."""
+    places: Sequence[float] = ()
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem(Generic[R]):
     """Inputs that a task has checked. Every system has the same items in the same order."""
@@ -45,6 +67,7 @@ class Problem(Generic[R]):
     """One row per item, for its `id`, `group` and `by` columns."""
     defaults: Sequence[str]
     unit: str = "row"
+    group_unit: str = "group"
     classes: tuple[str, ...] = ()
     positive: str | None = None
     findings: Sequence[Finding] = ()
@@ -98,6 +121,15 @@ class Problem(Generic[R]):
 
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         return Details()
+
+    def breakdown(self, metrics: Sequence[Metric], options: Options) -> Breakdown | None:
+        return None
+
+    def conclusions(
+        self, system: str, metrics: Sequence[Metric], measure: Measure
+    ) -> Iterable[str]:
+        """What the system's numbers mean, where the verdict does not say it."""
+        return ()
 
     def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
         """What a system's tally shows that a reader of these metrics should know."""
@@ -153,6 +185,15 @@ class Reader:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How tables with a row for each item are read, where the common way is not enough."""
+
+    recognises: Callable[[Sources], bool]
+    """As that of a `Format`."""
+    read: Callable[[Sources], Inputs]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task:
     name: str
     catalogue: Catalogue
@@ -169,6 +210,11 @@ class Task:
     format: Format | None = None
     """For a task whose items have children. The others read a table with a row for each item."""
     reader: Reader | None = None
+    layout: Layout | None = None
+    baseline: Callable[[Inputs, Options], Predictions | None] | None = None
+    """The system to beat, where the gold's own columns give one."""
+    backtest: Backtest | None = None
+    """For a task whose splits are origins in time, and are scored as one test set."""
     samples: Literal["rows", "numbered", "pooled"] = "rows"
     """How `prepare` gets an item's samples: as rows, as rows with a column `sample` that tells
     each system's apart, or together, in each system's `repeats`."""
@@ -193,6 +239,14 @@ class Task:
         """From flat tables, as files and stores hold them."""
         return inputs if self.format is None else nested(inputs, self.format.nesting)
 
+    def with_baseline(self, inputs: Inputs, options: Options) -> Inputs:
+        """Unless a system has its name, or several answers to an item."""
+        if self.baseline is None or any(s.repeats or s.system == BASELINE for s in inputs.systems):
+            return inputs
+        if (found := self.baseline(inputs, options)) is None:
+            return inputs
+        return replace(inputs, systems=(*inputs.systems, found), blind=BASELINE)
+
     @cached_property
     def role(self) -> Mapping[str, Role]:
         """All of its roles, by name."""
@@ -202,6 +256,15 @@ class Task:
     def added(self) -> tuple[str, ...]:
         """The roles that it adds, and that have a keyword of their own."""
         return tuple(role.name for role in self.roles if role.help)
+
+    @cached_property
+    def answers(self) -> tuple[str, ...]:
+        """Those of them that the gold has beside the truth, which no system may see either."""
+        return tuple(name for name in self.added if not self.role[name].incidental)
+
+    @cached_property
+    def incidental(self) -> frozenset[str]:
+        return frozenset(name for name, role in self.role.items() if role.incidental)
 
     @cached_property
     def numeric(self) -> frozenset[str]:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
-from goldbench.io.aligned import read_aligned
-from goldbench.io.repeated import read_repeated
+from goldbench.io.repeated import read_rows
 from goldbench.io.sources import Sources
 from goldbench.io.text import is_path
 from goldbench.tasks.registry import ADDED_ROLES, GOLD_ROLES, TASKS, task_adding, task_named
@@ -57,17 +56,22 @@ def _read(sources: Sources) -> Inputs:
     elif (implied := task_adding(sources.extras)) is not None:
         task = implied
     else:
-        readers = ((one, one.reader or one.format) for one in reversed(TASKS.values()))
-        own = (one for one, reader in readers if reader and reader.recognises(sources))
-        if (found := next(own, None)) is None:
-            return _aligned(sources)
+        readers = (
+            (one, one.reader or one.format or one.layout) for one in reversed(TASKS.values())
+        )
+        fitting = (one for one, reader in readers if reader and reader.recognises(sources))
+        if (found := next(fitting, None)) is None:
+            return read_rows(sources)
         task = found
     if task.reader is not None:
         return replace(task.reader.read(sources), task=task.name)
+    if task.layout is not None:
+        own = replace(sources, task=task.name, roles=task.role, cells=task.cells)
+        return replace(task.layout.read(own), task=task.name)
     for name in sources.extras.keys() & ADDED_ROLES.keys() - GOLD_ROLES.keys():
         raise inapplicable(name, task.name)
     if task.format is None:
-        return _aligned(replace(sources, roles=task.role, cells=task.cells))
+        return read_rows(replace(sources, roles=task.role, cells=task.cells))
     if sources.probabilities is not None or sources.extras:
         name = next(iter(sources.extras), "probabilities")
         raise inapplicable(name, task.name)
@@ -76,7 +80,3 @@ def _read(sources: Sources) -> Inputs:
 
         return read_repeated_children(replace(sources, task=task.name), read_inputs)
     return task.nested(replace(task.format.read(sources), task=task.name))
-
-
-def _aligned(sources: Sources) -> Inputs:
-    return read_repeated(sources) if sources.repeats else read_aligned(sources)

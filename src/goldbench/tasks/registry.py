@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
+from goldbench.core.roles import role_of
 from goldbench.tasks.base import Task
 from goldbench.tasks.classification import CLASSIFICATION
 from goldbench.tasks.clustering import CLUSTERING
 from goldbench.tasks.detection import DETECTION
+from goldbench.tasks.forecast import FORECAST
 from goldbench.tasks.graded import GRADED
 from goldbench.tasks.multilabel import MULTILABEL
 from goldbench.tasks.regression import REGRESSION
@@ -33,12 +35,16 @@ TASKS = {
         SEGMENTATION,
         SURVIVAL,
         GRADED,
+        FORECAST,
     )
 }
 OPTIONS = {option.name: option for task in TASKS.values() for option in task.options}
 ADDED_ROLES = {role.name: role for task in TASKS.values() for role in task.roles if role.help}
 """The roles that some task adds, and that have a keyword of their own."""
-GOLD_ROLES = {name: role for name, role in ADDED_ROLES.items() if not role.of_systems}
+GOLD_ROLES = {
+    name: role for name, role in ADDED_ROLES.items() if not (role.of_systems or role.is_file)
+}
+INCIDENTAL_ROLES = frozenset().union(*(task.incidental for task in TASKS.values()))
 
 
 def task_named(name: str) -> Task:
@@ -53,7 +59,7 @@ def task_named(name: str) -> Task:
 
 def task_adding(roles: Collection[str]) -> Task | None:
     """The task that is meant when a column is given for a role that it alone adds."""
-    tasks = [task for task in TASKS.values() if set(task.added).intersection(roles)]
+    tasks = [task for task in TASKS.values() if set(task.added).intersection(map(role_of, roles))]
     return tasks[0] if len(tasks) == 1 else None
 
 

@@ -107,7 +107,7 @@ def _omitted(predictions: Path, wanted: pl.Series) -> dict[int, str]:
 
 
 def _answered(training: Dataset) -> pl.DataFrame:
-    wanted = ("group", "weight", *task_named(training.task).added, "truth")
+    wanted = ("group", "weight", *task_named(training.task).answers, "truth")
     roles = [role for role in wanted if role in training.gold.columns]
     features: pl.DataFrame = training.features
     return features.with_columns(

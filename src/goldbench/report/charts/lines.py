@@ -34,6 +34,7 @@ def lines(
         )
         for name, axis in (("x", drawing.x), ("y", drawing.y))
     )
+    breaks = [*breaks, *([] if drawing.upright is None else [drawing.upright])]
     in_time, points = drawing.x.scale == "date", drawing.marks == "points"
     if in_time:
         curves = {name: replace(c, x=[1000 * at for at in c.x]) for name, c in curves.items()}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from goldbench.core.digits import with_interval
 from goldbench.report.charts.style import (
     GREY,
     INK,
@@ -16,7 +17,7 @@ from goldbench.report.charts.style import (
     literal,
     quantity,
 )
-from goldbench.report.text import harmless, with_interval
+from goldbench.report.text import harmless
 
 _MOST_LABELLED = 10
 # A label turns inwards near an end of the axis, and steps aside from its own dashed line.

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from goldbench.core.errors import counted
 from goldbench.core.result import Estimate
+from goldbench.report import verdict
 from goldbench.report.charts.counts import thin_bars
 from goldbench.report.charts.ranks import critical_difference
 from goldbench.report.charts.style import Spec
 from goldbench.report.charts.whiskers import Dot, grouped, strips
 from goldbench.report.document.parts import Cell, Exhibit, Table, estimated, most_rows, plain_cell
-from goldbench.report.document.view import View
+from goldbench.report.document.view import View, span
 from goldbench.report.text import slice_name
 
 _MOST_SLICES_DRAWN = 24
@@ -24,7 +25,7 @@ _MOST_PAIRS = 5
 
 def slices(view: View) -> Iterator[Exhibit]:
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
-    sliced = [one for one in view.result.estimates if one.slice is not None]
+    sliced = verdict.sliced(view.result)
     if not sliced:
         return
     listed = {slice_name(row["slice"]): row["rows"] for row in view.take("slices", "slice", "rows")}
@@ -80,6 +81,28 @@ def _slice_table(
     if marks:
         note += f" † marks significantly worse than {leader} in that slice, and ‡ better."
     return Table(header, rows, note, len(found) - len(names), colours={} if alone else view.colours)
+
+
+def groups(view: View) -> Iterator[Exhibit]:
+    """A task's own slices: a chart for each metric, then the table."""
+    for name, listing in view.declared(lambda table: table.kind == "breakdown", "size"):
+        keys = view.result.about.get("tabulated", ())
+        series = {system: view.colour(system) for system in view.rivals[:_MOST_SERIES]}
+        largest = sorted(listing.rows, key=lambda row: -row["size"])
+        most = _MOST_SLICES_DRAWN * len(view.order)
+        rows = listing.rows if len(largest) <= most else largest[:most]
+        reading = f"Each group with its {view.interval}. Small groups stray further by chance."
+        reading += f" The {_MOST_SLICES_DRAWN} largest are drawn." * (rows is not listing.rows)
+        for metric, ends in listing.intervals.items():
+            dots = [
+                Dot(", ".join(row[key] for key in keys), *span(row, metric, ends), colour, system)
+                for row in rows
+                for system, colour in series.items()
+                if row["system"] == system
+            ]
+            drawn = grouped(dots, metric, series)
+            yield Exhibit(f"{name}_{metric}", f"{metric} by group", reading, drawn, half=True)
+        yield Exhibit(name, listing.title, table=view.table(name))
 
 
 def folds(view: View) -> Iterator[Exhibit]:

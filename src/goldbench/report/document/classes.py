@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from goldbench.core.digits import UNDEFINED, number
 from goldbench.report import verdict
 from goldbench.report.charts.counts import bars, matrix
 from goldbench.report.document.parts import Cell, Exhibit, Slider, Table, estimated, plain_cell
 from goldbench.report.document.view import MOST_PICKED, Row, View
-from goldbench.report.text import UNDEFINED, cell, number
+from goldbench.report.text import cell
 
 _MOST_MATRIX_CLASSES = 12
 _MOST_CONFUSIONS = 12

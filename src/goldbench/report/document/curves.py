@@ -7,7 +7,7 @@ from itertools import cycle
 
 from goldbench.core.result import BASELINE, Curve, Drawing
 from goldbench.report.charts.lines import lines, with_bands
-from goldbench.report.charts.style import COLOURS
+from goldbench.report.charts.style import COLOURS, GREY, INK
 from goldbench.report.document.parts import Exhibit
 from goldbench.report.document.view import MOST_PICKED, View
 
@@ -54,14 +54,18 @@ def _overlaid(view: View, kind: str, drawing: Drawing, known: dict[str, Curve]) 
     # The baseline is the dashed line that the chart already has.
     names = [s for s in dict.fromkeys([*view.order, *known]) if s in known and s != BASELINE]
     shown = {system: known[system] for system in (names or list(known))[: len(COLOURS)]}
-    spare = cycle(COLOURS)
-    colours = {system: view.colours.get(system) or next(spare) for system in shown}
     reading = drawing.reading + _bands(view, shown)
     if len(shown) < len(names):
         reading += f" These are the best {len(shown)} of {len(names)} systems."
     faint, more = _joining(view, kind, *shown) if len(shown) == 1 else ({}, "")
-    drawn = lines(shown, colours, drawing, faint=faint)
+    drawn = lines(shown, _colours(view, shown), drawing, faint=faint)
     return Exhibit(kind, drawing.title, (reading + more).strip(), drawn, half=True)
+
+
+def _colours(view: View, shown: dict[str, Curve]) -> dict[str, str]:
+    """A line that is no system, such as treating all, takes no system's colour."""
+    spare = cycle((INK, GREY))
+    return {name: view.colours.get(name) or next(spare) for name in shown}
 
 
 def _of_classes(view: View, kind: str, drawing: Drawing, found: list[Curve]) -> Iterator[Exhibit]:
@@ -103,7 +107,7 @@ def over_time(view: View) -> Iterator[Exhibit]:
                 )
             if len(shown) < len(found):
                 reading += f" These are the first {len(shown)} of {len(found)} systems."
-            drawn = lines(shown, {s: view.colour(s) for s in shown}, drawing, breaks=changes)
+            drawn = lines(shown, _colours(view, shown), drawing, breaks=changes)
             yield Exhibit(kind, drawing.title, reading, drawn)
 
 

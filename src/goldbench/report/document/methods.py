@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from goldbench.core.digits import number
 from goldbench.core.errors import counted
 from goldbench.core.result import BASELINE
 from goldbench.report.document.view import View
-from goldbench.report.text import and_list, cell, dependence, directions, number
+from goldbench.report.text import and_list, cell, dependence, directions
 
 _MOST_NAMED = 8
 _PLAIN = ("score", "compare", "run")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from goldbench.core.digits import number
 from goldbench.report import verdict
 from goldbench.report.charts.style import COLOURS
 from goldbench.report.charts.whiskers import against
 from goldbench.report.document.parts import Cell, Exhibit, Table, plain_cell
 from goldbench.report.document.view import View
-from goldbench.report.text import number
 
 _BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
 _SECONDS = ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms"), (1e-6, "µs"))

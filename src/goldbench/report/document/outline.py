@@ -32,6 +32,7 @@ def outline(result: Result) -> Document:
         "Summary": [],
         "Scores": [*charts[1:], *scores.all_scores(view), *listings.wholes(view)],
         "Comparison": [*differences.differences(view)],
+        "Groups": [*breakdowns.groups(view)],
         "Raters": [*listings.raters(view)],
         "Classes": [*classes.confusions(view), *classes.thresholds(view), *classes.by_class(view)],
         "Curves": [*curves.curves(view), *listings.per_system(view)],

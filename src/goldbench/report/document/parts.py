@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from goldbench.core.digits import number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
-from goldbench.report.text import cell, columns_of, interval_at, number, rounded
+from goldbench.report.text import cell, columns_of, interval_at
 
 _LONGEST_CELL = 300
 _MOST_CELLS = 5000

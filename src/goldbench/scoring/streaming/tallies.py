@@ -23,7 +23,7 @@ def tally_name(metric: Metric) -> str:
 def streams(metric: Metric) -> bool:
     if isinstance(metric.form, Form):
         return metric.form is Form.PER_UNIT
-    return metric.focus is None or not issubclass(metric.form, Sketched)
+    return not (metric.form.fitted or (metric.focus and issubclass(metric.form, Sketched)))
 
 
 def unlike_classes() -> InputError:

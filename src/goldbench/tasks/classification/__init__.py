@@ -4,17 +4,20 @@ from goldbench.core.roles import Role
 from goldbench.tasks.base import Task
 from goldbench.tasks.classification import (  # noqa: F401 - each declares its metrics
     costs,
+    fairness,
     label_metrics,
     multiclass_ranking,
     ordinal_metrics,
     probability_metrics,
     ranking_metrics,
+    risk_metrics,
 )
 from goldbench.tasks.classification.checks import doubts, lines_are_labels, scores_agree_with_labels
 from goldbench.tasks.classification.costs import OUTCOMES
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, PREVALENCE
 from goldbench.tasks.classification.prepare import prepare
+from goldbench.tasks.classification.protected import PROTECTED
 from goldbench.tasks.classification.rows import CATALOGUE
 from goldbench.tasks.options import CLASSES, POSITIVE, THRESHOLD
 
@@ -24,7 +27,10 @@ CLASSIFICATION = Task(
     prepare=prepare,
     recognises=lambda inputs: True,
     options=(POSITIVE, CLASSES, THRESHOLD, BEST_THRESHOLD, COST, PREVALENCE),
-    roles=tuple(Role(name, numeric=True) for name in ("cost", *(f"cost_{o}" for o in OUTCOMES))),
+    roles=(
+        PROTECTED,
+        *(Role(name, numeric=True) for name in ("cost", *(f"cost_{o}" for o in OUTCOMES))),
+    ),
     checks=(lines_are_labels, scores_agree_with_labels),
     doubts=doubts,
     learning="classes",

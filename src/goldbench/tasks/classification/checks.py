@@ -16,7 +16,7 @@ from goldbench.io.layout import is_numeral
 from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN
 from goldbench.tasks.classification.problem import Classification
-from goldbench.tasks.classification.rows import PROBABILITIES, SCORES, Classified
+from goldbench.tasks.classification.rows import PROBABILITIES, RISKS, SCORES, Classified
 from goldbench.tasks.direction import SURE, share_above
 from goldbench.tasks.placeholders import placeholder_classes
 
@@ -163,7 +163,7 @@ def _reversed(system: str, rows: Classified) -> list[Finding]:
             {"system": system, "share_in_order": share},
             note=f"the scores of {system} seem to run the wrong way",
             system=system,
-            needs=None if _cut_from_score(rows) else (SCORES, PROBABILITIES),
+            needs=None if _cut_from_score(rows) else (SCORES, PROBABILITIES, RISKS),
         )
     ]
 

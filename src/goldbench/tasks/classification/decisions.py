@@ -11,6 +11,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding
 from goldbench.tasks.classification import best_threshold, scores
 from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
+from goldbench.tasks.classification.fairness import GAPS
 from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.problem import Classification
@@ -56,9 +57,9 @@ def decide(problem: Classification, options: Options, blind: str | None) -> Clas
             f"{keyword('prevalence')} is the share of positives, so it needs "
             f"{two_classes(first)}, or leave it out."
         )
-    lead = []
+    lead = list(GAPS) if problem.protected and not first.prevalence else []
     if (prices := read_prices(options[COST], problem.items, first)) is not None:
-        problem, lead = replace(problem, prices=prices), ["expected_cost"]
+        problem, lead = replace(problem, prices=prices), [*lead, "expected_cost"]
     if (goal := options[BEST_THRESHOLD]) is not None:
         problem, aim = _cross_fitted(_levelled(problem, blind), goal, options.seed)
         lead.insert(0, aim)

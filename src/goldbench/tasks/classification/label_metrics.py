@@ -115,6 +115,14 @@ def fnr(c: Confusion) -> Floats:
     return ratio(c.fn, c.support)
 
 
+@_per_class(
+    best="neither", textbook=Textbook(proportion=lambda c: (c.tp + c.fp, c.support + c.fp + c.tn))
+)
+def selection_rate(c: Confusion) -> Floats:
+    """Share of rows that are called positive, rightly or not."""
+    return ratio(c.tp + c.fp, c.support + c.fp + c.tn)
+
+
 @_per_class(range=(-1, 1), undefined="the gold does not hold both positives and negatives")
 def youden(c: Confusion) -> Floats:
     """Recall + specificity - 1 (Youden's J). Chance is 0."""

@@ -24,6 +24,7 @@ from goldbench.tasks.classification import scores
 from goldbench.tasks.classification.decisions import decide
 from goldbench.tasks.classification.options import PREVALENCE
 from goldbench.tasks.classification.problem import Classification
+from goldbench.tasks.classification.protected import Protected
 from goldbench.tasks.classification.rows import (
     CLASS_SCORES,
     PROBABILITIES,
@@ -66,7 +67,15 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
     positive = _positive(book, gold_codes, answers, options)
     if len(book.names) == 1:
         book.add(f"not {book.names[0]}")
+    protected = Protected.of(inputs.gold)
+    if protected and positive is None:
+        raise InputError(
+            f"{keyword('protected')} compares how often each group gets one of the classes "
+            f"{listed(book.names)}. Name that class with {keyword('positive')}."
+        )
     base = Classified(
+        protected=protected.codes if protected else None,
+        protected_names=protected.names if protected else (),
         truth=gold.recoded(gold_codes),
         weights=weights_of(inputs.gold),
         classes=tuple(book.names),
@@ -75,12 +84,6 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
         prevalence=options[PREVALENCE],
     )
     systems = {one.system: _with_scores(base, one, set(gold_codes), book) for one in answers}
-    # Which answer is the wrong one depends on how many classes there are.
-    unlisted = options.missing == "wrong" and options[CLASSES] is None
-    hindrance = (
-        f"In parts, {keyword('missing', 'wrong')} needs every class to be known. List them with "
-        f"{keyword('classes')}, or score the rows in memory."
-    )
     return decide(
         Classification(
             systems=systems,
@@ -89,11 +92,24 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             classes=base.classes,
             positive=None if positive is None else base.classes[positive],
             findings=book.findings,
-            needs_all_rows=hindrance if unlisted else None,
+            protected=protected,
+            needs_all_rows=_hindrance(options, protected),
         ),
         options,
         inputs.blind,
     )
+
+
+def _hindrance(options: Options, protected: Protected | None) -> str | None:
+    if protected:
+        return f"{keyword('protected')} needs all the rows at once. Score them in memory."
+    # Which answer is the wrong one depends on how many classes there are.
+    if options.missing == "wrong" and options[CLASSES] is None:
+        return (
+            f"In parts, {keyword('missing', 'wrong')} needs every class to be known. List them "
+            f"with {keyword('classes')}, or score the rows in memory."
+        )
+    return None
 
 
 def _first_classes(gold: tuple[str, ...], stated: list[Any] | None) -> list[str]:

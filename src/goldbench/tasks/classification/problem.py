@@ -1,13 +1,13 @@
 """A checked classification: which metrics apply to it, and what else it can show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Form, Metric, Textbook
@@ -15,20 +15,28 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.base import Details, Problem
+from goldbench.tasks.base import Breakdown, Details, Measure, Problem
 from goldbench.tasks.classification import details
 from goldbench.tasks.classification.best_threshold import Choice
+from goldbench.tasks.classification.conclusions import conclusions
 from goldbench.tasks.classification.costs import EXAMPLE_COST, Prices
 from goldbench.tasks.classification.curves import Band
+from goldbench.tasks.classification.fairness import group_sizes
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.probability_metrics import chance_of_truth
+from goldbench.tasks.classification.protected import Protected
+from goldbench.tasks.classification.risk_curves import risk_curves
+from goldbench.tasks.classification.risk_metrics import Recalibration, certain_risks
 from goldbench.tasks.classification.rows import (
+    CATALOGUE,
     CLASS_SCORES,
     COSTS,
+    GROUPS,
     LABELS,
     PROBABILITIES,
+    RISKS,
     SCORES,
     Classified,
 )
@@ -39,11 +47,15 @@ from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.rates import undefined_classes
 
 _FEWEST_POSITIVES = 10
+_GROUP_RATES = ("selection_rate", "fpr", "fnr")
+_FURTHER_GROUP_RATES = ("recall", "precision", "accuracy")
 _REMEDIES = {
     SCORES: (
         f"Pass {keyword('score')} with {keyword('positive')}; for many classes use roc_auc_ovr."
     ),
     PROBABILITIES: f"Pass {keyword('score')}, or {keyword('probabilities')} for each class.",
+    RISKS: f"Pass the probability of one class as {keyword('score')}, with {keyword('positive')}.",
+    GROUPS: f"Name the groups with {keyword('protected')}, and give labels or a threshold.",
     CLASS_SCORES: f"Pass {keyword('probabilities')} for each class.",
     COSTS: f"Pass {keyword('cost', EXAMPLE_COST)}, or a matrix file.",
     ORDERED_LABELS: f"List them from lowest to highest with {keyword('classes')}.",
@@ -53,6 +65,7 @@ _REMEDIES = {
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Classification(Problem[Classified]):
     prices: Prices | None = None
+    protected: Protected | None = None
     choices: Mapping[str, Choice] = field(default_factory=dict)
 
     def fit(self, metric: Metric) -> Metric:
@@ -94,6 +107,9 @@ class Classification(Problem[Classified]):
         return fold_scale(list(self.systems.values()), folds, first_pass, codes)
 
     def suits_fold(self, metric: Metric, rows: Classified) -> bool:
+        if metric.needs == GROUPS:
+            # Noise alone widens the largest gap, and a fold has more of it.
+            return False
         if metric.focus is not None:
             # An operating point picked within a fold is too coarse, and too well fitted to it.
             return False
@@ -116,10 +132,16 @@ class Classification(Problem[Classified]):
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         shown = Details()
         if options.intervals:
-            shown = details.drawn(self.systems, Band.at(options.level, units), self.prices)
+            band = Band.at(options.level, units)
+            shown = details.drawn(self.systems, band, self.prices)
+            shown = replace(
+                shown, curves=[*shown.curves, *risk_curves(self.systems, metrics, band)]
+            )
         tables, findings = dict(shown.tables), list(shown.findings)
+        first = next(iter(self.systems.values()))
+        if self.protected:
+            findings += group_sizes(first, metrics)
         if self.prices is not None:
-            first = next(iter(self.systems.values()))
             tables["best_constant"], finding = details.constant_cost(self.prices, first)
             findings.append(finding)
         if (goal := options[BEST_THRESHOLD]) is not None:
@@ -130,7 +152,31 @@ class Classification(Problem[Classified]):
             findings.append(Finding("prevalence-restated", "info", message))
         return Details(shown.curves, tables, findings)
 
+    def breakdown(self, metrics: Sequence[Metric], options: Options) -> Breakdown | None:
+        if (groups := self.protected) is None:
+            return None
+        others = [one for one in metrics if one.needs != GROUPS]
+        rates, further = (
+            [self.fit(found) for name in names if (found := CATALOGUE.find(name))]
+            for names in (_GROUP_RATES, _FURTHER_GROUP_RATES)
+        )
+        shown = {one.name: one for one in (*(others if options.metrics else ()), *rates)}
+        return Breakdown(
+            name="groups",
+            title="Rates of each protected group",
+            slices=list(zip(groups.levels, split_by(groups.codes), strict=True)),
+            metrics=list((shown | {one.name: one for one in (*further, *others)}).values()),
+            shown=len(shown),
+        )
+
+    def conclusions(
+        self, system: str, metrics: Sequence[Metric], measure: Measure
+    ) -> Iterable[str]:
+        return conclusions(system, self.systems[system], metrics, measure)
+
     def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
+        if isinstance(total, Recalibration):
+            return [*certain_risks(system, total, list(metrics))]
         averaged = any(metric.form is LabelConfusion and metric.class_average for metric in metrics)
         if not averaged or system == BASELINE or not isinstance(total, Confusion):
             return []

@@ -19,6 +19,8 @@ SCORES = "scores"
 PROBABILITIES = "probabilities"
 CLASS_SCORES = "a score per class"
 COSTS = "costs"
+RISKS = "risks"
+GROUPS = "protected groups"
 OVERRULED = "labels beside the scores"
 
 
@@ -38,6 +40,9 @@ class Classified(Rows):
     """(rows, classes)."""
     costs: Floats | None = None
     """(rows, 2): what each row's prediction costs, and what an error on it would."""
+    protected: Ints | None = None
+    """Codes into `protected_names`."""
+    protected_names: tuple[str, ...] = ()
     classes: tuple[str, ...]
     two_classes: bool
     """Whether the problem has two, whatever stray labels a system may predict."""
@@ -52,6 +57,10 @@ class Classified(Rows):
     def lacks(self, need: str) -> str | None:
         if need == OVERRULED and self.overruled is None:
             return "it gives no labels beside its scores"
+        if need == RISKS:
+            return self.unmet.get(SCORES) or self.unmet.get(PROBABILITIES)
+        if need == GROUPS:
+            return "no column is protected" if self.protected is None else self.unmet.get(LABELS)
         return self.unmet.get(need)
 
     @cached_property

@@ -1,0 +1,40 @@
+"""Numbers with no more digits than they deserve."""
+
+import math
+
+UNDEFINED = "undefined"
+
+
+def number(value: float, digits: int = 4) -> str:
+    if math.isnan(value):
+        return UNDEFINED
+    if 10**digits <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
+    """All three, rounded so that the interval's width keeps about two digits."""
+    width = high - low
+    if not width > 0:
+        return number(value), number(low), number(high)
+    if width > 50 * (min(value - low, high - value) + abs(value)) > 0:
+        # One end is so far off that its digits would erase the value and the other end.
+        return number(value, 2), number(low, 2), number(high, 2)
+    decimals = -math.floor(math.log10(width / 6))
+    largest = max(abs(low), abs(high))
+    if largest >= 1e12 or largest < 1e-5:
+        digits = max(1, math.floor(math.log10(largest)) + decimals)
+        return f"{value:.{digits}e}", f"{low:.{digits}e}", f"{high:.{digits}e}"
+    decimals = max(decimals, 2) if largest <= 1 else decimals
+
+    def shown(x: float) -> str:
+        return f"{round(x, decimals) + 0.0:,.{max(decimals, 0)}f}"
+
+    return shown(value), shown(low), shown(high)
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    if math.isnan(low):
+        return number(value)
+    return "{} [{}, {}]".format(*rounded(value, low, high))

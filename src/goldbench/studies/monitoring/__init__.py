@@ -1,0 +1,1 @@
+"""A system in use, watched period by period against a reference."""

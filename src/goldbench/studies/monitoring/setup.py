@@ -1,0 +1,77 @@
+"""Sets up the labelled rows of the reference, and then those of the log to match."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, keyword
+from goldbench.core.inputs import Inputs
+from goldbench.core.options import Options
+from goldbench.scoring.estimates import estimates_of
+from goldbench.scoring.row_scope import RowScope
+from goldbench.scoring.setup import Setup, set_up
+from goldbench.studies.monitoring.periods import Periods
+from goldbench.studies.monitoring.watch import Watch
+from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.registry import choose_task
+
+
+def _untimed(inputs: Inputs, options: Options) -> Inputs:
+    """The periods are what time is for here, unless the task itself lives in time."""
+    return inputs if choose_task(inputs, options.task).backtest else inputs.without("time")
+
+
+def _labelled(inputs: Inputs, options: Options) -> Ints:
+    truth = inputs.gold.columns.get("truth")
+    sets = choose_task(inputs, options.task).cells == "sets"
+    missing = None if truth is None or sets else truth.missing()
+    return np.arange(len(inputs.gold)) if missing is None else np.flatnonzero(~missing)
+
+
+def _set_up(inputs: Inputs, rows: Ints, options: Options) -> tuple[Setup, Ints]:
+    """And the row of each item that is left."""
+    inputs = _untimed(inputs, options)
+    setup = set_up(inputs if len(rows) == len(inputs.gold) else inputs.take(rows), options)
+    return setup, rows if setup.kept is None else rows[setup.kept]
+
+
+def reference_scope(reference: Inputs, options: Options) -> RowScope:
+    if not len(rows := _labelled(reference, options)):
+        raise InputError("The reference has no labels. Give rows whose truth is known.")
+    setup = _set_up(reference, rows, options)[0]
+    scope = RowScope(replace(setup, metrics=setup.metrics[: None if options.metrics else 1]))
+    if scope.too_few:
+        raise InputError(f"The reference has {scope.too_few.text}. Give a larger one.")
+    for metric in scope.setup.metrics:
+        if metric.per_class:
+            raise InputError(
+                f"{metric.name} has a value for each class. Watch an average such as "
+                f"{metric.name}_macro, or pass {keyword('positive')}."
+            )
+    for one in estimates_of(scope, scope.setup.metrics):
+        if math.isnan(one.value):
+            raise InputError(
+                f"{one.metric} is undefined on the reference: {one.note}. Choose another metric, "
+                "or another reference."
+            )
+    return scope
+
+
+def as_in(reference: Setup) -> Options:
+    """What the reference's rows settled holds for the log, which may not show it yet."""
+    options = reference.options
+    options = options.changed(
+        task=reference.task.name, metrics=options.metrics or [reference.metrics[0].name]
+    )
+    if POSITIVE in reference.task.options:
+        options = options.changed(positive=reference.problem.positive)
+    return options
+
+
+def watch_of(base: RowScope, live: Inputs, periods: Periods, options: Options) -> Watch | None:
+    if not len(rows := _labelled(live, options)):
+        return None
+    setup, rows = _set_up(live, rows, options)
+    return Watch(base, setup, periods, rows)

@@ -1,0 +1,155 @@
+"""Says whether the alarm rang: when the change began, where it lies, or what could have shown."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from goldbench.core.digits import with_interval
+from goldbench.core.errors import counted
+from goldbench.core.result import Estimate, Finding
+from goldbench.studies.monitoring.watch import Track, Watch
+
+ALARM = "monitor-alarm"
+_SOON = 4
+_LIKELY = float(ndtri(0.8))
+_MOST_NAMED = 3
+_UNSTEADY_BELOW = 0.002
+
+
+class Verdict(NamedTuple):
+    headline: str
+    alarm: Finding | None = None
+    track: Track | None = None
+    began: int | None = None
+
+
+def verdict_of(watch: Watch) -> Verdict:
+    firsts = {track: int(track.rings.argmax()) for track in watch.tracks if track.rings.any()}
+    if not firsts:
+        return Verdict(_quiet(watch))
+    look = min(firsts.values())
+    # The whole speaks before its slices.
+    track = max(
+        (one for one, first in firsts.items() if first == look),
+        key=lambda one: (one.slice is None, one.over_the_line[:, look].max()),
+    )
+    began = track.worst_course(look).likeliest_start(look)
+    names, unit = watch.periods.names, watch.periods.unit
+    since, places = watch.over(track, began, look), _where(watch, track, began, look)
+    change = "changed" if track.metric.best == "neither" else "got worse"
+    said = [
+        f"Alarm in the {unit} of {names[look]}: {track.metric.name} {change}{track.place}, "
+        f"probably from the {unit} of {names[began]}.",
+        f"From then until the alarm it was {_shown(since)}, against the reference's "
+        f"{_shown(track.reference)}.",
+    ]
+    if track.slice is None and places:
+        more = f", and in {len(places) - _MOST_NAMED} more slices" * (len(places) > _MOST_NAMED)
+        said.append(f"It shows{' and'.join(one.place for one in places[:_MOST_NAMED])}{more}.")
+    elif track.slice is None and any(one.slice for one in watch.tracks):
+        said.append("No one slice shows it alone.")
+    ringing = np.any([one.rings for one in watch.tracks], axis=0)
+    latest = int(watch.codes.max())
+    if latest > look:
+        state = "still rings" if ringing[latest] else "does not ring"
+        said.append(f"It {state} in the {unit} of {names[latest]}.")
+    evidence: dict[str, Any] = {
+        "period": names[look],
+        "began": names[began],
+        "metric": track.metric.name,
+        "slice": track.slice,
+        "slices": [one.slice for one in places],
+        "value": since.value,
+        "reference": track.reference.value,
+        "periods": [names[at] for at in np.flatnonzero(ringing)],
+    }
+    message = (
+        f"The alarm rang in {counted(int(ringing.sum()), unit)}, first in that of {names[look]}."
+    )
+    remedy = (
+        f"Look at what changed around {names[began]}: the inputs, the labelling or the system. If "
+        "the new level is accepted, make it the reference, and watch the periods after it."
+    )
+    return Verdict(" ".join(said), Finding(ALARM, "error", message, remedy, evidence), track, began)
+
+
+def _where(watch: Watch, rung: Track, began: int, look: int) -> list[Track]:
+    """The slices that are worse in those periods, by one look at each, the clearest first."""
+    slices = [one for one in watch.tracks if one.slice and one.metric is rung.metric]
+    window = np.array([look + 1]), np.array([look + 1 - began])
+    scores = {one: max(course.scores(*window)[0] for course in one.courses) for one in slices}
+    bar = -ndtri((1 - watch.live.options.level) / max(len(slices), 1))
+    return sorted((one for one in slices if scores[one] > bar), key=lambda one: -scores[one])
+
+
+def _quiet(watch: Watch) -> str:
+    whole = [track for track in watch.tracks if track.slice is None]
+    track, unit, margin = whole[0], watch.periods.unit, watch.live.options.margin
+    course = track.courses[0]
+    sizes = course.periods.size[course.periods.size > 0]
+    if not len(sizes):
+        return f"There is no verdict: {track.metric.name} is undefined in every {unit}."
+    what = f"{track.metric.name} is not" if len(whole) == 1 else f"none of {len(whole)} metrics is"
+    by = f" by more than {margin:g}" if margin else ""
+    slices = len({str(one.slice) for one in watch.tracks if one.slice})
+    where = f", overall or in {counted(slices, 'slice')}" * bool(slices)
+    said = (
+        f"No alarm in {counted(len(sizes), unit)}: {what} shown to be worse than in the "
+        f"reference{by}{where}."
+    )
+    error = np.sqrt(
+        course.reference.variance * (1 / course.reference.size + 1 / (_SOON * np.median(sizes)))
+    )
+    cut = course.critical_values(np.full_like(track.alpha, track.alpha[0]))[-1]
+    if (visible := float((cut + _LIKELY) * error[0])) > 0:
+        said += (
+            f" A lasting change of {visible + (margin or 0):.2g} in {track.metric.name} would "
+            f"likely ring within {counted(_SOON, unit)}."
+        )
+    return said
+
+
+def unsteady(own: Watch) -> list[Finding]:
+    """From the reference, watched against itself: do its own periods differ by more than chance?"""
+    track, margin = own.tracks[0], own.live.options.margin or 0
+    course = track.courses[0]
+    kept = course.periods.size > 0
+    if kept.sum() < 2 or not course.reference.variance[0] > 0:
+        return []
+    variances = np.maximum(course.periods.variance, course.reference.variance * course.inflation)
+    weights, values = (course.periods.size / variances)[kept], course.periods.value[kept]
+    q = weights @ (values - weights @ values / weights.sum()) ** 2
+    # DerSimonian and Laird's estimate of the spread between them.
+    spread = np.sqrt(
+        max(q - len(values) + 1, 0) / (weights.sum() - weights @ weights / weights.sum())
+    )
+    if chdtrc(len(values) - 1, q) > _UNSTEADY_BELOW or margin >= 2 * spread:
+        return []
+    return [
+        Finding(
+            "reference-unsteady",
+            "warning",
+            f"Within the reference, {track.metric.name} already moves from {own.periods.unit} to "
+            f"{own.periods.unit} by more than chance, typically by {spread:.2g}. Such swings are "
+            "real, and can ring the alarm.",
+            f"If they do not matter, pass --margin {3 * spread:.1g}, or choose a longer --period.",
+            {"spread": float(spread)},
+        )
+    ]
+
+
+def _shown(one: Estimate) -> str:
+    return with_interval(one.value, one.low, one.high)
+
+
+def statuses(watch: Watch | None, labelled: Sequence[int]) -> list[str]:
+    if watch is None:
+        return ["no labels"] * len(labelled)
+    rings = np.any([track.rings for track in watch.tracks], axis=0)
+    defined = np.any([track.courses[0].periods.size > 0 for track in watch.tracks], axis=0)
+    return [
+        "alarm" if rung else "no alarm" if known else "undefined" if count else "no labels"
+        for rung, known, count in zip(rings, defined, labelled, strict=True)
+    ]

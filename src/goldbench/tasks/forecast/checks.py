@@ -1,0 +1,125 @@
+"""Settles what is independent in a table of forecasts, and checks that it can be read one way."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from goldbench.core.doubts import Doubt
+from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.inputs import Inputs, refuse
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
+from goldbench.io.columns import as_column
+from goldbench.tasks.forecast import tables
+from goldbench.tasks.forecast.metrics import HISTORY
+from goldbench.tasks.forecast.roles import (
+    CUTOFF,
+    HORIZON,
+    NAIVE,
+    SCALE,
+    SEASON,
+    SERIES,
+    TARGET_TIME,
+    TIME,
+    TRAIN_DATA,
+)
+from goldbench.tasks.forecast.timeline import Observed, horizons
+
+_MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES, _ENOUGH_CUTOFFS = 10, 5, 20, 5
+
+
+def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
+    """With many series the series is the unit. With few, the errors are serial."""
+    columns = dict(inputs.gold.columns)
+    if TARGET_TIME.name in columns:
+        return inputs
+    if options[SEASON] is not None and SCALE.name not in columns:
+        raise InputError(
+            f"{keyword(SEASON.name)} is for scaled errors and the baseline, which need a history. "
+            f"Pass {keyword(TRAIN_DATA.name)}, or leave it out."
+        )
+    observed = Observed.of(inputs.gold)
+    frame = observed.frame
+    if "sample" not in inputs.used and not any(one.repeats for one in inputs.systems):
+        _check_times(inputs, observed)
+    if HORIZON.name not in columns:
+        columns[HORIZON.name] = horizons(observed)
+    if (time := columns.pop(TIME.name, None)) is None:
+        time = as_column(frame["time"] + 1, "step")
+        message = "There is no column of times, so the rows of a series were taken to be in order."
+        inputs = inputs.with_findings(Finding("time-from-order", "info", message))
+    columns[TARGET_TIME.name] = time
+    count = frame["series"].n_unique()
+    if count < (_MANY_SERIES if frame["time"].n_unique() >= _ENOUGH_TIMES else _FEWEST_SERIES):
+        columns[TIME.name] = time
+    else:
+        if _within_series(inputs, count):
+            columns["group"] = columns[SERIES.name]
+        # Series that share a cutoff also share its surprises.
+        if CUTOFF.name in frame and frame[CUTOFF.name].n_unique() >= _ENOUGH_CUTOFFS:
+            columns[TIME.name] = columns[CUTOFF.name]
+    return replace(inputs, gold=replace(inputs.gold, columns=columns))
+
+
+def _within_series(inputs: Inputs, count: int) -> bool:
+    """Whether no group of the user's spans several series, as a store spans its products."""
+    if (group := inputs.gold.columns.get("group")) is None:
+        return True
+    groups, series = group.keys(), inputs.gold.columns[SERIES.name].keys().codes
+    return len(np.unique(groups.codes.astype(np.int64) * (count + 1) + series)) <= len(groups.names)
+
+
+def _check_times(inputs: Inputs, observed: Observed) -> None:
+    columns, frame = inputs.gold.columns, observed.frame
+    if frame.drop("y").drop_nulls().is_duplicated().any():
+        placed = {r.name: columns[r.name] for r in (SERIES, TIME, CUTOFF) if r.name in columns}
+        tables.refuse_repeated(
+            tables.key_of(placed),
+            f"Name the column of series with {keyword(SERIES.name)}. If a time was forecast from "
+            'several origins, give each row\'s last known time in a column called "cutoff".',
+        )
+    if CUTOFF.name in frame:
+        refuse(
+            columns[TIME.name],
+            (frame["time"] <= frame[CUTOFF.name]).fill_null(False).to_numpy(),
+            "holds {}, which is not after its cutoff",
+            "A model has seen those values, so they are no forecasts. Remove the rows.",
+        )
+
+
+def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
+    columns = inputs.gold.columns
+    if SCALE.name not in columns:
+        return
+    series = columns.get(SERIES.name)
+
+    def named(rows: np.ndarray) -> list[str]:
+        return list(series.take(np.flatnonzero(rows)).keys().names) if series else ["the series"]
+
+    scaled = columns[SCALE.name].numbers() > 0
+    if scaled.any() and not scaled.all():
+        names = named(~scaled)
+        yield Doubt(
+            "series-without-scale",
+            "warning",
+            f"{counted(len(names), 'series')} had no scale for some or all forecasts, which mase "
+            f"and rmsse leave out: {listed(names)}. Their history is absent, constant or no longer "
+            "than a season.",
+            "wape and mae count every row.",
+            {"series": len(names), "rows": int((~scaled).sum())},
+            note=f"without {counted(int((~scaled).sum()), 'row')} that have no scale",
+            needs=(HISTORY,),
+        )
+    if (unknown := np.isnan(columns[NAIVE.name].numbers())).any():
+        message = (
+            f"There is no seasonal naive baseline: the history of {listed(named(unknown))} is "
+            "shorter than a season."
+        )
+        yield Finding("no-baseline", "info", message)
+    elif options[SEASON] is None:
+        message = (
+            "Scales and the baseline take a season to be one step, so they repeat the last value."
+        )
+        remedy = f"For seasonal data, pass {keyword(SEASON.name)}: 7 for days, 12 for months."
+        yield Finding("season-assumed", "info", message, remedy)
