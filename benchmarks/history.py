@@ -18,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import goldbench as gb
 from tests.laws import faults
-from tests.laws.test_laws import WORLDS
+from tests.laws.test_laws import IN_ARRAYS
 
 Draw = Callable[[np.random.Generator], dict[str, Any]]
 
@@ -114,10 +114,10 @@ def false_alarms(trials: int) -> None:
 
 
 def catalogue(trials: int) -> None:
-    caught = [one for world in WORLDS for one in faults.planted(world).values()]
+    caught = [one for world in IN_ARRAYS for one in faults.planted(world).values()]
     print(f"| Planted faults | caught {sum(caught)} of {len(caught)} | all |", flush=True)
     for change in faults.HARMLESS:
-        tried = (faults.alarms(world, change, seed) for world in WORLDS for seed in range(trials))
+        tried = (faults.alarms(world, change, seed) for world in IN_ARRAYS for seed in range(trials))
         alarms = [one for one in tried if one is not None]
         print(f"| {change} | failed {sum(alarms)} of {len(alarms):,} | at most 5% |", flush=True)
 

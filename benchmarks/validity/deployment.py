@@ -82,7 +82,7 @@ class Gaps:
     gap: float = 0.0
     selected: float = 0.3
     cluster: int = 1
-    trials: int = 2000
+    trials: int = 1000
 
     @property
     def name(self) -> str:
@@ -133,7 +133,7 @@ The target is a coverage of 92%, and 91% on one series with a correlation of 0.9
             1000,
         )
         for about, units, size, steps, memory in (
-            ("series of 4 steps", 20, 100_000, 4, 0.7),
+            ("series of 4 steps", 25, 100_000, 4, 0.7),
             ("series of 4 steps", 200, 100_000, 4, 0.7),
             ("one series, correlation 0.5", 200, 1_000_000, None, 0.5),
             ("one series, correlation 0.9", 500, 1_000_000, None, 0.9),

@@ -11,6 +11,7 @@ from benchmarks.validity import peers
 from benchmarks.validity.populations import Population
 from benchmarks.validity.route import is_warned, measured
 from benchmarks.validity.shares import Shares, generator
+from goldbench.core.best import as_compared
 
 PEER_TRIALS = 200
 
@@ -60,7 +61,9 @@ class Setting:
                 if pair.system == "twin":
                     shares.equals(pair.metric, pair.p_value < 0.05, is_warned(pair))
                 else:
-                    gap = true[pair.system, pair.metric] - true["a", pair.metric]
+                    best = result.metrics[pair.metric]
+                    ours, theirs = (true[name, pair.metric] for name in (pair.system, "a"))
+                    gap = as_compared(ours, best) - as_compared(theirs, best)
                     shares.difference(pair.metric, pair, gap)
             if peer is not None and trial < PEER_TRIALS:
                 shares.add(peer.metric, **peer.run(given, true["a", peer.metric], trial))

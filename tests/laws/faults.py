@@ -144,6 +144,7 @@ def _retrained(world, rng):
     if TASKS[world.task].format:
         return None
     keys = {"id": np.tile(np.arange(len(ITEMS)), 3), "run": np.repeat([1, 2, 3], len(ITEMS))}
+    keys |= {"series": keys["id"]} if world.task == "forecast" else {}
     runs = ([_noisy(world, rng, rng.uniform(0.1, 0.3)) for _ in range(3)] for _ in range(2))
     return [answering(world, np.concatenate(own), np.tile(ITEMS, 3), **keys) for own in runs]
 

@@ -13,7 +13,7 @@ from goldbench.api.keywords import OPTION_NAMES
 from goldbench.cli import build_app
 from goldbench.experiment.config import DataKeys, ProtocolKeys
 from goldbench.tasks.registry import ADDED_ROLES, GOLD_ROLES, OPTIONS, TASKS
-from tests.laws.test_laws import ALL, WORLDS, each_world
+from tests.laws.test_laws import ALL, IN_ARRAYS, each_in_arrays
 
 ANSWERS = ("prediction", "score", "probabilities", "data", "outcome")
 KIND, SITE, WEIGHT = np.where(ALL % 3, "usual", "rare"), ALL // 4, 1.0 + ALL % 3
@@ -40,10 +40,10 @@ def same(one, other):
 
 
 def test_every_task_has_a_world():
-    assert {world.task for world in WORLDS} == TASKS.keys()
+    assert {world.task for world in IN_ARRAYS} == TASKS.keys()
 
 
-@each_world
+@each_in_arrays
 def test_a_task_goes_through_every_verb(world, tmp_path):
     plain = given(world)
     whole = deciding(gb.score(**plain))

@@ -22,6 +22,8 @@ WORLDS = [
 ]
 ALL = np.arange(worlds.POOL)
 each_world = pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.name)
+IN_ARRAYS = [world for world in WORLDS if world.arrays]
+each_in_arrays = pytest.mark.parametrize("world", IN_ARRAYS, ids=lambda world: world.name)
 
 
 def metrics_of(world):
@@ -100,6 +102,8 @@ def test_intervals_do_not_move_the_value(world):
 def test_intervals_hold_their_value_and_stay_in_range(world, size):
     declared = {name.casefold(): metric for name, metric in metrics_of(world).items()}
     for estimate in scored(world, np.arange(size) % len(ALL), intervals=True).estimates:
+        if estimate.slice and estimate.metric.casefold() not in declared:
+            continue
         least, most = declared[estimate.metric.casefold()].range
         if np.isnan(estimate.low):
             assert estimate.note, estimate

@@ -17,12 +17,24 @@ from goldbench.report import formats
 from goldbench.report.report import Report, result_of
 from goldbench.tasks.registry import ADDED_ROLES, OPTIONS, TASKS
 
-_COLUMNS, _MEASURING, _CLASSES, _OTHER_TASKS, _USAGE_LOG, _SCALE, _OUTPUT = (
-    Group(name, sort_key=place)
+_TOPICS = sorted({task.topic for task in TASKS.values()})
+_GROUPS = {
+    name: Group(name, sort_key=place)
     for place, name in enumerate(
-        ("Columns", "Measuring", "Classes", "Other tasks", "Usage log", "Large files", "Output"), 1
+        (
+            *("Everyday", "Files and columns", "Dependent rows", "Intervals and tests"),
+            *(*_TOPICS, "A/B log", "Output"),
+        ),
+        1,
     )
-)
+}
+_FIRST, _FILES, _DEPENDENCE, _INFERENCE, *_, _USAGE_LOG, _OUTPUT = _GROUPS.values()
+_EVERYDAY, _DEPENDENT, _READING = (Parameter(group=one) for one in (_FIRST, _DEPENDENCE, _FILES))
+
+
+def _group_of(declared: Role | Option[Any]) -> Group:
+    """That of the first task that has it."""
+    return _GROUPS[next(t.topic for t in TASKS.values() if declared in (*t.roles, *t.options))]
 
 
 def _no_flags(kind: object, given: str | list[str]) -> None:
@@ -54,53 +66,57 @@ def _with_flags(flags: Mapping[str, tuple[Any, Parameter]]) -> Callable[[C], C]:
 def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
     return _with_flags(
         {
-            name: (list[str] if role.of_systems or role.several else str, Parameter(help=role.help))
+            name: (
+                list[str] if role.of_systems or role.several else str,
+                Parameter(help=role.help, group=_group_of(role)),
+            )
             for name, role in roles.items()
         }
     )
 
 
 def _flag_of(option: Option[Any]) -> tuple[Any, Parameter]:
-    group = _CLASSES if option in next(iter(TASKS.values())).options else _OTHER_TASKS
     # A class may be called -1.
     is_class = option.belongs_to == "gold" and option.kind is str
-    return option.kind, Parameter(help=option.help, group=group, allow_leading_hyphen=is_class)
+    return option.kind, Parameter(
+        help=option.help, group=_group_of(option), allow_leading_hyphen=is_class
+    )
 
 
-@Parameter(name="*", group=_COLUMNS)
+@Parameter(name="*", group=_FILES)
 @dataclass(frozen=True, kw_only=True)
 @with_roles(ADDED_ROLES)
 class Columns:
-    gold: list[str] | None = None
-    """File with the gold standard, joined by id. Repeat for several references."""
-    truth: str | None = None
+    gold: Annotated[list[str] | None, _EVERYDAY] = None
+    """File of right answers, joined by id. Repeatable."""
+    truth: Annotated[str | None, _EVERYDAY] = None
     """Column of right answers."""
-    prediction: list[str] | None = None
+    prediction: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of predictions."""
-    score: list[str] | None = None
+    score: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of scores for the positive class."""
     probabilities: Annotated[list[str] | None, Parameter(name="--probability")] = None
-    """Column named after its class. Repeat for each class."""
+    """Column named after its class. Repeat for each."""
     id: str | None = None
     """Column that names each row."""
     weight: str | None = None
     """Column of row weights."""
-    group: str | None = None
+    group: Annotated[str | None, _DEPENDENT] = None
     """Column of groups whose rows are not independent."""
     no_weight: bool = False
     """Do not take a column called weight for weights."""
-    no_group: bool = False
+    no_group: Annotated[bool, _DEPENDENT] = False
     """Do not take a column called group for groups."""
-    time: str | None = None
+    time: Annotated[str | None, _DEPENDENT] = None
     """Column of times, to allow for serial dependence."""
-    sample: str | None = None
+    sample: Annotated[str | None, _DEPENDENT] = None
     """Column that numbers several answers to one id."""
-    run: str | None = None
+    run: Annotated[str | None, _DEPENDENT] = None
     """Column of training runs or seeds to average over."""
-    by: list[str] | None = None
+    by: Annotated[list[str] | None, _EVERYDAY] = None
     """Column to slice by. Repeatable."""
     raters: str | None = None
-    """File of annotators' ratings, to measure humans as a system."""
+    """File of ratings, to score humans as a system."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None
@@ -113,15 +129,15 @@ class Columns:
         return [self.gold, self.raters, *named]
 
 
-@Parameter(name="*", group=_MEASURING)
+@Parameter(name="*", group=_INFERENCE)
 @dataclass(frozen=True, kw_only=True)
 @_with_flags({name: _flag_of(option) for name, option in OPTIONS.items()})
 class Measuring:
     """A flag that is left out is None, so that a benchmark file's own setting stands."""
 
-    metrics: Annotated[list[str] | None, Parameter(name=("--metric", "-m"))] = None
+    metrics: Annotated[list[str] | None, Parameter(name=("--metric", "-m"), group=_FIRST)] = None
     """Metric, or file.py:name. Repeatable; the first decides."""
-    task: str | None = None
+    task: Annotated[str | None, _EVERYDAY] = None
     """Kind of task. Inferred if left out."""
     level: float | None = None
     """Confidence level (0.95)."""
@@ -135,10 +151,10 @@ class Measuring:
     """A test by name, such as mcnemar, delong or permutation."""
     margin: float | None = None
     """Largest difference that does not matter."""
-    missing: Missing | None = None
-    """What to do with empty cells."""
-    bins: int | None = None
-    """Bins for a numeric --by column (4); 0 keeps each value."""
+    missing: Annotated[Missing | None, _READING, Parameter(show_choices=False)] = None
+    """For empty cells: error, drop or wrong."""
+    bins: Annotated[int | None, _READING] = None
+    """Bins for a numeric --by column (4); 0 for none."""
 
     @property
     def files(self) -> list[str]:
@@ -152,8 +168,10 @@ class Measuring:
 class Output:
     json: bool = False
     """Print the result as JSON, and no summary."""
-    output: Annotated[list[Path], Parameter(name=("--output", "-o"))] = field(default_factory=list)
-    """Write .html, .json, .csv, .md, .tex, or .xml for a gate."""
+    output: Annotated[list[Path], Parameter(name=("--output", "-o"), group=_FIRST)] = field(
+        default_factory=list
+    )
+    """Write .html, .json, .csv, .md, .tex or a gate's .xml."""
     plots: Path | None = None
     """Folder to write each chart into."""
     plot_format: Literal["svg", "png", "pdf"] | None = None
@@ -178,11 +196,11 @@ class Recording:
     """Folder of the history (.goldbench)."""
 
 
-@Parameter(name="*", group=_SCALE)
+@Parameter(name="*", group=_FILES)
 @dataclass(frozen=True, kw_only=True)
 class Scale:
     stream: Annotated[bool | None, Parameter(negative="--no-stream")] = None
-    """Read the file in parts. Large files are, if they can be."""
+    """Read the file in parts, as large ones are."""
     scheduler: str | None = None
     """Address of a Dask cluster on which to tally the parts."""
 
@@ -191,7 +209,7 @@ class Scale:
 @dataclass(frozen=True, kw_only=True)
 class UsageLog:
     arm: str | None = None
-    """Column that says which system served each row's --outcome."""
+    """Column of the system that served each --outcome."""
     lower_is_better: bool = False
     """The outcome is a failure, a time or a cost."""
 

@@ -198,6 +198,8 @@ class Task:
     name: str
     catalogue: Catalogue
     prepare: Callable[[Inputs, Options], Problem[Any]]
+    topic: str = "Other tasks"
+    """The heading of its own flags in the help."""
     recognises: Callable[[Inputs], bool] = lambda inputs: False
     """Whether inputs that name no task are for this one. Later tasks are asked first."""
     options: tuple[Option[Any], ...] = ()

@@ -21,3 +21,5 @@ class World:
     covers: Callable[..., bool] = lambda metric: True
     """Which of the task's metrics these inputs can supply."""
     weighted: bool = True
+    arrays: bool = True
+    """Whether it has an array for each role, as the tests of every verb need. One world must."""

@@ -29,6 +29,11 @@ def binary(items, rename=False, weight=None):
     }
 
 
+def protected(items, rename=False, weight=None):
+    given = binary(items, rename, weight) | {"cost": None}
+    return given | {"protected": names(rename)[TAGS[items, 0] * 1], "threshold": 0.3}
+
+
 def multiclass(items, rename=False, weight=None):
     return {
         "truth": names(rename)[CLASS[items]],
@@ -58,7 +63,7 @@ def clustering(items, rename=False, weight=None):
     }
 
 
-_OF_ONE_CLASS = ("scores", "costs")
+_OF_ONE_CLASS = ("scores", "costs", "risks")
 WORLDS = [
     World(
         "binary",
@@ -66,7 +71,13 @@ WORLDS = [
         binary,
         lambda metric: metric.needs in (*_OF_ONE_CLASS, "labels", "probabilities"),
     ),
-    World("multiclass", "classification", multiclass, lambda m: m.needs not in _OF_ONE_CLASS),
+    World("protected", "classification", protected, lambda m: m.needs == "protected groups"),
+    World(
+        "multiclass",
+        "classification",
+        multiclass,
+        lambda m: m.needs not in (*_OF_ONE_CLASS, "protected groups"),
+    ),
     World("regression", "regression", regression),
     World("multilabel", "multilabel", multilabel),
     World("clustering", "clustering", clustering),

@@ -21,6 +21,8 @@ from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import REPLICATES
 
 _SCORES = np.linspace(0, 3.6, 19)
+_SPENT = 0.7
+"""The share of the misses allowed that may be false gaps. The rest is for small counts."""
 _MOST_CLAIMED, _MOST_RIVALS = 45, 400
 _ROWS_TO_SHOW_CLUSTERS = 20
 
@@ -151,4 +153,4 @@ def _tukey_scores(groups: int, kinds: int) -> Floats:
     inside = (ndtr(lowest + np.sqrt(2) * scores) - ndtr(lowest)) ** (groups - 1)
     density = groups * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
     within = np.trapezoid(density * inside, lowest, axis=0) ** kinds
-    return np.maximum(np.interp(2 * ndtr(_SCORES) - 1, within, scores), _SCORES)
+    return np.maximum(np.interp(1 - _SPENT * 2 * ndtr(-_SCORES), within, scores), _SCORES)

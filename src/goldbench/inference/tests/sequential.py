@@ -14,8 +14,9 @@ from goldbench.core.arrays import Floats, Ints, ratio
 
 LOOKS = 52
 WINDOWS = np.array([1, 2, 4, 8, 16, 32])
-_HANDICAPS = np.array([0.6, 0.3, 0, 0, 0, 0])
-"""Short windows are many and unrelated, and would use up the false alarms that are allowed."""
+_HANDICAPS = np.array([0.8, 0.5, 0, 0.15, 0.15, 0.15])
+"""Added to the critical value, to favour the window of 4. Short ones are many and unrelated, and
+would use up the false alarms that are allowed."""
 _DRAWS = 3000
 _SURE = 37.0
 

@@ -25,7 +25,7 @@ from goldbench.studies.monitoring.courses import (
 )
 from goldbench.studies.monitoring.periods import Periods
 
-_SPENT = 0.8
+_SPENT = 0.85
 """The share of the false alarms allowed that is planned for. The rest is for rough tails."""
 _WHILE_OPEN = 0.01
 """Its share for a period that is not over, which may be looked at often, and lacks some days."""

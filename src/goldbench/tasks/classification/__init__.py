@@ -23,6 +23,7 @@ from goldbench.tasks.options import CLASSES, POSITIVE, THRESHOLD
 
 CLASSIFICATION = Task(
     name="classification",
+    topic="Classes, costs and fairness",
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=lambda inputs: True,

@@ -8,7 +8,7 @@ from goldbench.tasks.classification.cost_option import read_cost
 BEST_THRESHOLD = Option[str](
     "best_threshold",
     str,
-    "Choose it for cost, f1, youden or recall_at_precision@X.",
+    "For cost, f1, youden or recall_at_precision@X.",
     belongs_to="system",
     fitted=True,
     streams=False,

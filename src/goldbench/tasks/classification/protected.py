@@ -12,7 +12,7 @@ from goldbench.core.roles import Role, columns_in
 
 PROTECTED = Role(
     "protected",
-    help="Column of groups to measure gaps between. Repeat to cross.",
+    help="Column of groups to find gaps between. Repeatable.",
     several=True,
     incidental=True,
 )

@@ -14,6 +14,7 @@ for _metric in PASS_METRICS:
 
 GRADED = Task(
     name="graded",
+    topic="Language models and text",
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=lambda inputs: any(any(held(one.columns, *GRADES)) for one in inputs.systems),

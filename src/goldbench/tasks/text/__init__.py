@@ -254,6 +254,7 @@ def _about_gold(gold: Cells) -> Iterator[Finding]:
 
 TEXT = Task(
     name="text",
+    topic="Language models and text",
     catalogue=CATALOGUE,
     prepare=prepare,
     options=(MATCH, TOKENIZE),
