@@ -12,6 +12,7 @@ for job in (
     "survival",
     "graded",
     "generated",
+    "monitoring",
     "running",
     "history",
     "auditing speed",

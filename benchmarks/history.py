@@ -117,7 +117,9 @@ def catalogue(trials: int) -> None:
     caught = [one for world in IN_ARRAYS for one in faults.planted(world).values()]
     print(f"| Planted faults | caught {sum(caught)} of {len(caught)} | all |", flush=True)
     for change in faults.HARMLESS:
-        tried = (faults.alarms(world, change, seed) for world in IN_ARRAYS for seed in range(trials))
+        tried = (
+            faults.alarms(world, change, seed) for world in IN_ARRAYS for seed in range(trials)
+        )
         alarms = [one for one in tried if one is not None]
         print(f"| {change} | failed {sum(alarms)} of {len(alarms):,} | at most 5% |", flush=True)
 

@@ -59,7 +59,7 @@ def contents(folder):
 def test_a_record_scores_again_to_the_same_values(world):
     report = gb.score(**{"task": world.task, **world.make(ALL)}, intervals=False, record="main")
     past = Store().load(Store().latest("main"))
-    again = gb.Report(evaluate(past.inputs, past.options))
+    again = gb.Report(evaluate(past.task.with_baseline(past.inputs, past.options), past.options))
     assert again.to_dict()["estimates"] == report.to_dict()["estimates"]
 
 

@@ -82,7 +82,7 @@ def test_the_slider_gives_the_counts_that_the_rows_give(visit):
     for system, score in systems.items():
         seen.page.select_option('[data-name="thresholds"] select', system)
         panel = seen.figure("thresholds")
-        assert panel.locator("output").inner_text() == "0.5"
+        assert panel.locator("output").inner_text() == {"old": "0.5", "new": "1"}[system]
         panel.locator("input").focus()
         for key, threshold in (("ArrowLeft", 0.49), ("PageUp", 0.59), ("Home", 0), ("End", 1)):
             seen.page.keyboard.press(key)
@@ -127,6 +127,8 @@ def test_a_system_keeps_its_colour_in_every_chart_and_theme(visit):
     assert [dot.get_attribute("fill") == colour for dot in dots.all()] == [False, True, False]
 
     def ink():
+        page.evaluate("new Promise(requestAnimationFrame)")
+        seen.settle()
         fill = page.locator("svg text").first.evaluate("text => getComputedStyle(text).fill")
         return int(fill.removeprefix("rgb(").split(",")[0])
 

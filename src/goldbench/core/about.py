@@ -54,6 +54,7 @@ Recorded = Mapping[str, Any]
 class About(TypedDict, total=False):
     columns: Mapping[str, str]
     task_inferred: bool
+    metrics_named: bool
     margin: float | None
     missing: Missing
     threshold: float

@@ -27,11 +27,11 @@ def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
         digits = max(1, math.floor(math.log10(largest)) + decimals)
         return f"{value:.{digits}e}", f"{low:.{digits}e}", f"{high:.{digits}e}"
     decimals = max(decimals, 2) if largest <= 1 else decimals
+    return fixed(value, decimals), fixed(low, decimals), fixed(high, decimals)
 
-    def shown(x: float) -> str:
-        return f"{round(x, decimals) + 0.0:,.{max(decimals, 0)}f}"
 
-    return shown(value), shown(low), shown(high)
+def fixed(value: float, decimals: int) -> str:
+    return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"
 
 
 def with_interval(value: float, low: float, high: float) -> str:

@@ -1,8 +1,9 @@
 """What an evaluation found: all that a report needs, and nothing that JSON cannot hold."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, SupportsFloat, TypeVar
 
 from goldbench.core.about import About
 
@@ -62,6 +63,34 @@ class Estimate:
     reasons: Sequence[Reason] = ()
 
     def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def __lt__(self, other: SupportsFloat) -> bool:
+        """By the value alone. `low` and `high` say what the data show."""
+        return self._defined < float(other)
+
+    def __le__(self, other: SupportsFloat) -> bool:
+        return self._defined <= float(other)
+
+    def __gt__(self, other: SupportsFloat) -> bool:
+        return self._defined > float(other)
+
+    def __ge__(self, other: SupportsFloat) -> bool:
+        return self._defined >= float(other)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Estimate):
+            return vars(self) == vars(other)
+        return self.value == other if isinstance(other, int | float) else NotImplemented
+
+    @property
+    def _defined(self) -> float:
+        """An undefined value would fail every comparison, and so pass every negated one."""
+        if math.isnan(self.value):
+            raise ValueError(f"{self.metric} is undefined, so it cannot be compared: {self.note}.")
         return self.value
 
 

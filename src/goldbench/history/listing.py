@@ -9,13 +9,26 @@ from itertools import pairwise
 from typing import Any
 
 from goldbench.core.best import merit
+from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
-from goldbench.core.result import ENDS, Axis, Best, Curve, Drawing, Finding, Listing, Result
+from goldbench.core.result import (
+    ENDS,
+    Axis,
+    Best,
+    Comparison,
+    Curve,
+    Drawing,
+    Finding,
+    Listing,
+    Result,
+)
+from goldbench.history.course import change
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import IN_PARTS, Record, Store
 
 _SHORT = 8
+_MOST_TESTED = 4
 TREND = Drawing(
     "Trend over time", "A dot is one record.", Axis("Time (UTC)", "date"), Axis(None), "points"
 )
@@ -93,6 +106,7 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
     changes = list(dict.fromkeys(str(row["record"]) for row in rows if row["gold_changed"]))
     newest = [points for points in found if points][-1][0]
     kept = [record for record, points in zip(records, found, strict=True) if points]
+    tested = _tested(store, lines)
     return Result(
         command="history",
         rows=len(kept),
@@ -100,7 +114,8 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
         systems=list(lines),
         metrics={newest.metric: newest.best},
         level=newest.record.level,
-        headline=_course(lines, len(kept)),
+        headline=_course(lines, len(kept), tested),
+        comparisons=list(tested.values()),
         curves=[_curve(name, line) for name, line in lines.items()],
         tables={"trend": _listing(newest.metric, rows)},
         findings=[
@@ -171,22 +186,47 @@ def _curve(name: str, line: Sequence[_Point]) -> Curve:
     )
 
 
-def _course(lines: dict[str, list[_Point]], records: int) -> str:
+def _start(line: Sequence[_Point]) -> int:
     """Only values with the newest gold standard and settings are set side by side."""
+    last = line[-1].record
+    unlike = (p.record.gold != last.gold or p.record.flags_unlike(last) for p in line)
+    return max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)
+
+
+def _tested(store: Store, lines: dict[str, list[_Point]]) -> dict[str, Comparison]:
+    ends = {name: (line[_start(line)], line[-1]) for name, line in lines.items()}
+    moved = [(name, first, last) for name, (first, last) in ends.items() if first is not last]
+    found = {
+        name: change(
+            store, a.record, b.record, b.metric, None if name == b.record.name else b.system
+        )
+        for name, a, b in (moved if len(moved) <= _MOST_TESTED else ())
+    }
+    return {name: one for name, one in found.items() if one and not math.isnan(one.p_value)}
+
+
+def _in_words(one: Comparison) -> str:
+    state = f"is {one.verdict}" if one.winner else "may be chance"
+    p = "p < 0.001" if one.p_value < 0.001 else f"p = {one.p_value:.2g}"
+    return f"{with_interval(one.difference, one.low, one.high)}, which {state} ({p})"
+
+
+def _course(lines: dict[str, list[_Point]], records: int, tested: dict[str, Comparison]) -> str:
     name, line = next(iter(lines.items()))
     last = line[-1]
     if len(lines) > 1:
-        return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}."
-    unlike = [p.record.gold != last.record.gold or p.record.flags_unlike(last.record) for p in line]
-    start = max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)
+        each = "".join(f" For {name} the change is {_in_words(c)}." for name, c in tested.items())
+        return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}.{each}"
+    start = _start(line)
     changed = "settings" if line[start - 1].record.gold == last.record.gold else "gold standard"
     first, since = line[start], f" since the {changed} changed" if start else ""
     if first is last or math.isnan(first.value + last.value):
         value = "undefined" if math.isnan(last.value) else f"{last.value:.4g}"
         return f"{last.metric} of {name} is {value} in {last.record.reference}."
+    test = f": a change of {_in_words(tested[name])}" if tested else ", which was not tested"
     return (
         f"{last.metric} of {name} went from {first.value:.4g} to {last.value:.4g} over "
-        f"{counted(len(line) - start, 'record')}{since}."
+        f"{counted(len(line) - start, 'record')}{since}{test}."
     )
 
 

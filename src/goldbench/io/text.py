@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import re
 import sys
@@ -18,7 +19,7 @@ from goldbench.io.limits import check_expansion
 
 PathLike = str | os.PathLike[str]
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_WINDOWS = "cp1252"
 _UNPACKING_STEP = 16 * 2**20
 _NEARBY_FILES = 1000
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+]+:/")
@@ -78,10 +79,14 @@ def as_utf8(data: bytes, label: str, encoding: str | None) -> tuple[bytes, tuple
 
 
 def _detected(data: bytes) -> str:
-    import chardet
+    # Not chardet: beside its current versions, `requests` 2.32 warns whenever it is imported.
+    from bs4.dammit import UnicodeDammit
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
-    return found["encoding"] or "utf-8"
+    # JSON's rule reads a byte-order mark, or else the zero bytes of two ASCII letters.
+    marked = data[:4].count(0) == 2 or not data[:1].isascii()
+    tried = [json.detect_encoding(data) if marked else "utf-8", _WINDOWS]
+    found = UnicodeDammit(data, tried).original_encoding
+    return _WINDOWS if found == _WINDOWS else tried[0]
 
 
 def _decoded(data: bytes, encoding: str, label: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
 WIDTH = 80
 _GAP = 3
-_WIDEST_CELL = 40
+_WIDEST_CELL = 38
 _UNBROKEN = re.compile(r" \[[-\d.,e+]+, [-\d.,e+]+\]|p [=<] ")
 
 
@@ -20,14 +21,10 @@ def wrapped(text: str, indent: str = "") -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def _fitted(text: str) -> str:
-    text = harmless(text)
-    return text if cell_len(text) <= _WIDEST_CELL else set_cell_size(text, _WIDEST_CELL - 3) + "..."
-
-
 def grid(rows: Sequence[Sequence[str]]) -> list[str]:
     """The first row is the header. Columns that do not fit go on in a block below."""
-    columns = [[_fitted(text) for text in column] for column in zip(*rows, strict=True)]
+    short = told_apart((harmless(text) for row in rows for text in row), _WIDEST_CELL)
+    columns = [[short[harmless(text)] for text in column] for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in columns]
     blocks: list[list[int]] = [[0]]
     for position, width in enumerate(widths[1:], start=1):

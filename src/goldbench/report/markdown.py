@@ -25,6 +25,9 @@ def as_markdown(result: Result) -> str:
     blocks = [
         f"## {_text(first)}",
         _text(" ".join(rest)),
+        f"**What next:** {_text(document.status.next_step.replace('`', ''))}"
+        if document.status
+        else "",
         _text(" · ".join(document.facts)),
         "\n".join(
             f"- **{LABELS[one.severity]}:** "

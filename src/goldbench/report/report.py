@@ -4,13 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from goldbench.core.errors import listed, suggestion
 from goldbench.core.inputs import Fold, Inputs
-from goldbench.core.labels import label_key
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Result
+from goldbench.core.result import Comparison, Curve, Estimate, Finding, Result
 from goldbench.core.result_json import to_dict
 from goldbench.report import formats, spreadsheet, terminal
+from goldbench.report.lookup import look_up
 
 if TYPE_CHECKING:
     import altair as alt
@@ -53,33 +52,11 @@ class Report:
         return {name: table.rows for name, table in self._result.tables.items()}
 
     def __getitem__(self, key: str | tuple[Any, ...]) -> Estimate:
-        """`report["f1"]`, on all rows. Add a system or a class: `report["f1", "forest"]`."""
-        words = [key] if isinstance(key, str) else [str(word) for word in key]
-        names = {name.casefold(): name for name in self._result.metrics}
-        metric = next((word for word in words if word.casefold() in names), None)
-        if metric is None:
-            raise KeyError(
-                f"This report has no {words[0]}.{suggestion(words[0], names.values())} It has "
-                f"{listed(list(names.values()), most=20)}; ask for others with metrics=[...]."
-            )
-        words.remove(metric)
-        metric = names[metric.casefold()]
-        found = [one for one in self.estimates if one.metric == metric and one.slice is None]
-        for word in words:
-            found = [one for one in found if one.system == word] or [
-                one for one in found if one.class_ and label_key(one.class_) == label_key(word)
-            ]
-        found = [one for one in found if one.class_ is None] or found
-        found = [one for one in found if one.system != BASELINE] or found
-        if len(found) == 1:
-            return found[0]
-        systems, classes = self._result.systems, self._result.classes
-        example = (found[0].class_ or found[0].system) if found else systems[0]
-        raise KeyError(
-            f"{len(found)} estimates fit {key!r}. Name a system ({listed(systems)})"
-            f"{f' or a class ({listed(classes)})' if classes else ''} too: "
-            f"report[{metric!r}, {example!r}]."
-        )
+        """`report["f1"]`, on all rows. Add a system, a class or a slice to narrow it down.
+
+        report["f1", "forest"], report["recall", "cat"], report["f1", {"region": "north"}]
+        """
+        return look_up(self._result, key if isinstance(key, tuple) else (key,))
 
     def __str__(self) -> str:
         return terminal.summary(self._result)

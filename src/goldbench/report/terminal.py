@@ -12,6 +12,7 @@ from goldbench.core.errors import counted
 from goldbench.core.result import BASELINE, Estimate, Listing, Result, notes_of
 from goldbench.report import verdict
 from goldbench.report.grid import grid, wrapped
+from goldbench.report.names import pair_namer
 from goldbench.report.text import (
     LABELS,
     and_list,
@@ -40,7 +41,7 @@ def summary(result: Result) -> str:
         findings(result, "error"),
         _estimates(result),
         *(_listing(result, table) for table in result.tables.values() if table.in_summary),
-        _slices(result),
+        *_slice_blocks(result),
         _differences(result),
         *(_confusion(result, t) for t in result.tables.values() if t.kind == "confusion"),
         _classes(result),
@@ -130,15 +131,16 @@ def _differences(result: Result) -> Block:
         return []
     systems = verdict.contenders(result)
     pairs = list(combinations(systems if len(systems) > 1 else verdict.standing(result), 2))
+    minus = pair_namer(result.systems, " - ")
     if len(pairs) > 1:
         metric = next(iter(result.metrics))
-        shown = {f"{c.system} - {c.against}": c for c in verdict.compared(result, [metric], pairs)}
+        shown = {minus(c.system, c.against): c for c in verdict.compared(result, [metric], pairs)}
         title = _directed(result, metric)
     else:
         shown = {
             _directed(result, c.metric): c for c in verdict.compared(result, result.metrics, pairs)
         }
-        title = " - ".join(pairs[0])
+        title = minus(*pairs[0])
     if len(shown) < 2:
         return []
     rows = [
@@ -185,8 +187,15 @@ def _classes(result: Result) -> Block:
     return _capped([[title, *metrics], *rows], "classes") if rows else []
 
 
-def _slices(result: Result) -> Block:
-    metrics = list(result.metrics)[: 2 if len(result.systems) == 1 else 1]
+def _slice_blocks(result: Result) -> list[Block]:
+    """Every metric that was asked for, and of the defaults only the first."""
+    alone = len(verdict.contenders(result)) <= 1
+    most = None if result.about.get("metrics_named") else 2 if len(result.systems) == 1 else 1
+    metrics = list(result.metrics)[:most]
+    return [_slices(result, own) for own in ([metrics] if alone else [[m] for m in metrics])]
+
+
+def _slices(result: Result, metrics: list[str]) -> Block:
     systems = verdict.contenders(result) or list(result.systems)
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
     for one in verdict.sliced(result):

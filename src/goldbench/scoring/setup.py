@@ -88,6 +88,7 @@ class Setup:
         about: About = {
             "columns": cleaned.inputs.used,
             "task_inferred": options.task is None,
+            "metrics_named": bool(options.metrics),
             "margin": options.margin,
             "missing": self.missing,
             "versions": {"goldbench": __version__, "numpy": np.__version__},

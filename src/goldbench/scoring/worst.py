@@ -45,7 +45,7 @@ def _worst(problem: Problem[Any], rows: Rows) -> tuple[Ints, Floats]:
     parts = chunks(len(rows)) if problem.losses_are_local else [slice(0, len(rows))]
 
     def leaders(part: slice, floor: float) -> tuple[Ints, Floats]:
-        losses = problem.losses(rows if len(parts) == 1 else rows.take(part))
+        losses = problem.gravity(rows if len(parts) == 1 else rows.take(part))
         above = np.flatnonzero(losses > floor)
         if len(above) > _SHOWN:
             bar = np.sort(losses[above])[-_SHOWN]
@@ -59,4 +59,7 @@ def _worst(problem: Problem[Any], rows: Rows) -> tuple[Ints, Floats]:
     found = [first, *in_threads(lambda part: leaders(part, floor), parts[1:])]
     items, losses = (np.concatenate(side) for side in zip(*found, strict=True))
     order = np.lexsort((items, -losses))[:_SHOWN]
-    return items[order], losses[order]
+    worst = items[order]
+    return worst, problem.losses(rows.take(worst)) if problem.losses_are_local and len(
+        worst
+    ) else losses[order]

@@ -136,8 +136,12 @@ class Problem(Generic[R]):
         return []
 
     def losses(self, rows: R) -> Floats:
-        """How wrong each item is, with 0 for right: it ranks the worst errors."""
+        """How wrong each item is, with 0 for right."""
         raise NotImplementedError
+
+    def gravity(self, rows: R) -> Floats:
+        """The losses with their ties broken, by which the worst errors are listed."""
+        return self.losses(rows)
 
     def winnable(self, rows: R) -> Bools:
         """The items on which one system can do better than another."""

@@ -1,6 +1,7 @@
 """Confusions, scores by class, and the counts at each threshold."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from goldbench.core.digits import UNDEFINED, number
 from goldbench.report import verdict
@@ -117,8 +118,18 @@ def thresholds(view: View) -> Iterator[Exhibit]:
     for name, table in view.declared(
         lambda table: table.kind == "thresholds", "threshold", *_COUNTS
     ):
-        for system, own in view.by_system(table.rows, MOST_PICKED).items():
-            slider = _slider(view, system, [row for row in own if row["threshold"] is not None])
+        finite = (row for row in table.rows if row["threshold"] is not None)
+        found = view.by_system(finite, MOST_PICKED)
+        starts = {system: own[_start(view, system, own)] for system, own in found.items()}
+        # A step that changes no system's counts would be a dead stretch of the slider.
+        live = {row["threshold"] for row in starts.values()} | {
+            row["threshold"]
+            for own in found.values()
+            for row, after in pairwise([*own, {}])
+            if any(row[key] != after.get(key) for key in _COUNTS)
+        }
+        for system, own in found.items():
+            slider = _slider(view, [row for row in own if row["threshold"] in live], starts[system])
             reading = (
                 f"A score at or above the threshold is called “{slider.classes[0]}”. "
                 "A threshold picked here will look a little better than it does on new data."
@@ -127,7 +138,7 @@ def thresholds(view: View) -> Iterator[Exhibit]:
             yield Exhibit(name, title, reading, slider=slider, system=owner, detail=True, half=True)
 
 
-def _slider(view: View, system: str, rows: Sequence[Row]) -> Slider:
+def _slider(view: View, rows: Sequence[Row], start: Row) -> Slider:
     rates = [key for key in _RATES if any(key in row for row in rows)]
     cuts = [row["threshold"] for row in rows]
     digits = next((d for d in range(4, 17) if len({number(c, d) for c in cuts}) == len(cuts)), 4)
@@ -142,7 +153,7 @@ def _slider(view: View, system: str, rows: Sequence[Row]) -> Slider:
     positive = view.result.positive or "positive"
     rest = [name for name in view.result.classes if name != positive]
     classes = positive, rest[0] if len(rest) == 1 else "other"
-    return Slider(steps, [_RATES[key] for key in rates], _start(view, system, rows), classes)
+    return Slider(steps, [_RATES[key] for key in rates], rows.index(start), classes)
 
 
 def _rate(value: float) -> str:
@@ -150,7 +161,7 @@ def _rate(value: float) -> str:
 
 
 def _start(view: View, system: str, rows: Sequence[Row]) -> int:
-    """The step nearest the chosen threshold, or else the one that calls as many as were called."""
+    """The step of the chosen threshold, or else the one that calls as many as were called."""
     steps, tables = range(len(rows)), view.result.tables.values()
     chosen, cells = (
         [
@@ -171,6 +182,6 @@ def _start(view: View, system: str, rows: Sequence[Row]) -> int:
         steps,
         key=lambda i: (
             round(abs(rows[i]["tp"] + rows[i]["fp"] - called), 6),
-            abs(rows[i]["threshold"] - 0.5),
+            abs(rows[i]["threshold"] - view.result.about.get("threshold", 0.5)),
         ),
     )

@@ -51,15 +51,23 @@ def curves(view: View) -> Iterator[Exhibit]:
 
 
 def _overlaid(view: View, kind: str, drawing: Drawing, known: dict[str, Curve]) -> Exhibit:
-    # The baseline is the dashed line that the chart already has.
-    names = [s for s in dict.fromkeys([*view.order, *known]) if s in known and s != BASELINE]
+    # The baseline is the dashed line that a chart already has, unless it draws a table.
+    tabled = (
+        kind in view.result.tables
+        and view.result.tables[kind].kind == "sequence"
+        and bool(view.take(kind))
+    )
+    names = [
+        s for s in dict.fromkeys([*view.order, *known]) if s in known and (tabled or s != BASELINE)
+    ]
     shown = {system: known[system] for system in (names or list(known))[: len(COLOURS)]}
     reading = drawing.reading + _bands(view, shown)
     if len(shown) < len(names):
         reading += f" These are the best {len(shown)} of {len(names)} systems."
     faint, more = _joining(view, kind, *shown) if len(shown) == 1 else ({}, "")
     drawn = lines(shown, _colours(view, shown), drawing, faint=faint)
-    return Exhibit(kind, drawing.title, (reading + more).strip(), drawn, half=True)
+    table, reading = view.table(kind) if tabled else None, (reading + more).strip()
+    return Exhibit(kind, drawing.title, reading, drawn, table, folded=tabled, half=not tabled)
 
 
 def _colours(view: View, shown: dict[str, Curve]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from goldbench.report.charts.style import GREY
 from goldbench.report.charts.whiskers import Dot, around_zero
 from goldbench.report.document.parts import Cell, Exhibit, Table, measured
 from goldbench.report.document.view import View, span
+from goldbench.report.names import pair_namer, told_apart
 from goldbench.report.text import and_list, p_text
 
 _ALL_PAIRS = 4
@@ -32,13 +33,14 @@ def differences(view: View) -> Iterator[Exhibit]:
     name: Namer = "{0.system} − {0.against}".format
     heads = "systems", view.metric
     if len(systems) == 2:
-        metrics, axis = list(view.result.metrics), " − ".join(systems)
+        metrics, axis = list(view.result.metrics), pair_namer(systems, " − ", 44)(*systems)
         name, heads = lambda one: one.metric, ("metric", axis)
     elif len(systems) <= _ALL_PAIRS:
         pairs += [(system, BASELINE) for system in systems]
     else:
         pairs = [(first, other) for other in [*systems[1:], BASELINE]]
-        axis = f"{first} minus each, in {view.metric}"
+        leader = told_apart(view.order, 24)[first]
+        axis = f"{leader} minus each, in {view.metric}"
         name, heads = lambda one: one.against, (f"{first} minus", view.metric)
     listed = verdict.compared(view.whole, metrics, pairs)
     if not listed:
@@ -90,9 +92,9 @@ def _tests(listed: list[Comparison], name: Namer, heads: tuple[str, str]) -> Tab
         rows.append(
             [
                 Cell(name(one)),
+                Cell(one.verdict, strong=one.winner is not None),
                 replace(measured(one.difference, one.low, one.high), mark=stars),
                 Cell(p_text(p)[2:].removeprefix("= "), None if math.isnan(p) else p),
-                Cell(one.verdict, strong=one.winner is not None),
             ]
         )
         if one.note:
@@ -101,6 +103,6 @@ def _tests(listed: list[Comparison], name: Namer, heads: tuple[str, str]) -> Tab
         f"{'All' if len(own) == len(listed) > 2 else and_list(own)}: {note}."
         for note, own in remarks.items()
     ][:_MOST_NOTES]
-    if any(row[1].mark for row in rows):
+    if any(row[2].mark for row in rows):
         notes.insert(0, "Adjusted p: * below 0.05, ** below 0.01, *** below 0.001.")
-    return Table([*heads, "adjusted p", "verdict"], rows, " ".join(notes))
+    return Table([heads[0], "verdict", heads[1], "adjusted p"], rows, " ".join(notes))

@@ -16,14 +16,16 @@ from goldbench.report.document import (
 )
 from goldbench.report.document.parts import Document
 from goldbench.report.document.view import View
+from goldbench.report.status import status_of
 from goldbench.report.text import LABELS
 
 
 def outline(result: Result) -> Document:
     view = View(result)
     # The first chart is the one that the verdict is about.
+    over_time = list(curves.over_time(view))
     charts = [
-        *curves.over_time(view),
+        *over_time[:1],
         *differences.changes(view),
         *breakdowns.ranks(view),
         *scores.overview(view),
@@ -31,6 +33,7 @@ def outline(result: Result) -> Document:
     sections = {
         "Summary": [],
         "Scores": [*charts[1:], *scores.all_scores(view), *listings.wholes(view)],
+        "Over time": over_time[1:],
         "Comparison": [*differences.differences(view)],
         "Groups": [*breakdowns.groups(view)],
         "Raters": [*listings.raters(view)],
@@ -51,6 +54,7 @@ def outline(result: Result) -> Document:
         first, *rest = re.split(r"(?<=\.) (?=[A-Z\d])|\n+", first, maxsplit=1)
     return Document(
         verdict=[first, *rest],
+        status=status_of(result),
         facts=methods.facts(view),
         opening=[*charts[:1], *scores.against_humans(view)],
         findings=sorted(view.result.findings, key=lambda one: list(LABELS).index(one.severity)),

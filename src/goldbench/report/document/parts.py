@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from goldbench.core.digits import number, rounded
+from goldbench.core.digits import fixed, number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
+from goldbench.report.status import Status
 from goldbench.report.text import cell, columns_of, interval_at
 
 _LONGEST_CELL = 300
@@ -25,6 +26,8 @@ class Cell:
     """What a cell that holds a number sorts by."""
     aside: str = ""
     """An interval or a rate, shown more quietly."""
+    ends: Sequence[float] | None = None
+    """Of an estimate, which is empty if it has no interval."""
     mark: str = ""
     strong: bool = False
     colour: str | None = None
@@ -43,6 +46,10 @@ class Table:
     """How many of the first columns say what a row is."""
     colours: Mapping[str, str] = field(default_factory=dict)
     """Of the systems that head a column."""
+
+    def __post_init__(self) -> None:
+        columns = map(_rounded_alike, zip(*self.rows, strict=True))
+        object.__setattr__(self, "rows", list(zip(*columns, strict=True)))
 
     def cut(self, most: int) -> "Table":
         left_out = self.left_out + max(0, len(self.rows) - most)
@@ -100,6 +107,7 @@ class Exhibit:
 @dataclass(frozen=True)
 class Document:
     verdict: Sequence[str]
+    status: Status | None
     facts: Sequence[str]
     opening: Sequence[Exhibit]
     findings: Sequence[Finding]
@@ -129,9 +137,30 @@ class Document:
 
 def measured(value: float, low: float = math.nan, high: float = math.nan) -> Cell:
     if math.isnan(high - low):
-        return Cell(number(value), None if math.isnan(value) else value)
+        return Cell(number(value), None if math.isnan(value) else value, ends=())
     shown, *ends = rounded(value, low, high)
-    return Cell(shown, value, "[{}, {}]".format(*ends))
+    return Cell(shown, value, "[{}, {}]".format(*ends), (low, high))
+
+
+def _rounded_alike(column: Sequence[Cell]) -> list[Cell]:
+    """Estimates take their column's usual decimals, unless they are on unlike scales."""
+    own = [one for one in column if one.ends is not None and one.value is not None]
+    known = [one for one in own if one.ends] or own
+    decimals = sorted(len(one.text.partition(".")[2]) for one in known)
+    largest = max((abs(one.value or 0) for one in own), default=0)
+    if len(own) < 2 or any("e" in one.text for one in own):
+        return list(column)
+    if decimals[-1] - decimals[0] > (4 if largest <= 1 else 2):
+        return list(column)
+    usual = max(decimals[len(decimals) // 2], decimals[-1] - 1)
+
+    def again(one: Cell) -> Cell:
+        if one.ends is None or one.value is None:
+            return one
+        aside = "[{}, {}]".format(*(fixed(end, usual) for end in one.ends)) if one.ends else ""
+        return replace(one, text=fixed(one.value, usual), aside=aside)
+
+    return list(map(again, column))
 
 
 def estimated(one: Estimate | None) -> Cell:
@@ -176,11 +205,14 @@ def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
         if spanned := interval_at(listing, row, key):
             return measured(*spanned)
         places = decimals[key]
-        if isinstance(value, float) and places and (value == 0 or abs(value) >= 10**-places):
+        if isinstance(value, float) and places and 0 < abs(value) < 10**-places / 2:
+            return Cell(f"{'<' if value > 0 else '>-'}{10**-places:.{places}f}", value)
+        if isinstance(value, int | float) and not isinstance(value, bool) and places:
             return Cell(f"{value:,.{places}f}", value)
-        if isinstance(value, float) and places and 0 < abs(value) < 1e-3:
-            return Cell(number(value, 2), value)
         return plain_cell(value)
 
     cells = [[shown(row, key) for key in keys] for row in kept]
-    return Table([key.replace("_", " ") for key in keys], cells, left_out=len(rows) - len(kept))
+    header = [
+        key if key in (*colours, *listing.intervals) else key.replace("_", " ") for key in keys
+    ]
+    return Table(header, cells, left_out=len(rows) - len(kept))

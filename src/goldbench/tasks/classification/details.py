@@ -1,6 +1,6 @@
 """Gathers the curves, tables and findings of a classification."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -19,7 +19,10 @@ _MOST_CLASS_CURVES = 12
 _CLASS_CURVE_POINTS = 100
 
 
-def drawn(systems: Mapping[str, Classified], band: Band, prices: Prices | None) -> Details:
+def drawn(
+    systems: Mapping[str, Classified], band: Band, prices: Prices | None, used: Sequence[float]
+) -> Details:
+    """`used` are the thresholds that made the labels."""
     sweeps = {
         name: Sweep(rows, band)
         for name, rows in systems.items()
@@ -34,6 +37,7 @@ def drawn(systems: Mapping[str, Classified], band: Band, prices: Prices | None) 
         if not rows.lacks(PROBABILITIES) and rows.prevalence is None:
             lines.append(curves.calibration(name, rows, band))
     labelled = {name: rows for name, rows in systems.items() if rows.predicted is not None}
+    cuts = tables.cuts_for({name: systems[name] for name in sweeps}, used)
     listings = {
         "confusion": Listing(
             "Confusion matrix",
@@ -42,7 +46,11 @@ def drawn(systems: Mapping[str, Classified], band: Band, prices: Prices | None) 
         ),
         "thresholds": Listing(
             "Counts at each threshold",
-            [row for name in sweeps for row in tables.thresholds(name, systems[name], prices)],
+            [
+                row
+                for name in sweeps
+                for row in tables.thresholds(name, systems[name], prices, cuts[name])
+            ],
             kind="thresholds",
         ),
         "deciles": Listing(

@@ -44,6 +44,7 @@ from goldbench.tasks.classification.safeguards import safeguards
 from goldbench.tasks.classification.within_folds import fold_scale
 from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.fold_scale import FoldScale
+from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.rates import undefined_classes
 
 _FEWEST_POSITIVES = 10
@@ -133,7 +134,9 @@ class Classification(Problem[Classified]):
         shown = Details()
         if options.intervals:
             band = Band.at(options.level, units)
-            shown = details.drawn(self.systems, band, self.prices)
+            used = [options[THRESHOLD], *(choice.threshold for choice in self.choices.values())]
+            finite = [cut for cut in used if cut is not None and np.isfinite(cut)]
+            shown = details.drawn(self.systems, band, self.prices, finite)
             shown = replace(
                 shown, curves=[*shown.curves, *risk_curves(self.systems, metrics, band)]
             )
@@ -193,6 +196,12 @@ class Classification(Problem[Classified]):
         if rows.lacks(PROBABILITIES):
             return np.asarray(wrong, dtype=np.float64)
         return np.asarray(wrong * (1 + 1e-12 - chance_of_truth(rows)))
+
+    def gravity(self, rows: Classified) -> Floats:
+        """Of errors that cost the same, the one made with most confidence comes first."""
+        if rows.costs is None or rows.lacks(PROBABILITIES):
+            return self.losses(rows)
+        return self.losses(rows) * (1 - 1e-6 * chance_of_truth(rows))
 
     def describe(self, rows: Classified, items: Ints) -> Mapping[str, Sequence[Any]]:
         names = np.array([*self.classes, None], dtype=object)

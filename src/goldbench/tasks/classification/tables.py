@@ -1,5 +1,6 @@
 """The tables that go with a classification result."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,10 @@ Row = dict[str, Any]
 _DENSE_CELLS = 1 << 16
 _MOST_CELLS = 2500
 _MOST_CONFUSIONS = 200
+
+
+_CROWDED = 8
+"""Of a hundred steps through the scores, so many in one hundredth call for finer cuts."""
 
 
 def confusion(system: str, rows: Classified) -> list[Row]:
@@ -46,9 +51,27 @@ def confusion(system: str, rows: Classified) -> list[Row]:
     ]
 
 
-def thresholds(system: str, rows: Classified, prices: Prices | None) -> list[Row]:
+def cuts_for(systems: Mapping[str, Classified], used: Sequence[float]) -> dict[str, Floats]:
+    """Probabilities share theirs: every hundredth, and more where the scores crowd between two."""
+    own = {name: rows.ranked.distinct(100)[::-1] for name, rows in systems.items()}
+    chances = [name for name, rows in systems.items() if not rows.lacks(PROBABILITIES)]
+    shared, crowded = np.arange(101) / 100, []
+    for name in chances:
+        cell = (own[name] * 100).astype(np.intp).clip(0, 99)
+        crowded += own[name][np.bincount(cell)[cell] > _CROWDED].tolist()
+    if crowded:
+        picks = np.quantile(crowded, np.linspace(0, 1, 80), method="inverted_cdf")
+        shared = np.union1d(shared, [_short(pick) for pick in picks])
+    return {name: np.union1d(shared if name in chances else own[name], used) for name in systems}
+
+
+def _short(chance: float) -> float:
+    """To three digits of its distance from the nearer end."""
+    return float(f"{chance:.3g}") if chance < 0.5 else round(1 - float(f"{1 - chance:.3g}"), 15)
+
+
+def thresholds(system: str, rows: Classified, prices: Prices | None, cuts: Floats) -> list[Row]:
     ranked = rows.ranked
-    cuts = ranked.distinct(100)[::-1] if rows.lacks(PROBABILITIES) else np.arange(101) / 100
     tp, fp = ranked.positives.at_least(cuts), ranked.negatives.at_least(cuts)
     recall, fpr = tp / ranked.positives.total, fp / ranked.negatives.total
     mix = rows.prevalence

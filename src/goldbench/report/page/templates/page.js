@@ -3,19 +3,19 @@ const root = document.documentElement;
 
 // A chart is laid out anew for its width, so that its text keeps its size on a phone.
 const views = new Map();
-async function draw(chart) {
-  const width = chart.clientWidth;
+async function draw(chart, width) {
   if (!width || views.get(chart)?.width === width) return;
   const spec = JSON.parse(chart.nextElementSibling.textContent);
   Object.assign(spec, { width, background: null, autosize: { type: "fit-x", contains: "padding" } });
   spec.padding = { left: 2, right: 12, top: 5, bottom: 5 };
   const { axis, legend } = spec.config;
+  const roomy = width > 600;
+  for (const param of spec.params ?? []) if (param.name === "room") param.value = +roomy;
   const names = spec.layer.flatMap((one) => one.encoding.color?.scale?.domain ?? []);
-  const longest = Math.min(150, 6.2 * Math.max(1, ...names.map((name) => name.length)));
-  axis.labelLimit = Math.min(280, width * 0.38);
-  axis.titleLimit = Math.max(260, width - 100);
-  legend.labelLimit = 150;
-  legend.columns = Math.max(1, Math.floor((width * 0.84) / (longest + 38)));
+  const letters = Math.min(roomy ? 40 : 20, Math.max(1, ...names.map((name) => name.length)));
+  axis.labelLimit = legend.labelLimit = 280;
+  axis.titleLimit = Math.max(260, width - 60);
+  legend.columns = Math.max(1, Math.floor((width * 0.84) / (6.5 * letters + 38)));
   views.get(chart)?.view?.finalize();
   const drawn = { width };
   views.set(chart, drawn);
@@ -27,19 +27,53 @@ async function draw(chart) {
 }
 
 let drawing = Promise.resolve();
+let printing = false;
 function drawAll() {
   root.removeAttribute("data-drawn");
   drawing = drawing.then(async () => {
     for (const chart of all(".chart")) {
-      await draw(chart).catch((error) => {
+      await draw(chart, printing ? paperWidth(chart) : chart.clientWidth).catch((error) => {
         chart.textContent = "This chart could not be drawn.";
         console.error(error);
       });
-      await new Promise((resume) => setTimeout(resume));
+      // A browser lays out its paper as soon as it is idle, so it gets no pause then.
+      if (!printing) await new Promise((resume) => setTimeout(resume));
     }
     root.setAttribute("data-drawn", "");
   });
 }
+
+const paperWidth = (chart) => (chart.closest("[hidden]") ? 0 : chart.closest(".half") ? 300 : 640);
+
+// Paper cannot scroll, so a wide table goes on in blocks that each repeat its first column.
+const PAPER_COLUMNS = 6;
+function inBlocks(table) {
+  const blocks = Object.assign(document.createElement("div"), { className: "for-print" });
+  const count = table.rows[0].cells.length - 1;
+  const size = Math.ceil(count / Math.ceil(count / PAPER_COLUMNS));
+  for (let first = 1; first <= count; first += size) {
+    const block = blocks.appendChild(table.cloneNode(true));
+    const outside = (cell, i) => i && (i < first || i >= first + size);
+    for (const row of block.rows) [...row.cells].filter(outside).forEach((cell) => cell.remove());
+  }
+  return blocks;
+}
+
+let closed = [];
+function forPaper(wanted) {
+  if (wanted === printing) return;
+  printing = wanted;
+  if (wanted) closed = all("details:not([open])");
+  for (const details of closed) details.open = wanted;
+  for (const blocks of all(".for-print")) blocks.remove();
+  for (const table of wanted ? all(".scroll > table") : []) {
+    if (table.rows[0].cells.length > PAPER_COLUMNS + 1) table.parentElement.after(inBlocks(table));
+  }
+  drawAll();
+}
+addEventListener("beforeprint", () => forPaper(true));
+addEventListener("afterprint", () => forPaper(false));
+matchMedia("print").addEventListener("change", (media) => forPaper(media.matches));
 
 function pick(system) {
   for (const select of all("figcaption select")) {
@@ -57,39 +91,57 @@ function sort(header) {
   for (const other of all("thead th", table)) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const words = new Intl.Collator(undefined, { numeric: true });
-  const order = (a, b) => {
-    if (!header.classList.contains("n")) return sign * words.compare(a.textContent, b.textContent);
-    // Cells with no number go last either way.
-    const [x, y] = [a.dataset.v, b.dataset.v];
-    return x && y ? sign * (x - y) : !x - !y;
-  };
   const rows = [...table.tBodies[0].rows];
-  rows.sort((a, b) => order(a.cells[header.cellIndex], b.cells[header.cellIndex]));
+  const cell = (row) => row.cells[header.cellIndex];
+  const numbers = new Map(rows.map((row) => [row, numberIn(cell(row))]));
+  const isText = (row) => isNaN(numbers.get(row)) && cell(row).textContent.trim();
+  const numeric = header.classList.contains("n") || !rows.some(isText);
+  rows.sort((a, b) => {
+    if (!numeric) return sign * words.compare(cell(a).textContent, cell(b).textContent);
+    // Cells with no number go last either way.
+    const [x, y] = [numbers.get(a), numbers.get(b)];
+    return isNaN(x) || isNaN(y) ? isNaN(x) - isNaN(y) : sign * (x - y);
+  });
   table.tBodies[0].append(...rows);
+}
+
+// Text may be a number too: a class, an id, or a value before its interval.
+function numberIn(cell) {
+  const [, written] = cell.textContent.trim().match(/^([-+]?[\d,]*\.?\d+(?:e[-+]?\d+)?)(?:$|[ %])/) ?? [];
+  return parseFloat(cell.dataset.v || written?.replaceAll(",", ""));
 }
 
 for (const button of all("thead button")) button.onclick = () => sort(button.parentElement);
 for (const select of all("figcaption select")) select.onchange = () => pick(select.value);
 
+const searched = (text) => text.trim().toLowerCase().replace(/(?<=\d),(?=\d{3})/g, "");
 for (const search of all("[type=search]")) {
   search.oninput = () => {
-    const wanted = search.value.toLowerCase();
-    for (const row of all("tbody tr", search.parentElement)) {
-      const words = [...row.cells].filter((cell, i) => !i || !("v" in cell.dataset));
-      row.hidden = !words.some((cell) => cell.textContent.toLowerCase().includes(wanted));
+    const wanted = searched(search.value);
+    const rows = all(".scroll tbody tr", search.parentElement);
+    for (const row of rows) {
+      row.hidden = ![...row.cells].some((cell) => searched(cell.textContent).includes(wanted));
     }
+    const shown = rows.filter((row) => !row.hidden).length;
+    const said = `Filtered by “${search.value.trim()}”: ${shown} of ${rows.length} rows.`;
+    search.nextElementSibling.textContent = wanted ? said : "";
   };
 }
 
-for (const slider of all(".slider")) {
+// The sliders of all systems move together, so that switching keeps the threshold.
+const sliders = all(".slider").map((slider) => {
   const steps = JSON.parse(slider.querySelector("script").textContent);
+  const thresholds = steps.map((step) => parseFloat(step[0].replaceAll(",", "")));
   const input = slider.querySelector("input");
-  input.oninput = () => {
+  input.oninput = () => sliders.forEach((moveTo) => moveTo(thresholds[input.value]));
+  return (threshold) => {
+    const distances = thresholds.map((own) => Math.abs(own - threshold));
+    input.value = distances.indexOf(Math.min(...distances));
     const step = steps[input.value];
     for (const shown of all("[data-step]", slider)) shown.textContent = step[shown.dataset.step];
     input.setAttribute("aria-valuetext", step[0]);
   };
-}
+});
 
 document.getElementById("theme").onclick = () => {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
