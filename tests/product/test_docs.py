@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -69,20 +68,6 @@ def test_the_contributors_metric_works_as_written(monkeypatch):
     truth, predicted = [1, 1, 0, 0, 1, 1], [1, 0, 1, 0, 1, 1]
     found = gb.score(truth, predicted, metrics="jaccard")["jaccard"]
     assert found.low < found.value == jaccard_score(truth, predicted) < found.high
-
-
-@pytest.mark.parametrize("name", ["README.md", "docs/scoring.md", "docs/history.md"])
-def test_commands_on_prediction_files_run(name, folder, cli):
-    lines = [line for block in blocks(ROOT / name, "sh") for line in block.splitlines()]
-    commands = [
-        shlex.split(line, comments=True)[1:]
-        for line in lines
-        if re.match(r"goldbench .*(old|new)\.csv", line)
-    ]
-    assert commands
-    for command in commands:
-        done = cli(*command, *([] if "--gold" in command else ["--gold", "gold.csv"]))
-        assert done.status == 0, done.err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -83,6 +83,7 @@ def test_the_slider_gives_the_counts_that_the_rows_give(visit):
         seen.page.select_option('[data-name="thresholds"] select', system)
         panel = seen.figure("thresholds")
         assert panel.locator("output").inner_text() == {"old": "0.5", "new": "1"}[system]
+        panel.locator("input").fill("50")
         panel.locator("input").focus()
         for key, threshold in (("ArrowLeft", 0.49), ("PageUp", 0.59), ("Home", 0), ("End", 1)):
             seen.page.keyboard.press(key)

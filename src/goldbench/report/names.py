@@ -59,7 +59,7 @@ def _shared(names: list[str], width: int) -> str:
     """How all begin, up to the word in which they part if that is short."""
     shared = commonprefix(names)  # noqa: RUF071 - these are no paths
     whole_words = _LAST_WORD.sub("", shared, count=1)
-    return whole_words if len(shared) - len(whole_words) < width // 4 else shared
+    return whole_words if len(shared) - len(whole_words) <= width // 3 else shared
 
 
 def pair_namer(names: Iterable[str], sign: str, width: int = 38) -> Callable[[str, str], str]:
