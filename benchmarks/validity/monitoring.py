@@ -110,7 +110,7 @@ drop of 3 of a period's standard errors, after 6 stable periods, must be found w
         Monitored("30% positive", scores(-1.2), ["roc_auc"], 300),
         Monitored("3% positive", scores(-4.5), ["roc_auc"], 200, reference=20),
         Monitored("3% positive", scores(-4.5), ["average_precision"], 200),
-        Monitored("30% positive", scores(-1.2), ["ece"], 300, trials=500),
+        Monitored("calibrated risks", scores(-1.2), ["ece"], 300, trials=500),
         Monitored("lognormal errors", amounts(1.0), ["rmse"], 200),
         Monitored("returning customers", customers, ["accuracy"], 300, trials=500),
         Monitored("30% positive", scores(-1.2), ["f1", "log_loss"], 400, slices=4, trials=400),

@@ -46,13 +46,13 @@ class LargestGap:
     def draws(self, sample: TallySample) -> Floats:
         share, trials = self._effective(sample)
         kinds, stretch = len(share), widening(sample.units)
-        low, high = np.zeros((2, len(_SCORES)))
+        low, high = np.full((2, len(_SCORES)), -np.inf)
         for rates, size in zip(share, trials, strict=True):
             rates, size = rates[size > 0], size[size > 0]
             joint = _tukey_scores(len(rates), kinds)
             low = np.maximum(low, self._widest(rates, size, -stretch * joint))
             high = np.maximum(high, self._widest(rates, size, stretch * _SCORES))
-        return self._stated(_as_draws(low, high))
+        return self._stated(np.maximum(_as_draws(low, high), 0))
 
     def _widest(self, rates: Floats, trials: Floats, z: Floats) -> Floats:
         """The largest limit of any pair, from Jeffreys' limits of each (Newcombe's method)."""
@@ -64,7 +64,7 @@ class LargestGap:
         )
         reach = np.hypot((outer - centre)[:, :, None], (inner - centre)[:, None])
         limits = centre[:, :, None] - centre[:, None] + np.sign(z)[:, None, None] * reach
-        widest = np.where(np.eye(len(rates), dtype=bool), 0, limits).max(axis=(1, 2))
+        widest = np.where(np.eye(len(rates), dtype=bool), -np.inf, limits).max(axis=(1, 2))
         return np.asarray(-np.expm1(-widest) if self.relative else widest)
 
     def _effective(self, sample: TallySample) -> tuple[Floats, Floats]:

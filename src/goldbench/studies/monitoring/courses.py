@@ -126,7 +126,10 @@ class Reference:
             moved, linear = moved[~np.isnan(moved)], linear[~np.isnan(moved)]
             self._known[step] = 0.0, 1.0
             if len(moved) > 1 and linear.var() > 0:
-                self._known[step] = (moved - linear).mean(), max(1.0, moved.var() / linear.var())
+                # A rate of a few positives has a longer tail than its variance tells.
+                tails = np.sqrt(np.mean((moved - moved.mean()) ** 4) / np.mean(linear**4))
+                inflation = max(1.0, moved.var() / linear.var(), tails)
+                self._known[step] = (moved - linear).mean(), inflation
         return self._known[step]
 
 
