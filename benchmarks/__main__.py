@@ -13,6 +13,7 @@ for job in (
     "graded",
     "generated",
     "monitoring",
+    "growth",
     "running",
     "history",
     "auditing speed",

@@ -217,3 +217,26 @@ def test_a_metric_with_a_target_rings_on_either_side():
 def test_what_cannot_be_watched_is_refused(change, words):
     with pytest.raises(gb.InputError, match=words):
         gb.monitor(STABLE, **{"against": REFERENCE, **WEEKLY, **change})
+
+
+def test_labels_that_join_no_row_are_pointed_out():
+    live = STABLE.assign(id=STABLE.index.astype(str))
+    labels = live[["id", "truth"]].assign(id=live.id.where(live.index < 2000, "c" + live.id))
+    report = gb.monitor(live.drop(columns="truth"), gold=labels, against=REFERENCE, **WEEKLY)
+    assert found(report, "labels-unmatched").evidence == {"labels": len(live) - 2000}
+
+
+def test_a_word_for_a_late_label_and_an_outage_are_pointed_out():
+    late = STABLE.date >= "2026-03-23"
+    waiting = STABLE.assign(truth=STABLE.truth.astype(int).astype(str).mask(late, "pending"))
+    report = gb.monitor(waiting, against=REFERENCE, **WEEKLY)
+    assert found(report, "labels-not-in-reference").evidence["labels"] == ["pending"]
+    outage = STABLE.assign(score=STABLE.score.mask(late))
+    report = gb.monitor(outage, against=REFERENCE, missing="drop", **WEEKLY)
+    assert found(report, "periods-unscored").evidence == {"periods": ["2026-03-23"]}
+
+
+def test_an_alarm_that_rings_on_after_a_recovery_says_so():
+    bad = STABLE.date.between("2026-01-12", "2026-01-26")
+    live = STABLE.assign(score=STABLE.score.mask(bad, 1 - STABLE.score))
+    assert "showed no loss" in " ".join(str(gb.monitor(live, against=REFERENCE, **WEEKLY)).split())

@@ -72,6 +72,7 @@ class Accumulator:
         event: Any = None,
         protected: Any = None,
         series: Any = None,
+        cutoff: Any = None,
         train_data: Any = None,
         outcome: Any = None,
         minimize: Any = None,

@@ -19,6 +19,8 @@ from goldbench.history.pairing import has_scores
 from goldbench.history.reuse import count_gate, reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
+from goldbench.io.glance import names_in
+from goldbench.io.names import folded
 from goldbench.io.repetition import NoRepeatsError
 from goldbench.io.sources import Sources
 from goldbench.report.gate import gate_result
@@ -121,7 +123,7 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     for name in given.keys() & set(_RUNNING):
         raise InputError(f"{keyword(name)} applies to a benchmark file. Leave it out.")
     inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
-    sources, options = sort_keywords({**inherited, **given})
+    sources, options = sort_keywords({**inherited, **_inherited_columns(past, given), **given})
     optional = _inherited_repeats(past, given)
     inputs, rest = _read(replace(sources, **optional), optional, in_parts=bool(given.get("stream")))
     options = settled(options.changed(**expanded), inputs)
@@ -147,6 +149,18 @@ def _read(
 
     parts = read_in_parts(sources)
     return next(parts), parts
+
+
+def _inherited_columns(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, str]:
+    """The past's names for its columns, where the new table has them and no usual one."""
+    if past is None or past.result is None or past.task.format or "gold" in given:
+        return {}
+    names, used = names_in(given.get("data")), past.result.about.get("columns", {})
+    return {
+        role: used[role]
+        for role in ("truth", "prediction", "score", "id")
+        if folded(used.get(role, "")) in names and names.isdisjoint(past.task.role[role].names)
+    }
 
 
 def _inherited_repeats(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from goldbench.api.keywords import sort_keywords
 from goldbench.api.past import inherited_options, known_past
-from goldbench.core.errors import InputError, keyword, listed, quoted
-from goldbench.core.inputs import Inputs
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.inputs import Inputs, cell
 from goldbench.core.options import choice
+from goldbench.core.result import Finding
 from goldbench.core.roles import ID, TRUTH
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.store import Store
@@ -54,7 +55,8 @@ def monitor(given: dict[str, Any]) -> Report:
     slices, features = (
         _named(own, role) for own, role in ((sources.by, "by"), (feature, "feature"))
     )
-    watched = {f"feature {name}" if name in slices else name: own for name, own in features.items()}
+    # A column may be both, and the space keeps the two apart.
+    watched = {name + " " * (name in slices): own for name, own in features.items()}
     sources = replace(sources, by=slices | watched)
     reference = _from_table(against, sources) if past is None else _from_record(past, sources)
     live = _log(sources, reference)
@@ -161,4 +163,17 @@ def _with_labels(table: Table, sources: Sources) -> Table:
             f"{table.label} in {keyword('id')}, and its labels in {keyword('truth')}."
         )
     refuse_repeats(theirs)
-    return table.beside({truth.name: partial(truth.take, positions(ours, theirs))})
+    rows = positions(ours, theirs)
+    table = table.beside({truth.name: partial(truth.take, rows)})
+    unused = np.setdiff1d(np.arange(len(gold)), rows)
+    # Labels of other rows, such as the reference's, are no sign of a fault while all here have one.
+    if not len(unused) or (rows >= 0).all():
+        return table
+    message = (
+        f"{counted(len(unused), 'label')} in {gold.label} matched no row of {table.label}, such as "
+        f"that of {cell(theirs, int(unused[-1]))}, while {cell(ours, int(np.argmax(rows < 0)))} "
+        "and others have none."
+    )
+    remedy = "Check that both files spell their ids alike."
+    found = Finding("labels-unmatched", "warning", message, remedy, {"labels": len(unused)})
+    return replace(table, findings=(*table.findings, found))

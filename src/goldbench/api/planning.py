@@ -27,6 +27,7 @@ def data_of(given: Mapping[str, Any], folder: Path = Path()) -> tuple[DataSource
     source = DataSource(
         source=given["source"],
         roles={role: given[name] for name, role in _ROLES.items() if name in given} | columns,
+        rolling=given.get("horizon") is not None,
         drop=[drop] if isinstance(drop, str) else drop,
         **{
             name: given.get(name)

@@ -76,7 +76,7 @@ def _evaluated(keywords: dict[str, Any], *, several: bool) -> Report:
 
 
 def _streamed_if_large(sources: Sources, options: Options) -> Report | None:
-    if not isinstance(sources.data, str | os.PathLike):
+    if not isinstance(sources.data, str | os.PathLike) or sources.gold is not None:
         return None
     from goldbench.io.parts import is_large
 

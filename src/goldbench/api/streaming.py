@@ -3,20 +3,29 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from typing import Any
 
 from goldbench.core.errors import keyword
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Inputs, refuse
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
+from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Result
+from goldbench.core.roles import ID
 from goldbench.io import parts as reading
-from goldbench.io.parts import Part
+from goldbench.io.id_text import positions
+from goldbench.io.parts import Stretch
+from goldbench.io.roles import Picker, are_names
 from goldbench.io.sources import Sources
-from goldbench.io.tables import stem_of
+from goldbench.io.systems import named_sources
+from goldbench.io.table import Table
 from goldbench.scoring.state import NeedsAllRowsError, Plan, State
 from goldbench.tasks.reading import read_inputs
+from goldbench.tasks.registry import OPTIONS
 
+_MOST_PARTS_AT_ONCE = 4
 Keep = Callable[[Inputs, Options], None]
 
 
@@ -34,7 +43,11 @@ def evaluate_in_parts(
     """
     parts, whole = _parts(sources), State(options, 0)
     work = partial(_state, sources=sources, options=options, keep=keep)
-    for one in tracked(_states(work, parts, scheduler), len(parts), "Reading parts"):
+    # A record takes its parts in order, and a user's own code may not bear threads.
+    own_code = not all(isinstance(one, str) and ":" not in one for one in options.metrics)
+    own_code |= any(OPTIONS[name].takes_code for name in options.settings)
+    threads = 1 if keep or own_code else _MOST_PARTS_AT_ONCE
+    for one in tracked(_states(work, parts, scheduler, threads), len(parts), "Reading parts"):
         summary = whole.merge(one).summary
         if as_in_memory and summary and not summary.slices.as_in_memory(options.bins):
             raise NeedsAllRowsError("Numbers are cut into bins at the quantiles of all the rows.")
@@ -46,7 +59,7 @@ def read_in_parts(sources: Sources) -> Iterator[Inputs]:
     return (_read(part, sources) for part in tracked(parts, len(parts), "Reading parts"))
 
 
-def _parts(sources: Sources) -> list[Part]:
+def _parts(sources: Sources) -> list[Stretch]:
     for role in ("time", "sample", "run"):
         if getattr(sources, role) is not None:
             raise NeedsAllRowsError(
@@ -62,37 +75,60 @@ def _parts(sources: Sources) -> list[Part]:
         *by,
         *sources.extras.values(),
     )
-    named = all(isinstance(value, str | bool | None) for value in given)
-    parts = reading.parts_of(sources.data) if named and sources.gold is None else None
-    if not parts or sources.sheet is not None:
+    named = all(isinstance(value, str | bool | None) or are_names(value) for value in given)
+    files = [reading.parts_of(path) or [] for path in _files(sources)] if named else [[]]
+    if not all(files) or sources.sheet is not None:
         raise NeedsAllRowsError(
-            "Only one CSV or TSV file with a header, or Parquet, that holds both the gold and the "
-            "predictions can be read in parts. Join them into one, or pass "
-            f"{keyword('stream', False)}."
+            "Only CSV or TSV files with a header, or Parquet, can be read in parts, with every "
+            f"column given by its name. Convert them, or pass {keyword('stream', False)}."
         )
-    return parts
+    return reading.in_step(files, sources.encoding)
 
 
-def _read(part: Part, sources: Sources) -> Inputs:
-    inputs = read_inputs(replace(sources, data=part.read(sources.encoding)))
+def _files(sources: Sources) -> list[Any]:
+    """Those of the systems, and then the gold's."""
+    data = [source for _, source in named_sources(sources)] or [None]
+    return data if sources.gold is None else [*data, sources.gold]
+
+
+def _read(part: Stretch, sources: Sources) -> Inputs:
+    tables, names = part.read(sources.encoding), [name for name, _ in named_sources(sources)]
+    _check_order(tables, sources)
+    gold = None if sources.gold is None else tables.pop()
+    data = dict(zip(names, tables, strict=True)) if len(tables) > 1 else tables[0]
+    inputs = read_inputs(replace(sources, data=data, gold=gold))
     if sources.several:
         return inputs
-    return replace(inputs, systems=(replace(inputs.systems[0], system=stem_of(sources.data)),))
+    return replace(inputs, systems=(replace(inputs.systems[0], system=names[0]),))
 
 
-def _states(work: partial[State], parts: Sequence[Part], scheduler: str | None) -> Iterator[State]:
+def _check_order(tables: Sequence[Table], sources: Sources) -> None:
+    if len(tables) == 1:
+        return
+    found = (Picker(t).found(ID) if sources.id is None else t.find(sources.id) for t in tables)
+    for ours, theirs in pairwise(column for column in found if column is not None):
+        fault = f"holds {{}}, unlike the same row of {theirs.place(0).source}"
+        refuse(ours, positions(ours, theirs) < 0, fault, reading.SAME_ORDER)
+
+
+def _states(
+    work: partial[State], parts: Sequence[Stretch], scheduler: str | None, threads: int
+) -> Iterator[State]:
     """The first part with a usable row settles the plan, so that all parts are read alike."""
     for done, part in enumerate(parts, 1):
         yield (first := work(part))
         if first.plan is not None:
             work, rest = partial(work, plan=first.plan), parts[done:]
             del first
-            yield from map(work, rest) if scheduler is None else _on_cluster(work, rest, scheduler)
+            if scheduler is not None:
+                yield from _on_cluster(work, rest, scheduler)
+            else:
+                yield from in_threads(work, rest, threads)
             return
 
 
 def _state(
-    part: Part, sources: Sources, options: Options, keep: Keep | None, plan: Plan | None = None
+    part: Stretch, sources: Sources, options: Options, keep: Keep | None, plan: Plan | None = None
 ) -> State:
     inputs = _read(part, sources)
     state = State(options, 0, part.first_row, plan).update(inputs)
@@ -101,7 +137,7 @@ def _state(
     return state
 
 
-def _on_cluster(work: partial[State], parts: Sequence[Part], address: str) -> Iterator[State]:
+def _on_cluster(work: partial[State], parts: Sequence[Stretch], address: str) -> Iterator[State]:
     """Workers read their own parts. Results come in order, so that sums repeat exactly."""
     from goldbench.experiment.execution.cluster import connect
 

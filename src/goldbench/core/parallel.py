@@ -1,6 +1,7 @@
 """Threads for NumPy work, which releases the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -20,11 +21,19 @@ def chunks(rows: int, width: int = 1) -> list[slice]:
     return [slice(at, min(at + step, rows)) for at in range(0, max(rows, 1), step)]
 
 
-def in_threads(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
+def in_threads(
+    work: Callable[[T], R], parts: Sequence[T], most: int = _MOST_THREADS
+) -> Iterator[R]:
     """`map(work, parts)`, in order, on several cores."""
-    threads = min(len(parts), os.cpu_count() or 1, _MOST_THREADS) if len(parts) > 1 else 1
+    threads = min(len(parts), os.cpu_count() or 1, most) if len(parts) > 1 else 1
     if threads == 1:
         yield from map(work, parts)
         return
+    # Few are started ahead, so that results do not pile up, and a failure stops the rest.
     with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, parts)
+        started = deque(pool.submit(work, part) for part in parts[: threads + 1])
+        for part in parts[threads + 1 :]:
+            yield started.popleft().result()
+            started.append(pool.submit(work, part))
+        while started:
+            yield started.popleft().result()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, SupportsFloat, TypeVar
 
 from goldbench.core.about import About
@@ -132,16 +132,23 @@ class Comparison:
 N = TypeVar("N", Estimate, Comparison)
 
 
+def changed(one: N, **fields: Any) -> N:
+    """`replace`, in a fifth of its time: a hundred systems make 60,000 comparisons."""
+    twin = object.__new__(type(one))
+    vars(twin).update(vars(one), **fields)
+    return twin
+
+
 def noted(one: N, *notes: Note | None) -> N:
     """With these notes after its own. Nothing else sets `note` or `reasons`."""
     for reason, text in filter(None, notes):
         text = f"{one.note}; {text}" if one.note else text
-        one = replace(one, note=text, reasons=(*one.reasons, reason))
+        one = changed(one, note=text, reasons=(*one.reasons, reason))
     return one
 
 
 def unnoted(one: N) -> N:
-    return replace(one, note=None, reasons=())
+    return changed(one, note=None, reasons=())
 
 
 def notes_of(one: Estimate | Comparison) -> list[Note]:

@@ -1,10 +1,16 @@
 """Sorting many floats."""
 
+import time
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 
 _MANY = 200_000
+_QUICK = 8e-9
+"""Seconds for each value, which Polars does not beat, and so need not be imported for."""
 
 
 def ordered_keys(values: Floats) -> Ints:
@@ -27,16 +33,30 @@ def order_of(values: Floats) -> Ints:
 
 def ascending(values: Floats) -> Floats:
     """The values in order. They must hold no NaN, and the array passed in may be reordered."""
-    if len(values) < _MANY:
-        values.sort()
-        return values
-    # NumPy's AVX-512 sort is several times slower than this on some AMD processors.
+    return (_by_numpy if len(values) < _MANY else _quicker())(values)
+
+
+@cache
+def _quicker() -> Callable[[Floats], Floats]:
+    """NumPy's AVX-512 sort is the quicker on most processors, and several times slower on some."""
+    trial, seconds = np.random.default_rng(0).random(50_000), {}
+    for sort in (_by_numpy, _by_polars) * 2:
+        start = time.thread_time()
+        sort(trial.copy())
+        seconds[sort] = time.thread_time() - start
+        if seconds[_by_numpy] < _QUICK * len(trial):
+            return _by_numpy
+    return min(seconds, key=seconds.__getitem__)
+
+
+def _by_numpy(values: Floats) -> Floats:
+    values.sort()
+    return values
+
+
+def _by_polars(values: Floats) -> Floats:
     import polars as pl
 
-    if values.min() >= 0:
-        return (
-            pl.Series(values.view(np.int64)).sort(multithreaded=False).to_numpy().view(np.float64)
-        )
-    return _flipped(pl.Series(ordered_keys(values)).sort(multithreaded=False).to_numpy()).view(
-        np.float64
-    )
+    keys = values.view(np.int64) if (positive := values.min() >= 0) else ordered_keys(values)
+    ordered = pl.Series(keys).sort(multithreaded=False).to_numpy()
+    return (ordered if positive else _flipped(ordered)).view(np.float64)

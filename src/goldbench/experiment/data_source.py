@@ -44,6 +44,8 @@ class DataSource:
     """Another source, or (features, gold)."""
     sheet: str | None = None
     encoding: str | None = None
+    rolling: bool = False
+    """Whether it is split from a rolling origin, which makes numbers forecasts."""
     task: Task | None = None
     """If it is known before the data is read. Its roles are then looked for by its own names."""
 

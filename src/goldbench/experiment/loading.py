@@ -25,7 +25,7 @@ from goldbench.io.times import time_steps
 from goldbench.scoring.missing import complete
 from goldbench.tasks.base import Format
 from goldbench.tasks.options import CLASSES
-from goldbench.tasks.registry import choose_task, task_adding, task_named
+from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named
 
 
 def load_dataset(
@@ -60,6 +60,11 @@ def load_dataset(
     if meant is None and has_truth and parts[0].gold.columns["truth"].kind == "list":
         # Classifiers also learn several classes to a row.
         task = choose_task(Inputs(parts[0].gold, ()), None) if task.learning == "classes" else task
+    timed = (one for one in TASKS.values() if one.backtest and one.learning == task.learning)
+    if meant is None and source.rolling and (own := next(timed, None)):
+        return load_dataset(
+            source, options.changed(task=own.name), need_gold=need_gold, forms=forms
+        )
     source_rows = len(parts[0].gold)
     tables = [table_of(p.features) if p.table is None else p.table for p in parts if forms]
     for place, part in enumerate(parts):

@@ -17,6 +17,7 @@ _TRUSTED_TAIL = 20
 _MOST_UNDEFINED = 0.2
 
 
+@lru_cache(maxsize=64)
 def critical_value(level: float) -> float:
     """The normal score at the upper end of a central interval: 1.96 at 0.95."""
     return float(ndtri(0.5 + level / 2))
@@ -28,12 +29,20 @@ def normal_scores(count: int) -> Floats:
     return np.asarray(ndtri((np.arange(count) + 0.5) / count))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _knots(count: int) -> tuple[Floats, float]:
     """The trusted normal scores between two far ones, and how far those are in tail lengths."""
     z, far = normal_scores(count), 40.0
     extension = (far + z[_TRUSTED_TAIL]) / (z[count // 6] - z[_TRUSTED_TAIL])
     return np.concatenate([[-far], z[_TRUSTED_TAIL:-_TRUSTED_TAIL], [far]]), float(extension)
+
+
+@lru_cache(maxsize=256)
+def _place(knots: int, z: float) -> tuple[int, float]:
+    """The knot below a normal score, and how far it is to the next."""
+    scores = _knots(knots + 2 * _TRUSTED_TAIL - 2)[0]
+    place = float(np.interp(z, scores, np.arange(knots)))
+    return (at := min(int(place), knots - 2)), place - at
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +73,11 @@ class ConfidenceDistribution:
 
     def at(self, z: float) -> float:
         """The confidence limit at this normal score."""
-        return math.nan if self._curve is None else float(np.interp(z, *self._curve))
+        if self._curve is None:
+            return math.nan
+        at, share = _place(len(self._curve[0]), z)
+        low, high = self._curve[1][at : at + 2].tolist()
+        return float(low + share * (high - low))
 
     def limits(self, z: Floats) -> Floats:
         """The same at each of several."""
@@ -92,4 +105,6 @@ class ConfidenceDistribution:
         return replace(self, draws=self.value + factor * (self.draws - self.value))
 
     def moved_to(self, value: float) -> "ConfidenceDistribution":
+        if value == self.value:
+            return self
         return replace(self, value=value, draws=self.draws + (value - self.value))

@@ -2,14 +2,17 @@
 
 import io
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.columnar import is_parquet, parquet_files, table_of, undamaged
@@ -19,11 +22,16 @@ from goldbench.io.table import Table
 from goldbench.io.tables import TEXT_SUFFIXES, is_path, read_table
 from goldbench.io.text_column import TextColumn
 
+SAME_ORDER = (
+    "Files that are read in parts must have the same ids in the same order. Sort them alike, or "
+    f"leave out {keyword('stream')}."
+)
 PART_BYTES = 24 * 2**20
 PART_CELLS = 3 * 2**20
 LARGE_BYTES = 400 * 2**20
 LARGE_CELLS = 50_000_000
 _OPENING_BYTES = 2**20
+_BLANK_LINE = re.compile(rb"\n[\s,;]*\n")
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,8 @@ class TextPart:
     size: int
     first_row: int
     """How many lines lie between the heading and this part."""
+    rows: int | None = None
+    """Unless quotes or blank lines hide their number."""
 
     def read(self, encoding: str | None) -> Table:
         with self.path.open("rb") as file:
@@ -71,6 +81,44 @@ class TextPart:
 
 
 Part = ParquetPart | TextPart
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The same rows of several files."""
+
+    parts: Sequence[tuple[Part, int]]
+    """Each file's part that holds them, and where they start in it."""
+    first_row: int
+    rows: int | None
+    """None for a whole part, where there is only one file."""
+
+    def read(self, encoding: str | None) -> list[Table]:
+        tables = [(part.read(encoding), start) for part, start in self.parts]
+        return [
+            table
+            if self.rows in (None, len(table))
+            else table.take(start + np.arange(self.rows or 0))
+            for table, start in tables
+        ]
+
+
+def in_step(files: Sequence[Sequence[Part]], encoding: str | None) -> list[Stretch]:
+    """Cut wherever a part of any file ends. The files must have the same number of rows."""
+    if len(files) == 1:
+        return [Stretch([(part, 0)], part.first_row, None) for part in files[0]]
+    starts = [np.cumsum([0, *(p.rows or len(p.read(encoding)) for p in own)]) for own in files]
+    if len({own[-1] for own in starts}) > 1:
+        sizes = (f"{own[0].path} has {at[-1]:,}" for own, at in zip(files, starts, strict=True))
+        raise InputError(f"The files differ in their rows: {', and '.join(sizes)}. {SAME_ORDER}")
+    stretches = []
+    for first, last in pairwise(np.unique(np.concatenate(starts)).tolist()):
+        places = [int(np.searchsorted(own, first, "right")) - 1 for own in starts]
+        parts = [
+            (f[at], first - int(s[at])) for f, s, at in zip(files, starts, places, strict=True)
+        ]
+        stretches.append(Stretch(parts, first, last - first))
+    return stretches
 
 
 def is_large(source: Any) -> bool:
@@ -149,7 +197,9 @@ def _text_parts(path: Path) -> list[Part] | None:
             if open_quote:
                 return None
             if block.strip():
-                parts.append(replace(part, size=len(block)))
+                plain = not (b'"' in block or _BLANK_LINE.search(block))
+                rows = block.count(b"\n") + (not block.endswith(b"\n")) if plain else None
+                parts.append(replace(part, size=len(block), rows=rows))
             part = replace(
                 part, start=part.start + len(block), first_row=part.first_row + block.count(b"\n")
             )

@@ -262,6 +262,10 @@ def _notes(result: Result) -> Iterator[str]:
         if one.slice is None and one.class_ is None and one.system != BASELINE:
             unsaid = (note.text for note in notes_of(one) if note.reason not in said)
             about["; ".join(unsaid)][one.metric] = None
+    for one in (one for one in verdict.sliced(result) if "selected" in one.reasons):
+        about["the worst slice's interval is wider on one side, for having been picked"][
+            one.metric
+        ] = None
     for pair in (one for one in result.comparisons if one.slice is None):
         if "test-against-mean" in pair.reasons and pair.p_value < 1 - result.level:
             about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None

@@ -3,14 +3,22 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 
 from goldbench.core.best import as_compared, distance_note, target_of
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
-from goldbench.core.result import INTERVALS_OFF, Best, Comparison, Note, Verdict, noted, unnoted
+from goldbench.core.result import (
+    INTERVALS_OFF,
+    Best,
+    Comparison,
+    Note,
+    Verdict,
+    changed,
+    noted,
+    unnoted,
+)
 from goldbench.inference import power
 from goldbench.inference.intervals import methods
 from goldbench.inference.intervals.distance import in_distance
@@ -37,6 +45,8 @@ def comparisons_of(
     """With further `repeats`, each difference is between the means over them all."""
 
     def mean(system: str, metric: Metric) -> float:
+        if not repeats:
+            return as_compared(scope.value(system, metric), metric.best)
         values = [one.value(system, metric) for one in (scope, *repeats)]
         defined = [value for value in values if not math.isnan(value)]
         return as_compared(fmean(defined or [math.nan]), metric.best)
@@ -81,10 +91,11 @@ def compare_pair(
     if target_of(metric.best) is not None:
         # The named tests ask whether the values differ, and not which is nearer.
         return found
-    name, samples = scope.setup.options.test, [scope.sample(one, metric) for one in values]
+    name = scope.setup.options.test
     if name is None and scope.setup.options.interval in TESTS and scope.stretch == 1:
         name = scope.setup.options.interval
     named = TESTS.get(name or DEFAULT_TEST)
+    samples = [scope.sample(one, metric) for one in values] if name else []
     if name and named and named.compute and all(map(named.suits, samples)):
         outcome = named.compute(samples[0], samples[1], scope.setup.options.level)
         return within_range(tested(found, name, outcome), metric.range)
@@ -106,10 +117,10 @@ def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
     if high - low <= 1e-13 * abs(bare.difference) and bare.difference:
         # A sign test still holds where there is no variance.
         note = f"every {scope.unit} shows the same difference, so it has no interval"
-        signed = replace(bare, p_value=2.0 ** (1 - scope.units.count), test="sign")
+        signed = changed(bare, p_value=2.0 ** (1 - scope.units.count), test="sign")
         return noted(signed, Note("no-variance", note))
     same = Note("same-scores", f"the two systems score the same on every {scope.unit}")
-    found = replace(bare, low=low, high=high, p_value=distribution.p_value(), test=DEFAULT_TEST)
+    found = changed(bare, low=low, high=high, p_value=distribution.p_value(), test=DEFAULT_TEST)
     found = noted(found, same if low == high else scope.caution(distribution.exact_on_counts))
     if named and named.difference is not methods.difference:
         return within_range(found, metric.range)
@@ -133,7 +144,7 @@ def within_range(
     # Python's max and min keep their first argument against a NaN.
     low = max(least - most, least - against[1], system[0] - most)
     high = min(most - least, most - against[0], system[1] - least)
-    return replace(
+    return changed(
         one,
         low=max(one.low, min(low, one.difference, 0)),
         high=min(one.high, max(high, one.difference, 0)),
@@ -145,7 +156,7 @@ def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
     note = outcome.note
     if outcome.leaning * comparison.difference < 0 and outcome.p_value < 0.5:
         note = Note("test-against-mean", f"the {test} test {_AGAINST_THE_MEAN}")
-    return replace(
+    return changed(
         noted(unnoted(comparison), note) if note or outcome.bounds else comparison,
         low=low,
         high=high,
@@ -167,14 +178,14 @@ def judged(
     for metric, positions in families.items():
         adjusted = holm([comparisons[position].p_value for position in positions]).tolist()
         for position, p in zip(positions, adjusted, strict=True):
-            one = replace(comparisons[position], p_adjusted=p)
+            one = changed(comparisons[position], p_adjusted=p)
             one = _with_verdict(one, best[metric], options)
             torn = not {"test-against-mean", "no-direction"}.isdisjoint(one.reasons)
             if one.verdict == "inconclusive" and units is not None and not torn:
                 more = power.more_units(
                     one.difference, one.high - one.low, units, options.level, len(positions)
                 )
-                one = replace(one, more_units=more)
+                one = changed(one, more_units=more)
             done[position] = one
     return done
 
@@ -203,4 +214,4 @@ def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
     if masses is not None:
         better, worse = ("above", "below") if best == "high" else ("below", "above")
         masses = {"better": masses[better], "equivalent": masses["within"], "worse": masses[worse]}
-    return replace(noted(one, remark), verdict=verdict, probabilities=masses)
+    return changed(noted(one, remark), verdict=verdict, probabilities=masses)

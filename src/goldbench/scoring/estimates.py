@@ -70,7 +70,7 @@ def _with_intervals(
     scope: Scope, system: str, metric: Metric, bare: Sequence[Estimate]
 ) -> Iterator[Estimate]:
     sample, options = scope.sample(system, metric), scope.setup.options
-    ends = None
+    ends, distributions = None, None
     named = INTERVALS.get(options.interval or "")
     if scope.wants_intervals and named and named.suits(sample):
         ends = np.column_stack(named.compute(sample, options.level)).tolist()
@@ -82,7 +82,8 @@ def _with_intervals(
         elif not scope.wants_intervals or scope.too_few:
             yield noted(one, scope.too_few) if scope.wants_intervals else one
         else:
-            own = scope.distributions(system, metric)[position]
+            distributions = distributions or scope.distributions(system, metric)
+            own = distributions[position]
             yield bounded(
                 one, own.bounds(options.level), own.method, metric, scope, own.exact_on_counts
             )

@@ -35,7 +35,8 @@ class Scope(ABC):
     repeats: Sequence["Scope"] = ()
     """The same items in further repeats of a cross-validation, over which slices are averaged."""
     _samples: dict[tuple[str, str, bool], Sample] = field(default_factory=dict)
-    _distributions: dict[tuple[str, str, bool], list[ConfidenceDistribution]] = field(
+    _values: dict[tuple[str, str], float] = field(default_factory=dict)
+    _distributions: dict[tuple[str, str], list[ConfidenceDistribution]] = field(
         default_factory=dict
     )
 
@@ -83,17 +84,20 @@ class Scope(ABC):
 
     def value(self, system: str, metric: Metric) -> float:
         """Of a metric that is one number."""
-        if self.lacks(system, metric.needs):
-            return np.nan
-        return min(max(float(self.sample(system, metric).value), metric.range[0]), metric.range[1])
+        if (key := (system, metric.name)) not in self._values:
+            lacking = self.lacks(system, metric.needs)
+            value = np.nan if lacking else float(self.sample(system, metric).value)
+            self._values[key] = min(max(value, metric.range[0]), metric.range[1])
+        return self._values[key]
 
     def distributions(self, system: str, metric: Metric) -> list[ConfidenceDistribution]:
-        if (system, metric.name, metric.per_class) not in self._distributions:
+        """One, or one for each class. Those are large, and never compared, so they are not kept."""
+        if (found := self._distributions.get((system, metric.name))) is None or metric.per_class:
             own = methods.distributions(self.sample(system, metric))
-            self._distributions[system, metric.name, metric.per_class] = [
-                one.widened(self.stretch) for one in own
-            ]
-        return self._distributions[system, metric.name, metric.per_class]
+            found = [one.widened(self.stretch) for one in own]
+        if not metric.per_class:
+            self._distributions[system, metric.name] = found
+        return found
 
     def remarks(self, metrics: Sequence[Metric]) -> list[Finding]:
         """The task's findings on the tallies behind these metrics."""

@@ -93,3 +93,11 @@ def test_margins_are_no_risks_and_a_fit_cannot_be_streamed(tmp_path):
         gb.score(data=path, metrics="calibration_slope", stream=True)
     streamed = gb.score(data=path, metrics=["oe_ratio", "net_benefit@0.2"], stream=True)
     assert streamed["net_benefit@0.2"].value == pytest.approx(0.13875)
+
+
+def test_sparing_a_few_negatives_does_not_show_a_benefit():
+    """At a true risk of 9%, eight rows hold no positive 47% of the time."""
+    report = gb.score(
+        np.r_[Y, [0] * 8], score=np.r_[P.clip(0.1), [0.05] * 8], metrics="net_benefit@0.09"
+    )
+    assert "is not shown to beat treating all" in " ".join(str(report).split())

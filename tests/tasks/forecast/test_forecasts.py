@@ -205,3 +205,27 @@ def test_a_lag_that_is_shorter_than_the_horizon_is_refused():
     assert gb.benchmark({"ridge": Ridge()}, table, "y", horizon=2, **given)["mase"].value > 0
     with pytest.raises(gb.InputError, match="past alone"):
         gb.benchmark({"ridge": Ridge()}, table.drop(columns="ds"), "y", series="unique_id")
+
+
+def test_a_horizon_makes_a_table_of_dates_and_values_a_forecast():
+    table = pd.DataFrame(
+        {"week": pd.date_range("2020-01-06", periods=40, freq="7D"), "v": FULL.y[:40]}
+    )
+    last = {"last": lambda X, y, X_test: np.full(len(X_test), list(y)[-1])}
+    report = gb.benchmark(last, table, "v", time="week", horizon=4)
+    assert report["mase", "last"].value == pytest.approx(report["mase", "baseline"].value)
+
+
+def test_a_cutoff_of_any_name_and_bounds_that_are_swapped():
+    renamed = CV.rename(columns={"cutoff": "origin"})
+    report = gb.score(data=renamed, cutoff="origin", train_data=FULL, season=7)
+    assert report["mase"].value == pytest.approx(0.39842157240602755)
+    with pytest.raises(gb.InputError, match="swapped"):
+        gb.score(data=CV.rename(columns={"M-lo-80": "M-hi-80", "M-hi-80": "M-lo-80"}))
+
+
+def test_smape_tells_small_errors_apart_as_mape_does():
+    truth, (a, b) = np.full(60, 25.0), np.random.default_rng(3).normal(size=(2, 60))
+    given = {"task": "forecast", "time": np.arange(60), "metrics": ["smape", "mape"]}
+    pairs = gb.compare(truth, {"a": truth + a, "b": truth + 3 * b}, **given).comparisons
+    assert [one.verdict for one in pairs] == ["worse", "worse"]

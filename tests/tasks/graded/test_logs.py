@@ -171,3 +171,10 @@ def test_batch_output_as_grades_and_as_answers():
         gold = {key: [f"q{i}" for i in range(5)], "truth": ["pass"] * 3 + ["fail"] * 2}
         scored = gb.score(data=path, gold=gold, missing="wrong", metrics="accuracy")
         assert scored["accuracy"].value == 0.2
+
+
+def test_folders_tell_apart_logs_that_name_no_model():
+    for model, grades in {"small": [0, 1] * 10, "large": [1] * 20}.items():
+        lm_eval(f"unnamed/{model}", "arc", {"acc": grades})
+    report = gb.compare(data="unnamed")
+    assert (report["acc", "small"].value, report["acc", "large"].value) == (0.5, 1)

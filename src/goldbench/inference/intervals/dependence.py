@@ -27,6 +27,8 @@ def allowing(
 
     inflation = units.inflation(influence_on)
     runs = [one.by_run.reshape(len(one.by_run), -1) for one in samples if len(one.by_run) > 1]
+    if inflation is None and not runs:
+        return list(distributions)
     allowed = []
     for at, one in enumerate(distributions):
         freedom = max(units.freedom, 1)

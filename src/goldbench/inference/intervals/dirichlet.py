@@ -61,7 +61,7 @@ def _corrections(value: Floats, left_out: Floats, plain: Floats) -> tuple[Floats
 
 def _widened(values: Floats, sample: TallySample, stretch: Floats | float = 1.0) -> Floats:
     factor = np.maximum(widening(sample.units), stretch)
-    if np.all(factor == 1):
+    if (factor == 1).all():
         return values
     centre = values.mean(axis=0)
     return np.asarray(centre + factor * (values - centre))

@@ -6,7 +6,8 @@ its variance rests on few units, the count that the metric expects before lookin
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> F
     root = z * np.sqrt(share * (1 - share) / trials + shrinkage / (4 * trials))
     end = (share + shrinkage / 2 + root) / (1 + shrinkage)
     # Rounding must not put an end on the wrong side of a share of 0 or 1.
-    return np.where(np.less(z, 0), np.clip(end, 0, share), np.clip(end, share, 1))
+    below = np.less(z, 0)
+    return np.minimum(np.maximum(end, np.where(below, 0, share)), np.where(below, share, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,27 +61,42 @@ class WilsonJackknife:
         one, other = self._share(first), self._share(second)
         unseen = 2 / one.trials / other.trials
         apart = min(2.0, (1 - correlation) * doubt + unseen) if a.any() or b.any() else 1.0
-        shared = normal_scores(REPLICATES) * np.sqrt(1 - apart / 2)
-        own = first.units.rng(_PAIRING_STREAM).permutation(normal_scores(REPLICATES))
-        own = np.concatenate([own, -own]) * np.sqrt(apart / 2)
-        shared = np.concatenate([shared, shared])
+        shared, own = _paired_scores(first.units.seed) * np.sqrt([[1 - apart / 2], [apart / 2]])
         a_bias, b_bias = (self.overstated(s.rows, s.tallied.total) for s in (first, second))
         return _allowing(one.at(shared + own) - other.at(shared - own), a_bias - b_bias)
 
     def _share(self, sample: TallySample) -> "_Share":
+        if self not in sample.memo:
+            sample.memo[self] = self._measured(sample)
+        return cast("_Share", sample.memo[self])
+
+    def _measured(self, sample: TallySample) -> "_Share":
         low, high = sample.metric.range
         share = float((sample.value - low) / (high - low))
         expected = self.trials(sample.rows) / sample.units.design_effect
         influence = sample.influence / (high - low)
         support = jackknife.support(influence)
         if not (support and 0 < share < 1):
-            return _Share(sample, min(max(share, 0), 1), expected)
+            return _Share((low, high), widening(sample.units), min(max(share, 0), 1), expected)
         bias = 0.0
         if self.debiased:
             bias = float(jackknife.bias(sample.value, sample.left_out)) / (high - low)
         seen = (float(influence @ influence) + (_BIAS_DOUBT * bias) ** 2) / (share * (1 - share))
         steadied = (support * seen + _EXPECTATION_WORTH / expected) / (support + _EXPECTATION_WORTH)
-        return _Share(sample, min(max(share - bias, 0), 1), 1 / max(seen, steadied))
+        return _Share(
+            (low, high),
+            widening(sample.units),
+            min(max(share - bias, 0), 1),
+            1 / max(seen, steadied),
+        )
+
+
+@lru_cache(maxsize=4)
+def _paired_scores(seed: int) -> Floats:
+    """Two unrelated rows of normal scores. Each pair comes with both signs of the second."""
+    shared = normal_scores(REPLICATES)
+    own = np.random.default_rng([seed, _PAIRING_STREAM]).permutation(shared)
+    return np.array([np.tile(shared, 2), np.append(own, -own)])
 
 
 def _allowing(values: Floats, bias: float) -> Floats:
@@ -94,10 +111,11 @@ def _allowing(values: Floats, bias: float) -> Floats:
 class _Share:
     """A metric as a share of its range, observed in a number of trials."""
 
-    sample: TallySample
+    ends: tuple[float, float]
+    widening: float
     centre: float
     trials: float
 
     def at(self, z: Floats) -> Floats:
-        low, high = self.sample.metric.range
-        return low + (high - low) * bound(self.centre, self.trials, z * widening(self.sample.units))
+        low, high = self.ends
+        return low + (high - low) * bound(self.centre, self.trials, z * self.widening)

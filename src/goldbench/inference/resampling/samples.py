@@ -1,6 +1,6 @@
 """A metric on one system's rows, ready to be evaluated again under other weights."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import add
@@ -24,6 +24,9 @@ _BLOCK_CELLS = 1 << 22
 _MOST_BLOCK = 50
 _NARROW = 32
 _MOST_CACHED = 32
+_WIDEST_KEPT = 4000
+"""Cells of a tally. The replicates of a wider one are fewer, and are made a block at a time."""
+_WIDE_REPLICATES, _WIDE_BLOCK = 1000, 20
 
 _pseudo_cache: dict[tuple[object, ...], Floats] = {}
 
@@ -89,6 +92,20 @@ class Tallied:
         flat = sums.reshape(len(sums), -1)
         product = (flat.T @ weights.T).T if self._narrow else weights @ flat
         return self.total.holding(product.reshape(len(weights), *sums.shape[1:]))
+
+    @property
+    def is_wide(self) -> bool:
+        return self.total.sums.size > _WIDEST_KEPT
+
+    def with_prior_in_blocks(self, count: int | None, stream: int) -> Iterator[Tally]:
+        weights, rng = self.units.smooth_weights(), self.units.rng(_PSEUDO_STREAM, stream)
+        for start in range(0, _WIDE_REPLICATES, _WIDE_BLOCK):
+            tally = self.weighted(np.ascontiguousarray(weights[start : start + _WIDE_BLOCK]))
+            pseudo = None if count == 0 else self.total.pseudo_observations(rng, _WIDE_BLOCK, count)
+            if pseudo is not None:
+                pseudo *= self.units.pseudo_weight
+                np.add(tally.sums, pseudo, out=tally.sums)
+            yield tally
 
     def with_prior(self, count: int | None, stream: int) -> Tally:
         if (count, stream) not in self._with_prior:
@@ -174,6 +191,8 @@ class TallySample(Sample):
     ) -> None:
         super().__init__(metric, rows, tallied.units)
         self.tallied, self._function = tallied, function
+        self.memo: dict[Hashable, Any] = {}
+        """What an interval method has worked out, for the other pairs that this system is in."""
         self._posteriors: dict[tuple[int | None, int], Floats] = {}
 
     @cached_property
@@ -192,9 +211,16 @@ class TallySample(Sample):
     def posterior(self, pseudo_observations: int | None, stream: int = 0) -> Floats:
         """Bayesian-bootstrap draws. Each `stream` has pseudo-observations of its own."""
         key = (pseudo_observations, stream)
-        if key not in self._posteriors:
-            self._posteriors[key] = self._near_value(self.tallied.with_prior(*key))
-        return self._posteriors[key]
+        if (draws := self._posteriors.get(key)) is not None:
+            return draws
+        if self.tallied.is_wide:
+            blocks = self.tallied.with_prior_in_blocks(*key)
+            draws = np.concatenate([self._near_value(block) for block in blocks])
+        else:
+            draws = self._near_value(self.tallied.with_prior(*key))
+        if not self.metric.per_class:
+            self._posteriors[key] = draws
+        return draws
 
     @cached_property
     def influence(self) -> Floats:

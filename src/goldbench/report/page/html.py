@@ -2,14 +2,18 @@
 
 import base64
 import re
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
 
 import jinja2
-import vl_convert
 from markupsafe import Markup
+from platformdirs import user_cache_path
 
+from goldbench.core.errors import InputError
+from goldbench.core.files import replacing
 from goldbench.core.result import Result
 from goldbench.report.charts.export import picture
 from goldbench.report.document.outline import outline
@@ -51,7 +55,18 @@ def for_notebook(result: Result) -> str:
 
 @cache
 def _vega() -> Markup:
-    return Markup(vl_convert.javascript_bundle())  # type: ignore[call-arg]
+    """Bundling takes longer than a small job does, so it is done once for each version."""
+    kept = user_cache_path("goldbench") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return Markup(kept.read_text("utf-8"))
+    import vl_convert
+
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(OSError, InputError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(kept) as scratch:
+            scratch.write_text(bundle, "utf-8")
+    return Markup(bundle)
 
 
 def _asset(name: str) -> Markup:

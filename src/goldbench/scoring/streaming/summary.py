@@ -137,10 +137,11 @@ def _schema_sample(setup: Setup) -> Inputs:
     inputs = setup.cleaned.inputs
     kept: list[Ints] = [np.arange(min(len(inputs.gold), _SAMPLE_ROWS))]
     task, has_classes = setup.task, setup.problem.classes and setup.task.cells == "values"
+    amounts = ("real", "integer") if task.cells == "values" and not has_classes else ("real",)
     for columns in (inputs.gold.columns, *(system.columns for system in inputs.systems)):
         for role in columns.keys() - {"id", "group", "weight"}:
             column, answered = columns[role], columns is not inputs.gold.columns
-            if role in task.numeric or (answered and column.kind == "real"):
+            if role in task.numeric or (answered and column.kind in amounts):
                 numbers = np.nan_to_num(numbers_or_nan(column))
                 kept.append(np.array([numbers.argmin(), numbers.argmax()]))
             elif has_classes:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.arrays import Floats, Ints, effective_count, ratio
 from goldbench.core.best import in_words
+from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Inputs
+from goldbench.core.labels import label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Axis, Curve, Drawing, Estimate, Finding, Listing, Result
 from goldbench.scoring.breakdown import cells, ends_of, heights
@@ -20,7 +22,7 @@ from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup
 from goldbench.studies.monitoring import drift
 from goldbench.studies.monitoring.periods import Period, Periods
-from goldbench.studies.monitoring.setup import as_in, reference_scope, watch_of
+from goldbench.studies.monitoring.setup import as_in, labelled_rows, reference_scope, watch_of
 from goldbench.studies.monitoring.verdict import Verdict, statuses, unsteady, verdict_of
 from goldbench.studies.monitoring.watch import Watch
 from goldbench.tasks.base import Task
@@ -29,6 +31,7 @@ from goldbench.tasks.registry import choose_task
 REFERENCE = "reference"
 _MOST_EMPTY_LISTED = 500
 _LABELS_LAG = 0.8
+_RARE_CLASS = 0.03
 _FOR_SWINGS = (
     "Periods then swing by more than chance, and the alarm rings too often. Pass --margin for the "
     "swings that do not matter."
@@ -48,7 +51,7 @@ def monitor(
     base = reference_scope(reference, options)
     options = as_in(base.setup)
     watch = watch_of(base, live, periods, options)
-    labelled = np.bincount(watch.codes if watch else periods.codes[:0], minlength=len(periods))
+    labelled = np.bincount(periods.codes[labelled_rows(live, options)], minlength=len(periods))
     verdict = (
         verdict_of(watch) if watch else Verdict(f"There is no verdict yet: no {unit} has labels.")
     )
@@ -56,7 +59,12 @@ def monitor(
         *filter(None, [verdict.alarm]),
         *_on_the_reference(base, reference, unit),
         *periods.findings,
-        *_on_the_periods(periods, labelled),
+        *_on_the_periods(
+            periods,
+            labelled,
+            np.bincount(watch.codes, minlength=len(periods)) if watch else labelled,
+        ),
+        *(_new_classes(base.setup, watch) if watch else ()),
         *(watch.findings if watch else live.findings),
         *drift.findings(drifts, periods, options.level),
     ]
@@ -92,7 +100,11 @@ def monitor(
 
 
 def _columns(live: Inputs, features: Sequence[str]) -> dict[str, str]:
-    named = {**live.used, "by": ", ".join(live.gold.by), "feature": ", ".join(features)}
+    named = {
+        **live.used,
+        "by": ", ".join(live.gold.by),
+        "feature": ", ".join(map(str.strip, features)),
+    }
     return {role: names for role, names in named.items() if names and live.used}
 
 
@@ -129,7 +141,38 @@ def _on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Find
     return found
 
 
-def _on_the_periods(periods: Periods, labelled: Ints) -> Iterator[Finding]:
+def _new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:
+    """A log often marks a label that has not arrived with a word such as "pending"."""
+    if reference.task.learning != "classes" or reference.task.cells != "values":
+        return
+    known, now = (
+        side.cleaned.inputs.gold.columns["truth"].labels() for side in (reference, watch.live)
+    )
+    new = [
+        at
+        for at, name in enumerate(now.names)
+        if label_key(name) not in map(label_key, known.names)
+    ]
+    if not new:
+        return
+    rows = np.isin(now.codes, new)
+    shares = ratio(np.bincount(watch.codes, rows), np.bincount(watch.codes))
+    # A rare class that the reference happened to miss is no news.
+    if np.nanmax(shares) > _RARE_CLASS:
+        names = [now.names[at] for at in new]
+        yield Doubt(
+            "labels-not-in-reference",
+            "warning",
+            f"The truth is {listed(names)} in {counted(int(rows.sum()), 'row')}, and never so in "
+            "the reference. Those rows were scored.",
+            "If it means that the label has not arrived, leave those cells empty.",
+            {"labels": names, "rows": int(rows.sum())},
+            note=f"{listed(names)} was scored as a class",
+            system=next(iter(watch.live.problem.systems)),
+        )
+
+
+def _on_the_periods(periods: Periods, labelled: Ints, scored: Ints) -> Iterator[Finding]:
     unit, names = periods.unit, np.array(periods.names)
     if len(empty := periods.empty):
         first = periods.named(empty[:6])
@@ -142,6 +185,12 @@ def _on_the_periods(periods: Periods, labelled: Ints) -> Iterator[Finding]:
         )
         yield Finding("period-open", "info", message, None, {"period": str(names[-1])})
     share = labelled / np.array([len(rows) for rows in periods.rows])
+    if len(lost := names[(scored < _LABELS_LAG * labelled)]):
+        message = (
+            f"Many labelled rows were left out for a gap in {listed(lost.tolist())}. If "
+            "the system gave no answer there, no alarm can show that."
+        )
+        yield Finding("periods-unscored", "warning", message, None, {"periods": lost.tolist()})
     if share.any() and len(waiting := names[share == 0]):
         message = (
             f"{counted(len(waiting), unit)} had no labels to judge: {listed(waiting.tolist())}."
@@ -220,7 +269,7 @@ def _drifts(
         for side in (reference, live)
     )
     pairs = {name: (before[name], now[name]) for name in before if name in now}
-    pairs |= {name: (reference.gold.by[name], live.gold.by[name]) for name in features}
+    pairs |= {name.strip(): (reference.gold.by[name], live.gold.by[name]) for name in features}
     units = (
         float(_units(reference, [np.arange(len(reference.gold))])[0]),
         _units(live, periods.rows),

@@ -23,7 +23,7 @@ def _untimed(inputs: Inputs, options: Options) -> Inputs:
     return inputs if choose_task(inputs, options.task).backtest else inputs.without("time")
 
 
-def _labelled(inputs: Inputs, options: Options) -> Ints:
+def labelled_rows(inputs: Inputs, options: Options) -> Ints:
     truth = inputs.gold.columns.get("truth")
     sets = choose_task(inputs, options.task).cells == "sets"
     missing = None if truth is None or sets else truth.missing()
@@ -38,7 +38,7 @@ def _set_up(inputs: Inputs, rows: Ints, options: Options) -> tuple[Setup, Ints]:
 
 
 def reference_scope(reference: Inputs, options: Options) -> RowScope:
-    if not len(rows := _labelled(reference, options)):
+    if not len(rows := labelled_rows(reference, options)):
         raise InputError("The reference has no labels. Give rows whose truth is known.")
     setup = _set_up(reference, rows, options)[0]
     scope = RowScope(replace(setup, metrics=setup.metrics[: None if options.metrics else 1]))
@@ -71,7 +71,7 @@ def as_in(reference: Setup) -> Options:
 
 
 def watch_of(base: RowScope, live: Inputs, periods: Periods, options: Options) -> Watch | None:
-    if not len(rows := _labelled(live, options)):
+    if not len(rows := labelled_rows(live, options)):
         return None
     setup, rows = _set_up(live, rows, options)
     return Watch(base, setup, periods, rows)

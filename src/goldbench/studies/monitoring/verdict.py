@@ -54,7 +54,13 @@ def verdict_of(watch: Watch) -> Verdict:
     latest = int(watch.codes.max())
     if latest > look:
         state = "still rings" if ringing[latest] else "does not ring"
-        said.append(f"It {state} in the {unit} of {names[latest]}.")
+        last = np.array([latest + 1]), np.array([min(_SOON, latest - look)])
+        lately = max(course.scores(*last)[0] for one in firsts for course in one.courses)
+        if ringing[latest] and lately < ndtri(watch.live.options.level):
+            recent = counted(int(last[1][0]), unit)
+            said.append(f"It rings on for that alone: the latest {recent} showed no loss.")
+        else:
+            said.append(f"It {state} in the {unit} of {names[latest]}.")
     evidence: dict[str, Any] = {
         "period": names[look],
         "began": names[began],
@@ -69,8 +75,8 @@ def verdict_of(watch: Watch) -> Verdict:
         f"The alarm rang in {counted(int(ringing.sum()), unit)}, first in that of {names[look]}."
     )
     remedy = (
-        f"Look at what changed around {names[began]}: the inputs, the labelling or the system. If "
-        "the new level is accepted, make it the reference, and watch the periods after it."
+        f"Look at what changed around {names[began]}: the inputs, the labelling or the system. Once "
+        "that is mended, or accepted as the new reference, watch only the periods after it."
     )
     return Verdict(" ".join(said), Finding(ALARM, "error", message, remedy, evidence), track, began)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, listed
-from goldbench.core.metric import Metric
+from goldbench.core.metric import Form, Metric
+from goldbench.core.parallel import CHUNK_ROWS, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Estimate, Finding
 from goldbench.inference.tests.sequential import Course
@@ -96,7 +97,14 @@ class Watch:
     def _follow(self, reference: RowScope, items: Ints | None, alpha: Floats) -> Iterator[Track]:
         metrics = self.live.metrics
         scopes = self._whole if items is None else self._scopes(items)
-        each = [[self._measured(scope, metric) for scope in scopes] for metric in metrics]
+        # Only NumPy's long passes gain from threads, and a user's own metric may not bear them.
+        large = len(self.rows) > CHUNK_ROWS * 4 and Form.WEIGHTED_ROWS not in (
+            m.form for m in metrics
+        )
+        each = [
+            list((in_threads if large else map)(partial(self._measured, metric), scopes))
+            for metric in metrics
+        ]
         for metric, theirs, found in zip(metrics, reference.setup.metrics, each, strict=True):
             if (sample := sample_of(reference, theirs)) is not None:
                 base = Reference(sample, measured(reference, theirs))
@@ -110,7 +118,7 @@ class Watch:
                     alpha=alpha / len(courses),
                 )
 
-    def _measured(self, scope: RowScope | None, metric: Metric) -> Measured:
+    def _measured(self, metric: Metric, scope: RowScope | None) -> Measured:
         if scope is None:
             return Measured()
         return measured(

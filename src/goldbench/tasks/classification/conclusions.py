@@ -9,7 +9,7 @@ from goldbench.core.metric import Metric
 from goldbench.core.result import Estimate
 from goldbench.tasks.base import Measure
 from goldbench.tasks.classification import risk_metrics
-from goldbench.tasks.classification.fairness import gap_in_words
+from goldbench.tasks.classification.fairness import gap_in_words, gaps_among
 from goldbench.tasks.classification.rows import GROUPS, RISKS, Classified
 
 _MOST_THRESHOLDS = 3
@@ -23,7 +23,7 @@ _BELOW_AND_ABOVE = {
 def conclusions(
     system: str, rows: Classified, metrics: Sequence[Metric], measure: Measure
 ) -> Iterator[str]:
-    gaps = ((one, measure(system, one)) for one in metrics if one.needs == GROUPS)
+    gaps = ((one, measure(system, one)) for one in gaps_among(metrics) if not rows.lacks(GROUPS))
     if first := next((pair for pair in gaps if not np.isnan(pair[1].value)), None):
         yield gap_in_words(rows, *first)
     if rows.lacks(RISKS):

@@ -18,6 +18,7 @@ from goldbench.tasks.classification.rows import Classified
 _POINTS = 200
 _HULL_POINTS = 4096
 _DIGITS = 6
+_SHARED_RATES = np.linspace(0.01, 0.99, 50)
 _CALLED = Axis("Share of rows, from the highest score down", "percent")
 DRAWINGS = {
     "roc": Drawing(
@@ -155,6 +156,11 @@ class Sweep:
         low, high = self.tpr - np.hypot(down, left), self.tpr + np.hypot(up, right)
         return np.maximum(low, 0), np.minimum(high, 1)
 
+    @cached_property
+    def on_shared_rates(self) -> list[Floats]:
+        """The ROC curve and its band, at the false-positive rates where systems are compared."""
+        return [np.interp(_SHARED_RATES, self.fpr, y) for y in (self.tpr, *self.roc_band)]
+
 
 def curve(
     kind: str,
@@ -245,10 +251,7 @@ def calibration(system: str, rows: Classified, band: Band) -> Curve:
 
 def crossing(a: Sweep, b: Sweep) -> tuple[float, float] | None:
     """False-positive rates at which `a`, and at which `b`, leads by more than chance, if both."""
-    grid = np.linspace(0.01, 0.99, 50)
-    (ya, la, ha), (yb, lb, hb) = (
-        [np.interp(grid, s.fpr, y) for y in (s.tpr, *s.roc_band)] for s in (a, b)
-    )
+    grid, (ya, la, ha), (yb, lb, hb) = _SHARED_RATES, a.on_shared_rates, b.on_shared_rates
     a_leads = ya - yb - np.maximum(np.hypot(ya - la, hb - yb), 0.02)
     b_leads = yb - ya - np.maximum(np.hypot(yb - lb, ha - ya), 0.02)
     if a_leads.max() <= 0 or b_leads.max() <= 0:

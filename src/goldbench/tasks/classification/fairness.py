@@ -98,6 +98,12 @@ GAPS = (
 )
 
 
+def gaps_among(metrics: Sequence[Metric]) -> list[Metric]:
+    """Where none was asked for, those that the groups' usual rates show."""
+    asked = [metric for metric in metrics if metric.needs == GROUPS]
+    return asked or [metric for metric in CATALOGUE if metric.name in (GAPS[0], GAPS[-1])]
+
+
 def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding]:
     """The groups that lack a rate which these metrics compare, or have too few rows for it."""
     assert rows.protected is not None
@@ -132,7 +138,8 @@ def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding
             f"These groups are too small to judge: {shown}"
             f"{f'; and {len(small) - 8} more' * (len(small) > 8)}. They may set a gap's value by "
             "chance, and a real gap of theirs may not show. The interval allows for both.",
-            "Go by the interval. To learn about them, collect more rows or merge groups.",
+            "Go by the interval. To learn more, collect rows, or merge groups, such as ages into "
+            "bands.",
             {"groups": list(small)},
         )
 

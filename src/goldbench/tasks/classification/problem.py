@@ -21,14 +21,18 @@ from goldbench.tasks.classification.best_threshold import Choice
 from goldbench.tasks.classification.conclusions import conclusions
 from goldbench.tasks.classification.costs import EXAMPLE_COST, Prices
 from goldbench.tasks.classification.curves import Band
-from goldbench.tasks.classification.fairness import group_sizes
+from goldbench.tasks.classification.fairness import gaps_among, group_sizes
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.probability_metrics import chance_of_truth
 from goldbench.tasks.classification.protected import Protected
 from goldbench.tasks.classification.risk_curves import risk_curves
-from goldbench.tasks.classification.risk_metrics import Recalibration, certain_risks
+from goldbench.tasks.classification.risk_metrics import (
+    Recalibration,
+    certain_risks,
+    within_its_ends,
+)
 from goldbench.tasks.classification.rows import (
     CATALOGUE,
     CLASS_SCORES,
@@ -90,6 +94,8 @@ class Classification(Problem[Classified]):
                     f"{keyword('prevalence')}."
                 )
             metric = replace(metric, textbook=Textbook(placements=metric.textbook.placements))
+        if need == RISKS:
+            metric = within_its_ends(metric)
         if need == COSTS and self.prices is not None:
             metric = replace(metric, range=self.prices.range)
         if metric.per_class and first.positive is not None:
@@ -143,7 +149,7 @@ class Classification(Problem[Classified]):
         tables, findings = dict(shown.tables), list(shown.findings)
         first = next(iter(self.systems.values()))
         if self.protected:
-            findings += group_sizes(first, metrics)
+            findings += group_sizes(first, gaps_among(metrics))
         if self.prices is not None:
             tables["best_constant"], finding = details.constant_cost(self.prices, first)
             findings.append(finding)

@@ -164,11 +164,19 @@ def worth_of_treating(rows: Classified, threshold: float) -> Floats:
     best=HIGH,
     range=(-np.inf, 1),
     needs=RISKS,
+    interval=Dirichlet(pseudo_observations=1),
     parameter=Parameter("T", 0, 0.999, example="0.2"),
 )
 def net_benefit(rows: Classified, threshold: float) -> Floats:
     """(TP - FP × T / (1 - T)) / rows, when a risk of T or more is treated (Vickers and Elkin)."""
     return reaches(risks_of(rows), threshold) * worth_of_treating(rows, threshold)
+
+
+def within_its_ends(metric: Metric) -> Metric:
+    """A net benefit's prior needs them: the next row treated may be a negative."""
+    if (threshold := metric.argument) is None:
+        return metric
+    return replace(metric, range=(-threshold / (1 - threshold), 1))
 
 
 def over_treating_all(metric: Metric) -> Metric:
@@ -178,7 +186,7 @@ def over_treating_all(metric: Metric) -> Metric:
     return replace(
         metric,
         name=f"{metric.name} over treating all",
-        range=(-1, np.inf),
+        range=(-1, -metric.range[0]),
         function=lambda rows: metric.function(rows) - worth_of_treating(rows, threshold),
     )
 

@@ -40,14 +40,11 @@ def groups_of(boxes: Boxes) -> Ints:
 
 def overlaps(gold: Boxes, predicted: Boxes, least: float) -> Overlaps:
     """The pairs with an IoU of at least `least`. With a crowd, the box is the union."""
-    order = np.argsort(groups_of(gold), kind="stable")
-    ascending, wanted = groups_of(gold)[order], groups_of(predicted)
-    starts = np.searchsorted(ascending, wanted)
-    lengths = np.searchsorted(ascending, wanted, "right") - starts
-    _check_size(int(lengths.sum()), MOST_PAIRS, "share an image and a class")
+    order, starts, lengths = _candidates(gold, predicted, touching=least > 0)
+    _check_size(int(lengths.sum()), MOST_PAIRS, "share an image, a class and some of their width")
     cuts = np.searchsorted(np.cumsum(lengths), np.arange(_BLOCK, lengths.sum(), _BLOCK))
     blocks, count = [], 0
-    for first, last in pairwise([0, *cuts.tolist(), len(wanted)]):
+    for first, last in pairwise([0, *cuts.tolist(), len(starts)]):
         owner, at = ranges(starts[first:last], lengths[first:last])
         own, other = owner + first, order[at]
         a, b = predicted.corners.take(own, axis=0), gold.corners.take(other, axis=0)
@@ -64,6 +61,21 @@ def overlaps(gold: Boxes, predicted: Boxes, least: float) -> Overlaps:
         count += int(close.sum())
         _check_size(count, MOST_OVERLAPS, "overlap")
     return Overlaps(*(np.concatenate(part) for part in zip(*blocks, strict=True)))
+
+
+def _candidates(gold: Boxes, predicted: Boxes, *, touching: bool) -> tuple[Ints, Ints, Ints]:
+    """An order of the gold, and the stretch of it that each predicted box may overlap.
+
+    It is a sweep from left to right in each image and class, so a crowded image is not quadratic.
+    """
+    count, corners = len(gold.item), np.concatenate([gold.corners, predicted.corners])
+    group = np.unique(np.append(groups_of(gold), groups_of(predicted)), return_inverse=True)[1]
+    edges, place = np.unique(corners[:, ::2] * touching, return_inverse=True)
+    left, right = (group[:, None] * len(edges) + place.reshape(-1, 2)).T
+    order = np.argsort(left[:count], kind="stable")
+    starts = np.searchsorted(np.maximum.accumulate(right[order]), left[count:])
+    stops = np.searchsorted(left[order], right[count:], "right")
+    return order, starts, np.maximum(stops - starts, 0)
 
 
 def _check_size(count: int, most: int, relation: str) -> None:

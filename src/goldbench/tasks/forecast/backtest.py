@@ -55,14 +55,16 @@ def _check_lags(features: pl.DataFrame, frame: pl.DataFrame, tested: pl.DataFram
     tested = tested.filter(pl.col("horizon").is_not_nan()).head(_MOST_ROWS)
     place = np.argsort(ordered["row"].to_numpy())[rows := tested["row"].to_numpy()]
     actual, horizon = ordered["y"].to_numpy(), tested["horizon"].to_numpy()
-    numbers = features.select(pl.selectors.numeric())[rows]
+    if not (numbers := features.select(pl.selectors.numeric())).width:
+        return
+    numbers = numbers[rows]
     values, commonest = numbers.to_numpy().astype(np.float64), frame["y"].mode().min()
     for lag in range(1, int(min(_MOST_LAGS, horizon.max(initial=0)))):
         lagged = actual[place - lag]
         # Sales of nothing match by chance, and a value that stays put matches the known one too.
         telling = (horizon > lag) & (lagged != commonest)
         telling &= lagged != actual[np.maximum(place - horizon.astype(np.intp), 0)]
-        if telling.sum() < _FEWEST_MATCHES or not numbers.width:
+        if telling.sum() < _FEWEST_MATCHES:
             continue
         matches = np.isclose(values[telling], lagged[telling, None], rtol=1e-6, atol=0).mean(axis=0)
         if matches.max() > 0.95:

@@ -77,7 +77,7 @@ def _check_times(inputs: Inputs, observed: Observed) -> None:
         tables.refuse_repeated(
             tables.key_of(placed),
             f"Name the column of series with {keyword(SERIES.name)}. If a time was forecast from "
-            'several origins, give each row\'s last known time in a column called "cutoff".',
+            f"several origins, name their column with {keyword(CUTOFF.name)}.",
         )
     if CUTOFF.name in frame:
         refuse(
@@ -104,8 +104,8 @@ def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
             "series-without-scale",
             "warning",
             f"{counted(len(names), 'series')} had no scale for some or all forecasts, which mase "
-            f"and rmsse leave out: {listed(names)}. Their history is absent, constant or no longer "
-            "than a season.",
+            f"and rmsse leave out: {listed(names)}. Their history is not found under that name, is "
+            "constant, or is no longer than a season.",
             "wape and mae count every row.",
             {"series": len(names), "rows": int((~scaled).sum())},
             note=f"without {counted(int((~scaled).sum()), 'row')} that have no scale",
@@ -114,12 +114,12 @@ def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
     if (unknown := np.isnan(columns[NAIVE.name].numbers())).any():
         message = (
             f"There is no seasonal naive baseline: the history of {listed(named(unknown))} is "
-            "shorter than a season."
+            "shorter than a season, or is not found under that name."
         )
         yield Finding("no-baseline", "info", message)
     elif options[SEASON] is None:
         message = (
             "Scales and the baseline take a season to be one step, so they repeat the last value."
         )
-        remedy = f"For seasonal data, pass {keyword(SEASON.name)}: 7 for days, 12 for months."
+        remedy = "For seasonal data, pass --season, such as 7 for days or 12 for months."
         yield Finding("season-assumed", "info", message, remedy)

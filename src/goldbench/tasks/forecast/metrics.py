@@ -89,7 +89,12 @@ def rmsse(rows: Forecasts) -> Floats:
     return _over_series(rows, ratio(rows.misses**2, rows.squared_scale), root=True)
 
 
-@_loss(Form.PSEUDO_VALUES, range=(0, 2))
+# An unseen error halfway to 2 would swamp the few percent that good forecasts make.
+@_loss(
+    Form.PSEUDO_VALUES,
+    range=(0, 2),
+    interval=BootstrapT(unseen_loss=lambda mean: min(2.0, 4 * mean)),
+)
 def smape(rows: Forecasts) -> Floats:
     """Mean over series of 2 |error| / (|actual| + |forecast|), from 0 to 2. 0/0 counts as 0."""
     size = np.abs(rows.truth) + np.abs(rows.predicted)

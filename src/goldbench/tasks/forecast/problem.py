@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio, split_by
-from goldbench.core.errors import InputError, keyword, listed
-from goldbench.core.inputs import Inputs, Predictions
+from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.inputs import Inputs, Predictions, refuse
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Axis, Drawing, Finding
@@ -158,7 +158,14 @@ def _quantiles(system: Predictions) -> dict[str, Any]:
     if not columns:
         return {}
     levels = tuple(sorted(columns))
-    return {"levels": levels, "quantiles": np.column_stack([columns[q].numbers() for q in levels])}
+    quantiles = np.column_stack([columns[level].numbers() for level in levels])
+    # Quantiles that are fitted one by one may cross now and then, but not as a rule.
+    if (crossed := quantiles[:, 0] > quantiles[:, -1]).mean() > 0.5:
+        fault = f"holds {{}}, which is above {quoted(columns[levels[-1]].name)}"
+        refuse(
+            columns[levels[0]], crossed, fault, "The two columns seem swapped. Check their names."
+        )
+    return {"levels": levels, "quantiles": quantiles}
 
 
 def _defaults(systems: Mapping[str, Forecasts]) -> list[str]:

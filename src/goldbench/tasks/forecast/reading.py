@@ -59,7 +59,7 @@ def _from_tables(sources: Sources) -> Inputs:
     ):
         name = sources.prediction
     if all(CUTOFF.name in table for table in tables.values()):
-        sources = replace(sources, extras={**sources.extras, CUTOFF.name: CUTOFF.name})
+        sources = replace(sources, extras={CUTOFF.name: CUTOFF.name, **sources.extras})
     if sources.id is None and all(TIME.name in long.placing(one, sources) for one in every):
         for system, table in tables.items():
             if gold is not None:
@@ -153,5 +153,8 @@ def _overlap(forecasts: pl.DataFrame, history: pl.DataFrame, label: str) -> list
         f"{label} has {counted(late, 'row')} from the times that were forecast, or later. Scales "
         "and the baseline leave them out."
     )
-    remedy = "If a model was trained on them, its errors here are too small."
+    remedy = (
+        "If the forecasts come from several origins, name their column with --cutoff. If a model "
+        "was trained on those rows, its errors here are too small."
+    )
     return [Finding("history-overlaps", "warning", message, remedy, {"rows": late})]

@@ -19,8 +19,7 @@ TRAIN_DATA = Role(
     is_file=True,
 )
 TIME = replace(roles.TIME, usual=(("ds",), ("time", "date", "datetime", "timestamp")))
-CUTOFF = Role("cutoff", incidental=True)
-"""The last time that the forecaster saw."""
+CUTOFF = Role("cutoff", help="Forecast: column of the last time a model saw.", incidental=True)
 QUANTILE = Role("quantile", numeric=True)
 SEASON = Option[int](
     "season", int, "Forecast: steps in a season (1).", number(1, 1e6, "of steps", whole=True)

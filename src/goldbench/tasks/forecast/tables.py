@@ -68,8 +68,8 @@ def _spelled(column: Column) -> pl.Series:
 def keyed(table: Table, sources: Sources) -> Table:
     """With a column that names each forecast, by which files are joined."""
     columns = placing(table, sources)
-    if CUTOFF.name in table:
-        columns[CUTOFF.name] = table.column(CUTOFF.name)
+    if (cutoff := sources.extras.get(CUTOFF.name)) is not None:
+        columns[CUTOFF.name] = Picker(table).given(cutoff, CUTOFF.name)
     return table.beside({KEY: lambda: key_of(columns)})
 
 
@@ -126,7 +126,14 @@ def model_columns(table: Table, sources: Sources) -> list[str]:
         or any(prefixed)
     ):
         return []
-    given = (sources.truth, sources.weight, sources.group, sources.by, *sources.repeats.values())
+    given = (
+        sources.truth,
+        sources.weight,
+        sources.group,
+        sources.by,
+        *sources.repeats.values(),
+        *sources.extras.values(),
+    )
     named = {
         folded(n)
         for one in given

@@ -14,6 +14,7 @@ for _metric in PASS_METRICS:
 
 GRADED = Task(
     name="graded",
+    streams=True,
     topic="Language models and text",
     catalogue=CATALOGUE,
     prepare=prepare,

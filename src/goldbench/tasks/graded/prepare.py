@@ -31,6 +31,11 @@ from goldbench.tasks.graded.roles import (
 from goldbench.tasks.graded.rows import Grades
 from goldbench.tasks.options import POSITIVE
 
+_IN_MEMORY = (
+    "Human labels, several samples of an item, and suites of tasks need all the rows at once. "
+    "Score them in memory."
+)
+
 
 def prepare(inputs: Inputs, options: Options) -> Graded:
     answers = [one.repeats.answers if one.repeats else one for one in inputs.systems]
@@ -74,6 +79,7 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
     defaults = [*columns, *(UNCORRECTED.format(outcomes[at].name) for at in humans)]
     if TASK in gold.by and 0 not in humans:
         defaults.insert(1, f"{outcomes[0].name}_by_{TASK}")
+    sampled = any(one.repeats for one in inputs.systems)
     described = (humans.get(at, one) for at, one in enumerate(outcomes))
     return Graded(
         systems={name: replace(rows, **shared) for name, rows in systems.items()},
@@ -86,6 +92,7 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
         about={"outcomes": {one.name: "share" if one.is_share else "number" for one in described}},
         outcomes=outcomes,
         humans=humans,
+        needs_all_rows=_IN_MEMORY if humans or covers or TASK in gold.by or sampled else None,
         deciding=_deciding(outcomes, passing, options),
     )
 

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -29,8 +30,9 @@ def gathered(
     """A folder is one system, unless it is all that there is to compare."""
     if several and len(sources) == 1:
         ((source, runs),) = sources.values()
-        if len(models := dict.fromkeys(run.model for run in runs)) > 1:
-            sources = {str(m): (source, [run for run in runs if run.model == m]) for m in models}
+        owners = _owners(runs)
+        if len(models := dict.fromkeys(owners.values())) > 1:
+            sources = {str(m): (source, [r for r in runs if owners[r.path] == m]) for m in models}
     systems = []
     for name, (source, runs) in sources.items():
         newest, findings = _newest(name, runs)
@@ -43,6 +45,12 @@ def gathered(
             found = [*findings, *_errors(own, logs), *_summaries(own, logs)]
             systems.append(Logged(own, os.fspath(source), logs, found))
     return systems
+
+
+def _owners(runs: Sequence[Run]) -> dict[Path, str | None]:
+    """Logs that name no model are told apart by their folders, if those repeat a task."""
+    repeated = len({(run.task, run.path.parent) for run in runs}) > len({run.task for run in runs})
+    return {run.path: run.model or (run.path.parent.name if repeated else None) for run in runs}
 
 
 def _read(run: Run, paths: Collection[str]) -> list[Log]:
@@ -59,7 +67,8 @@ def _newest(system: str, runs: Sequence[Run]) -> tuple[list[Run], list[Finding]]
     newest = {run.task: run for run in sorted(runs, key=lambda run: (run.started, run.path))}
     kept, findings = [newest[task] for task in sorted(newest)], list[Finding]()
     if older := [run for run in runs if newest[run.task] is not run]:
-        rivals = any(run.model != newest[run.task].model for run in older)
+        owners = _owners(runs)
+        rivals = any(owners[run.path] != owners[newest[run.task].path] for run in older)
         whose = ", some of other models" if rivals else ""
         findings.append(
             Finding(
