@@ -1,6 +1,8 @@
 """Times goldbench beside a peer, in the same run."""
 
 import compileall
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,3 +55,9 @@ def race(
 def as_installed() -> None:
     """An installed package has its bytecode, as the peers do. An editable one may not."""
     compileall.compile_dir(str(files("goldbench")), quiet=1)
+
+
+def output(*arguments: object) -> str:
+    """That of a whole Python process."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, check=True, text=True).stdout

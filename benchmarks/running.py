@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_validate
 
 import goldbench as gb
-from benchmarks.harness import Race, race
+from benchmarks.harness import Race, as_installed, output, race
 
 ROWS, TREES = 6_000, 150
 METRICS = ["roc_auc", "accuracy"]
@@ -24,6 +24,40 @@ estimator = "sklearn.ensemble.RandomForestClassifier"
 params = {{ n_estimators = {TREES} }}
 preprocess = false
 """
+
+
+SMALL = """
+[data]
+source = "sklearn:breast_cancer"
+[protocol]
+metrics = ["roc_auc", "accuracy"]
+[systems.forest]
+estimator = "sklearn.ensemble.RandomForestClassifier"
+preprocess = false
+"""
+SCRIPT = """
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold, cross_validate
+folds = StratifiedKFold(10, shuffle=True, random_state=0)
+forest, data = RandomForestClassifier(random_state=0), load_breast_cancer(return_X_y=True)
+found = cross_validate(forest, *data, cv=folds, scoring=["roc_auc", "accuracy"])
+print(found["test_accuracy"].mean())
+"""
+
+
+def small() -> Race:
+    as_installed()
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch, "benchmark.toml")).write_text(SMALL)
+        return race(
+            "`goldbench run`, a forest on 569 rows, whole process",
+            lambda: len(output("-m", "goldbench", "run", file, "--fresh")),
+            "A `cross_validate` script",
+            lambda: float(output("-c", SCRIPT)),
+            target=1 / 1.25,
+            same_value=False,
+        )
 
 
 def main() -> list[Race]:
@@ -62,4 +96,5 @@ def main() -> list[Race]:
 
 
 if __name__ == "__main__":
+    small()
     main()

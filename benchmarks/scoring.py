@@ -1,6 +1,5 @@
 """Scoring in memory and from files, beside scikit-learn and rapidstats."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from scipy.special import expit
 from sklearn import metrics as sk
 
 import goldbench as gb
-from benchmarks.harness import as_installed, race
+from benchmarks.harness import as_installed, output, race
 
 PANDAS_SCRIPT = """
 import sys, pandas as pd
@@ -42,6 +41,13 @@ def default_report(rows: int, target: float) -> None:
 
 def ranking() -> None:
     truth, score = binary(10_000_000)
+    race(
+        "Default binary report with intervals, 10,000,000 rows",
+        lambda: gb.score(truth, score=score)["roc_auc"].value,
+        "rapidstats, bare AUC",
+        lambda: rapidstats.metrics.roc_auc(truth, score),
+        target=1 / 0.65,
+    )
     race(
         "Bare AUC, 10,000,000 rows",
         lambda: gb.score(truth, score=score, metrics="roc_auc", intervals=False)["roc_auc"].value,
@@ -100,11 +106,6 @@ def regression() -> None:
 
 
 def whole_process(rows: int, target: float) -> None:
-    def output(*command: object) -> str:
-        return subprocess.run(
-            [sys.executable, *command], capture_output=True, check=True, text=True
-        ).stdout
-
     def ours(path: Path) -> float:
         output("-m", "goldbench", "score", path, "-o", path.with_suffix(".out.csv"))
         return pl.read_csv(path.with_suffix(".out.csv"))["value"][0]
@@ -119,6 +120,51 @@ def whole_process(rows: int, target: float) -> None:
             "pandas and scikit-learn, bare",
             lambda: float(output("-c", PANDAS_SCRIPT, path)),
             target=target,
+        )
+
+
+def with_a_page() -> None:
+    as_installed()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "predictions.csv"
+        pl.DataFrame(dict(zip(("truth", "score"), binary(500), strict=True))).write_csv(path)
+        race(
+            "`goldbench score -o report.html`, whole process, 500 rows",
+            lambda: len(output("-m", "goldbench", "score", path, "-o", path.with_suffix(".html"))),
+            "The same with no report",
+            lambda: len(output("-m", "goldbench", "score", path)),
+            target=1 / 2,
+        )
+
+
+def many_systems() -> None:
+    truth, score = binary(5000)
+    noise = 0.5 * np.random.default_rng(1).standard_normal((100, len(score)))
+    systems = [(f"s{at}", expit(np.log(score / (1 - score)) + own)) for at, own in enumerate(noise)]
+    race(
+        "Comparing 100 systems, 5,000 rows",
+        lambda: gb.compare(truth, score=dict(systems))["roc_auc", "s0"].value,
+        "Comparing ten",
+        lambda: gb.compare(truth, score=dict(systems[:10]))["roc_auc", "s0"].value,
+        target=1 / 20,
+        rounds=2,
+    )
+
+
+def in_parts() -> None:
+    """Against a quarter of the rows in memory, four times over."""
+    truth, score = binary(10_000_000)
+    with tempfile.TemporaryDirectory() as folder:
+        for copy in range(4):
+            frame = pl.DataFrame({"truth": truth, "score": score})
+            frame.write_parquet(Path(folder, f"{copy}.parquet"), compression="lz4")
+        race(
+            "Streaming 40,000,000 rows of Parquet",
+            lambda: gb.score(data=folder, stream=True)["accuracy"].value,
+            "Our report in memory, on as many rows",
+            lambda: [gb.score(truth, score=score)["accuracy"].value for _ in range(4)][-1],
+            target=1 / 2,
+            rounds=2,
         )
 
 
@@ -194,8 +240,11 @@ WORKLOADS = {
     "ranking": ranking,
     "classes": ten_classes,
     "regression": regression,
-    "file": lambda: whole_process(5_000_000, target=3),
+    "file": lambda: whole_process(5_000_000, target=5.5),
     "startup": lambda: whole_process(500, target=2),
+    "page": with_a_page,
+    "systems": many_systems,
+    "stream": in_parts,
     "loop": training_loop,
     "ourselves": against_ourselves,
     "wide": many_classes,

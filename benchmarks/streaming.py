@@ -88,8 +88,19 @@ def many_classes() -> None:
     print(f"| 1,000 classes, 50,000 rows | {seconds:.1f} s | {peak / 1e9:.2f} GB |")
 
 
+def billion(folder: Path) -> None:
+    """The shards are linked ten times over, since a billion rows would fill the disk."""
+    (folder / "billion").mkdir()
+    shards = sorted((folder / "shards").iterdir())
+    for number in range(1_000_000_000 // _BLOCK):
+        (folder / "billion" / f"{number:03}.parquet").hardlink_to(shards[number % len(shards)])
+    _, seconds, peak = measured("-m", "goldbench", "score", folder / "billion", "--score=old")
+    print(f"| `score`, 1,000,000,000 rows, Parquet | {seconds:.0f} s | {peak / 1e9:.2f} GB |")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         beside_pandas(Path(scratch))
         many_classes()
         large(int(float(sys.argv[1])) if sys.argv[1:] else 100_000_000, Path(scratch))
+        billion(Path(scratch))

@@ -30,7 +30,9 @@ def files(tmp_path, monkeypatch):
 
 def test_streams_join_files_whose_ids_are_in_one_order(files):
     given = {"data": ["old.csv", "new.parquet"], "gold": "gold.csv", "metrics": "accuracy"}
-    streamed, whole = gb.compare(**given, stream=True), gb.compare(**given)
+    pl.DataFrame({"truth": TRUTH, **SAID}).write_parquet("joined.parquet")
+    streamed = gb.compare(**given, stream=True)
+    whole = gb.compare("truth", list(SAID), data="joined.parquet", metrics="accuracy", stream=True)
     for name, said in SAID.items():
         assert streamed["accuracy", name].value == pytest.approx(np.mean(said == TRUTH))
     assert streamed.comparisons[0].low == pytest.approx(whole.comparisons[0].low)

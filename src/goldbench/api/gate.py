@@ -153,13 +153,21 @@ def _read(
 
 def _inherited_columns(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, str]:
     """The past's names for its columns, where the new table has them and no usual one."""
-    if past is None or past.result is None or past.task.format or "gold" in given:
+    if (
+        past is None
+        or past.result is None
+        or past.task.format
+        or past.task.reader
+        or "gold" in given
+    ):
         return {}
     names, used = names_in(given.get("data")), past.result.about.get("columns", {})
     return {
         role: used[role]
         for role in ("truth", "prediction", "score", "id")
-        if folded(used.get(role, "")) in names and names.isdisjoint(past.task.role[role].names)
+        if role in used
+        and folded(used[role]) in names
+        and names.isdisjoint(past.task.role[role].names)
     }
 
 

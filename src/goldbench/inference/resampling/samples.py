@@ -162,6 +162,11 @@ class Sample:
             return self.left_out
         return Sample(self.metric, self.rows, units).left_out
 
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """What an interval method has worked out, for the other pairs that this system is in."""
+        return {}
+
     @property
     def by_run(self) -> Floats:
         """The value in each training run."""
@@ -191,8 +196,6 @@ class TallySample(Sample):
     ) -> None:
         super().__init__(metric, rows, tallied.units)
         self.tallied, self._function = tallied, function
-        self.memo: dict[Hashable, Any] = {}
-        """What an interval method has worked out, for the other pairs that this system is in."""
         self._posteriors: dict[tuple[int | None, int], Floats] = {}
 
     @cached_property

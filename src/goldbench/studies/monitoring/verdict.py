@@ -75,8 +75,8 @@ def verdict_of(watch: Watch) -> Verdict:
         f"The alarm rang in {counted(int(ringing.sum()), unit)}, first in that of {names[look]}."
     )
     remedy = (
-        f"Look at what changed around {names[began]}: the inputs, the labelling or the system. Once "
-        "that is mended, or accepted as the new reference, watch only the periods after it."
+        f"Look at what changed around {names[began]}: the inputs, the labelling or the system. "
+        "Once that is mended, or accepted as the new reference, watch only the periods after it."
     )
     return Verdict(" ".join(said), Finding(ALARM, "error", message, remedy, evidence), track, began)
 
