@@ -15,9 +15,10 @@ from goldbench.api.planning import (
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.result import Finding
 from goldbench.experiment import export
-from goldbench.experiment.benchmark_file import read_benchmark
+from goldbench.experiment.benchmark_file import BenchmarkFile, read_benchmark
 from goldbench.experiment.config import ReferenceKeys, checked
 from goldbench.experiment.execution.dispatch import Execution
+from goldbench.experiment.execution.pool import head_start
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
 from goldbench.experiment.systems.building import build_judge, build_systems
@@ -35,6 +36,20 @@ def run(keywords: dict[str, Any]) -> Report:
         )
     execution = _execution(keywords)
     benchmark = read_benchmark(file)
+    # Only scikit-learn's modules: importing the user's own could run anything.
+    names = (
+        str(keys.get("estimator"))
+        for keys in benchmark.systems.values()
+        if isinstance(keys, Mapping)
+    )
+    modules = {name.rpartition(".")[0] for name in names if name.startswith("sklearn.")}
+    alone = keywords.get("jobs", 1) == 1 and "scheduler" not in keywords
+    with head_start(modules if alone else ()):
+        return _run(benchmark, execution, keywords)
+
+
+def _run(benchmark: BenchmarkFile, execution: Execution, keywords: dict[str, Any]) -> Report:
+    fresh, resume = keywords.get("fresh", False), keywords.get("resume", False)
     data = [given | keywords for given in benchmark.data]
     costs_in = Path() if "cost" in keywords else benchmark.folder
     plan = Plan(

@@ -15,9 +15,9 @@ CHUNK_ROWS = 1 << 17
 _MOST_THREADS = 8
 
 
-def chunks(rows: int, width: int = 1) -> list[slice]:
+def chunks(rows: int, width: int = 1, factor: int = 1) -> list[slice]:
     """Wide rows come in shorter chunks."""
-    step = max(CHUNK_ROWS // max(width // 8, 1), 1)
+    step = max(factor * CHUNK_ROWS // max(width // 8, 1), 1)
     return [slice(at, min(at + step, rows)) for at in range(0, max(rows, 1), step)]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 
 _MANY = 200_000
+_INDEX_BITS = 21
 _QUICK = 8e-9
 """Seconds for each value, which Polars does not beat, and so need not be imported for."""
 
@@ -26,9 +27,21 @@ def order_of(values: Floats) -> Ints:
     """`argsort`."""
     if len(values) < _MANY:
         return np.argsort(values)
+    if _quicker() is _by_numpy and len(values) <= 1 << _INDEX_BITS:
+        return _order_by_leading_bits(values)
     import polars as pl
 
     return pl.Series(ordered_keys(values)).arg_sort().to_numpy().astype(np.intp)
+
+
+def _order_by_leading_bits(values: Floats) -> Ints:
+    """Each index rides in its value's last bits, since a sort is far quicker than an argsort."""
+    keys, mask = ordered_keys(values), (1 << _INDEX_BITS) - 1
+    packed = keys & ~mask | np.arange(len(keys))
+    packed.sort()
+    packed &= mask
+    # That leaves few out of order, which a merge sort mends in about one pass.
+    return np.asarray(packed[np.argsort(keys[packed], kind="stable")])
 
 
 def ascending(values: Floats) -> Floats:

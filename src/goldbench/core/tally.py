@@ -50,6 +50,8 @@ class Tally:
 
     sums: Floats
     frame: Any = None
+    chunk_factor: ClassVar[int] = 1
+    """Above 1 where a chunk's sums would otherwise be larger than its rows."""
     fitted: ClassVar[bool] = False
     """Whether the frame is fitted to all the rows, so that parts can never merge."""
 

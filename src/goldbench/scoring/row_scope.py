@@ -23,8 +23,8 @@ from goldbench.scoring.slices import cuts_of, slices_of
 from goldbench.scoring.worst import worst_errors
 from goldbench.tasks.base import Details
 
-_MANY_CLASSES = 1000
-_BUCKETS_FOR_MANY_CLASSES = 128
+_BUCKETS_BY_CLASSES = {250: 256, 1000: 128}
+"""Past so many classes, fewer buckets keep the tallies small."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,7 @@ class RowScope(Scope):
     def _exchangeable(self) -> Units:
         rows, problem = next(iter(self.systems.values())), self.setup.problem
         most = MOST_BUCKETS if self.slice is None else BUCKETS_FOR_SLICES
-        if len(problem.classes) > _MANY_CLASSES:
-            most = _BUCKETS_FOR_MANY_CLASSES
+        most = min([most, *(b for k, b in _BUCKETS_BY_CLASSES.items() if len(problem.classes) > k)])
         shared = len(rows), self.setup.options.seed, rows.weights, most, problem.compound
         if (column := problem.items.columns.get("group")) is None or not self.wants_intervals:
             return Independent(*shared)

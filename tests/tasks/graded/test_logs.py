@@ -175,6 +175,6 @@ def test_batch_output_as_grades_and_as_answers():
 
 def test_folders_tell_apart_logs_that_name_no_model():
     for model, grades in {"small": [0, 1] * 10, "large": [1] * 20}.items():
-        harnesses.lm_eval(f"unnamed/{model}", "arc", {"acc": grades})
+        write.lm_eval(f"unnamed/{model}", "arc", {"acc": grades})
     report = gb.compare(data="unnamed")
     assert (report["acc", "small"].value, report["acc", "large"].value) == (0.5, 1)

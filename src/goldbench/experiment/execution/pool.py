@@ -2,7 +2,8 @@
 
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import cloudpickle
@@ -27,6 +28,21 @@ def packed_job(job: Job) -> bytes:
     return packed(job, f'System "{job.system.name}"')
 
 
+_early: list[Worker] = []
+
+
+@contextmanager
+def head_start(modules: Collection[str]) -> Iterator[None]:
+    """Starts a lone worker now, so that it imports while this process does."""
+    if modules:
+        _early.append(Worker(None, sorted(modules)))
+    try:
+        yield
+    finally:
+        while _early:
+            _early.pop().close()
+
+
 class Pool:
     """Starts a worker whenever none is idle. A pickled copy has the data and no workers yet."""
 
@@ -45,7 +61,9 @@ class Pool:
             if not self._ended.alive:
                 return Failure("the run was stopped")
             if not self._idle:
-                self._idle.append(Worker(self._data, self._threads))
+                early = None if self._threads or not _early else _early.pop()
+                self._idle.append(early or Worker(self._threads))
+                self._idle[-1].unsent = self._data
                 self._workers.append(self._idle[-1])
             worker = self._idle.pop()
         outcome = worker.run(job, timeout)

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import importlib
 import os
 import pickle
 import re
@@ -19,7 +20,7 @@ from goldbench.experiment.execution.limits import past_the_limit, too_large, wat
 from goldbench.experiment.systems.command import ending
 from goldbench.experiment.systems.tracebacks import PACKAGE
 
-_BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
+_BOOT = f"import sys; sys.path[:] = sys.argv[3:]; import {__name__} as w; w.serve(*sys.argv[1:3])"
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -39,14 +40,15 @@ _OWN_LINES = re.compile(rf'(?m)^(Extension modules: |  File "(<string>|{re.escap
 class Worker:
     """Runs one job at a time. After a crash or a timeout it is no longer `alive`."""
 
-    def __init__(self, data: bytes, threads: int | None) -> None:
-        """`data` is the pickled data sets, which are sent once, with the first job."""
-        self._unsent = data
+    def __init__(self, threads: int | None, modules: Sequence[str] = ()) -> None:
+        """It imports `modules` while it waits."""
+        self.unsent = b""
+        """The pickled data sets, which are sent once, with the first job."""
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         scratch = tempfile.mkdtemp(prefix="goldbench-")
         limits = dict.fromkeys(_THREAD_LIMITS, str(threads)) if threads else {}
         self._process = _start(
-            ["-u", "-c", _BOOT, scratch, *map(str, sys.path)],
+            ["-u", "-c", _BOOT, scratch, " ".join(modules), *map(str, sys.path)],
             stdout=subprocess.PIPE,
             stderr=self._output,
             env=limits | dict(os.environ),
@@ -66,7 +68,7 @@ class Worker:
         self._output.truncate(0)
         outcome: Answer | Failure
         try:
-            data, self._unsent = self._unsent, b""
+            data, self.unsent = self.unsent, b""
             requests.write(data)
             _send(requests, job)
             # Starting Python and importing the system are not held against its timeout.
@@ -127,7 +129,7 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def serve(scratch: str) -> None:
+def serve(scratch: str, modules: str) -> None:
     """The worker's own loop."""
     # The pipes move aside, so that what a system prints or reads cannot disturb them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -140,6 +142,9 @@ def serve(scratch: str) -> None:
         os.register_at_fork(after_in_child=lambda: _shut(reply_end, nowhere))
     faulthandler.enable(all_threads=False)
     tempfile.tempdir = scratch
+    for module in modules.split():
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
     with contextlib.suppress(EOFError):
         datasets: Sequence[Dataset] = pickle.load(requests)
         while True:

@@ -33,7 +33,7 @@ _pseudo_cache: dict[tuple[object, ...], Floats] = {}
 
 def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -> Tally:
     """One pass over the rows, in chunks that merge. Without `units` there is one bucket."""
-    parts = chunks(len(rows))
+    parts = chunks(len(rows), factor=kind.chunk_factor)
 
     def tally_chunk(chunk: slice) -> Tally:
         buckets = Buckets() if units is None else units.buckets(chunk)

@@ -33,6 +33,21 @@ def _starts(keys: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
 
 
+def _sums(weights: Floats, starts: Ints) -> Floats:
+    """`np.add.reduceat` along the last axis, which is slow where most runs are of one or two."""
+    count = weights.shape[-1]
+    if weights.ndim == 2:
+        run = np.repeat(np.arange(len(starts)), np.diff(starts, append=count))
+        return np.array([np.bincount(run, own) for own in weights], np.float64)
+    if count > 2 * len(starts):
+        return np.add.reduceat(weights, starts, axis=-1)
+    sums, sizes = weights.take(starts, axis=-1), np.diff(starts, append=count)
+    for step in range(1, int(sizes.max())):
+        longer = slice(None) if sizes.min() > step else np.flatnonzero(sizes > step)
+        sums[..., longer] += weights.take(starts[longer] + step, axis=-1)
+    return sums
+
+
 def _least_shift(keys: Ints, shift: int, most: int) -> int:
     """The fewest bits to drop from ascending keys, `shift` or more, that leave `most` bins."""
     differing = (keys[1:] ^ keys[:-1]).view(np.uint64)
@@ -66,8 +81,10 @@ class Histogram:
         return Histogram(
             shift,
             self.lowest[starts],
-            np.maximum.reduceat(self.highest, starts),
-            np.add.reduceat(self.weights, starts, axis=-1),
+            self.highest[np.append(starts[1:], 0) - 1]
+            if self.highest is self.lowest
+            else np.maximum.reduceat(self.highest, starts),
+            _sums(self.weights, starts),
             self.keys_of,
         )
 
@@ -100,9 +117,11 @@ class Sketch:
         weights = np.ones(len(values)) if weights is None else weights[order]
         each = Histogram(0, values, values, np.stack([weights * ~side, weights * side]))
         fine = each.gathered(0, most[0])
-        bins = replace(each, keys_of=_logit_keys).gathered(0, most[1])
+        unweighed = Histogram(0, values, values, np.empty((0, len(values))), _logit_keys)
+        bins = unweighed.gathered(0, most[1])
         width = len(bins.lowest)
-        cell = np.searchsorted(bins.highest, values) + side * width
+        sizes = np.diff(np.searchsorted(values, bins.highest, "right"), prepend=0)
+        cell = np.repeat(np.arange(width), sizes) + side * width
         own = buckets if buckets.index is None else Buckets(buckets.index[order], buckets.size)
         table = own.cells(cell, 2 * width, weights).reshape(-1, 2, width)
         coarse = replace(bins, weights=table)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import chdtrc, fdtrc
 
 from goldbench.core.arrays import Floats
 
@@ -21,6 +21,8 @@ class Friedman:
 
 def ranks_of(scores: Floats) -> Floats:
     """Rank 1 for the highest score in each row of (data sets, systems); ties share their ranks."""
+    from scipy import stats
+
     unit = 1e-12 * np.maximum(np.abs(scores).max(axis=1, keepdims=True), 1e-290)
     return np.asarray(stats.rankdata(-np.round(scores / unit), axis=1), dtype=np.float64)
 
@@ -37,15 +39,17 @@ def friedman(ranks: Floats) -> Friedman:
     unanimous = math.exp((1 - n) * math.lgamma(k + 1))
     return Friedman(
         chi2,
-        float(stats.chi2.sf(chi2, k - 1)),
+        float(chdtrc(k - 1, chi2)),
         corrected,
-        float(stats.chi2.sf(corrected, k - 1)),
+        float(chdtrc(k - 1, corrected)),
         f,
-        max(float(stats.f.sf(f, k - 1, (k - 1) * (n - 1))), unanimous),
+        max(float(fdtrc(k - 1, (k - 1) * (n - 1), f)), unanimous),
     )
 
 
 def critical_difference(data_sets: int, systems: int, level: float) -> float:
     """The least difference between two average ranks that Nemenyi's test calls real."""
+    from scipy import stats
+
     q = float(stats.studentized_range.ppf(level, systems, np.inf)) / math.sqrt(2)
     return q * math.sqrt(systems * (systems + 1) / (6 * data_sets))

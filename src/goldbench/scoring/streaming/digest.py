@@ -7,11 +7,14 @@ two parts, one after the other, follows from theirs.
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from goldbench.core.arrays import Floats
 from goldbench.core.inputs import Column, Gold, numbers_or_nan
 from goldbench.core.labels import label_key
 from goldbench.tasks.base import Task
@@ -19,6 +22,7 @@ from goldbench.tasks.base import Task
 _PRIME = 2**128 - 15449
 """Half of it, rounded down, is prime too, so that no two places weigh the same."""
 _LENGTH = 32
+_BLOCK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Digest:
                 contents[role] = (numbers_or_nan(column) + 0.0).astype("<f8").tobytes()
             elif role not in ("id", "group"):
                 contents[role] = _labels(column) if task.cells == "values" else _texts(column)
-        return cls({k: (int.from_bytes(one) % _PRIME, len(one)) for k, one in contents.items()})
+        return cls({k: (_residue(one), len(one)) for k, one in contents.items()})
 
     def __add__(self, other: Self) -> "Digest":
         def joined(first: tuple[int, int], second: tuple[int, int]) -> tuple[int, int]:
@@ -45,6 +49,27 @@ class Digest:
 
     def __str__(self) -> str:
         return hashlib.sha256(repr(sorted(self.columns.items())).encode()).hexdigest()[:_LENGTH]
+
+
+def _residue(content: bytes) -> int:
+    """That of the bytes as one number. A matrix product does most of it, as exact float64 sums."""
+    head = len(content) % _BLOCK
+    blocks = np.frombuffer(content, ">u2", offset=head).reshape(-1, _BLOCK // 2)
+    residue, shift = int.from_bytes(content[:head]), pow(256, _BLOCK, _PRIME)
+    for block in blocks:
+        limbs = (block.astype(np.float64) @ _powers()).tolist()
+        residue = (
+            residue * shift + sum(int(one) << 16 * at for at, one in enumerate(limbs))
+        ) % _PRIME
+    return residue % _PRIME
+
+
+@cache
+def _powers() -> Floats:
+    """The residue of each two bytes' place in a block, in limbs of 16 bits."""
+    places = accumulate(range(_BLOCK // 2 - 1), lambda one, _: (one << 16) % _PRIME, initial=1)
+    limbs = np.frombuffer(b"".join(one.to_bytes(16, "little") for one in places), "<u2")
+    return limbs.reshape(-1, 8)[::-1].astype(np.float64, order="F")
 
 
 def _labels(column: Column) -> bytes:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, Ints, effective_count
 from goldbench.core.parallel import CHUNK_ROWS, chunks, in_threads
 from goldbench.core.sorting import ascending, order_of
+
+_KEYS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +57,13 @@ class Side:
         return self.weight_from(np.searchsorted(self.scores, thresholds))
 
     def locate(self, keys: Floats, side: Literal["left", "right"]) -> Ints:
-        """`searchsorted`, within the stretch that ascending keys span, which stays in cache."""
-        if not len(keys):
-            return np.zeros(0, np.intp)
-        start, stop = np.searchsorted(self.scores, keys[[0, -1]], side)
-        return np.asarray(start + np.searchsorted(self.scores[start:stop], keys, side))
+        """`searchsorted`, for ascending keys, each few within the stretch that they span."""
+        found = np.empty(len(keys), np.intp)
+        bounds = np.searchsorted(self.scores, np.append(keys[::_KEYS], keys[-1:]), side).tolist()
+        for at, (start, stop) in zip(range(0, len(keys), _KEYS), pairwise(bounds), strict=True):
+            own = slice(at, at + _KEYS)
+            np.add(self.scores[start:stop].searchsorted(keys[own], side), start, out=found[own])
+        return found
 
 
 @dataclass(frozen=True, eq=False)

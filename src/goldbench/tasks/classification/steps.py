@@ -41,6 +41,7 @@ class Steps(Sketched):
     """
 
     frame: Cuts
+    chunk_factor = 4
 
     @classmethod
     def exact(cls, rows: Classified) -> Self:

@@ -8,8 +8,6 @@ import polars as pl
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
-from goldbench.core.roles import PREDICTION, SCORE
-from goldbench.io import glance
 from goldbench.io.columns import as_column
 from goldbench.io.repeated import read_rows
 from goldbench.io.sources import Sources
@@ -20,20 +18,6 @@ from goldbench.io.text import is_path
 from goldbench.tasks.forecast import tables as long
 from goldbench.tasks.forecast.roles import CUTOFF, SEASON, SERIES, TIME, TRAIN_DATA
 from goldbench.tasks.forecast.timeline import Observed, check_alike, from_history
-
-_PREFIXES = ("pred_", "prediction_", "y_pred_", "score_", "prob_")
-
-
-def recognises(sources: Sources) -> bool:
-    """Nixtla's layout, where no column has a name by which another task would find answers."""
-    if sources.data is None or sources.prediction is not None or sources.score is not None:
-        return False
-    data = sources.data[0] if isinstance(sources.data, list) and sources.data else sources.data
-    names = glance.names_in(data)
-    answers = (
-        n for n in names if n in (*PREDICTION.names, *SCORE.names) or n.startswith(_PREFIXES)
-    )
-    return names >= long.NIXTLA and not any(answers)
 
 
 def read(sources: Sources) -> Inputs:

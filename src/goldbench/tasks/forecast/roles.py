@@ -6,6 +6,7 @@ from goldbench.core import roles
 from goldbench.core.options import Option, number
 from goldbench.core.roles import Role
 
+NIXTLA = {"unique_id", "ds"}
 SERIES = Role(
     "series",
     (("series",), ("unique_id",), ("series_id", "item_id")),

@@ -20,11 +20,10 @@ from goldbench.io.roles import Picker
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.io.times import are_dates, moments
-from goldbench.tasks.forecast.roles import CUTOFF, QUANTILE, SERIES, TIME
+from goldbench.tasks.forecast.roles import CUTOFF, NIXTLA, QUANTILE, SERIES, TIME
 from goldbench.tasks.forecast.timeline import series_names
 
 KEY = "series and time"
-NIXTLA = {"unique_id", "ds"}
 _BOUND = re.compile(r"-(lo|hi)-([0-9.]+)|-q-([0-9.]+)|[-_]ql([0-9.]+)|-(median)")
 _NO_MODELS = {"y", "h", "index", "level_0", "horizon", "fold", CUTOFF.name, *NIXTLA}
 
