@@ -22,6 +22,7 @@ _SLATE = "#6b7f99"
 _WIDTH = 480
 _ROOM = (20, 40)
 """Letters for a name on a phone, and elsewhere."""
+_FOR_TWO_LINES = 1.6
 _PAIR = re.compile("(\u200e? [−→] \u200e?)")
 _SHORT_NAME = "cuts[room][indexof(names, datum.value)]"
 # A tick with a long run of zeros takes an exponent.
@@ -116,8 +117,11 @@ def _labels(names: Sequence[str], width: int) -> list[str | list[str]]:
 def chart(rows: Sequence[Spec], layers: Sequence[Spec], height: float = 260) -> Spec:
     text = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
     lines = {"gridColor": GREY, "gridOpacity": 0.2, "domainColor": GREY, "tickColor": GREY}
+    short = _with_short_names(layers)
+    if short and any(isinstance(label, list) for label in short["params"][1]["value"][0]):
+        height *= _FOR_TWO_LINES
     return {
-        **_with_short_names(layers),
+        **short,
         "data": {"values": list(rows)},
         "layer": [one for one in layers if one.get("data") != {"values": []}],
         "width": _WIDTH,

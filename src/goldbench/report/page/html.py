@@ -17,6 +17,7 @@ from goldbench.core.files import replacing
 from goldbench.core.result import Result
 from goldbench.report.charts.export import picture
 from goldbench.report.document.outline import outline
+from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
 _MOST_DOUBTS = 3
@@ -101,6 +102,10 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"breakable": _breakable, "unbroken": _unbroken}
+    environment.filters |= {
+        "breakable": _breakable,
+        "unbroken": _unbroken,
+        "told_apart": told_apart,
+    }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(name)
