@@ -240,3 +240,11 @@ def test_an_alarm_that_rings_on_after_a_recovery_says_so():
     bad = STABLE.date.between("2026-01-12", "2026-01-26")
     live = STABLE.assign(score=STABLE.score.mask(bad, 1 - STABLE.score))
     assert "showed no loss" in " ".join(str(gb.monitor(live, against=REFERENCE, **WEEKLY)).split())
+
+
+def test_a_record_hands_on_its_protected_columns():
+    past = gb.score(data=REFERENCE, protected="region")
+    assert not found(gb.monitor(STABLE, against=past, **WEEKLY), "monitor-alarm")
+    skewed = STABLE.assign(score=STABLE.score * np.where(STABLE.region == "east", 0.5, 1))
+    alarm = found(gb.monitor(skewed, against=past, **WEEKLY), "monitor-alarm")
+    assert alarm.evidence["metric"] == "demographic_parity_difference"

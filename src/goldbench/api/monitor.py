@@ -12,7 +12,7 @@ from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Inputs, cell
 from goldbench.core.options import choice
 from goldbench.core.result import Finding
-from goldbench.core.roles import ID, TRUTH
+from goldbench.core.roles import ID, TRUTH, columns_in
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.store import Store
 from goldbench.io.columns import as_column
@@ -28,7 +28,7 @@ from goldbench.studies.monitoring import result as monitoring
 from goldbench.studies.monitoring.periods import Period
 from goldbench.tasks.base import Task
 from goldbench.tasks.reading import read_inputs, settled
-from goldbench.tasks.registry import OPTIONS, task_adding, task_named
+from goldbench.tasks.registry import ADDED_ROLES, OPTIONS, task_adding, task_named
 
 _NEEDED = {
     "time": "the column that says when each row happened",
@@ -46,6 +46,9 @@ def monitor(given: dict[str, Any]) -> Report:
     inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
     if past is not None and past.options.metrics and "metrics" not in past.unstored:
         inherited["metrics"] = past.options.metrics
+    for role in (one for one in ADDED_ROLES.values() if one.several):
+        if past is not None and (names := list(columns_in(past.inputs.gold.columns, role))):
+            inherited[role.name] = names
     sources, options = sort_keywords({**inherited, **given})
     if any(OPTIONS[name].fitted for name in options.settings):
         raise InputError(

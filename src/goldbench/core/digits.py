@@ -10,7 +10,7 @@ def number(value: float, digits: int = 4) -> str:
         return UNDEFINED
     if 10**digits <= abs(value) < 1e12:
         return f"{value:,.0f}"
-    return f"{value:.{digits}g}"
+    return f"{value + 0.0:.{digits}g}"
 
 
 def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:

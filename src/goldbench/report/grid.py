@@ -21,16 +21,16 @@ def wrapped(text: str, indent: str = "") -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def grid(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first row is the header. Columns that do not fit go on in a block below."""
+def grid(rows: Sequence[Sequence[str]], keys: int = 1) -> list[str]:
+    """The first row is the header. Columns that do not fit go on below, after the first `keys`."""
     short = told_apart((harmless(text) for row in rows for text in row), _WIDEST_CELL)
     columns = [[short[harmless(text)] for text in column] for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in columns]
-    blocks: list[list[int]] = [[0]]
-    for position, width in enumerate(widths[1:], start=1):
+    blocks: list[list[int]] = [list(range(keys))]
+    for position, width in enumerate(widths[keys:], start=keys):
         used = sum(widths[i] + _GAP for i in blocks[-1])
-        if used + width > WIDTH and len(blocks[-1]) > 1:
-            blocks.append([0])
+        if used + width > WIDTH and len(blocks[-1]) > keys:
+            blocks.append(list(range(keys)))
         blocks[-1].append(position)
     lines = []
     for block in blocks:

@@ -21,6 +21,7 @@ from goldbench.report.text import (
     dependence,
     directions,
     interval_at,
+    naming,
     p_text,
     slice_name,
 )
@@ -65,12 +66,15 @@ def _shown(one: Estimate | None) -> str:
     return with_interval(one.value, one.low, one.high) if one else ""
 
 
-def _capped(rows: Sequence[Sequence[str]], what: str) -> Block:
+def _capped(rows: Sequence[Sequence[str]], what: str, keys: int = 1) -> Block:
     """The header and the first rows, with a line on where the rest is."""
     left_out = len(rows) - 1 - _MOST_LINES
     if left_out <= 1:
-        return grid(rows)
-    return [*grid(rows[: _MOST_LINES + 1]), f"... and {left_out:,} more {what}; see --json or -o."]
+        return grid(rows, keys)
+    return [
+        *grid(rows[: _MOST_LINES + 1], keys),
+        f"... and {left_out:,} more {what}; see --json or -o.",
+    ]
 
 
 def _estimates(result: Result) -> Block:
@@ -241,7 +245,7 @@ def _listing(result: Result, table: Listing) -> Block:
     ]
     if table.kind == "sequence" and len(rows) > _FIRST + _LAST + 1:
         rows[_FIRST:-_LAST] = [["...", *[""] * (len(keys) - 1)]]
-    return [*wrapped(f"{table.title}:"), *_capped([header, *rows], "rows")]
+    return [*wrapped(f"{table.title}:"), *_capped([header, *rows], "rows", naming(table, keys))]
 
 
 def findings(result: Result, *severities: str) -> Block:

@@ -71,6 +71,11 @@ def columns_of(listing: Listing) -> list[str]:
     return [key for key in listing.rows[0] if key not in ends]
 
 
+def naming(listing: Listing, columns: list[str]) -> int:
+    """How many of the first columns say what a row is."""
+    return columns.index("size") if listing.kind == "breakdown" and "size" in columns else 1
+
+
 def interval_at(listing: Listing, row: Mapping[str, Any], key: str) -> list[float] | None:
     """A cell's value and its two ends, if it has them."""
     found = [row.get(column, math.nan) for column in (key, *listing.intervals.get(key, ()))]

@@ -118,3 +118,9 @@ def test_streams_refuse_protected_groups(tmp_path):
     TABLE.write_csv(tmp_path / "loans.csv")
     with pytest.raises(gb.InputError, match="all the rows"):
         gb.score(data=tmp_path / "loans.csv", protected="a", stream=True)
+
+
+def test_every_block_of_a_wide_table_names_its_groups():
+    shown = str(gb.compare(Y, {"old": SAID, "new": 1 - SAID}, protected={"a": A, "b": B}))
+    headers = [line.split()[:3] for line in shown.splitlines() if line.startswith("system")]
+    assert len(headers) > 1 and all(one == ["system", "a", "b"] for one in headers)

@@ -229,3 +229,14 @@ def test_smape_tells_small_errors_apart_as_mape_does():
     given = {"task": "forecast", "time": np.arange(60), "metrics": ["smape", "mape"]}
     pairs = gb.compare(truth, {"a": truth + a, "b": truth + 3 * b}, **given).comparisons
     assert [one.verdict for one in pairs] == ["worse", "worse"]
+
+
+def test_a_gate_sees_quantiles_break_while_the_point_forecast_holds():
+    past = gb.score(data=CV, metrics="mae")
+    with pytest.raises(gb.GateFailed, match="pinball"):
+        gb.gate(data=CV.assign(**{"M-hi-80": CV.M + 1e4}), against=past)
+
+
+def test_the_table_of_all_actual_values_may_be_the_history_too():
+    report = gb.score(data=ONCE.drop(columns="y"), gold=FULL, train_data=FULL, metrics="mase")
+    assert not codes(report) and "-0 " not in str(report)

@@ -178,3 +178,9 @@ def test_folders_tell_apart_logs_that_name_no_model():
         write.lm_eval(f"unnamed/{model}", "arc", {"acc": grades})
     report = gb.compare(data="unnamed")
     assert (report["acc", "small"].value, report["acc", "large"].value) == (0.5, 1)
+
+
+def test_a_summary_stands_for_the_samples_of_its_run():
+    write.lm_eval("runs", "arc", {"acc": [0, 1] * 10}, model_name="a", results={})
+    write.lm_eval("runs", "arc", {"acc": [1] * 20}, date="2031-01-01T00-00-00.0", model_name="a")
+    assert gb.score(data=f"runs/results_{write.DAY}.json")["acc"].value == 0.5

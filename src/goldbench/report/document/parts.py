@@ -10,7 +10,7 @@ from goldbench.core.digits import fixed, number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
 from goldbench.report.status import Status
-from goldbench.report.text import cell, columns_of, interval_at
+from goldbench.report.text import cell, columns_of, interval_at, naming
 
 _LONGEST_CELL = 300
 _MOST_CELLS = 5000
@@ -215,4 +215,4 @@ def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
     header = [
         key if key in (*colours, *listing.intervals) else key.replace("_", " ") for key in keys
     ]
-    return Table(header, cells, left_out=len(rows) - len(kept))
+    return Table(header, cells, left_out=len(rows) - len(kept), keys=naming(listing, keys))

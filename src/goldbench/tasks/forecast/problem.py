@@ -60,6 +60,14 @@ class Forecasting(Regression):
             )
         return metric
 
+    def safeguards(self, rows: Predicted, named: Sequence[Metric]) -> Sequence[Metric]:
+        """Quantiles can break while the point forecast holds, and coverage has no direction."""
+        levels = rows.levels if isinstance(rows, Forecasts) else ()
+        if any(one.needs == QUANTILES and one.best == "low" for one in named):
+            return ()
+        ends = dict.fromkeys(levels[:1] + levels[-1:])
+        return [metric for level in ends if (metric := CATALOGUE.find(f"pinball@{level:g}"))]
+
     @property
     def _own(self) -> dict[str, Forecasts]:
         every = {name: rows for name, rows in self.systems.items() if isinstance(rows, Forecasts)}

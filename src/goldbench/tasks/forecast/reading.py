@@ -1,6 +1,7 @@
 """Reads forecasts, joins files by series and time, and adds what the history gives."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -108,11 +109,17 @@ def _with_history(inputs: Inputs, source: Any, sources: Sources) -> Inputs:
             "The forecasts are of series such as {}, and {label} has only others, such as {}. "
             "Name them alike.".format(*examples, label=label)
         )
-    if CUTOFF.name not in ours:
+    # The table of all actual values is meant to hold the future too.
+    if CUTOFF.name not in ours and not _is_gold(source, sources):
         findings += _overlap(forecasts.frame, history, label)
     added = from_history(forecasts, history, sources.settings.get(SEASON.name, 1))
     gold = replace(inputs.gold, columns={**ours, **added})
     return replace(inputs, gold=gold).with_findings(*findings)
+
+
+def _is_gold(source: Any, sources: Sources) -> bool:
+    both_files = is_path(source) and is_path(sources.gold)
+    return Path(source) == Path(sources.gold) if both_files else source is sources.gold
 
 
 def _history(source: Any, sources: Sources, gold: Gold) -> tuple[Gold, str, list[Finding]]:

@@ -45,15 +45,16 @@ function drawAll() {
 
 const paperWidth = (chart) => (chart.closest("[hidden]") ? 0 : chart.closest(".half") ? 300 : 640);
 
-// Paper cannot scroll, so a wide table goes on in blocks that each repeat its first column.
+// Paper cannot scroll, so a wide table goes on in blocks that each repeat what its rows are.
 const PAPER_COLUMNS = 6;
 function inBlocks(table) {
   const blocks = Object.assign(document.createElement("div"), { className: "for-print" });
-  const count = table.rows[0].cells.length - 1;
+  const keys = +table.dataset.keys;
+  const count = table.rows[0].cells.length - keys;
   const size = Math.ceil(count / Math.ceil(count / PAPER_COLUMNS));
-  for (let first = 1; first <= count; first += size) {
+  for (let first = keys; first < keys + count; first += size) {
     const block = blocks.appendChild(table.cloneNode(true));
-    const outside = (cell, i) => i && (i < first || i >= first + size);
+    const outside = (cell, i) => i >= keys && (i < first || i >= first + size);
     for (const row of block.rows) [...row.cells].filter(outside).forEach((cell) => cell.remove());
   }
   return blocks;

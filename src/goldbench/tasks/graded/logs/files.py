@@ -23,6 +23,7 @@ _OPENINGS = {
     "promptfoo": r'\{\s*(?:"evalId":\s*[^,]+,\s*)?"results":\s*\{\s*"version":\s*\d',
     "swebench": r'\{\s*"total_instances":\s*\d+,\s*"submitted_instances"',
 }
+_SUMMARY = re.compile(r"results_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
 _PROMPTFOO_LINE = r'\{(?:"cost":[^,]+, ?)?(?:"error": ?"(?:[^"\\]|\\.)*", ?)?"gradingResult":'
 
 
@@ -42,9 +43,15 @@ def logs_at(source: Any) -> Iterator[tuple[Path, str]]:
     if not is_path(source):
         return
     path = Path(os.path.expanduser(source))  # noqa: PTH111
-    for file in _below(path) if os.path.isdir(path) else [path]:  # noqa: PTH112
+    for file in _below(path) if os.path.isdir(path) else _samples_of(path) or [path]:  # noqa: PTH112
         if harness := _harness(file):
             yield file, harness
+
+
+def _samples_of(summary: Path) -> list[Path]:
+    """lm-evaluation-harness's summary of a run stands for that run's samples."""
+    run = _SUMMARY.fullmatch(summary.name)
+    return sorted(summary.parent.glob(f"samples_*_{run[1]}.jsonl*")) if run else []
 
 
 def _below(folder: Path) -> Iterator[Path]:

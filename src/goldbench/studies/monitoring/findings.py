@@ -1,0 +1,127 @@
+"""What a reader should know of the reference, the periods and their labels."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from goldbench.core.arrays import Ints, ratio
+from goldbench.core.doubts import Doubt
+from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.inputs import Inputs
+from goldbench.core.labels import label_key
+from goldbench.core.result import Finding
+from goldbench.scoring.row_scope import RowScope
+from goldbench.scoring.setup import Setup
+from goldbench.studies.monitoring.periods import Period, Periods
+from goldbench.studies.monitoring.setup import as_in, reference_scope, watch_of
+from goldbench.studies.monitoring.verdict import unsteady
+from goldbench.studies.monitoring.watch import Watch
+
+_LABELS_LAG = 0.8
+_RARE_CLASS = 0.03
+_FOR_SWINGS = (
+    "Periods then swing by more than chance, and the alarm rings too often. Pass --margin for the "
+    "swings that do not matter."
+)
+
+
+def without_slices(inputs: Inputs, features: Sequence[str]) -> Inputs:
+    by = {name: one for name, one in inputs.gold.by.items() if name not in features}
+    return replace(inputs, gold=replace(inputs.gold, by=by))
+
+
+def on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Finding]:
+    swings: list[Finding] = []
+    if (time := inputs.gold.columns.get("time")) is not None:
+        # The reference needs no times, so it is not held to any.
+        with suppress(InputError):
+            periods, options = Periods.of(time, unit), as_in(base.setup)
+            plain = without_slices(inputs, list(inputs.gold.by))
+            options = options.changed(metrics=options.metrics[:1], bins=None)
+            own = watch_of(reference_scope(plain, options), plain, periods, options)
+            swings = unsteady(own) if own else []
+    found = [*base.setup.findings, *swings]
+    for doubt in base.dependence():
+        column = (doubt.evidence or {}).get("column")
+        if column is None and swings:
+            continue
+        remedy = doubt.remedy if column else _FOR_SWINGS
+        found.append(
+            Finding(
+                doubt.code,
+                doubt.severity,
+                f"In the reference: {doubt.message}",
+                remedy,
+                doubt.evidence,
+            )
+        )
+    return found
+
+
+def new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:
+    """A log often marks a label that has not arrived with a word such as "pending"."""
+    if reference.task.learning != "classes" or reference.task.cells != "values":
+        return
+    known, now = (
+        side.cleaned.inputs.gold.columns["truth"].labels() for side in (reference, watch.live)
+    )
+    new = [
+        at
+        for at, name in enumerate(now.names)
+        if label_key(name) not in map(label_key, known.names)
+    ]
+    if not new:
+        return
+    rows = np.isin(now.codes, new)
+    shares = ratio(np.bincount(watch.codes, rows), np.bincount(watch.codes))
+    # A rare class that the reference happened to miss is no news.
+    if np.nanmax(shares) > _RARE_CLASS:
+        names = [now.names[at] for at in new]
+        yield Doubt(
+            "labels-not-in-reference",
+            "warning",
+            f"The truth is {listed(names)} in {counted(int(rows.sum()), 'row')}, and never so in "
+            "the reference. Those rows were scored.",
+            "If it means that the label has not arrived, leave those cells empty.",
+            {"labels": names, "rows": int(rows.sum())},
+            note=f"{listed(names)} was scored as a class",
+            system=next(iter(watch.live.problem.systems)),
+        )
+
+
+def on_the_periods(periods: Periods, labelled: Ints, scored: Ints) -> Iterator[Finding]:
+    unit, names = periods.unit, np.array(periods.names)
+    if len(empty := periods.empty):
+        first = periods.named(empty[:6])
+        message = f"{counted(len(empty), unit)} had no rows, first that of {first[0]}."
+        yield Finding("periods-empty", "info", message, None, {"count": len(empty), "first": first})
+    if periods.last_is_open:
+        message = (
+            f"The {unit} of {names[-1]} seems not to be over. Until it is, only a much clearer "
+            "change rings in it."
+        )
+        yield Finding("period-open", "info", message, None, {"period": str(names[-1])})
+    share = labelled / np.array([len(rows) for rows in periods.rows])
+    if len(lost := names[(scored < _LABELS_LAG * labelled)]):
+        message = (
+            f"Many labelled rows were left out for a gap in {listed(lost.tolist())}. If "
+            "the system gave no answer there, no alarm can show that."
+        )
+        yield Finding("periods-unscored", "warning", message, None, {"periods": lost.tolist()})
+    if share.any() and len(waiting := names[share == 0]):
+        message = (
+            f"{counted(len(waiting), unit)} had no labels to judge: {listed(waiting.tolist())}."
+        )
+        yield Finding("periods-unlabelled", "info", message, None, {"periods": waiting.tolist()})
+    if len(partly := names[(share > 0) & (share < _LABELS_LAG * share.max())]):
+        yield Finding(
+            "labels-incomplete",
+            "warning",
+            f"A smaller share of the rows has labels in {counted(len(partly), unit)} than in the "
+            f"others: {listed(partly.tolist())}. If some outcomes are known sooner, those rows "
+            "are no random sample, and their verdict may change.",
+            "Leave a period's labels empty until all are in.",
+            {"periods": partly.tolist()},
+        )
