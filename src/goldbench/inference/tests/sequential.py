@@ -69,8 +69,10 @@ class Course:
         third = cube / both - 3 * mean * square + 2 * mean**3
         with np.errstate(all="ignore"):
             excess = total(change - self.allowance) / size
-            pooled = (square - mean**2) * (total(self.inflation) / size**2 + 1 / base.size)
-            skew = third * (1 / size**2 - 1 / base.size**2) / pooled**1.5
+            variance, inflation = square - mean**2, total(self.inflation) / size
+            pooled = variance * (inflation / size + 1 / base.size)
+            # An inflated variance is that of so many times fewer values, which are more skewed too.
+            skew = third * ((inflation / size) ** 2 - 1 / base.size**2) / pooled**1.5
             z = _less_skew(excess / np.sqrt(pooled), skew)
             spread, freedom = total(own.variance), np.array([np.inf])
             if own.by_group is not None:
