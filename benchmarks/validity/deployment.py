@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy.signal import lfilter
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from benchmarks.validity.populations import Population, binary
 from benchmarks.validity.route import measured
 from benchmarks.validity.shares import Shares, generator
 from benchmarks.validity.topic import Topic
@@ -61,6 +62,22 @@ def forecasts(rng: np.random.Generator, units: int, *, steps: int | None, memory
         "time": time,
         "train_data": history,
     }
+
+
+def miscalibrated(
+    rng: np.random.Generator,
+    *,
+    positives: float,
+    usual: tuple[float, float],
+    other: tuple[float, float],
+) -> Population:
+    calibrated = binary(rng, auc=0.8, positives=positives, lead=1)
+    centre, changes = logit(positives), (usual, usual, other)
+    answers = {
+        name: expit(centre + stretch * (logit(own) - centre) + shift)
+        for (name, own), (stretch, shift) in zip(calibrated.answers.items(), changes, strict=True)
+    }
+    return Population(calibrated.truth, answers, "score")
 
 
 def risks(rng: np.random.Generator, units: int, *, level: float) -> dict[str, Any]:
@@ -158,6 +175,35 @@ RISKS = Topic(
             ("risks, 3% positive", 500, -4.1, ["net_benefit@0.05"]),
         )
     ],
+)
+ECE = Topic(
+    "Differences of calibration error",
+    "Each system's log-odds are calibrated ones, stretched and shifted. The target is 92%.",
+    [
+        Setting(
+            "classification",
+            about,
+            units,
+            partial(miscalibrated, positives=positives, usual=usual, other=other),
+            {"metrics": "ece"},
+            1000,
+        )
+        for about, units, positives, usual, other in (
+            ("calibrated against bold", 200, 0.5, (1, 0), (2, 0)),
+            ("calibrated against a little bold", 2000, 0.5, (1, 0), (1.3, 0)),
+            ("bold against bolder", 1000, 0.3, (1.5, 0), (2.5, 0)),
+            ("timid against bold", 1000, 0.3, (0.75, 0), (1.3, 0)),
+            ("too low against too high", 1000, 0.3, (1, -0.2), (1, 0.3)),
+            ("too low against too high, 4% positive", 1000, 0.04, (1, -0.3), (1, 0.4)),
+            ("calibrated against too high, 1% positive", 500, 0.01, (1, 0), (1, 0.7)),
+        )
+    ],
+    {
+        "coverage": "Coverage",
+        "difference_coverage": "Of differences",
+        "false_wins": "False wins",
+        "power": "Power",
+    },
 )
 GAPS = Topic(
     "Gaps between protected groups",

@@ -7,10 +7,13 @@ from benchmarks.validity import dependent as d
 from benchmarks.validity import extremes as e
 from benchmarks.validity import picked as p
 from benchmarks.validity.jobs import Job
+from benchmarks.validity.populations import multiclass
 from benchmarks.validity.trials import Setting
 
 _ERRORS = ("mae", "rmse")
 _AVERAGES = ("f1_macro", "balanced_accuracy")
+_RANKINGS = ("roc_auc_ovr", "average_precision_macro")
+_LONG_TAIL_OF_SCORES = partial(multiclass, classes=24, gap=2.0, skew=2.0)
 
 
 def _one(
@@ -77,12 +80,14 @@ HOSTILE: list[Job] = [
     _one("rare classes", "24 classes", 200, _AVERAGES, partial(e.long_tail, classes=24)),
     _one("rare classes", "24 classes", 2000, _AVERAGES, partial(e.long_tail, classes=24)),
     _one("rare classes", "digits", 200, _AVERAGES, e.rare_digits),
+    _one("rare classes", "24 classes with scores", 200, _RANKINGS, _LONG_TAIL_OF_SCORES),
     _one("heavy tails", "lognormal spending", 200, _ERRORS, e.spending),
     _one("heavy tails", "lognormal spending", 2000, _ERRORS, e.spending),
     _one("heavy tails", "randhie's visits", 200, _ERRORS, e.doctor_visits),
     _one("heavy tails", "randhie's visits", 2000, _ERRORS, e.doctor_visits),
     p.Picked("leader of 20 equals", 500, "accuracy", max, p.equal_systems),
     p.Picked("leader of 20 perceptrons on digits", 300, "accuracy", max, p.perceptron_seeds),
+    p.Ranked(12),
     p.Picked("worst of 30 equal slices", 1500, "accuracy", min, p.equal_slices),
     p.Picked("worst of anes96's 20 ages", 600, "accuracy", min, p.slices_by_age),
     *_uneven("lognormal sizes", 50, ("accuracy",), partial(d.answered, spread=1.5)),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+import goldbench as gb
 from benchmarks.validity import public_data
 from benchmarks.validity.dependent import digit_runs
 from benchmarks.validity.route import measured
@@ -47,6 +48,28 @@ class Picked:
         given |= {"prediction": answers, "task": "classification", "metrics": self.metric, **more}
         estimates = measured(given).estimates
         return [one for one in estimates if (one.slice is not None) == ("by" in given)]
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The leader that `rank` names among 20 equal systems, on data sets that differ a little."""
+
+    sets: int
+    trials: int = 2000
+
+    @property
+    def name(self) -> str:
+        return f"selection, rank's leader of 20 equals, n={self.sets}"
+
+    def run(self, trials: range, seed: int, shares: Shares) -> None:
+        for trial in trials:
+            rng = generator(self.name, seed, trial)
+            scores = rng.normal(0.8, 0.01, self.sets) + rng.normal(0, 0.02, (20, self.sets))
+            table = {f"s{at}": own for at, own in enumerate(scores)}
+            estimates = gb.rank(table, test="paired_t").estimates
+            for metric, pick, true in (("score", max, 0.8), ("average_rank", min, 10.5)):
+                own = (one for one in estimates if one.metric == metric)
+                shares.estimate(metric, pick(own, key=float), true)
 
 
 def equal_systems(rng: np.random.Generator) -> Table:

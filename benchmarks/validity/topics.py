@@ -8,5 +8,6 @@ from benchmarks.validity import deployment, generated, graded, monitoring
 from benchmarks.validity.topic import Topic
 
 TOPICS: list[Topic] = [graded.GRADED, graded.JUDGES, graded.PREFERENCES]
-TOPICS += [deployment.FORECASTS, deployment.RISKS, deployment.GAPS, monitoring.MONITOR]
+TOPICS += [deployment.FORECASTS, deployment.RISKS, deployment.ECE, deployment.GAPS]
+TOPICS += [monitoring.MONITOR]
 TOPICS += [generated.GENERATED] if wmt.FOLDER else []

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.metrics import f1_score
 
 import goldbench as gb
@@ -62,6 +62,23 @@ def test_rare_classes_undermine_only_averages_that_weigh_them_equally(sizes, war
     report = gb.score(truth, guess, task="classification", metrics=[*even, "accuracy"])
     assert ("rare-classes" in codes(report)) == warned
     assert sorted(metric for _, metric in doubted(report)) == sorted(even) * warned
+
+
+@pytest.mark.parametrize(("last", "rows_in_group", "warned"), [(60, 1, 0), (2, 1, 1), (6, 3, 1)])
+def test_rare_classes_undermine_averages_of_rankings_too(last, rows_in_group, warned):
+    rng = np.random.default_rng(0)
+    truth = np.repeat(np.arange(4), [90, 90, 90, last])
+    order = rng.permutation(len(truth))
+    chances = softmax(rng.normal(size=(len(truth), 4)) + 2 * np.eye(4)[truth], axis=1)
+    even = ["average_precision_macro", "roc_auc_ovo", "roc_auc_ovr"]
+    report = gb.score(
+        truth[order],
+        probabilities=chances[order],
+        classes=[0, 1, 2, 3],
+        group=order // rows_in_group if rows_in_group > 1 else None,
+        metrics=[*even, "roc_auc_ovr_weighted"],
+    )
+    assert sorted(metric for _, metric in doubted(report)) == even * warned
 
 
 def test_a_comparison_averages_over_the_golds_classes_and_a_score_does_not():
@@ -129,6 +146,20 @@ def test_systems_that_are_clearly_miscalibrated_get_a_tight_difference():
     assert np.mean([own.high - own.low for own in found]) < 1.4 * needed
 
 
+def test_opposite_miscalibrations_of_rare_risks_get_a_difference_that_covers():
+    """One risk is always too low and the other too high, so each ECE is the gap of the means."""
+    rng, shifts = np.random.default_rng(0), {"low": -0.3, "high": 0.4}
+    logits = stats.norm.ppf((np.arange(100_000) + 0.5) / 100_000, -3.8, 1.2)
+    low, high = (abs(expit(logits + one).mean() - expit(logits).mean()) for one in shifts.values())
+    covered = []
+    for _ in range(150):
+        own = rng.choice(logits, 1000)
+        scores = {name: expit(own + shift) for name, shift in shifts.items()}
+        (pair,) = gb.compare(rng.random(1000) < expit(own), score=scores, metrics="ece").comparisons
+        covered.append(pair.low <= high - low <= pair.high)
+    assert np.mean(covered) >= 0.9
+
+
 def equals(rng, systems, rows=200):
     return {f"s{i}": (rng.random(rows) < 0.8).astype(int) for i in range(systems)}
 
@@ -142,6 +173,21 @@ def test_the_leader_of_equals_covers_the_accuracy_of_them_all():
         assert leader.value == max(one.value for one in report.estimates)
         covered.append(leader.low <= 0.8 <= leader.high)
     assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("keys", [{}, {"fold": np.arange(12)}], ids=["data sets", "folds"])
+@pytest.mark.parametrize("lower", [False, True])
+def test_the_leader_of_a_ranking_gets_the_limit_that_holds_for_all_its_equals(keys, lower):
+    scores = np.random.default_rng(0).normal(size=(10, 12))
+    table = {f"s{at}": own for at, own in enumerate(scores)} | keys
+    report = gb.rank(table, lower_is_better=lower)
+    (leader,) = (e for e in report.estimates if e.metric == "score" and "selected" in e.reasons)
+    assert leader.value == pytest.approx((min if lower else max)(scores.mean(axis=1)))
+    kept, moved = sorted([leader.value - leader.low, leader.high - leader.value])
+    assert (moved == leader.high - leader.value) == lower
+    assert moved / kept == pytest.approx(stats.t.isf(0.0025, 11) / stats.t.isf(0.025, 11), rel=0.05)
+    clear = gb.rank(table | {"best": scores[0] + (-9 if lower else 9)}, lower_is_better=lower)
+    assert not any("selected" in one.reasons for one in clear.estimates)
 
 
 def test_a_clear_leader_and_the_best_of_copies_were_not_picked_by_luck():

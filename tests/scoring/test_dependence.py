@@ -218,3 +218,13 @@ def test_columns_that_cannot_be_read_stop_nothing():
 
 def test_nothing_is_checked_without_intervals():
     assert not suspected(gb.score(data=visits(), metrics="mae", intervals=False))
+
+
+def test_a_stream_is_checked_for_a_column_and_for_its_order(tmp_path):
+    frame, path = pl.DataFrame(visits()), tmp_path / "visits.parquet"
+    for rows, found in ((frame, ["who"]), (frame.sort("who").drop("who"), [None])):
+        rows.write_parquet(path)
+        report = gb.score(data=path, metrics="mae", stream=True)
+        assert columns(report) == found and "dependent" in report["mae"].note
+    frame.drop("who").write_parquet(path)
+    assert not suspected(gb.score(data=path, metrics="mae", stream=True))

@@ -16,6 +16,7 @@ from goldbench.core.version import __version__
 from goldbench.inference.tests import paired, ranks
 from goldbench.scoring.comparisons import judged, pairs, tested
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS, Design, independent_test
+from goldbench.scoring.selection import with_mean_picked
 
 AVERAGE_RANK = "average_rank"
 
@@ -165,6 +166,7 @@ def _on_folds(result: Result, scores: Scores, options: Options) -> Result:
         default = tested(bare, design.default_test, design.student(d, options.level))
         compared.append(tested(default, *design.test(d, options)))
     comparisons = judged(compared, {scores.metric: scores.best}, options, None)
+    estimates = with_mean_picked(estimates, scores.values, scores.best, comparisons, options)
     return replace(
         result, unit="fold", estimates=estimates, comparisons=comparisons, findings=findings
     )
@@ -181,12 +183,6 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
         )
     systems, table = list(scores.values), np.column_stack(list(scores.values.values()))
     places = ranks.ranks_of(merit(table, scores.best))
-    estimates = []
-    for system, own, place in zip(systems, table.T, places.T, strict=True):
-        rank = _estimate(system, AVERAGE_RANK, place, paired.t_test(place, level), "t")
-        low, high = np.clip([rank.low, rank.high], 1, len(systems)).tolist()
-        mean = _estimate(system, scores.metric, own, paired.t_test(own, level), "t")
-        estimates += [mean, replace(rank, low=low, high=high)]
     compared = [
         tested(
             tested(bare, "paired_t", paired.t_test(d, level)),
@@ -197,6 +193,15 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
     ]
     compared = [noted(one, distance_note(scores.best)) for one in compared]
     comparisons = judged(compared, {scores.metric: scores.best}, options, len(table))
+    ranked = Scores(
+        values=dict(zip(systems, places.T, strict=True)), metric=AVERAGE_RANK, best="low"
+    )
+    estimates = []
+    for mean, rank in zip(
+        *(_means(one, comparisons, options) for one in (scores, ranked)), strict=True
+    ):
+        low, high = np.clip([rank.low, rank.high], 1, len(systems)).tolist()
+        estimates += [mean, replace(rank, low=low, high=high)]
     average = dict(
         sorted(zip(systems, places.mean(axis=0).tolist(), strict=True), key=lambda x: x[1])
     )
@@ -225,6 +230,14 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
         tables=tables,
         about={**result.about, "friedman": vars(friedman), "critical_difference": critical},
     )
+
+
+def _means(scores: Scores, comparisons: Sequence[Comparison], options: Options) -> list[Estimate]:
+    means = [
+        _estimate(system, scores.metric, own, paired.t_test(own, options.level), "t")
+        for system, own in scores.values.items()
+    ]
+    return with_mean_picked(means, scores.values, scores.best, comparisons, options)
 
 
 def _indistinguishable(ordered: list[str], comparisons: Sequence[Comparison]) -> list[list[str]]:

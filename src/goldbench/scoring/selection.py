@@ -5,17 +5,21 @@ the one that holds for all its rivals at once, so it holds for whichever was pic
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
+from goldbench.core.arrays import Floats
 from goldbench.core.best import improving, merit
 from goldbench.core.metric import Metric
-from goldbench.core.result import BASELINE, Comparison, Estimate, Note, noted
+from goldbench.core.options import Options
+from goldbench.core.result import BASELINE, Best, Comparison, Estimate, Note, noted
 from goldbench.inference.distribution import ConfidenceDistribution, critical_value
-from goldbench.inference.resampling.samples import Sample, TallySample
+from goldbench.inference.resampling.independent import Independent
+from goldbench.inference.resampling.samples import TallySample
+from goldbench.inference.resampling.units import Units
 from goldbench.scoring.scope import Scope
 
 _FEWEST_RIVALS = 4
@@ -25,27 +29,60 @@ _FEWEST_RIVALS = 4
 def with_leader_picked(
     estimates: Sequence[Estimate], comparisons: Sequence[Comparison], scope: Scope, metric: Metric
 ) -> list[Estimate]:
-    """The leader's rivals are the systems that it is not shown to beat."""
     options = scope.setup.options
     own = [one for one in _candidates(estimates, metric) if one.slice is None]
     if len(own) < _FEWEST_RIVALS or options.interval or scope.too_few:
         return list(estimates)
     leader = max(own, key=lambda one: merit(one.value, metric.best))
-    beaten = {
-        name
-        for one in comparisons
-        if (one.metric, one.slice, one.winner) == (metric.name, None, leader.system)
-        for name in (one.system, one.against)
-    }
-    rivals = [one.system for one in own if one is leader or one.system not in beaten]
+    rivals = _rivals(leader, own, [one for one in comparisons if one.metric == metric.name])
     if len(rivals) < _FEWEST_RIVALS or any(math.isnan(scope.value(s, metric)) for s in rivals):
         return list(estimates)
-    z = _max_t([scope.sample(system, metric) for system in rivals], options.level)
+    samples = [scope.sample(system, metric) for system in rivals]
+    if len(tallied := [one for one in samples if isinstance(one, TallySample)]) == len(samples):
+        z = _max_t(np.array([one.influence for one in tallied]), tallied[0].units, options.level)
+    else:
+        z = _bonferroni(len(rivals), options.level)
     distribution = scope.distributions(leader.system, metric)[0]
     z *= -improving(leader.value, metric.best)
     picked = _stretched(leader, metric, distribution, z, options.level)
     picked = noted(picked, _note(f"the best of {len(rivals)} close systems"))
     return [picked if one is leader else one for one in estimates]
+
+
+def with_mean_picked(
+    means: Sequence[Estimate],
+    values: Mapping[str, Floats],
+    best: Best,
+    comparisons: Sequence[Comparison],
+    options: Options,
+) -> list[Estimate]:
+    """For one mean of each system's `values`, with Student's interval."""
+    leader = max(means, key=lambda one: merit(one.value, best))
+    rivals = _rivals(leader, means, comparisons)
+    if len(rivals) < _FEWEST_RIVALS or math.isnan(leader.low):
+        return list(means)
+    centred = np.array([values[system] - values[system].mean() for system in rivals])
+    units = Independent(centred.shape[1], options.seed)
+    influence = np.array([units.buckets(slice(0, units.rows)).sums(own) for own in centred])
+    z = _max_t(influence, units, options.level)
+    usual, wider = stdtrit(units.freedom, [0.5 + options.level / 2, ndtr(z)])
+    step = -improving(leader.value, best) * (leader.high - leader.low) / 2 * (wider / usual - 1)
+    picked = replace(leader, low=leader.low + min(step, 0), high=leader.high + max(step, 0))
+    picked = noted(picked, _note(f"the best of {len(rivals)} close systems"))
+    return [picked if one is leader else one for one in means]
+
+
+def _rivals(
+    leader: Estimate, every: Sequence[Estimate], comparisons: Sequence[Comparison]
+) -> list[str]:
+    """The leader, and the systems that it is not shown to beat."""
+    beaten = {
+        name
+        for one in comparisons
+        if (one.slice, one.winner) == (None, leader.system)
+        for name in (one.system, one.against)
+    }
+    return [one.system for one in every if one is leader or one.system not in beaten]
 
 
 @dataclass(frozen=True)
@@ -98,16 +135,15 @@ def _bonferroni(count: int, level: float) -> float:
     return -float(ndtri((1 - level) / 2 / count))
 
 
-def _max_t(samples: Sequence[Sample], level: float) -> float:
+def _max_t(influence: Floats, units: Units, level: float) -> float:
     """The critical value of the largest error, by the multiplier bootstrap.
 
     Systems that err on the same units count for less than so many independent ones.
     """
-    most = _bonferroni(len(samples), level)
-    influence = np.array([one.influence for one in samples if isinstance(one, TallySample)])
-    if len(influence) < len(samples) or not influence.any(axis=1).all():
+    most = _bonferroni(len(influence), level)
+    if not influence.any(axis=1).all():
         return most
-    errors = (samples[0].units.smooth_weights() - 1) @ influence.T
+    errors = (units.smooth_weights() - 1) @ influence.T
     errors /= np.linalg.norm(influence, axis=1)
     largest = np.concatenate([errors.max(axis=1), -errors.min(axis=1)])
     return float(np.clip(np.quantile(largest, 0.5 + level / 2), critical_value(level), most))

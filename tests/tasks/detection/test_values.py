@@ -114,9 +114,18 @@ def test_the_interval_allows_for_the_optimism_of_ap_on_small_classes():
 
 
 def test_scarce_classes_are_pointed_out():
-    for images, codes in ((12, ["classes-scarce"]), (200, [])):
+    for images, codes in ((12, ["rare-classes", "classes-scarce"]), (200, [])):
         report = gb.score(*detections(np.random.default_rng(0), images, 20), metrics=["AP50"])
         assert [finding.code for finding in report.findings] == codes
+        assert ("in few images" in (report["AP50"].note or "")) == bool(codes)
+
+
+def test_a_class_in_one_image_puts_the_average_in_doubt():
+    gold, boxes = detections(np.random.default_rng(0), 200, 10)
+    gold["label"][:3] = 10
+    report = gb.score(gold, boxes, metrics=["AP50", "f1"])
+    assert [finding.code for finding in report.findings] == ["rare-classes"]
+    assert "in-doubt" in report["AP50"].reasons and not report["f1"].reasons
 
 
 def test_copies_of_a_box_within_an_image_do_not_narrow_the_interval():

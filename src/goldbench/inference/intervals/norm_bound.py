@@ -16,8 +16,10 @@ from goldbench.inference.resampling.samples import TallySample
 
 _CLEAR = 3
 """A part this many standard errors from zero is not noise."""
-_MOST_NOISE = 4
-"""Noise seldom has this many times its expected sum of squares, even if one part holds it all."""
+_MOST_HIDDEN = 5
+"""Standard errors by which the parts are enlarged, shared out by their noise. Set by trials."""
+_MOST_NOISE = 1.25
+"""How much of a replicate's noise, in squares, is taken to be in the parts as seen."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +48,22 @@ class NormBound:
         return along.sum(axis=-1), np.where(clear, along, np.abs(noise)).sum(axis=-1)
 
     def _plausible_excess(self, sample: TallySample) -> tuple[Floats, Floats]:
-        """What the noise adds if the parts are as seen, and if they are as small as may be."""
+        """What the noise adds if the true parts are as large as may be, and as small.
+
+        Each replicate takes its neighbour's noise for that which the sample had.
+        """
         seen, noise = self._with_noise(sample)
+        had, variance = np.roll(noise, 1, axis=0), noise.var(axis=0)
+        # A part that holds much of the noise, as with rare positives, may be far larger than it
+        # looks, and of either sign. Many parts do not all hide at once.
+        hidden = _MOST_HIDDEN * np.sqrt(variance) * np.nan_to_num(ratio(variance, variance.sum()))
+        grown = np.sign(seen - had) * (np.abs(seen) + hidden)
         # Together, the parts can stand clear of their noise where none does alone.
-        size = np.square(seen).sum(axis=-1, keepdims=True)
-        spare = np.maximum(size - _MOST_NOISE * noise.var(axis=0).sum(axis=-1, keepdims=True), 0)
+        size = np.square(seen).sum()
+        spare = np.maximum(size - _MOST_NOISE * np.square(had).sum(axis=-1, keepdims=True), 0)
         shrunk = seen * np.sqrt(np.nan_to_num(ratio(spare, size)))
         least, most = (
-            (np.abs(true + noise) - np.abs(true)).sum(axis=-1) for true in (seen, shrunk)
+            (np.abs(true + noise) - np.abs(true)).sum(axis=-1) for true in (grown, shrunk)
         )
         return least, most
 

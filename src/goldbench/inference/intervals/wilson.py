@@ -12,6 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from goldbench.core.arrays import Floats
+from goldbench.inference.assumptions import Check
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.few_units import student_factor, widening
@@ -43,6 +44,7 @@ class WilsonJackknife:
     """Whether to take off the jackknife's estimate of the bias."""
     overstated: Callable[[Any, Any], float] = lambda rows, tally: 0.0
     """At worst, the bias that the jackknife does not see."""
+    check: Check = lambda sample: None
 
     @property
     def name(self) -> str:

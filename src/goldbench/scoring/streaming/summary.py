@@ -15,6 +15,7 @@ from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.units import MOST_BUCKETS, hashed
 from goldbench.io.concat import concat
+from goldbench.scoring.dependence import dependence_doubts
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import Cuts
 from goldbench.scoring.state import NeedsAllRowsError
@@ -83,7 +84,7 @@ class Summary:
             },
             dropped=cleaned.dropped,
             counted_wrong=cleaned.counted_wrong,
-            findings=_findings(setup),
+            findings=_findings(setup, is_first=first_row == 0),
         )
 
     def __add__(self, other: "Summary") -> "Summary":
@@ -112,11 +113,15 @@ class Summary:
         )
 
 
-def _findings(setup: Setup) -> dict[str, list[Finding]]:
+def _findings(setup: Setup, *, is_first: bool) -> dict[str, list[Finding]]:
     """Without those on gaps, which are counted over all the parts."""
     undrawn, units = replace(setup.options, intervals=False), Independent(len(setup.problem.items))
+    noticed = [*setup.findings, *setup.problem.details(setup.metrics, units, undrawn).findings]
+    # A test on every part would raise false alarms as often as there are parts.
+    if is_first and setup.options.intervals:
+        noticed += dependence_doubts(setup, units.rows)
     found: dict[str, list[Finding]] = {}
-    for one in (*setup.findings, *setup.problem.details(setup.metrics, units, undrawn).findings):
+    for one in noticed:
         if one not in setup.cleaned.findings:
             found.setdefault(one.code, []).append(one)
     return found

@@ -7,14 +7,18 @@ instead gives every row's influence on it, which costs one sort of each class's 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.metric import HIGH, Form, Metric
+from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.wilson import WilsonJackknife
+from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, Classified
+from goldbench.tasks.rare_classes import rare_classes
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,21 @@ def _pair_trials(rows: Classified) -> float:
     return 3 * _member_trials(rows) * (1 - 1 / len(rows.classes))
 
 
+def _rare_in_gold(sample: TallySample) -> Violation | None:
+    rows, groups = cast(Classified, sample.rows), sample.units.groups
+    if groups is None:
+        return rare_classes(np.bincount(rows.truth))
+    classes = len(rows.classes)
+    return rare_classes(np.bincount(np.unique(groups * classes + rows.truth) % classes))
+
+
 _many = partial(
     CATALOGUE.metric,
     Form.PSEUDO_VALUES,
     best=HIGH,
     range=(0, 1),
     needs=CLASS_SCORES,
-    interval=WilsonJackknife(trials=_pair_trials),
+    interval=WilsonJackknife(trials=_pair_trials, check=_rare_in_gold),
     class_average=True,
     undefined="the gold holds only one class",
 )
@@ -107,7 +119,7 @@ def roc_auc_ovr(rows: Classified) -> Floats:
     return _one_vs_rest(rows, by_share=False)
 
 
-@_many()
+@_many(interval=WilsonJackknife(trials=_pair_trials))
 def roc_auc_ovr_weighted(rows: Classified) -> Floats:
     """ROC AUC of each gold class against the rest, averaged by its share of the gold."""
     return _one_vs_rest(rows, by_share=True)
@@ -135,7 +147,7 @@ def roc_auc_ovo(rows: Classified) -> Floats:
 
 @_many(
     inflated_on_few=True,
-    interval=WilsonJackknife(trials=_member_trials),
+    interval=WilsonJackknife(trials=_member_trials, check=_rare_in_gold),
     undefined=Metric.undefined,
 )
 def average_precision_macro(rows: Classified) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Children, Inputs
 from goldbench.core.metric import Metric
@@ -64,8 +65,17 @@ class Detection(AnnotationProblem[Detected]):
             f"A quarter or more of the classes behind {listed(rough, 3)} are in fewer than "
             f"{_FEW_IMAGES} images. AP runs high on so few, and the intervals are rough."
         )
-        scarce = [Finding("classes-scarce", "warning", message, evidence={"metrics": rough})]
-        return replace(details, curves=curves, findings=[*details.findings, *scarce[: len(rough)]])
+        scarce = Doubt(
+            "classes-scarce",
+            "warning",
+            message,
+            evidence={"metrics": rough},
+            note="many classes are in few images, so the interval is rough",
+            estimates=[(None, name) for name in rough],
+        )
+        return replace(
+            details, curves=curves, findings=[*details.findings, *[scarce][: len(rough)]]
+        )
 
 
 def _scarce(view: View, rows: Detected) -> bool:

@@ -3,12 +3,17 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from goldbench.core.metric import HIGH, Metric
+from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.dirichlet import Dirichlet
+from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.annotations.outcomes import add_annotation_rates
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.detection.average_precision import Credits, Precision, Recall
 from goldbench.tasks.detection.rows import SCORES
+from goldbench.tasks.rare_classes import rare_classes
 
 _OTHER_SPELLING = re.compile(r"(?i)m?(a[pr])[_@]?(?:0?\.)?(\d*|s|m|l|small|medium|large)")
 _SIZES = {"small": "up to 32²", "medium": "from 32² to 96²", "large": "at least 96²"}
@@ -22,6 +27,14 @@ def _respelled(name: str) -> str:
     suffix = parts[2].lower()
     size = next((f"_{size}" for size in _SIZES if suffix and size.startswith(suffix)), None)
     return parts[1] + (size or ("50" if suffix == "5" else suffix))
+
+
+def _rare_in_gold(sample: TallySample) -> Violation | None:
+    """Not for one size of object, since a class that is never small is not an unseen one."""
+    credits = sample.tallied.buckets
+    if credits.frame.size != "all":
+        return None
+    return rare_classes(np.count_nonzero(credits.sums[:, 0], axis=0))
 
 
 CATALOGUE = Catalogue(_respelled)
@@ -58,7 +71,7 @@ for _name, (_view, _summary) in _COCO.items():
             best=HIGH,
             range=(0, 1),
             needs=SCORES,
-            interval=Dirichlet(pseudo_observations=1, debiased=True),
+            interval=Dirichlet(pseudo_observations=1, debiased=True, check=_rare_in_gold),
             undefined=f"the gold has no {'' if _view.size == 'all' else _view.size + ' '}boxes",
         )
     )
