@@ -20,7 +20,10 @@ def ordered_keys(values: Floats) -> Ints:
 
 
 def _flipped(bits: Ints) -> Ints:
-    return np.asarray(bits ^ ((bits >> 63) & np.iinfo(np.int64).max))
+    flips = bits >> 63
+    flips &= np.iinfo(np.int64).max
+    flips ^= bits
+    return np.asarray(flips)
 
 
 def order_of(values: Floats) -> Ints:

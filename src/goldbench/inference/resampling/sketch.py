@@ -18,6 +18,8 @@ from goldbench.core.tally import Buckets, Tally
 MOST_FINE_BINS = 1 << 19
 _MOST_COARSE_BINS = 1024
 _FEWEST_BINS = 64
+_STRETCH = 64
+_NO_WEIGHTS = np.empty(0)
 
 
 def _most_bins(among: int) -> tuple[int, int]:
@@ -33,27 +35,27 @@ def _starts(keys: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
 
 
-def _sums(weights: Floats, starts: Ints) -> Floats:
-    """`np.add.reduceat` along the last axis, which is slow where most runs are of one or two."""
-    count = weights.shape[-1]
+def _sums(weights: Floats, bins: Ints, count: int) -> Floats:
+    """The weights added up on their last axis, by the ascending numbers of their new bins."""
     if weights.ndim == 2:
-        run = np.repeat(np.arange(len(starts)), np.diff(starts, append=count))
-        return np.array([np.bincount(run, own) for own in weights], np.float64)
-    if count > 2 * len(starts):
-        return np.add.reduceat(weights, starts, axis=-1)
-    sums, sizes = weights.take(starts, axis=-1), np.diff(starts, append=count)
-    for step in range(1, int(sizes.max())):
-        longer = slice(None) if sizes.min() > step else np.flatnonzero(sizes > step)
-        sums[..., longer] += weights.take(starts[longer] + step, axis=-1)
+        return np.array([np.bincount(bins, own, count) for own in weights], np.float64)
+    starts = _starts(bins)
+    if len(starts) < len(bins):
+        weights = np.add.reduceat(weights, starts, axis=-1)
+    if len(starts) == count:
+        return weights
+    sums = np.zeros((*weights.shape[:-1], count))
+    sums[..., bins[starts]] = weights
     return sums
 
 
 def _least_shift(keys: Ints, shift: int, most: int) -> int:
     """The fewest bits to drop from ascending keys, `shift` or more, that leave `most` bins."""
     differing = (keys[1:] ^ keys[:-1]).view(np.uint64)
-    if len(differing) < most:
+    if np.count_nonzero(differing >= 1 << min(shift, 63)) < most:
         return shift
-    return max(shift, int(np.partition(differing, -most)[-most]).bit_length())
+    differing.partition(-most)
+    return max(shift, int(differing[-most]).bit_length())
 
 
 def _logit_keys(values: Floats) -> Ints:
@@ -74,28 +76,51 @@ class Histogram:
     """(..., bins)."""
     keys_of: Callable[[Floats], Ints] = ordered_keys
 
-    def gathered(self, shift: int, most: int) -> "Histogram":
-        keys = self.keys_of(self.lowest)
-        shift = _least_shift(keys, shift, most)
-        starts = _starts(keys >> shift)
-        return Histogram(
-            shift,
-            self.lowest[starts],
-            self.highest[np.append(starts[1:], 0) - 1]
-            if self.highest is self.lowest
-            else np.maximum.reduceat(self.highest, starts),
-            _sums(self.weights, starts),
-            self.keys_of,
-        )
+    def gathered(self, most: int) -> "Histogram":
+        edges, bins = self.edges(most)
+        return replace(edges, weights=_sums(self.weights, bins, len(edges.lowest)))
 
     def merged(self, other: "Histogram", most: int) -> "Histogram":
         lowest = np.concatenate([self.lowest, other.lowest])
         order = np.argsort(lowest, kind="stable")
-        highest = np.concatenate([self.highest, other.highest])[order]
-        weights = np.concatenate([self.weights, other.weights], axis=-1).take(order, axis=-1)
-        return Histogram(0, lowest[order], highest, weights, self.keys_of).gathered(
-            max(self.shift, other.shift), most
+        lowest, highest = lowest[order], np.concatenate([self.highest, other.highest])[order]
+        shift, is_ours = max(self.shift, other.shift), order < len(self.lowest)
+        edges, bins = replace(self, shift=shift, lowest=lowest, highest=highest).edges(most)
+        ours, theirs = (
+            _sums(one.weights, bins[own], len(edges.lowest))
+            for one, own in ((self, is_ours), (other, ~is_ours))
         )
+        return replace(edges, weights=ours + theirs)
+
+    def edges(self, most: int) -> tuple["Histogram", Ints]:
+        """At most so many bins, without their weights, and the new bin of each old one."""
+        keys = self.keys_of(self.lowest)
+        shift = _least_shift(keys, self.shift, most)
+        keys >>= shift
+        starts = _starts(keys)
+        # The bins that fall together may overlap, so the last need not hold the greatest value.
+        highest = np.maximum.reduceat(self.highest, starts)
+        edges = Histogram(shift, self.lowest[starts], highest, _NO_WEIGHTS, self.keys_of)
+        return edges, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+
+
+def _coarse_bins(values: Floats, most: int) -> tuple[Histogram, Ints]:
+    """Edges and sizes, from only those stretches of the ascending values that hold an edge."""
+    ends = np.append(values[::_STRETCH], values[-1])
+    rough, bins = Histogram(0, ends, ends, _NO_WEIGHTS, _logit_keys).edges(most)
+    near = np.repeat(bins[1:] != bins[:-1], _STRETCH)[: len(values)]
+    near[::_STRETCH] = near[-1] = True
+    edges = replace(rough, lowest=values[near], highest=values[near]).edges(most)[0]
+    return edges, np.diff(np.searchsorted(values, edges.highest, "right"), prepend=0)
+
+
+def _weighed(
+    edges: Histogram, bins: Ints, side: Bools, weights: Floats | None, buckets: Buckets
+) -> Histogram:
+    """By bucket and side. `bins` is used up."""
+    width = len(edges.lowest)
+    bins += side * width
+    return replace(edges, weights=buckets.cells(bins, 2 * width, weights).reshape(-1, 2, width))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,26 +139,21 @@ class Sketch:
     ) -> "Sketch":
         order, most = order_of(values), _most_bins(among)
         values, side = values[order], side[order]
-        weights = np.ones(len(values)) if weights is None else weights[order]
-        each = Histogram(0, values, values, np.stack([weights * ~side, weights * side]))
-        fine = each.gathered(0, most[0])
-        unweighed = Histogram(0, values, values, np.empty((0, len(values))), _logit_keys)
-        bins = unweighed.gathered(0, most[1])
-        width = len(bins.lowest)
-        sizes = np.diff(np.searchsorted(values, bins.highest, "right"), prepend=0)
-        cell = np.repeat(np.arange(width), sizes) + side * width
+        weights = None if weights is None else weights[order]
         own = buckets if buckets.index is None else Buckets(buckets.index[order], buckets.size)
-        table = own.cells(cell, 2 * width, weights).reshape(-1, 2, width)
-        coarse = replace(bins, weights=table)
-        return cls(fine, coarse, np.square(each.weights).sum(axis=1), most)
+        del order
+        fine, cell = Histogram(0, values, values, _NO_WEIGHTS).edges(most[0])
+        fine = _weighed(fine, cell, side, weights, Buckets())
+        coarse, sizes = _coarse_bins(values, most[1])
+        coarse = _weighed(coarse, np.repeat(np.arange(len(sizes)), sizes), side, weights, own)
+        squares = np.bincount(side, None if weights is None else np.square(weights), 2)
+        return cls(replace(fine, weights=fine.weights[0]), coarse, squares.astype(np.float64), most)
 
     def among(self, count: int) -> "Sketch":
         """As if it had been one of `count` from the start."""
         if (most := _most_bins(count)) >= self.most:
             return self
-        fine, coarse = (
-            h.gathered(h.shift, n) for h, n in zip((self.fine, self.coarse), most, strict=True)
-        )
+        fine, coarse = (h.gathered(n) for h, n in zip((self.fine, self.coarse), most, strict=True))
         return Sketch(fine, coarse, self.squared_weights, most)
 
     def __add__(self, other: "Sketch") -> "Sketch":
