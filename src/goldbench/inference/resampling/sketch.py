@@ -55,7 +55,7 @@ def _least_shift(keys: Ints, shift: int, most: int) -> int:
     if np.count_nonzero(differing >= 1 << min(shift, 63)) < most:
         return shift
     differing.partition(-most)
-    return max(shift, int(differing[-most]).bit_length())
+    return int(differing[-most]).bit_length()
 
 
 def _logit_keys(values: Floats) -> Ints:
@@ -105,13 +105,14 @@ class Histogram:
 
 
 def _coarse_bins(values: Floats, most: int) -> tuple[Histogram, Ints]:
-    """Edges and sizes, from only those stretches of the ascending values that hold an edge."""
+    """As `edges`, from only those stretches of the ascending values that hold an edge."""
     ends = np.append(values[::_STRETCH], values[-1])
     rough, bins = Histogram(0, ends, ends, _NO_WEIGHTS, _logit_keys).edges(most)
     near = np.repeat(bins[1:] != bins[:-1], _STRETCH)[: len(values)]
     near[::_STRETCH] = near[-1] = True
     edges = replace(rough, lowest=values[near], highest=values[near]).edges(most)[0]
-    return edges, np.diff(np.searchsorted(values, edges.highest, "right"), prepend=0)
+    sizes = np.diff(np.searchsorted(values, edges.highest, "right"), prepend=0)
+    return edges, np.repeat(np.arange(len(sizes)), sizes)
 
 
 def _weighed(
@@ -142,10 +143,9 @@ class Sketch:
         weights = None if weights is None else weights[order]
         own = buckets if buckets.index is None else Buckets(buckets.index[order], buckets.size)
         del order
-        fine, cell = Histogram(0, values, values, _NO_WEIGHTS).edges(most[0])
-        fine = _weighed(fine, cell, side, weights, Buckets())
-        coarse, sizes = _coarse_bins(values, most[1])
-        coarse = _weighed(coarse, np.repeat(np.arange(len(sizes)), sizes), side, weights, own)
+        each = Histogram(0, values, values, _NO_WEIGHTS)
+        fine = _weighed(*each.edges(most[0]), side, weights, Buckets())
+        coarse = _weighed(*_coarse_bins(values, most[1]), side, weights, own)
         squares = np.bincount(side, None if weights is None else np.square(weights), 2)
         return cls(replace(fine, weights=fine.weights[0]), coarse, squares.astype(np.float64), most)
 

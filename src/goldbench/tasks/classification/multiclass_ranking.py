@@ -98,7 +98,8 @@ def _rare_in_gold(sample: TallySample) -> Violation | None:
     if groups is None:
         return rare_classes(np.bincount(rows.truth))
     classes = len(rows.classes)
-    return rare_classes(np.bincount(np.unique(groups * classes + rows.truth) % classes))
+    cells = np.unique(groups.astype(np.int64) * classes + rows.truth)
+    return rare_classes(np.bincount(cells % classes))
 
 
 _many = partial(

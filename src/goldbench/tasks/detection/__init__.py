@@ -58,9 +58,11 @@ class Detection(AnnotationProblem[Detected]):
             for system, rows in self.systems.items()
             if not rows.lacks(SCORES) and (curve := AP50.curve(rows)) is not None
         ]
-        details = super().details(metrics, units, options)
+        details = replace(super().details(metrics, units, options), curves=curves)
         rows = next(iter(self.systems.values()))
         rough = [m.name for m in metrics if isinstance(m.focus, View) and _scarce(m.focus, rows)]
+        if not rough:
+            return details
         message = (
             f"A quarter or more of the classes behind {listed(rough, 3)} are in fewer than "
             f"{_FEW_IMAGES} images. AP runs high on so few, and the intervals are rough."
@@ -73,9 +75,7 @@ class Detection(AnnotationProblem[Detected]):
             note="many classes are in few images, so the interval is rough",
             estimates=[(None, name) for name in rough],
         )
-        return replace(
-            details, curves=curves, findings=[*details.findings, *[scarce][: len(rough)]]
-        )
+        return replace(details, findings=[*details.findings, scarce])
 
 
 def _scarce(view: View, rows: Detected) -> bool:
