@@ -44,14 +44,15 @@ def options_of(
     keywords: Mapping[str, Any], folder: Path = Path()
 ) -> tuple[Options, dict[str, Any]]:
     """The options, and the columns of tasks' own roles. A file is looked for in `folder`."""
-    values = {name: keywords[name] for name in COMMON if name in keywords}
+    settings = {}
     columns = {role: keywords[role] for role in ADDED_ROLES if keywords.get(role) is not None}
     for name, option in OPTIONS.items():
         if (value := keywords.get(name)) is not None:
             value, own = option.expand(value, folder) if option.expand else (value, {})
-            values[name] = option.check(name, value)
+            settings[name] = option.check(name, value)
             columns |= own
-    options = Options().changed(**values)
+    options = Options(**{name: keywords[name] for name in COMMON if name in keywords})
+    options = options.changed(**settings) if settings else options
     if options.task is None and not columns and (implied := task_of_texts(options.metrics)):
         options = options.changed(task=implied.name)
     return options, columns

@@ -107,7 +107,8 @@ def _report(sources: Sources, options: Options, raters: Any) -> Report:
     named = options.task or inputs.task
     scored = task_named(named).with_baseline(inputs, options) if named else inputs
     # A report outlives the call, and should not keep whole tables alive.
-    return Report(evaluate(scored, options), replace(inputs, others=None), options)
+    kept = inputs if inputs.others is None else replace(inputs, others=None)
+    return Report(evaluate(scored, options), kept, options)
 
 
 def _one_outcome(given: list[Any], log: Any) -> Any:

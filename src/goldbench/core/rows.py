@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from goldbench.core.arrays import Floats, Index
+from goldbench.core.inputs import sample_rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -19,6 +20,10 @@ class Rows:
 
     def take(self, index: Index) -> Self:
         return replace(self, **{name: array[index] for name, array in self._arrays().items()})
+
+    def sampled(self, most: int = 20_000) -> Self:
+        """Enough of them to check a guess on."""
+        return self if (count := len(self)) < 2 * most else self.take(sample_rows(count, most))
 
     def lacks(self, need: str) -> str | None:
         """Why a metric with this need has no value here, or None if it has."""

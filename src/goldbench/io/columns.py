@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -89,7 +90,12 @@ def is_column(values: object) -> bool:
 
 def library_of(values: object) -> str:
     """The package that a value's type comes from, found without importing any."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(values).__mro__]
+    return _library(type(values).__mro__)
+
+
+@lru_cache(maxsize=256)
+def _library(lineage: tuple[type, ...]) -> str:
+    packages = [kind.__module__.partition(".")[0] for kind in lineage]
     return "pandas" if "pandas" in packages else packages[0]
 
 
@@ -118,7 +124,8 @@ def _plain_tensor(tensor: Any) -> Any:
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:
     """JAX and TensorFlow add such types to NumPy, where little can be done with them."""
-    return array.astype(np.float32) if array.dtype.name.startswith(_NOT_IN_NUMPY) else array
+    narrow = array.dtype.type.__name__.startswith(_NOT_IN_NUMPY)
+    return array.astype(np.float32) if narrow else array
 
 
 def _from_array(array: NDArray[Any], name: str, origin: Origin) -> Column:

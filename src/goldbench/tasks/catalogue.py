@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from goldbench.core.errors import quoted
@@ -28,6 +29,7 @@ class Catalogue:
         self._respell = respell
         self._metrics: dict[str, Metric] = {}
         self._by_bare_name: dict[str, Metric] = {}
+        self._lookup = lru_cache(maxsize=256)(self._search)
 
     def __iter__(self) -> Iterator[Metric]:
         return iter(self._metrics.values())
@@ -35,6 +37,7 @@ class Catalogue:
     def add(self, metric: Metric) -> None:
         self._metrics[metric.name.casefold()] = metric
         self._by_bare_name[synonyms.bare(metric.name)] = metric
+        self._lookup.cache_clear()
 
     def metric(self, form: type[Tally] | Form, **traits: Any) -> Callable[[F], F]:
         """Declares a function as a metric. Its name and docstring are the metric's."""
@@ -60,7 +63,7 @@ class Catalogue:
         near = [name for name in synonyms.known_as(names) if synonyms.is_typo(written, name)]
         return f" Did you mean {quoted(near[0])}?" if near else ""
 
-    def _lookup(self, spelling: str) -> tuple[Metric | None, str | None, bool]:
+    def _search(self, spelling: str) -> tuple[Metric | None, str | None, bool]:
         name, at, argument = self._ours(spelling).partition("@")
         if (metric := self._metrics.get(name.casefold())) is not None:
             return metric, argument if at else None, False

@@ -3,6 +3,8 @@
 import os
 from dataclasses import replace
 
+import numpy as np
+
 from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
@@ -50,11 +52,20 @@ def _with_one_gold(sources: Sources) -> Sources:
     return replace(sources, gold=merged_gold(files, replace(sources, cells=task.cells)))
 
 
+def _is_lone_column(sources: Sources) -> bool:
+    """A flat array of numbers as the truth, with no file or table, is in no task's own format."""
+    truth = sources.truth
+    flat = isinstance(truth, np.ndarray) and truth.ndim == 1 and truth.dtype.kind in "biuf"
+    return flat and sources.data is None and sources.gold is None
+
+
 def _read(sources: Sources) -> Inputs:
     if sources.task is not None:
         task = task_named(sources.task)
     elif (implied := task_adding(sources.extras)) is not None:
         task = implied
+    elif _is_lone_column(sources):
+        return read_rows(sources)
     else:
         readers = (
             (one, one.reader or one.format or one.layout) for one in reversed(TASKS.values())

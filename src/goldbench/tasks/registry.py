@@ -59,7 +59,8 @@ def task_named(name: str) -> Task:
 
 def task_adding(roles: Collection[str]) -> Task | None:
     """The task that is meant when a column is given for a role that it alone adds."""
-    tasks = [task for task in TASKS.values() if set(task.added).intersection(map(role_of, roles))]
+    given = set(map(role_of, roles))
+    tasks = [task for task in TASKS.values() if not given.isdisjoint(task.added)]
     return tasks[0] if len(tasks) == 1 else None
 
 

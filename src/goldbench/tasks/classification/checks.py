@@ -136,7 +136,7 @@ def _are_rows(lines: Column, other: Column) -> bool:
 
 def doubts(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
     rivals = {name: rows for name, rows in problem.systems.items() if name != BASELINE}
-    samples = {name: rows.take(sample_rows(len(rows))) for name, rows in rivals.items()}
+    samples = {name: rows.sampled() for name, rows in rivals.items()}
     for name, sample in samples.items():
         yield from _reversed(name, sample) or _permuted(name, sample) or _misplaced(name, sample)
     yield from _placeholders(problem, inputs)

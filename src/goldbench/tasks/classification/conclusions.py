@@ -23,7 +23,9 @@ _BELOW_AND_ABOVE = {
 def conclusions(
     system: str, rows: Classified, metrics: Sequence[Metric], measure: Measure
 ) -> Iterator[str]:
-    gaps = ((one, measure(system, one)) for one in gaps_among(metrics) if not rows.lacks(GROUPS))
+    gaps = (
+        (one, measure(system, one)) for one in ([] if rows.lacks(GROUPS) else gaps_among(metrics))
+    )
     if first := next((pair for pair in gaps if not np.isnan(pair[1].value)), None):
         yield gap_in_words(rows, *first)
     if rows.lacks(RISKS):

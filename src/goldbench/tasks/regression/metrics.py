@@ -42,9 +42,12 @@ class Errors(Tally):
         with np.errstate(all="ignore"):
             miss, centred = rows.misses, rows.truth - frame
             terms = (miss * miss, miss, miss / np.abs(rows.truth), centred, centred * centred)
-            sums = [buckets.sums(t if rows.weights is None else t * rows.weights) for t in terms]
-        table = np.stack([buckets.mass(rows.weights, len(miss)), *sums], axis=-1)
-        return np.where(np.isinf(table), np.nan, table)
+            table = np.empty((buckets.size, 1 + len(terms)))
+            table[:, 0] = buckets.mass(rows.weights, len(miss))
+            for cell, term in enumerate(terms, 1):
+                table[:, cell] = buckets.sums(term if rows.weights is None else term * rows.weights)
+        table[np.isinf(table)] = np.nan
+        return table
 
     def reframed(self, frame: float) -> Self:
         shift, sums = self.frame - frame, self.sums.copy()
