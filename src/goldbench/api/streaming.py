@@ -16,14 +16,18 @@ from goldbench.core.result import Result
 from goldbench.core.roles import ID
 from goldbench.io import parts as reading
 from goldbench.io.id_text import positions
+from goldbench.io.nesting import in_file_order
 from goldbench.io.parts import Stretch
 from goldbench.io.roles import Picker, are_names
 from goldbench.io.sources import Sources
 from goldbench.io.systems import named_sources
 from goldbench.io.table import Table
+from goldbench.io.text import is_path
 from goldbench.scoring.state import NeedsAllRowsError, Plan, State
-from goldbench.tasks.reading import read_inputs
-from goldbench.tasks.registry import OPTIONS
+from goldbench.scoring.streaming.summary import check_task_streams
+from goldbench.tasks.base import Part
+from goldbench.tasks.reading import own_parts, read_inputs
+from goldbench.tasks.registry import OPTIONS, choose_task
 
 _MOST_PARTS_AT_ONCE = 4
 Keep = Callable[[Inputs, Options], None]
@@ -42,7 +46,7 @@ def evaluate_in_parts(
     `keep` is handed each part. With `as_in_memory`, slices must be those of all the rows at once.
     """
     parts, whole = _parts(sources), State(options, 0)
-    work = partial(_state, sources=sources, options=options, keep=keep)
+    work = partial(_state, options=options, keep=keep)
     # A record takes its parts in order, and a user's own code may not bear threads.
     own_code = not all(isinstance(one, str) and ":" not in one for one in options.metrics)
     own_code |= any(OPTIONS[name].takes_code for name in options.settings)
@@ -56,10 +60,14 @@ def evaluate_in_parts(
 
 def read_in_parts(sources: Sources) -> Iterator[Inputs]:
     parts = _parts(sources)
-    return (_read(part, sources) for part in tracked(parts, len(parts), "Reading parts"))
+    return (_inputs_of(part) for part in tracked(parts, len(parts), "Reading parts"))
 
 
-def _parts(sources: Sources) -> list[Stretch]:
+def _inputs_of(part: Part) -> Inputs:
+    return in_file_order(part.read(), part.first_row)
+
+
+def _parts(sources: Sources) -> list[Part]:
     for role in ("time", "sample", "run"):
         if getattr(sources, role) is not None:
             raise NeedsAllRowsError(
@@ -76,13 +84,16 @@ def _parts(sources: Sources) -> list[Stretch]:
         *sources.extras.values(),
     )
     named = all(isinstance(value, str | bool | None) or are_names(value) for value in given)
+    if named and all(map(is_path, _files(sources))) and (own := own_parts(sources)):
+        return own
     files = [reading.parts_of(path) or [] for path in _files(sources)] if named else [[]]
     if not all(files) or sources.sheet is not None:
         raise NeedsAllRowsError(
             "Only CSV or TSV files with a header, or Parquet, can be read in parts, with every "
             f"column given by its name. Convert them, or pass {keyword('stream', False)}."
         )
-    return reading.in_step(files, sources.encoding)
+    stretches = reading.in_step(files, sources.encoding)
+    return [Part(one.first_row, partial(_read, one, sources)) for one in stretches]
 
 
 def _files(sources: Sources) -> list[Any]:
@@ -97,9 +108,23 @@ def _read(part: Stretch, sources: Sources) -> Inputs:
     gold = None if sources.gold is None else tables.pop()
     data = dict(zip(names, tables, strict=True)) if len(tables) > 1 else tables[0]
     inputs = read_inputs(replace(sources, data=data, gold=gold))
+    if part.first_row == 0:
+        _check_whole_items(inputs, tables[0])
     if sources.several:
         return inputs
     return replace(inputs, systems=(replace(inputs.systems[0], system=names[0]),))
+
+
+def _check_whole_items(inputs: Inputs, table: Table) -> None:
+    """A cut between rows must part no item."""
+    children = inputs.gold.children
+    if children is not None and len(inputs.gold) < len(table) == len(children.item):
+        check_task_streams(choose_task(inputs, None))
+        raise NeedsAllRowsError(
+            f"{table.label} has several rows for one {children.key}, which a cut could part. Give "
+            f"each {children.key} one row, with lists in its cells; or score the rows with "
+            f"{keyword('task', 'classification')} and the {children.key}s as {keyword('group')}."
+        )
 
 
 def _check_order(tables: Sequence[Table], sources: Sources) -> None:
@@ -112,7 +137,7 @@ def _check_order(tables: Sequence[Table], sources: Sources) -> None:
 
 
 def _states(
-    work: partial[State], parts: Sequence[Stretch], scheduler: str | None, threads: int
+    work: partial[State], parts: Sequence[Part], scheduler: str | None, threads: int
 ) -> Iterator[State]:
     """The first part with a usable row settles the plan, so that all parts are read alike."""
     for done, part in enumerate(parts, 1):
@@ -127,17 +152,15 @@ def _states(
             return
 
 
-def _state(
-    part: Stretch, sources: Sources, options: Options, keep: Keep | None, plan: Plan | None = None
-) -> State:
-    inputs = _read(part, sources)
+def _state(part: Part, options: Options, keep: Keep | None, plan: Plan | None = None) -> State:
+    inputs = _inputs_of(part)
     state = State(options, 0, part.first_row, plan).update(inputs)
     if keep is not None:
         keep(inputs, replace(options, task=plan.task) if plan else options)
     return state
 
 
-def _on_cluster(work: partial[State], parts: Sequence[Stretch], address: str) -> Iterator[State]:
+def _on_cluster(work: partial[State], parts: Sequence[Part], address: str) -> Iterator[State]:
     """Workers read their own parts. Results come in order, so that sums repeat exactly."""
     from goldbench.experiment.execution.cluster import connect
 

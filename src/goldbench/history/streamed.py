@@ -19,6 +19,7 @@ from goldbench.history.pairing import Trial, check_positive, trials
 from goldbench.history.regressions import Regressions
 from goldbench.history.safeguards import safeguarded
 from goldbench.io.concat import concat
+from goldbench.io.nesting import in_file_order
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.state import State
@@ -86,7 +87,8 @@ def _side_by_side(
     new: Evaluation, past: Evaluation | None
 ) -> Iterator[tuple[int, Evaluation, Evaluation | None]]:
     """Each new part after the number of rows before it, and the past cut at the same places."""
-    older, first_row = _Rows(chain([past.inputs], past.rest or ()) if past else iter(())), 0
+    parts = chain([past.inputs], past.rest or ()) if past else ()
+    older, first_row = _Rows(map(in_file_order, parts)), 0
     for inputs in chain([new.inputs], new.rest or ()):
         size, theirs = len(inputs.gold), None
         if past is not None:
@@ -127,8 +129,13 @@ def _same(first_row: int, new: Evaluation, past: Evaluation) -> tuple[Inputs, In
         owner = new if role in ours else past
         raise _differs(new, past, f"only {owner.label} has a column for {role}")
     for role, cells in ours.items():
-        if (unlike := cells.ne_missing(theirs[role])).any():
-            row = first_row + int(unlike.arg_true()[0]) + 1
+        # Items with other numbers of children differ at the end of the shorter, if not before.
+        unlike = cells.head(len(theirs[role])).ne_missing(theirs[role].head(len(cells)))
+        if len(cells) != len(theirs[role]):
+            unlike = unlike.scatter(len(unlike) - 1, True)
+        if unlike.any():
+            at, children = int(unlike.arg_true()[0]), new.inputs.gold.children
+            row = first_row + (at if children is None else int(children.item[at])) + 1
             raise _differs(new, past, f"the {role} differs in row {row:,}")
     rows = np.arange(len(new.inputs.gold))
     return with_past_groups(new.inputs, past, rows), rows

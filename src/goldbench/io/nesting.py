@@ -100,6 +100,18 @@ def flat(inputs: Inputs) -> Inputs:
     return replace(inputs, gold=Gold(_without(columns, "id"), spread.by), systems=tuple(systems))
 
 
+def in_file_order(inputs: Inputs, before: int = 0) -> Inputs:
+    """As a stream meets the items. Those without ids are numbered on from the `before` others."""
+    if (children := inputs.gold.children) is None:
+        return inputs
+    order = np.argsort(np.unique(children.item, return_index=True)[1])
+    inputs = inputs.take(order) if (np.diff(order) < 0).any() else inputs
+    if (ids := inputs.gold.columns["id"]).name or not before:
+        return inputs
+    columns = {**inputs.gold.columns, "id": as_column(ids.numbers().astype(np.int64) + before, "")}
+    return replace(inputs, gold=replace(inputs.gold, columns=columns))
+
+
 def with_empty_items(gold: Gold, key: str, names: Sequence[str]) -> Gold:
     """With a further row for each of these, which holds only its name."""
     own, count = gold.columns[key], len(names)

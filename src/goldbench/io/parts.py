@@ -31,6 +31,7 @@ PART_CELLS = 2 * 2**20
 LARGE_BYTES = 400 * 2**20
 LARGE_CELLS = 50_000_000
 _OPENING_BYTES = 2**20
+_GLANCE = 1000
 _BLANK_LINE = re.compile(rb"\n[\s,;]*\n")
 
 
@@ -167,11 +168,21 @@ def _shape(path: Path) -> tuple[int, int]:
         return _scan(path).select(pl.len()).collect().item(), len(_scan(path).collect_schema())
 
 
+def _listed_cells(path: Path) -> int:
+    """How many values a row's lists hold, judged by the first rows."""
+    with undamaged(str(path)):
+        lists = _scan(path).select(pl.selectors.list() | pl.selectors.array())
+        if not len(lists.collect_schema()):
+            return 0
+        first = lists.head(_GLANCE).collect()
+    return sum(len(cells.explode()) for cells in first) // max(len(first), 1)
+
+
 def _parquet_parts(files: list[Path]) -> Iterator[ParquetPart]:
     before = 0
     for path in files:
         rows, columns = _shape(path)
-        step = max(PART_CELLS // max(columns, 3), 1)
+        step = max(PART_CELLS // max(columns + _listed_cells(path), 3), 1)
         for start in range(0, rows, step):
             yield ParquetPart(path.absolute(), start, min(step, rows - start), before + start)
         before += rows

@@ -50,6 +50,9 @@ class State:
         self._held.append(inputs)
         columns = sum(len(one.columns) + len(one.probabilities) for one in inputs.systems)
         self._cells += len(inputs.gold) * (1 + columns)
+        self._cells += sum(
+            len(s.children.item) for s in (inputs.gold, *inputs.systems) if s.children
+        )
         if self._cells >= self._most_cells:
             try:
                 self._tally_held()

@@ -1,9 +1,9 @@
 """What a task gives to scoring: checked rows, metrics, and whatever else is worth showing."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +83,10 @@ class Problem(Generic[R]):
     """The slice whose levels are the fixed parts of the test, and are known to differ."""
     needs_all_rows: str | None = None
     """Why these rows cannot be tallied as a part, and the remedy, in a task that streams."""
+
+    def examples(self) -> Mapping[Hashable, int]:
+        """For each class and side, an item whose children show it, if they are to be streamed."""
+        return {}
 
     def fit(self, metric: Metric) -> Metric:
         """The metric as it applies here. Raises `InputError` if it does not."""
@@ -164,6 +168,13 @@ class Problem(Generic[R]):
         return {}
 
 
+class Part(NamedTuple):
+    """Some of a stream's items, which can be read alone, on any machine."""
+
+    first_row: int
+    read: Callable[[], Inputs]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Format:
     """How a task's own kinds of file are read."""
@@ -175,6 +186,8 @@ class Format:
     nesting: Nesting
     gold_names: tuple[str, ...] = ()
     """Columns that may hold the gold, which a benchmark therefore gives to no system."""
+    in_parts: Callable[[Sources], Sequence[Part]] | None = None
+    """Cuts sources that are no tables of items, for a stream. A part is read as flat tables."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,6 +251,7 @@ class Task:
     """From that target, the kinds of row of which each fold should get its share."""
     streams: bool = False
     """Whether its rows can be tallied in parts that know nothing of each other."""
+    instead_of_stream: str = "Score them in memory."
     tally: type[Tally] | None = None
     """What a user's own metric gets, if it is written as a function of a tally."""
 

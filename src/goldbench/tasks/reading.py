@@ -1,7 +1,9 @@
 """Reads the gold and the predictions of any task."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +13,34 @@ from goldbench.core.options import Options
 from goldbench.io.repeated import read_rows
 from goldbench.io.sources import Sources
 from goldbench.io.text import is_path
+from goldbench.tasks.base import Part, Task
 from goldbench.tasks.registry import ADDED_ROLES, GOLD_ROLES, TASKS, task_adding, task_named
 
 _GUESSABLE = ("task", "prediction", "score", "weight", "group")
 
 
 def read_inputs(sources: Sources) -> Inputs:
-    inputs = _read(_with_one_gold(sources))
+    return _with_guesses(_read(_with_one_gold(sources)), sources)
+
+
+def own_parts(sources: Sources) -> list[Part] | None:
+    """Those into which a task cuts its own kind of source, if this is of such a kind."""
+    for task in [task_named(sources.task)] if sources.task else TASKS.values():
+        own = task.format
+        if own and own.in_parts and (sources.task or own.recognises(sources)):
+            _check_roles(sources, task)
+            return [
+                Part(part.first_row, partial(_nested, part.read, task.name, sources))
+                for part in own.in_parts(sources)
+            ]
+    return None
+
+
+def _nested(read: Callable[[], Inputs], task: str, sources: Sources) -> Inputs:
+    return _with_guesses(task_named(task).nested(replace(read(), task=task)), sources)
+
+
+def _with_guesses(inputs: Inputs, sources: Sources) -> Inputs:
     found = {"task", "prediction", "score", *inputs.gold.columns}
     guessed = (name for name in _GUESSABLE if name in found and getattr(sources, name) is None)
     return replace(inputs, guessed=frozenset(guessed))
@@ -79,15 +102,18 @@ def _read(sources: Sources) -> Inputs:
     if task.layout is not None:
         own = replace(sources, task=task.name, roles=task.role, cells=task.cells)
         return replace(task.layout.read(own), task=task.name)
-    for name in sources.extras.keys() & ADDED_ROLES.keys() - GOLD_ROLES.keys():
-        raise inapplicable(name, task.name)
+    _check_roles(sources, task)
     if task.format is None:
         return read_rows(replace(sources, roles=task.role, cells=task.cells))
-    if sources.probabilities is not None or sources.extras:
-        name = next(iter(sources.extras), "probabilities")
-        raise inapplicable(name, task.name)
     if sources.repeats:
         from goldbench.io.repeated_children import read_repeated_children
 
         return read_repeated_children(replace(sources, task=task.name), read_inputs)
     return task.nested(replace(task.format.read(sources), task=task.name))
+
+
+def _check_roles(sources: Sources, task: Task) -> None:
+    for name in sources.extras.keys() & ADDED_ROLES.keys() - GOLD_ROLES.keys():
+        raise inapplicable(name, task.name)
+    if task.format is not None and (sources.probabilities is not None or sources.extras):
+        raise inapplicable(next(iter(sources.extras), "probabilities"), task.name)

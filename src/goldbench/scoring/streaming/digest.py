@@ -33,7 +33,12 @@ class Digest:
     @classmethod
     def of(cls, gold: Gold, task: Task) -> Self:
         contents = {f"indicator {name}": _labels(one) for name, one in gold.indicators.items()}
-        for role, column in gold.columns.items():
+        columns = gold.columns
+        if (children := gold.children) is not None:
+            contents["sizes"] = np.bincount(children.item).astype("<i8").tobytes()
+            own = children.of(np.arange(len(gold))).columns
+            columns = {**columns, **{role: own[role] for role in own.keys() - {"word"}}}
+        for role, column in columns.items():
             if role in task.numeric or role == "weight":
                 contents[role] = (numbers_or_nan(column) + 0.0).astype("<f8").tobytes()
             elif role not in ("id", "group"):

@@ -36,6 +36,7 @@ class TallyScope(Scope):
         return Bucketed(
             self.tallies.rows,
             self.setup.options.seed,
+            compound=self.setup.problem.compound,
             noun="group" if "group" in self.setup.problem.items.columns else None,
             masses=self.tallies.masses,
             squared_weights=self.tallies.squared_weights,

@@ -1,7 +1,7 @@
 """All that is kept of a part of the rows. Summaries merge, and travel between machines."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,9 @@ from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.units import MOST_BUCKETS, hashed
+from goldbench.io.columns import as_column
 from goldbench.io.concat import concat
+from goldbench.io.id_text import positions
 from goldbench.scoring.dependence import dependence_doubts
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import Cuts
@@ -22,10 +24,16 @@ from goldbench.scoring.state import NeedsAllRowsError
 from goldbench.scoring.streaming.digest import Digest
 from goldbench.scoring.streaming.slices import Slices
 from goldbench.scoring.streaming.tallies import Tallies, streams
+from goldbench.tasks.base import Task
 from goldbench.tasks.registry import OPTIONS, choose_task
 
 _NEED_ALL_ROWS = ("test", "interval", *(name for name, one in OPTIONS.items() if not one.streams))
-_OF_EVERY_PART = ("labels-disjoint", "prediction-equals-truth")
+_OF_EVERY_PART = (
+    "labels-disjoint",
+    "labels-differ",
+    "ignored-label-absent",
+    "prediction-equals-truth",
+)
 _SAMPLE_ROWS = 20
 _LAST_ROW = 1 << 32
 
@@ -34,7 +42,15 @@ def check_streams(inputs: Inputs, options: Options) -> None:
     """Refuses what can be told without preparing the rows."""
     task = choose_task(inputs, options.task)
     _refuse([keyword(n) for n in _NEED_ALL_ROWS if options.by_name().get(n) is not None])
-    _refuse([f"The task {task.name}"] * (not task.streams))
+    check_task_streams(task)
+
+
+def check_task_streams(task: Task) -> None:
+    if not task.streams:
+        raise NeedsAllRowsError(
+            f"The task {task.name} needs all the rows at once, so it cannot be computed in parts. "
+            f"{task.instead_of_stream}"
+        )
 
 
 def _refuse(hindrances: list[str]) -> None:
@@ -51,6 +67,8 @@ class Summary:
     positive: str | None
     schema_sample: Inputs
     """A few rows that show every label and the extreme scores. They settle the classes."""
+    shown: frozenset[Hashable]
+    """The sample's `Problem.examples`. Its items are large, so it takes only what adds to them."""
     whole: Tallies
     slices: Slices
     digest: Digest
@@ -69,10 +87,12 @@ class Summary:
         systems, cleaned = setup.problem.systems, setup.cleaned
         buckets = _buckets(setup, first_row)
         whole = Tallies.of(systems, setup.metrics, buckets)
+        examples = setup.problem.examples()
         return cls(
             task=setup.task.name,
             positive=setup.problem.positive,
-            schema_sample=_schema_sample(setup),
+            schema_sample=_items(setup, examples) if examples else _schema_sample(setup),
+            shown=frozenset(examples),
             whole=whole,
             slices=Slices.of(setup, buckets, whole, cuts),
             digest=Digest.of(cleaned.inputs.gold, setup.task),
@@ -93,10 +113,14 @@ class Summary:
                 f"Some parts look like {self.task} and others like {other.task}, so they cannot be "
                 f"merged. Say which it is with {keyword('task')}."
             )
+        samples = [self.schema_sample, other.schema_sample]
         return replace(
             self,
+            shown=self.shown | other.shown,
             positive=self.positive if self.positive == other.positive else None,
-            schema_sample=concat([self.schema_sample, other.schema_sample]),
+            schema_sample=samples[0]
+            if other.shown and other.shown <= self.shown
+            else concat(samples),
             whole=self.whole + other.whole,
             slices=self.slices + other.slices,
             digest=self.digest + other.digest,
@@ -134,8 +158,23 @@ def _buckets(setup: Setup, first_row: int) -> Buckets:
         groups = column.keys()
         numbers = np.array([zlib.crc32(name.encode()) for name in groups.names])[groups.codes]
     else:
-        numbers = first_row + (np.arange(len(items)) if setup.kept is None else setup.kept)
+        numbers = first_row + (_places(setup) if setup.kept is None else setup.kept[_places(setup)])
     return hashed(numbers % _LAST_ROW, setup.options.seed, MOST_BUCKETS)
+
+
+def _places(setup: Setup) -> Ints:
+    """Of the problem's items among the complete ones, since a task may leave out empty items."""
+    items, gold = setup.problem.items, setup.cleaned.inputs.gold
+    if len(items) == len(gold):
+        return np.arange(len(items))
+    return positions(items.columns["id"], gold.columns["id"])
+
+
+def _items(setup: Setup, examples: Mapping[Hashable, int]) -> Inputs:
+    """Without their ids, since each batch may number its items afresh."""
+    sample = concat([setup.cleaned.inputs.take(_places(setup)[np.unique([*examples.values()])])])
+    columns = {**sample.gold.columns, "id": as_column(np.arange(len(sample.gold)), "")}
+    return replace(sample, gold=replace(sample.gold, columns=columns))
 
 
 def _schema_sample(setup: Setup) -> Inputs:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from goldbench.core.errors import keyword
 from goldbench.core.roles import PREDICTION, SCORE
 from goldbench.io import glance
 from goldbench.io.sources import Sources
@@ -44,4 +45,8 @@ FORECAST = Task(
     baseline=_when_used("problem", "seasonal_naive"),
     backtest=_when_used("backtest", "backtest"),
     learning="numbers",
+    instead_of_stream=(
+        "A series is scaled by its own history. For errors that are not scaled, pass "
+        f"{keyword('task', 'regression')}, with the series as {keyword('group')}."
+    ),
 )

@@ -18,7 +18,7 @@ from goldbench.io.nesting import Nesting
 from goldbench.io.sources import Sources
 from goldbench.io.text import is_path
 from goldbench.tasks.annotations.sources import first_sources
-from goldbench.tasks.base import Format, Task, children_of
+from goldbench.tasks.base import Format, Part, Task, children_of
 from goldbench.tasks.options import POSITIVE
 from goldbench.tasks.segmentation.names import KEY, MASK_NAMES, not_in_gold
 from goldbench.tasks.tokens.cells import TokenConfusion, label_metrics
@@ -97,6 +97,12 @@ def _read(sources: Sources) -> Inputs:
     return read_segmentation(sources)
 
 
+def _in_parts(sources: Sources) -> list[Part]:
+    from goldbench.tasks.segmentation.reading import in_parts
+
+    return in_parts(sources)
+
+
 SEGMENTATION = Task(
     name="segmentation",
     catalogue=Segmentation.CATALOGUE,
@@ -107,6 +113,8 @@ SEGMENTATION = Task(
         read=_read,
         nesting=Nesting(keys=(KEY,), scores_strays=False, on_strays=not_in_gold),
         gold_names=MASK_NAMES,
+        in_parts=_in_parts,
     ),
+    streams=True,
     tally=TokenConfusion,
 )

@@ -5,7 +5,8 @@ knows its gold. A system has a row for each cell of each image's confusion matri
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,80 @@ from goldbench.io.sources import Sources
 from goldbench.io.text import is_path
 from goldbench.tasks.annotations.sources import Given, sort_sources
 from goldbench.tasks.annotations.tables import check_file_options, numbered
+from goldbench.tasks.base import Part
 from goldbench.tasks.segmentation.masks import Mask
 from goldbench.tasks.segmentation.names import KEY, not_in_gold
 from goldbench.tasks.segmentation.sources import Masks, masks_of
 from goldbench.tasks.tokens.arrays import ARGMAX
 
+PART_MASKS = 200
 _THREADED_PIXELS = 1 << 15
 
 Counts = tuple[Ints, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class _Paired:
+    """Masks that are listed and not yet read."""
+
+    ids: Column
+    extras: Gold
+    gold: Any
+    systems: Mapping[str, tuple[Any, Sequence[int]]]
+    """Each one's masks, and which goes with each of the gold's, or -1."""
+    findings: Sequence[Finding]
+    threaded: bool
+
+    def part(self, items: range) -> "_Paired":
+        """With nothing of the other items, since it may travel."""
+        systems = {}
+        for name, (each, rows) in self.systems.items():
+            masks = [_anywhere(each[rows[at]]) if rows[at] >= 0 else None for at in items]
+            systems[name] = masks, [-1 if one is None else at for at, one in enumerate(masks)]
+        kept, gold = np.array(items), [_anywhere(self.gold[at]) for at in items]
+        return _Paired(
+            self.ids.take(kept), self.extras.take(kept), gold, systems, self.findings, False
+        )
+
+    def read(self) -> Inputs:
+        names, each = [str(name) for name in self.ids.texts()], range(len(self.ids))
+
+        def count(at: int) -> list[Counts | None]:
+            masks = {k: own[rows[at]] for k, (own, rows) in self.systems.items() if rows[at] >= 0}
+            truth, cells = _counts(names[at], self.gold[at], masks)
+            return [truth, *map(cells.get, self.systems)]
+
+        work = in_threads(count, each) if self.threaded else map(count, each)
+        truth, *cells = zip(*tracked(work, len(each), "Reading masks"), strict=True)
+        item, columns = _stacked(truth, ("truth", "count", "checksum"), self.ids)
+        extras = self.extras.take(item)
+        return Inputs(
+            Gold({**columns, **extras.columns}, extras.by),
+            tuple(
+                Predictions(name, _stacked(own, ("truth", "prediction", "count"), self.ids)[1])
+                for name, own in zip(self.systems, cells, strict=True)
+            ),
+            used={role: column.name for role, column in extras.columns.items() if column.name},
+            findings=tuple(self.findings),
+        )
+
+
 def read_segmentation(sources: Sources) -> Inputs:
+    return _listed(sources).read()
+
+
+def in_parts(sources: Sources) -> list[Part]:
+    whole = _listed(sources)
+    items = range(len(whole.ids))
+    return [Part(at, whole.part(items[at : at + PART_MASKS]).read) for at in items[::PART_MASKS]]
+
+
+def _anywhere(mask: Any) -> Any:
+    """A worker has a working folder of its own."""
+    return mask.absolute() if isinstance(mask, Path) else mask
+
+
+def _listed(sources: Sources) -> _Paired:
     if sources.score is not None:
         raise inapplicable("score", "segmentation")
     given, answers = sort_sources(sources, "segmentation")
@@ -50,31 +114,13 @@ def read_segmentation(sources: Sources) -> Inputs:
     ids = numbered(len(gold.each)) if gold.ids is None else gold.ids
     names = [str(name) for name in ids.texts()]
     findings = [one for table in tables for one in table.findings]
-    rows = {name: _paired(gold, names, name, own, findings) for name, own in systems.items()}
+    paired = {
+        name: (own.each, _paired(gold, names, name, own, findings)) for name, own in systems.items()
+    }
     extras = item_columns(gold.table, sources, ids)
-
-    def count(at: int) -> list[Counts | None]:
-        masks = {
-            name: own.each[rows[name][at]] for name, own in systems.items() if rows[name][at] >= 0
-        }
-        truth, cells = _counts(names[at], gold.each[at], masks)
-        return [truth, *map(cells.get, systems)]
-
     first = Mask.read(gold.each[0], _called("the gold", names[0]))
-    each = range(len(names))
-    work = in_threads(count, each) if first.codes.size >= _THREADED_PIXELS else map(count, each)
-    truth, *cells = zip(*tracked(work, len(each), "Reading masks"), strict=True)
-    item, columns = _stacked(truth, ("truth", "count", "checksum"), ids)
-    extras = extras.take(item)
-    return Inputs(
-        Gold({**columns, **extras.columns}, extras.by),
-        tuple(
-            Predictions(name, _stacked(own, ("truth", "prediction", "count"), ids)[1])
-            for name, own in zip(systems, cells, strict=True)
-        ),
-        used={role: column.name for role, column in extras.columns.items() if column.name},
-        findings=tuple({f.message: f for f in (*findings, *_on_layout(gold, first))}.values()),
-    )
+    noticed = {one.message: one for one in (*findings, *_on_layout(gold, first))}.values()
+    return _Paired(ids, extras, gold.each, paired, [*noticed], first.codes.size >= _THREADED_PIXELS)
 
 
 def _check_columns(
@@ -154,7 +200,8 @@ def _stacked(
     each: Sequence[Counts | None], roles: Sequence[str], ids: Column
 ) -> tuple[Ints, dict[str, Column]]:
     item = np.repeat(np.arange(len(each)), [0 if own is None else len(own[0]) for own in each])
-    parts = zip(roles, zip(*filter(None, each), strict=True), strict=True)
+    nothing = (np.zeros(0, np.int64),) * len(roles)
+    parts = zip(roles, zip(nothing, *filter(None, each), strict=True), strict=True)
     columns = {role: as_column(np.concatenate(own), role) for role, own in parts}
     return item, {KEY: ids.take(item), **columns}
 

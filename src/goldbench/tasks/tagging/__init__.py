@@ -84,5 +84,6 @@ TAGGING = Task(
     format=Format(
         recognises=lambda sources: False, read=_read, nesting=nesting("sentence"), gold_names=MARKUP
     ),
+    streams=True,
     tally=TokenConfusion,
 )

@@ -1,12 +1,13 @@
 """Each item's confusion matrix, and classification's metrics on the sum of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, members, ratio
+from goldbench.core.labels import label_key
 from goldbench.core.metric import Textbook
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
@@ -15,7 +16,7 @@ from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.classification import CLASSIFICATION
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.rows import LABELS, Classified
-from goldbench.tasks.confusion import Clustered, ClusteredConfusion
+from goldbench.tasks.confusion import Classes, Clustered, ClusteredConfusion
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,34 +72,60 @@ class Tokens(Rows):
         )
 
 
-class TokenConfusion(ClusteredConfusion):
-    @classmethod
-    def frame_for(cls, rows: Tokens, focus: Callable[..., Any] | None) -> Clustered:
+@dataclass(frozen=True, kw_only=True)
+class Bunched(Clustered):
+    design_effects: tuple[float, ...] = field(init=False, compare=False)
+    moments: Floats = field(compare=False)
+    """By kind (misses, false alarms, gold), power and class: sums over items of their count."""
+
+    def __post_init__(self) -> None:
         """A class's design effect lies between the errors seen together and all of it in an item.
 
         The geometric mean hedges between them, and does not change with an image's resolution.
         """
+        sizes = np.nan_to_num(ratio(self.moments[:, 1], self.moments[:, 0]), nan=1.0)
+        effects = np.sqrt(sizes[:2].max(axis=0) * sizes.max(axis=0))
+        object.__setattr__(self, "design_effects", tuple(effects.tolist()))
+
+
+class TokenConfusion(ClusteredConfusion):
+    frame: Bunched
+
+    @classmethod
+    def frame_for(cls, rows: Tokens, focus: Callable[..., Any] | None) -> Bunched:
         cells, k = rows.cells.of(rows.items), len(rows.classes)
         wrong = cells.wrong()
         alarms = wrong.take(np.flatnonzero(wrong.predicted >= 0))
-        missed = _cluster_sizes(wrong, wrong.truth, k)
-        errors = np.maximum(missed, _cluster_sizes(alarms, alarms.predicted, k))
-        sizes = np.maximum(_cluster_sizes(cells, cells.truth, k), errors)
-        return Clustered(rows.classes, design_effects=tuple(np.sqrt(errors * sizes).tolist()))
+        kinds = ((wrong, wrong.truth), (alarms, alarms.predicted), (cells, cells.truth))
+        return Bunched(rows.classes, moments=np.stack([_moments(*kind, k) for kind in kinds]))
 
     @classmethod
-    def count(cls, rows: Tokens, buckets: Buckets, frame: Clustered) -> Floats:
+    def count(cls, rows: Tokens, buckets: Buckets, frame: Bunched) -> Floats:
         owner, cells = rows.classified()
         own = buckets if buckets.index is None else Buckets(buckets.index[owner], buckets.size)
         return LabelConfusion.count(cells, own, frame)
 
+    def reframed(self, frame: Classes) -> Self:
+        """The moments are those of its own items, whatever the new frame has."""
+        place = {label_key(name): code for code, name in enumerate(self.frame.names)}
+        codes = [place.get(label_key(name), -1) for name in frame.names]
+        moments = np.where(np.less(codes, 0), 0.0, self.frame.moments[..., codes])
+        return super().reframed(Bunched(frame.names, moments=moments))
 
-def _cluster_sizes(cells: Cells, label: Ints, classes: int) -> Floats:
-    """By class, how many of these tokens share an item with a random one of them."""
+    def __add__(self, other: Self) -> Self:
+        total = super().__add__(other)
+        # Chunks share one frame, which already has the moments of them all.
+        if self.frame is other.frame:
+            return total
+        moments = self.frame.moments + other.frame.moments
+        return type(self)(total.sums, replace(self.frame, moments=moments))
+
+
+def _moments(cells: Cells, label: Ints, classes: int) -> Floats:
+    """By class, the sum of each item's count of these tokens, and of its square."""
     keys, key = np.unique(cells.item.astype(np.int64) * classes + label, return_inverse=True)
     sizes = np.bincount(key, cells.count)
-    tokens, pairs = (np.bincount(keys % classes, sizes**power, classes) for power in (1, 2))
-    return np.nan_to_num(ratio(pairs, tokens), nan=1.0)
+    return np.stack([np.bincount(keys % classes, sizes**power, classes) for power in (1, 2)])
 
 
 def label_metrics(noun: str) -> Catalogue:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.errors import NoRowsError, counted, keyword, listed, quoted
 from goldbench.core.labels import MISSING, Labels, label_key, label_name, natural_order
 from goldbench.core.options import Option
 from goldbench.core.result import Finding
@@ -46,7 +46,7 @@ class Coding:
         sizes = _sizes(gold.truth, gold.count)
         self._gold = [name for name in sizes if label_key(name) not in self._ignored]
         if not self._gold:
-            raise InputError(
+            raise NoRowsError(
                 f"The gold has no {noun} left to score. Check it, and {keyword('ignore')}."
             )
         check_class_count(len(self._gold), "the gold")

@@ -1,6 +1,6 @@
 """Items whose tokens are labelled and checked, and what is shown beside their estimates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -75,6 +75,15 @@ class TokenProblem(Problem[Tokens]):
             positive=None if positive is None else classes[positive],
             findings=findings,
         )
+
+    def examples(self) -> Mapping[Hashable, int]:
+        found: dict[Hashable, int] = {}
+        for system, rows in self.systems.items():
+            cells = rows.cells.of(rows.items)
+            for side, labels in ((None, cells.truth), (system, cells.predicted)):
+                for code, at in zip(*np.unique(labels, return_index=True), strict=True):
+                    found[side, self.classes[code] if code >= 0 else None] = int(cells.item[at])
+        return found
 
     def fit(self, metric: Metric) -> Metric:
         if metric.per_class and self.positive is not None:
