@@ -1,6 +1,7 @@
 """Grows each dimension of each task tenfold: `python -m benchmarks.growth [PATTERN]`.
 
-Each size runs in a process of its own. Memory is the peak above that of the input alone.
+Each size runs in a process of its own. Memory is the peak above that of the input alone, and
+time is the best of three runs.
 """
 
 import re
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -169,7 +171,7 @@ CASES: dict[str, tuple[Callable[[int], Job], int]] = {
     "segmentation, pixels": (lambda n: tokens("segmentation", 100, n), 20_000),
     "survival, rows": (survival, 30_000),
     "forecast, series": (forecast, 1000),
-    "forecast, steps": (lambda n: forecast(100, n), 100),
+    "forecast, steps": (lambda n: forecast(100, n), 300),
     "raters, items": (lambda n: raters(items=n), 1000),
     "raters, raters": (raters, 10),
     "monitor, periods": (monitor, 50),
@@ -195,6 +197,8 @@ def _measure(name: str, size: int) -> None:
     finally:
         seconds, running = time.perf_counter() - start, False
         watcher.join()
+    # A first run also waits for the system to hand over fresh memory, which varies severalfold.
+    seconds = min(seconds, *timeit.repeat(job, number=1, repeat=2))
     print(seconds, max(peak - before, _LEAST_BYTES))
 
 

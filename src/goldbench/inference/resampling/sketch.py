@@ -44,7 +44,7 @@ def _sums(weights: Floats, bins: Ints, count: int) -> Floats:
         weights = np.add.reduceat(weights, starts, axis=-1)
     if len(starts) == count:
         return weights
-    sums = np.zeros((*weights.shape[:-1], count))
+    sums = np.zeros((*weights.shape[:-1], count), weights.dtype)
     sums[..., bins[starts]] = weights
     return sums
 
@@ -146,6 +146,9 @@ class Sketch:
         each = Histogram(0, values, values, _NO_WEIGHTS)
         fine = _weighed(*each.edges(most[0]), side, weights, Buckets())
         coarse = _weighed(*_coarse_bins(values, most[1]), side, weights, own)
+        if weights is None:
+            # Half the memory, and exact to 16 million rows in a cell. Weights might overflow it.
+            coarse = replace(coarse, weights=coarse.weights.astype(np.float32))
         squares = np.bincount(side, None if weights is None else np.square(weights), 2)
         return cls(replace(fine, weights=fine.weights[0]), coarse, squares.astype(np.float64), most)
 
@@ -168,7 +171,7 @@ class Sketch:
     @property
     def by_bucket(self) -> Floats:
         """(buckets, sides, coarse bins)."""
-        return self.coarse.weights
+        return self.coarse.weights.astype(np.float64, copy=False)
 
     @property
     def effective(self) -> Floats:

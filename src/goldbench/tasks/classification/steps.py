@@ -102,8 +102,10 @@ class Steps(Sketched):
                 (fine.lowest, fine.highest),
             )
         )
-        fp, tp = np.moveaxis(np.cumsum(sketch.by_bucket[..., ::-1], axis=-1), 1, 0)
-        sums = np.stack([tp, fp, fp - sketch.by_bucket[:, 0, ::-1]], axis=1)
+        from_top = sketch.by_bucket[..., ::-1]
+        fp, tp = np.moveaxis(np.cumsum(from_top, axis=-1), 1, 0)
+        kept = _at_quantiles(tp.sum(axis=0), fp.sum(axis=0))
+        sums = np.stack([tp[:, kept], fp[:, kept], fp[:, kept] - from_top[:, 0, kept]], axis=1)
         return Restored(
             _Binned(ranked=tied),
             cls(sums, frame),
@@ -183,6 +185,15 @@ def _spread_out(ranked: SortedScores) -> Floats:
     among_negatives = np.searchsorted(ranked.steps[1], shares * ranked.negatives.total)
     steps = [np.linspace(0, count - 1, 56), tail, count - tail, among_negatives]
     return np.asarray(np.concatenate(steps), dtype=np.float64)
+
+
+def _at_quantiles(tp: Floats, fp: Floats) -> Ints:
+    """The same among a sketch's bins, most of which hold few rows. The last is always kept."""
+    tail = np.geomspace(1e-6, 0.04, 24)
+    shares = np.concatenate([np.linspace(0, 1, 64), tail, 1 - tail])
+    reached = np.concatenate([np.searchsorted(side, shares * side[-1]) for side in (tp, fp)])
+    # With the bin before each, so that a large bin is a step of its own.
+    return np.unique(np.clip([*reached, *(reached - 1), len(tp)], 0, len(tp) - 1))
 
 
 def _grid_place(scores: Floats, edges: Floats) -> Ints:
