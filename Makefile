@@ -28,7 +28,7 @@ bench: .venv/.test
 
 validity: .venv/.base
 	$(BIN)/python -m pip install --quiet --group validity
-	$(BIN)/python -m benchmarks.validity
+	$(BIN)/python -m benchmarks.validity $(FLAGS)
 
 # The server has an environment of its own, since torch is large.
 chat: .venv/.base

@@ -42,6 +42,22 @@ def test_an_estimate_says_why(truth, answers, metric, reasons):
     assert bool(one["note"]) == bool(reasons)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "rough"),
+    [
+        ([8] * 40, False),
+        ([4, 12] * 20, False),
+        ([2, 2, 2, 14] * 12, True),
+        ([2, 2, 2, 14] * 40, False),
+    ],
+)
+def test_a_few_dozen_groups_are_too_few_only_if_their_sizes_differ(sizes, rough):
+    group = np.arange(len(sizes)).repeat(sizes)
+    truth, wrong = np.random.default_rng(0).random((2, len(group))) < [[0.5], [0.2]]
+    found = gb.score(truth, truth ^ wrong, group=group, metrics="accuracy")["accuracy"]
+    assert ("rough-interval" in found.reasons) == rough
+
+
 def test_the_name_of_a_system_is_not_read_as_a_reason():
     systems = {"adjusted": [0] * 40, "plain": [0, 1] * 20}
     report = gb.compare([0, 1] * 20, systems, metrics=["accuracy", "precision"])

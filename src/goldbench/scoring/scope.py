@@ -20,6 +20,8 @@ from goldbench.tasks.base import Details
 _FEWEST_ROWS = 4
 _FEWEST_GROUPS = 5
 _ROUGH_BELOW = 20
+_ROUGH_IF_UNBALANCED, _BALANCED = 50, 2 / 3
+"""A few dozen groups of unequal size may well lack a far larger one, which would sway the rest."""
 BUCKETS_FOR_SLICES = 256
 
 
@@ -135,9 +137,9 @@ class Scope(ABC):
         units = self.units
         if units.caveat:
             return Note("rough-interval", units.caveat)
-        if units.effective >= _ROUGH_BELOW or (
-            units.plain and not units.compound and exact_on_counts
-        ):
+        unbalanced = units.count < units.rows and units.effective < _BALANCED * units.count
+        enough = units.effective >= (_ROUGH_IF_UNBALANCED if unbalanced else _ROUGH_BELOW)
+        if enough or (units.plain and not units.compound and exact_on_counts):
             return None
         worth = "" if units.effective > units.count - 0.5 else f" worth {units.effective:.0f} equal"
         text = f"only {counted(units.count, self.unit)}{worth}: the interval is rough"

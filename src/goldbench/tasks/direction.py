@@ -20,3 +20,14 @@ def share_above(first: Floats, second: Floats) -> tuple[float, float]:
     below = np.searchsorted(others, first, "left") + np.searchsorted(others, first, "right")
     share = float(below.sum()) / (2 * m * n)
     return share, (share - 0.5) / math.sqrt((m + n + 1) / (12 * m * n))
+
+
+def share_if_reversed(first: Floats, second: Floats, below: float) -> float | None:
+    """That share, where it is under `below` and surely under a half."""
+    # Pairs on either side of one cut are in order, and mostly there are enough to spare the sorts.
+    cut = float(np.partition(first, len(first) // 4)[len(first) // 4]) if len(first) else 0.0
+    in_order = np.count_nonzero(first >= cut) * np.count_nonzero(second < cut)
+    if in_order >= below * len(first) * len(second):
+        return None
+    share, z = share_above(first, second)
+    return share if z < -SURE and share < below else None

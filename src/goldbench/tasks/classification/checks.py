@@ -17,7 +17,7 @@ from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import PROBABILITIES, RISKS, SCORES, Classified
-from goldbench.tasks.direction import SURE, share_above
+from goldbench.tasks.direction import SURE, share_above, share_if_reversed
 from goldbench.tasks.placeholders import placeholder_classes
 
 _MOST_CLASSES = 100
@@ -147,8 +147,8 @@ def doubts(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
 def _reversed(system: str, rows: Classified) -> list[Finding]:
     if rows.score is None:
         return []
-    share, z = share_above(rows.score[rows.is_positive], rows.score[~rows.is_positive])
-    if z > -SURE or share > 0.45:
+    share = share_if_reversed(rows.score[rows.is_positive], rows.score[~rows.is_positive], 0.45)
+    if share is None:
         return []
     assert rows.positive is not None
     return [
@@ -213,6 +213,8 @@ def _permuted(system: str, rows: Classified) -> list[Finding]:
         return []
     cells = rows.truth.astype(np.intp) * (k + 1) + rows.predicted + 1
     matrix = np.bincount(cells, minlength=k * (k + 1)).reshape(k, k + 1)[:, 1:]
+    if (matrix.diagonal() > matrix.sum(axis=1) / 2).all():
+        return []
     seen = np.flatnonzero(matrix.any(axis=1))
     usual = matrix[seen].argmax(axis=1)
     if not (moved := usual != seen).any():

@@ -10,12 +10,11 @@ from goldbench.core.errors import counted, listed
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import BASELINE, Finding
 from goldbench.tasks.base import Problem
-from goldbench.tasks.direction import SURE, share_above
+from goldbench.tasks.direction import share_if_reversed
 from goldbench.tasks.placeholders import placeholder_number
 from goldbench.tasks.regression.metrics import Predicted
 
 _ENOUGH_ROWS = 10
-_SELDOM = 0.25
 
 
 def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
@@ -39,9 +38,8 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
         if "task" in inputs.guessed:
             yield from _classes(rows.truth, sample)
         high = sample.truth > sample.truth.mean()
-        if (
-            share := _share_if_reversed(sample.predicted[high], sample.predicted[~high])
-        ) is not None:
+        share = share_if_reversed(sample.predicted[high], sample.predicted[~high], 0.25)
+        if share is not None:
             yield Doubt(
                 "scores-reversed",
                 "warning",
@@ -52,17 +50,6 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
                 note=f"the predictions of {system} seem to run the wrong way",
                 system=system,
             )
-
-
-def _share_if_reversed(high: Floats, low: Floats) -> float | None:
-    """How often a row of the higher truth has the higher prediction, if that is surely seldom."""
-    # The pairs on either side of one cut are in order. There are mostly enough to spare a sort.
-    cut = (high.sum() + low.sum()) / (len(high) + len(low))
-    in_order = np.count_nonzero(high > cut) * np.count_nonzero(low <= cut)
-    if in_order >= _SELDOM * len(high) * len(low):
-        return None
-    share, z = share_above(high, low)
-    return share if z < -SURE and share < _SELDOM else None
 
 
 def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:
