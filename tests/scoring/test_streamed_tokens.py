@@ -142,12 +142,14 @@ def test_folders_of_masks_in_parts(masks, folders):
 
 @pytest.mark.parametrize("missing", ["drop", "wrong"])
 def test_a_part_without_any_of_a_systems_masks(folders, tmp_path, missing):
-    for at in range(55, 95):
+    for at in range(60, 95):
         (tmp_path / "mine" / f"{at:03}.png").unlink()
     given = {**folders, "missing": missing}
     streamed = gb.score(**given, stream=True)
     assert_alike(streamed, gb.score(**given))
-    assert any(code.startswith("missing-") for code in codes(streamed))
+    said = " ".join(one.message for one in streamed.findings if one.code.startswith("missing-"))
+    wanted = {"drop": ["for 5 images", "30 rows"], "wrong": ["for 30 images", "is in 1 more"]}
+    assert all(words in said for words in wanted[missing])
 
 
 def test_a_stream_of_masks_is_gated(folders, tmp_path):

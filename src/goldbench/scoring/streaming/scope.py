@@ -114,7 +114,11 @@ def scope_of(summary: Summary, options: Options) -> TallyScope:
     message = "The rows were tallied in parts, so there are no curves and no tables of rows."
     if left_out := [metric.name for metric in sampled.metrics if not streams(metric)]:
         message += f" {listed(left_out)} needs all the rows at once, and was left out."
-    noticed = [one for alike in summary.findings.values() for one in alike]
+    noticed = [
+        _of_one_part(one, summary.parts_with[code] - 1)
+        for code, alike in summary.findings.items()
+        for one in alike
+    ]
     if noticed:
         message += " Other findings on the input speak of the first part that showed them."
     findings = [
@@ -125,6 +129,14 @@ def scope_of(summary: Summary, options: Options) -> TallyScope:
     ]
     setup = replace(sampled, metrics=metrics, options=options, cleaned=cleaned, findings=findings)
     return TallyScope(setup, summary, summary.whole)
+
+
+def _of_one_part(finding: Finding, others: int) -> Finding:
+    """So that a count in a warning is not taken for the total."""
+    if not others or finding.severity == "info":
+        return finding
+    more = f"That is in one part, and the same kind of thing is in {others:,} more."
+    return replace(finding, message=f"{finding.message} {more}")
 
 
 def _check_task(summary: Summary, options: Options) -> None:

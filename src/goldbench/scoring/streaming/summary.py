@@ -1,6 +1,7 @@
 """All that is kept of a part of the rows. Summaries merge, and travel between machines."""
 
 import zlib
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -77,7 +78,9 @@ class Summary:
     dropped: int
     counted_wrong: int
     findings: Mapping[str, Sequence[Finding]]
-    """By code."""
+    """By code, as the first part that had any had them."""
+    parts_with: Counter[str]
+    """How many parts had each code."""
 
     @classmethod
     def of(cls, setup: Setup, first_row: int, cuts: Cuts | None) -> "Summary":
@@ -87,7 +90,7 @@ class Summary:
         systems, cleaned = setup.problem.systems, setup.cleaned
         buckets = _buckets(setup, first_row)
         whole = Tallies.of(systems, setup.metrics, buckets)
-        examples = setup.problem.examples()
+        examples, findings = setup.problem.examples(), _findings(setup, is_first=first_row == 0)
         return cls(
             task=setup.task.name,
             positive=setup.problem.positive,
@@ -104,7 +107,8 @@ class Summary:
             },
             dropped=cleaned.dropped,
             counted_wrong=cleaned.counted_wrong,
-            findings=_findings(setup, is_first=first_row == 0),
+            findings=findings,
+            parts_with=Counter(findings.keys()),
         )
 
     def __add__(self, other: "Summary") -> "Summary":
@@ -127,6 +131,7 @@ class Summary:
             unmet={**other.unmet, **self.unmet},
             dropped=self.dropped + other.dropped,
             counted_wrong=self.counted_wrong + other.counted_wrong,
+            parts_with=self.parts_with + other.parts_with,
             # What only some parts show, such as a lone class, says nothing about the whole.
             findings={
                 code: one

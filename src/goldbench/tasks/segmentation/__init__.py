@@ -41,11 +41,13 @@ def prepare(inputs: Inputs, options: Options) -> Segmentation:
         for one in inputs.systems
     }
     findings = [_on_absent(inputs, s, own, options) for s, own in absent.items() if own.any()]
+    given = len(inputs.gold)
     if findings and options.missing == "drop":
         inputs = inputs.take(np.flatnonzero(~np.any(list(absent.values()), axis=0)))
     truth = children_of(inputs.gold)
     systems = {one.system: _labelled(children_of(one), truth) for one in inputs.systems}
-    problem = Segmentation.of(inputs.gold, _labelled(truth, truth), systems, options)
+    gaps = given - len(inputs.gold)
+    problem = Segmentation.of(inputs.gold, _labelled(truth, truth), systems, options, gaps)
     return replace(problem, findings=[*findings, *problem.findings])
 
 

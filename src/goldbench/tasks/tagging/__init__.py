@@ -48,7 +48,7 @@ def prepare(inputs: Inputs, options: Options) -> Tagging:
     truth = Labels(np.where(dropped, MISSING, truth.codes), truth.names)
     gold = Labelled(tokens.item, np.ones(len(truth), dtype=np.int8), truth)
     systems = {system: replace(gold, prediction=labels) for system, labels in answers.items()}
-    problem = Tagging.of(inputs.gold, gold, systems, options)
+    problem = Tagging.of(inputs.gold, gold, systems, options, len(np.unique(tokens.item[dropped])))
     findings = [
         *_gaps("missing-dropped", dropped, "Left out, for every system"),
         *_gaps("missing-counted-wrong", unanswered & ~dropped, "Counted as wrong"),

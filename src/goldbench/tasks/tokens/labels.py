@@ -41,13 +41,14 @@ class Labelled:
 class Coding:
     """Gives the classes their codes. Only a token that counts can make a class."""
 
-    def __init__(self, gold: Labelled, ignore: Sequence[str], noun: str) -> None:
+    def __init__(self, gold: Labelled, ignore: Sequence[str], noun: str, gaps: int) -> None:
+        """`gaps` counts the items that lost tokens to a missing cell."""
         self._ignored, self._noun = set(map(label_key, ignore)), noun
         sizes = _sizes(gold.truth, gold.count)
         self._gold = [name for name in sizes if label_key(name) not in self._ignored]
         if not self._gold:
             raise NoRowsError(
-                f"The gold has no {noun} left to score. Check it, and {keyword('ignore')}."
+                f"The gold has no {noun} left to score. Check it, and {keyword('ignore')}.", gaps
             )
         check_class_count(len(self._gold), "the gold")
         self.book = ClassBook(list(self._gold))

@@ -38,10 +38,15 @@ class TokenProblem(Problem[Tokens]):
 
     @classmethod
     def of(
-        cls, items: Gold, gold: Labelled, systems: Mapping[str, Labelled], options: Options
+        cls,
+        items: Gold,
+        gold: Labelled,
+        systems: Mapping[str, Labelled],
+        options: Options,
+        gaps: int,
     ) -> Self:
         """An item with no token that counts is left out, so that it is no unit."""
-        coding, unit = Coding(gold, options[IGNORE] or (), cls.NOUN), children_of(items).key
+        coding, unit = Coding(gold, options[IGNORE] or (), cls.NOUN, gaps), children_of(items).key
         book, in_gold = coding.book, list(coding.book.names)
         cells = {name: coding.cells(name, side) for name, side in systems.items()}
         if options[POSITIVE] is not None:

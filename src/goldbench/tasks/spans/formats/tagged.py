@@ -107,10 +107,13 @@ def _order(gold: Tagged, other: Tagged) -> Ints:
         at = int(uneven[0])
         side, sentences = (other, theirs) if found[at] else (gold, ours)
         name = at + 1 if gold.ids is None or at >= len(gold.ids) else cell(gold.ids, at)
+        # The row tells it already, and a part of a stream counts its sentences afresh.
+        is_row = gold.ids is None and gold.rows is gold.sentence and gold.table.names
+        which = "" if is_row else f" (sentence {name})"
         raise InputError(
             f"starts a sentence that has {counted(int(wanted[at]), 'token')} in the gold and "
-            f"{found[at]:,} in {other.table.label} (sentence {name}). Give one tag for each of the "
-            "gold's tokens.",
+            f"{found[at]:,} in {other.table.label}{which}. Give one tag for each of the gold's "
+            "tokens.",
             at=side.tags.place(int((sentences == at).argmax())),
         )
     order = np.empty(len(ours), dtype=np.intp)
