@@ -88,6 +88,19 @@ def many_classes() -> None:
     print(f"| 1,000 classes, 50,000 rows | {seconds:.1f} s | {peak / 1e9:.2f} GB |")
 
 
+def sentences(folder: Path) -> None:
+    rng, path = np.random.default_rng(0), folder / "tags.parquet"
+    sentence = np.arange(1_000_000).repeat(rng.integers(5, 40, 1_000_000))
+    truth, other = rng.integers(17, size=(2, len(sentence)))
+    sides = {"truth": truth, "prediction": np.where(rng.random(len(truth)) < 0.05, other, truth)}
+    names = pl.Series([f"TAG{code}" for code in range(17)])
+    tokens = pl.DataFrame({"id": sentence} | {k: names.gather(own) for k, own in sides.items()})
+    tokens.group_by("id", maintain_order=True).all().write_parquet(path)
+    for flag in ("--stream", "--no-stream"):
+        _, seconds, peak = measured("-m", "goldbench", "score", path, "--task=tagging", flag)
+        print(f"| Tagging, 1,000,000 sentences, {flag} | {seconds:.0f} s | {peak / 1e9:.2f} GB |")
+
+
 def billion(folder: Path) -> None:
     """The shards are linked ten times over, since a billion rows would fill the disk."""
     (folder / "billion").mkdir()
@@ -102,5 +115,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         beside_pandas(Path(scratch))
         many_classes()
+        sentences(Path(scratch))
         large(int(float(sys.argv[1])) if sys.argv[1:] else 100_000_000, Path(scratch))
         billion(Path(scratch))
