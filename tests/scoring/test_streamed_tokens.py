@@ -90,6 +90,16 @@ def test_a_stream_of_tags_is_gated(sentences, tmp_path, monkeypatch, more, strea
         gb.gate(**given, prediction="new", against="main", stream=True)
 
 
+def test_a_folder_of_shards_with_a_metric_of_ones_own(sentences, tmp_path):
+    for at, shard in enumerate(sentences.iter_slices(1000)):
+        shard.write_parquet(tmp_path / f"{at}.parquet")
+    own = gb.metric(lambda c: c.tp / (c.tp + c.fn + c.fp), form="tally", best="high", name="iou")
+    given = {"data": tmp_path, "prediction": "old", "metrics": ["accuracy", own], **TAGGING}
+    streamed, whole = gb.score(**given, stream=True), gb.score(**given)
+    wanted = [one.value for one in whole.estimates]
+    assert [one.value for one in streamed.estimates] == pytest.approx(wanted, nan_ok=True)
+
+
 def test_the_fingerprint_follows_the_tags_alone(sentences, tmp_path):
     def fingerprint(frame, file):
         file = saved(frame, tmp_path / file)

@@ -60,7 +60,7 @@ def _is_conll(path: Any) -> bool:
     if str(path).endswith(CONLL_ENDINGS) or is_conll(text):
         return True
     is_table = text.startswith(("{", "[")) or str(path).endswith((".csv", ".parquet", ".xlsx"))
-    parted = "" in map(str.strip, text.split("\n"))
+    parted = "" in map(str.strip, text.splitlines())
     return parted and not is_table and header(text).isdisjoint(SENTENCE)
 
 
