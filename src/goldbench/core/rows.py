@@ -23,7 +23,8 @@ class Rows:
 
     def sampled(self, most: int = 20_000) -> Self:
         """Enough of them to check a guess on."""
-        return self if (count := len(self)) < 2 * most else self.take(sample_rows(count, most))
+        rows = sample_rows(count := len(self), most)
+        return self if len(rows) == count else self.take(rows)
 
     def lacks(self, need: str) -> str | None:
         """Why a metric with this need has no value here, or None if it has."""

@@ -117,14 +117,14 @@ class Summary:
                 f"Some parts look like {self.task} and others like {other.task}, so they cannot be "
                 f"merged. Say which it is with {keyword('task')}."
             )
-        samples = [self.schema_sample, other.schema_sample]
+        sample = self.schema_sample
+        if not (other.shown and other.shown <= self.shown):
+            sample = concat([sample, other.schema_sample])
         return replace(
             self,
             shown=self.shown | other.shown,
             positive=self.positive if self.positive == other.positive else None,
-            schema_sample=samples[0]
-            if other.shown and other.shown <= self.shown
-            else concat(samples),
+            schema_sample=sample,
             whole=self.whole + other.whole,
             slices=self.slices + other.slices,
             digest=self.digest + other.digest,

@@ -213,8 +213,6 @@ def _permuted(system: str, rows: Classified) -> list[Finding]:
         return []
     cells = rows.truth.astype(np.intp) * (k + 1) + rows.predicted + 1
     matrix = np.bincount(cells, minlength=k * (k + 1)).reshape(k, k + 1)[:, 1:]
-    if (matrix.diagonal() > matrix.sum(axis=1) / 2).all():
-        return []
     seen = np.flatnonzero(matrix.any(axis=1))
     usual = matrix[seen].argmax(axis=1)
     if not (moved := usual != seen).any():

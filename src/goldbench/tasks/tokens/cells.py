@@ -74,18 +74,19 @@ class Tokens(Rows):
 
 @dataclass(frozen=True, kw_only=True)
 class Bunched(Clustered):
-    design_effects: tuple[float, ...] = field(init=False, compare=False)
+    design_effects: tuple[float, ...] = field(compare=False)
     moments: Floats = field(compare=False)
     """By kind (misses, false alarms, gold), power and class: sums over items of their count."""
 
-    def __post_init__(self) -> None:
+    @classmethod
+    def of(cls, names: tuple[str, ...], moments: Floats) -> Self:
         """A class's design effect lies between the errors seen together and all of it in an item.
 
         The geometric mean hedges between them, and does not change with an image's resolution.
         """
-        sizes = np.nan_to_num(ratio(self.moments[:, 1], self.moments[:, 0]), nan=1.0)
+        sizes = np.nan_to_num(ratio(moments[:, 1], moments[:, 0]), nan=1.0)
         effects = np.sqrt(sizes[:2].max(axis=0) * sizes.max(axis=0))
-        object.__setattr__(self, "design_effects", tuple(effects.tolist()))
+        return cls(names, design_effects=tuple(effects.tolist()), moments=moments)
 
 
 class TokenConfusion(ClusteredConfusion):
@@ -97,7 +98,7 @@ class TokenConfusion(ClusteredConfusion):
         wrong = cells.wrong()
         alarms = wrong.take(np.flatnonzero(wrong.predicted >= 0))
         kinds = ((wrong, wrong.truth), (alarms, alarms.predicted), (cells, cells.truth))
-        return Bunched(rows.classes, moments=np.stack([_moments(*kind, k) for kind in kinds]))
+        return Bunched.of(rows.classes, np.stack([_moments(*kind, k) for kind in kinds]))
 
     @classmethod
     def count(cls, rows: Tokens, buckets: Buckets, frame: Bunched) -> Floats:
@@ -110,7 +111,7 @@ class TokenConfusion(ClusteredConfusion):
         place = {label_key(name): code for code, name in enumerate(self.frame.names)}
         codes = [place.get(label_key(name), -1) for name in frame.names]
         moments = np.where(np.less(codes, 0), 0.0, self.frame.moments[..., codes])
-        return super().reframed(Bunched(frame.names, moments=moments))
+        return super().reframed(Bunched.of(frame.names, moments))
 
     def __add__(self, other: Self) -> Self:
         total = super().__add__(other)
@@ -118,7 +119,7 @@ class TokenConfusion(ClusteredConfusion):
         if self.frame is other.frame:
             return total
         moments = self.frame.moments + other.frame.moments
-        return type(self)(total.sums, replace(self.frame, moments=moments))
+        return type(self)(total.sums, Bunched.of(self.frame.names, moments))
 
 
 def _moments(cells: Cells, label: Ints, classes: int) -> Floats:
