@@ -16,6 +16,7 @@ from goldbench.inference.intervals.percentile import Bootstrap
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.inference.resampling import jackknife
+from goldbench.inference.resampling.few_units import student_at
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.means import Values
 from goldbench.inference.resampling.samples import Sampler
@@ -136,3 +137,14 @@ def test_bootstrap_t_covers_the_mean_of_a_lognormal_loss():
     draws = np.random.default_rng(0).lognormal(0, 1.5, (300, 50))
     highs = [bounds(x, interval=BootstrapT(), range=(0, np.inf))[1] for x in draws]
     assert np.mean(np.greater(highs, np.exp(1.5**2 / 2))) > 0.92
+
+
+@pytest.mark.parametrize("freedom", [1, 7.5, 99.9, 100, 250, 1e4, 1e9])
+def test_students_quantiles_are_scipys(freedom):
+    z = np.linspace(-3.7, 3.7, 75)
+    expected = stats.t.ppf(stats.norm.cdf(z), freedom)
+    assert student_at(z, freedom) == pytest.approx(expected, rel=1e-7, abs=1e-7)
+
+
+def test_normal_scores_are_scipys():
+    assert normal_scores(2000) == pytest.approx(stats.norm.ppf(np.arange(0.5, 2000) / 2000), 1e-14)

@@ -150,7 +150,7 @@ def test_a_closed_pipe_ends_quietly(predictions):
 def test_score_imports_nothing_slow(predictions):
     probe = (
         f"import sys; from goldbench.cli import main; main(['score', {str(predictions)!r}]); "
-        "print({'sklearn', 'scipy.stats', 'altair', 'pandas', 'pydantic'} & set(sys.modules))"
+        "print({'sklearn', 'scipy.special', 'altair', 'pandas', 'pydantic'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")

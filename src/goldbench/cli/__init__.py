@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -58,12 +59,13 @@ def build_app(chosen: Sequence[str] = ()) -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    whole_process = arguments is None
     if arguments is None:
         arguments = sys.argv[1:]
-        # Collecting garbage among the imported modules takes a sixth of a small job's time.
-        gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     try:
+        if whole_process:
+            _import_uncollected(arguments[:1])
         return _run(arguments)
     except InputError as error:
         return _stop(BAD_INPUT, error.with_flags())
@@ -77,6 +79,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         cause = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())[:300]
         return _stop(CRASHED, f"goldbench could not finish: {cause}. {_TRACEBACK}=1 shows where.")
+
+
+def _import_uncollected(chosen: Sequence[str]) -> None:
+    """Looking for garbage among the imported modules would take a sixth of a small job's time."""
+    gc.disable()
+    for name in _COMMANDS.keys() & chosen:
+        import_module(f"goldbench.cli.{_COMMANDS[name][0]}")
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 def _run(arguments: Sequence[str]) -> int:

@@ -6,27 +6,29 @@ Reading both from one distribution is what keeps them from contradicting each ot
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from goldbench.core.arrays import Floats
 
 _TRUSTED_TAIL = 20
 """Draws beyond this many from either end are too few to trust, and the tail is extrapolated."""
 _MOST_UNDEFINED = 0.2
+normal_quantile = NormalDist().inv_cdf
+"""Not SciPy's, whose import would be a quarter of a small job's time."""
 
 
 @lru_cache(maxsize=64)
 def critical_value(level: float) -> float:
     """The normal score at the upper end of a central interval: 1.96 at 0.95."""
-    return float(ndtri(0.5 + level / 2))
+    return normal_quantile(0.5 + level / 2)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def normal_scores(count: int) -> Floats:
     """Evenly spaced quantiles of the standard normal, in ascending order."""
-    return np.asarray(ndtri((np.arange(count) + 0.5) / count))
+    return np.fromiter(map(normal_quantile, ((np.arange(count) + 0.5) / count).tolist()), float)
 
 
 @lru_cache(maxsize=32)
@@ -97,7 +99,7 @@ class ConfidenceDistribution:
             return 1.0
         if self.value < 0:
             z, ordered = -z[::-1], -ordered[::-1]
-        return min(1.0, 2 * float(ndtr(np.interp(0.0, ordered, z))))
+        return min(1.0, math.erfc(-np.interp(0.0, ordered, z) / math.sqrt(2)))
 
     def widened(self, factor: float) -> "ConfidenceDistribution":
         if factor == 1:

@@ -1,7 +1,7 @@
 """Logistic regression on a few columns, by Newton's method."""
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from goldbench.core.arrays import Bools, Floats
 
@@ -31,7 +31,7 @@ def fit(
 
     for _ in range(_MOST_STEPS):
         linear = coefficients @ design + offset
-        chance = expit(linear)
+        chance = scipy.special.expit(linear)
         information = (design * (weights * chance * (1 - chance))) @ design.T
         if not np.linalg.eigvalsh(information)[0] > 1e-13:
             return None

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+import scipy
 
-from goldbench.inference.distribution import critical_value
+from goldbench.inference.distribution import critical_value, normal_quantile
 from goldbench.inference.intervals import wilson
 
 _MOST_TERMS = 2000
@@ -27,7 +27,11 @@ def rows_for_share(share: float, width: float, level: float) -> int:
 
 def mean_half_width(deviation: float, rows: float, level: float) -> float:
     """Half the width of Student's interval."""
-    return float(special.stdtrit(max(rows - 1, 1), 0.5 + level / 2)) * deviation / math.sqrt(rows)
+    return (
+        float(scipy.special.stdtrit(max(rows - 1, 1), 0.5 + level / 2))
+        * deviation
+        / math.sqrt(rows)
+    )
 
 
 def rows_for_mean(deviation: float, width: float, level: float) -> int:
@@ -64,7 +68,7 @@ def more_units(difference: float, width: float, units: int, level: float, tests:
 
 def _errors_apart(level: float, power: float) -> float:
     """The standard errors from zero at which a z-test has this power."""
-    return critical_value(level) + float(special.ndtri(power))
+    return critical_value(level) + normal_quantile(power)
 
 
 def _mcnemar_power(rows: int, difference: float, disagreement: float, level: float) -> float:

@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.core.best import improving, merit
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Best, Comparison, Estimate, Note, noted
-from goldbench.inference.distribution import ConfidenceDistribution, critical_value
+from goldbench.inference.distribution import ConfidenceDistribution, critical_value, normal_quantile
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import Units
@@ -65,7 +65,9 @@ def with_mean_picked(
     units = Independent(centred.shape[1], options.seed)
     influence = np.array([units.buckets(slice(0, units.rows)).sums(own) for own in centred])
     z = _max_t(influence, units, options.level)
-    usual, wider = stdtrit(units.freedom, [0.5 + options.level / 2, ndtr(z)])
+    usual, wider = scipy.special.stdtrit(
+        units.freedom, [0.5 + options.level / 2, scipy.special.ndtr(z)]
+    )
     step = -improving(leader.value, best) * (leader.high - leader.low) / 2 * (wider / usual - 1)
     picked = replace(leader, low=leader.low + min(step, 0), high=leader.high + max(step, 0))
     picked = noted(picked, _note(f"the best of {len(rivals)} close systems"))
@@ -132,7 +134,7 @@ def _note(what: str) -> Note:
 
 
 def _bonferroni(count: int, level: float) -> float:
-    return -float(ndtri((1 - level) / 2 / count))
+    return -normal_quantile((1 - level) / 2 / count)
 
 
 def _max_t(influence: Floats, units: Units, level: float) -> float:

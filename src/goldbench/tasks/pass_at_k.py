@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, counted, keyword, quoted
@@ -38,7 +38,7 @@ def pass_all_at(rows: Attempts, k: int) -> Floats:
 
 def _all_among(some: Floats, samples: Floats, k: int) -> Floats:
     def log_orders(count: Floats) -> Floats:
-        return np.asarray(gammaln(count + 1) - gammaln(count - k + 1))
+        return np.asarray(scipy.special.gammaln(count + 1) - scipy.special.gammaln(count - k + 1))
 
     return np.exp(log_orders(np.maximum(some, k)) - log_orders(samples)) * (some >= k)
 

@@ -1,7 +1,7 @@
 """The check behind averages that weigh every class the same."""
 
 import numpy as np
-from scipy.special import pdtr
+import scipy
 
 from goldbench.core.arrays import Ints
 from goldbench.inference.assumptions import Violation
@@ -19,7 +19,7 @@ def rare_classes(units_with_class: Ints) -> Violation | None:
     rare = int(np.count_nonzero(counts <= _RARE))
     if len(counts) <= 2 or not rare:
         return None
-    by_chance = len(counts) * pdtr(_RARE, counts.mean())
+    by_chance = len(counts) * scipy.special.pdtr(_RARE, counts.mean())
     if rare <= 2 * by_chance and np.exp(-counts.mean()) <= _MOST_UNSEEN:
         return None
     return Violation(

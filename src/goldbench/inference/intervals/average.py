@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.metric import HIGH, Form, Metric
@@ -84,7 +84,7 @@ class Average:
         if self._clustered is not None:
             limit = self._clustered.at(z) if self.units > 1 else math.nan
         elif math.isinf(high - low):
-            t = float(stdtrit(max(self.units - 1, 1), ndtr(z)))
+            t = float(scipy.special.stdtrit(max(self.units - 1, 1), scipy.special.ndtr(z)))
             limit = self.value + t * math.sqrt(self.variance)
         else:
             share = min(max((self.value - low) / (high - low), 0.0), 1.0)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, ndtr
+import scipy
 
 from goldbench.core.arrays import Floats, Ints, ratio
 from goldbench.inference.distribution import normal_scores
@@ -60,7 +60,11 @@ class LargestGap:
         centre, outer, inner = (
             np.log(limit) if self.relative else limit
             for side in (0, 1, -1)
-            for limit in [betaincinv(hits, misses, ndtr(side * z[:, None]).clip(1e-15, 1 - 1e-15))]
+            for limit in [
+                scipy.special.betaincinv(
+                    hits, misses, scipy.special.ndtr(side * z[:, None]).clip(1e-15, 1 - 1e-15)
+                )
+            ]
         )
         reach = np.hypot((outer - centre)[:, :, None], (inner - centre)[:, None])
         limits = centre[:, :, None] - centre[:, None] + np.sign(z)[:, None, None] * reach
@@ -150,7 +154,11 @@ def _as_draws(low: Floats, high: Floats) -> Floats:
 def _tukey_scores(groups: int, kinds: int) -> Floats:
     """For each of `_SCORES`, the score that the widest pair passes as seldom as one pair does."""
     lowest, scores = np.linspace(-8, 8, 321)[:, None], np.linspace(0, 6.5, 261)
-    inside = (ndtr(lowest + np.sqrt(2) * scores) - ndtr(lowest)) ** (groups - 1)
+    inside = (scipy.special.ndtr(lowest + np.sqrt(2) * scores) - scipy.special.ndtr(lowest)) ** (
+        groups - 1
+    )
     density = groups * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
     within = np.trapezoid(density * inside, lowest, axis=0) ** kinds
-    return np.maximum(np.interp(1 - _SPENT * 2 * ndtr(-_SCORES), within, scores), _SCORES)
+    return np.maximum(
+        np.interp(1 - _SPENT * 2 * scipy.special.ndtr(-_SCORES), within, scores), _SCORES
+    )

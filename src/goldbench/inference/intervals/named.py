@@ -7,7 +7,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.inference.distribution import ConfidenceDistribution
@@ -61,13 +61,13 @@ def _delong(sample: Sample, level: float) -> Ends:
 
 
 def _wilson(hits: Floats, trials: Floats, tail: float) -> Ends:
-    z = float(ndtri(tail))
+    z = float(scipy.special.ndtri(tail))
     return wilson.bound(hits / trials, trials, z), wilson.bound(hits / trials, trials, -z)
 
 
 def _clopper_pearson(hits: Floats, trials: Floats, tail: float) -> Ends:
-    low = betaincinv(hits, trials - hits + 1, tail)
-    high = betaincinv(hits + 1, trials - hits, 1 - tail)
+    low = scipy.special.betaincinv(hits, trials - hits + 1, tail)
+    high = scipy.special.betaincinv(hits + 1, trials - hits, 1 - tail)
     return np.asarray(low), np.asarray(high)
 
 

@@ -3,14 +3,29 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling.units import Units
 
-_ANCHOR = 0.975
 _NORMAL_AT_ANCHOR = 1.959963984540054
+_NEARLY_NORMAL = 100
+
+
+def student_at(z: Floats | float, freedom: float) -> Floats:
+    """The quantile of Student's t at a normal score of at most about 4."""
+    if freedom < _NEARLY_NORMAL:
+        return np.asarray(scipy.special.stdtrit(freedom, scipy.special.ndtr(np.asarray(z))))
+    # Fisher's expansion (Abramowitz and Stegun 26.7.5), good to 1e-7, spares a slow import.
+    s = z * z
+    terms = (
+        (s + 1) / 4,
+        ((5 * s + 16) * s + 3) / 96,
+        (((3 * s + 19) * s + 17) * s - 15) / 384,
+        ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160,
+    )
+    return np.asarray(z * (1 + sum(term / freedom**power for power, term in enumerate(terms, 1))))
 
 
 def student_scores(count: int, freedom: float) -> Floats:
@@ -24,12 +39,12 @@ def _student_scores(count: int, step: int) -> Floats:
     if step > 20 * np.log(2000):
         return normal_scores(count)
     knots = np.linspace(-3.7, 3.7, 149)
-    return np.interp(normal_scores(count), knots, stdtrit(np.exp(step / 20), ndtr(knots)))
+    return np.interp(normal_scores(count), knots, student_at(knots, np.exp(step / 20)))
 
 
 def student_factor(freedom: float) -> float:
     """How much wider Student's 95% interval is than the normal one."""
-    return float(stdtrit(max(freedom, 1.0), _ANCHOR)) / _NORMAL_AT_ANCHOR
+    return float(student_at(_NORMAL_AT_ANCHOR, max(freedom, 1.0))) / _NORMAL_AT_ANCHOR
 
 
 def widening(units: Units) -> float:

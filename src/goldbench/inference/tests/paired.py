@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, chdtri, ndtr, stdtr, stdtrit
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.core.result import Note
@@ -52,8 +52,10 @@ def standard_error(d: Floats, factor: float) -> float:
 def student(mean: float, error: float, freedom: float, level: float) -> Outcome:
     if error == 0:
         return Outcome(math.nan, bounds=(math.nan, math.nan), note=NO_VARIANCE)
-    t, half_width = mean / error, float(stdtrit(freedom, 0.5 + level / 2)) * error
-    return Outcome(2 * float(stdtr(freedom, -abs(t))), t, (mean - half_width, mean + half_width))
+    t, half_width = mean / error, float(scipy.special.stdtrit(freedom, 0.5 + level / 2)) * error
+    return Outcome(
+        2 * float(scipy.special.stdtr(freedom, -abs(t))), t, (mean - half_width, mean + half_width)
+    )
 
 
 def t_test(d: Floats, level: float, overlap: float = 0.0) -> Outcome:
@@ -69,7 +71,7 @@ def moderated_t(
     An expectation that `d` refutes, or that is nothing, is set aside.
     """
     seen, freedom = standard_error(d, 1) ** 2, len(d) - 1
-    if not (seen > 0 and freedom * seen < expected * chdtri(freedom, _REFUTED)):
+    if not (seen > 0 and freedom * seen < expected * scipy.special.chdtri(freedom, _REFUTED)):
         return t_test(d, level, overlap)
     variance = (freedom * seen + prior_freedom * expected) / (freedom + prior_freedom)
     error = math.sqrt(variance * (1 / len(d) + overlap))
@@ -82,7 +84,9 @@ def bayesian_t(d: Floats, level: float, overlap: float, margin: float) -> Outcom
     mean, error = float(d.mean()), standard_error(d, 1 / len(d) + overlap)
     if error == 0:
         return test
-    below, above = stdtr(len(d) - 1, [(-margin - mean) / error, (mean - margin) / error]).tolist()
+    below, above = scipy.special.stdtr(
+        len(d) - 1, [(-margin - mean) / error, (mean - margin) / error]
+    ).tolist()
     masses = {"below": below, "within": max(0.0, 1 - below - above), "above": above}
     return Outcome(test.p_value, test.statistic, test.bounds, masses=masses)
 
@@ -97,7 +101,9 @@ def five_by_two(d: Floats) -> Outcome:
 def sign_test(d: Floats) -> Outcome:
     """Exact, with ties left out. On right-or-wrong outcomes it is McNemar's exact test."""
     wins, losses = int(np.count_nonzero(d > 0)), int(np.count_nonzero(d < 0))
-    tail = float(bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
+    tail = (
+        float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
+    )
     return Outcome(min(1.0, 2 * tail), wins, leaning=wins - losses)
 
 
@@ -113,7 +119,7 @@ def wilcoxon(d: Floats, *, split_zeros: bool = False) -> Outcome:
     statistic = (float(ranks.sum()) - abs(lead)) / 2
     moving = ranks[ranked != 0]
     if len(moving) > _EXACT_RANKS:
-        p = 2 * float(ndtr(-abs(lead) / np.linalg.norm(moving)))
+        p = 2 * float(scipy.special.ndtr(-abs(lead) / np.linalg.norm(moving)))
         return Outcome(p, statistic, leaning=lead)
     # Doubled ranks are whole numbers, so the exact distribution is a product of polynomials.
     doubled = (2 * moving).astype(np.intp)
@@ -160,4 +166,6 @@ def delong(positives: Floats, negatives: Floats, level: float) -> Outcome:
     if error == 0:
         return Outcome(1.0 if mean == 0 else math.nan, note=NO_VARIANCE)
     z, half_width = mean / error, critical_value(level) * error
-    return Outcome(2 * float(ndtr(-abs(z))), z, (mean - half_width, mean + half_width))
+    return Outcome(
+        2 * float(scipy.special.ndtr(-abs(z))), z, (mean - half_width, mean + half_width)
+    )

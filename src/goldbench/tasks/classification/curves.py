@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.result import Axis, Curve, Drawing
+from goldbench.inference.distribution import critical_value
 from goldbench.inference.intervals import wilson
 from goldbench.inference.resampling.few_units import widening
 from goldbench.inference.resampling.samples import tally_rows
@@ -80,7 +80,7 @@ class Band:
 
     @classmethod
     def at(cls, level: float, units: Units) -> "Band":
-        return cls(float(ndtri(0.5 + level / 2)) * widening(units), units)
+        return cls(critical_value(level) * widening(units), units)
 
     def around(self, share: Floats, trials: Floats | float) -> tuple[Floats, Floats]:
         share, trials = np.clip(share, 0, 1), np.maximum(trials, 1e-9)

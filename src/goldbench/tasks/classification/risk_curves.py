@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from goldbench.core.arrays import Floats
 from goldbench.core.inputs import sample_rows
@@ -73,7 +73,7 @@ def _smooth(system: str, rows: Classified, band: Band) -> Curve | None:
     )
     if (coefficients := logistic.fit(design, outcome, weights)) is None:
         return None
-    chance = expit(coefficients @ design)
+    chance = scipy.special.expit(coefficients @ design)
     scores = design * weights * (outcome - chance)
     if (groups := band.units.groups) is not None:
         scores = np.stack([np.bincount(groups[at], own) for own in scores])
@@ -81,7 +81,10 @@ def _smooth(system: str, rows: Classified, band: Band) -> Curve | None:
     error = band.z * np.sqrt(np.einsum("ip,ij,jp->p", bread, scores @ scores.T, bread))
     line = coefficients @ shown
     return _curve(
-        "calibration_smooth", system, SMOOTH, *expit([grid, line, line - error, line + error])
+        "calibration_smooth",
+        system,
+        SMOOTH,
+        *scipy.special.expit([grid, line, line - error, line + error]),
     )
 
 

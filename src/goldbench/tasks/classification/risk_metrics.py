@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from goldbench.core.arrays import Bools, Floats, ratio, reaches
 from goldbench.core.doubts import Doubt
@@ -30,7 +30,7 @@ def logits(rows: Classified) -> tuple[Floats, Bools]:
     """With 0 for a risk of exactly 0 or 1, and the rows that do have a logit."""
     risks = risks_of(rows)
     uncertain = (risks > 0) & (risks < 1)
-    return logit(np.where(uncertain, risks, 0.5)), uncertain
+    return scipy.special.logit(np.where(uncertain, risks, 0.5)), uncertain
 
 
 class Line(NamedTuple):
@@ -69,7 +69,10 @@ class Recalibration(Tally):
     def count(cls, rows: Classified, buckets: Buckets, frame: Line) -> Floats:
         x, kept = logits(rows)
         x -= frame.centre
-        chance, weights = expit(frame.level + frame.slope * x), weights_or_ones(rows) * kept
+        chance, weights = (
+            scipy.special.expit(frame.level + frame.slope * x),
+            weights_or_ones(rows) * kept,
+        )
         miss, variance = weights * (rows.is_positive - chance), weights * chance * (1 - chance)
         refuted = ~kept & (rows.score != rows.is_positive)
         terms = (miss, miss * x, variance, variance * x, variance * x * x, ~kept, refuted)

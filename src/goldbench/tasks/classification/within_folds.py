@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from goldbench.core.arrays import Bools, Floats, Ints, effective_count
 from goldbench.core.metric import Form, Metric
@@ -91,7 +91,9 @@ def _differ(systems: Sequence[Classified], folds: Sequence[Ints], groups: Ints |
         for one in series
         if one.var() > 1e-12
     ]
-    return bool(between and chdtrc(len(folds) - 1, max(between)) < _ALPHA / len(between))
+    return bool(
+        between and scipy.special.chdtrc(len(folds) - 1, max(between)) < _ALPHA / len(between)
+    )
 
 
 def _stratified(fold: Ints, truth: Ints) -> bool:

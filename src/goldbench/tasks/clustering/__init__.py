@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from goldbench.core.arrays import Floats, Ints, effective_count, ratio
 from goldbench.core.errors import InputError, keyword, quoted
@@ -68,7 +68,7 @@ class Contingency(Tally):
     def information(self) -> tuple[Floats, Floats, Floats]:
         """The entropy of the classes, that of the clusters, and their mutual information."""
         shares = (sizes / sizes.sum(axis=-1, keepdims=True) for sizes in self.margins)
-        gold, cluster, joint = (-xlogy(share, share).sum(axis=-1) for share in shares)
+        gold, cluster, joint = (-scipy.special.xlogy(share, share).sum(axis=-1) for share in shares)
         return gold, cluster, np.maximum(gold + cluster - joint, 0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc, ndtri, stdtrit
+import scipy
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.doubts import Doubt
@@ -57,7 +57,7 @@ def as_details(rows: list[dict[str, Any]], findings: list[Finding]) -> Details:
 
 
 def _quality(human: Floats, judged: Floats, level: float) -> dict[str, Any]:
-    count, z = len(human), float(ndtri((1 + level) / 2))
+    count, z = len(human), float(scipy.special.ndtri((1 + level) / 2))
     sides = np.array([-z, z])
     found: dict[str, tuple[Any, ...]] = dict.fromkeys(_MEASURES, (math.nan,) * 3)
     levels = len(np.unique(np.concatenate([human, judged])))
@@ -71,7 +71,9 @@ def _quality(human: Floats, judged: Floats, level: float) -> dict[str, Any]:
     errors = judged - human
     # Half a disagreement each way keeps the interval open where none was seen.
     unseen = np.ptp(np.concatenate([human, judged])) ** 2 / count if levels <= 2 else 0
-    half = stdtrit(count - 1, (1 + level) / 2) * np.sqrt((errors.var(ddof=1) + unseen) / count)
+    half = scipy.special.stdtrit(count - 1, (1 + level) / 2) * np.sqrt(
+        (errors.var(ddof=1) + unseen) / count
+    )
     found["bias"] = (errors.mean(), errors.mean() - half, errors.mean() + half)
     return {"labels": count} | {
         key + end: float(value)
@@ -119,14 +121,14 @@ def _homogeneity(seen: Bools, codes: Ints) -> float:
     if len(sizes) < 2 or not 0 < (rate := hits.sum() / sizes.sum()) < 1:
         return float(len(sizes) < 2)
     statistic = ((hits - sizes * rate) ** 2 / (sizes * rate * (1 - rate))).sum()
-    return float(chdtrc(len(sizes) - 1, statistic))
+    return float(scipy.special.chdtrc(len(sizes) - 1, statistic))
 
 
 def _plan(
     system: str, judge: str, human: Floats, judged: Floats, items: int, level: float
 ) -> Iterator[Finding]:
     """With n of N labelled, the variance is var(y) / N + var(y | f) (1 / n - 1 / N)."""
-    count, z = len(human), float(ndtri((1 + level) / 2))
+    count, z = len(human), float(scipy.special.ndtri((1 + level) / 2))
     if count == items or not np.ptp(human):
         return
     fit = max(float(np.corrcoef(human, judged)[0, 1]), 0) ** 2 if np.ptp(judged) else 0.0

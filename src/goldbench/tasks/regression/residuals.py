@@ -1,7 +1,7 @@
 """Residuals against the prediction, thinned for drawing."""
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from goldbench.core.arrays import ratio
 from goldbench.core.result import Axis, Curve, Drawing
@@ -55,7 +55,7 @@ def residual_curves(system: str, rows: Predicted, units: Units, level: float) ->
         error = (
             np.sqrt(np.bincount(owner, influence * influence, bins) * count / (count - 1)) / mass
         )
-        half_width = stdtrit(count - 1, 0.5 + level / 2) * error
+        half_width = scipy.special.stdtrit(count - 1, 0.5 + level / 2) * error
     trend = Curve(
         kind="residual_trend",
         system=system,
