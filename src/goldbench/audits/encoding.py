@@ -34,7 +34,7 @@ def encoded(frame: pl.DataFrame, rng: np.random.Generator) -> Matrix:
     plain = matrix[:, : max(width, 1)]
     plain -= plain.mean(axis=0)
     plain /= np.sqrt(np.einsum("ij,ij->", plain, plain, dtype=np.float64) / len(plain)) or 1
-    return np.hstack([plain, _curves(plain, rng)])
+    return np.ascontiguousarray(np.hstack([plain, _curves(plain, rng)]))
 
 
 def is_prose(column: pl.Series) -> bool:

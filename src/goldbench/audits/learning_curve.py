@@ -4,6 +4,7 @@ import numpy as np
 
 from goldbench.audits.model import FOLDS, NAME, CrossFit
 from goldbench.audits.outcome import Outcome, short
+from goldbench.audits.ridge import Scatter
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.progress import tracked
@@ -32,10 +33,7 @@ def check(study: Study) -> Outcome:
     # New groups teach more than new rows of known ones, so groups are added whole.
     _, first, which = np.unique(units, return_index=True, return_inverse=True)
     order = np.argsort(first[which], kind="stable")
-    scores = [
-        _held_out_scores(model, order, share)
-        for share in tracked(shares, len(shares), "Drawing the learning curve")
-    ]
+    scores = list(_held_out_scores(model, order, shares))
     scores.append(model.scores(model.unseen[model.training], model.training))
     points = [study.average(model.rows[model.training], one) for one in scores]
     lows, highs = zip(*(point.bounds(level) for point in points), strict=True)
@@ -73,12 +71,16 @@ def check(study: Study) -> Outcome:
     return Outcome([finding], curves=[curve], limit=model.limit)
 
 
-def _held_out_scores(model: CrossFit, order: Ints, share: float) -> Floats:
+def _held_out_scores(model: CrossFit, order: Ints, shares: list[float]) -> Floats:
     """Each fold trains on another stretch of the rows, so that one lucky draw counts less."""
-    scores = np.empty(len(order))
-    for fold in range(FOLDS):
+    scores = np.empty((len(shares), len(order)))
+    for fold in tracked(range(FOLDS), FOLDS, "Drawing the learning curve"):
         rest = order[model.folds[order] != fold]
-        train = np.roll(rest, -fold * len(rest) // FOLDS)[: max(round(share * len(rest)), 2)]
+        rest = np.roll(rest, -fold * len(rest) // FOLDS)
         held = np.flatnonzero(model.folds == fold)
-        scores[held] = model.scores(model.predict(train, held), held)
+        training, tested = Scatter.of(model.matrix, rest[:0]), model.matrix[held]
+        for own, share in zip(scores, shares, strict=True):
+            added = rest[len(training.rows) : max(round(share * len(rest)), 2)]
+            training += Scatter.of(model.matrix, added)
+            own[held] = model.scores(model.predict(training, tested), held)
     return scores

@@ -4,14 +4,15 @@ It needs no tuning and has a closed form, so that hundreds of fits take seconds.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
 from goldbench.audits.data import Data
 from goldbench.audits.encoding import Matrix, encoded
-from goldbench.audits.ridge import Ridge
-from goldbench.core.arrays import Floats, Ints
+from goldbench.audits.ridge import Ridge, Scatter
+from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.progress import tracked
 
 NAME = "default model"
@@ -56,22 +57,25 @@ class CrossFit:
     def _scale(self) -> float:
         return float(np.abs(self.data.gold[self.rows]).max())
 
-    def predict(self, train: Ints, test: Ints) -> Floats:
-        return Ridge(self.matrix[train]).fit(self.targets[train])(self.matrix[test])
+    def predict(self, training: Scatter, rows: Matrix) -> Floats:
+        return Ridge(self.matrix, training).fit(self.targets)(rows)
+
+    @cached_property
+    def _by_fold(self) -> list[Scatter]:
+        return [Scatter.of(self.matrix, own) for own in split_by(self.folds, FOLDS)]
 
     @cached_property
     def fitted(self) -> Floats:
         """Outputs for all rows, from the model that saw every training row."""
-        trained = slice(len(self.folds))
-        return Ridge(self.matrix[trained]).fit(self.targets[trained])(self.matrix)
+        return self.predict(reduce(add, self._by_fold), self.matrix)
 
     @cached_property
     def unseen(self) -> Floats:
         """Outputs for all rows, each from a model that did not see it."""
         outputs = self.fitted.copy()
-        for fold in tracked(range(FOLDS), FOLDS, "Cross-validating the default model"):
-            held = np.flatnonzero(self.folds == fold)
-            outputs[held] = self.predict(np.flatnonzero(self.folds != fold), held)
+        for held in tracked(self._by_fold, FOLDS, "Cross-validating the default model"):
+            rest = reduce(add, (fold for fold in self._by_fold if fold is not held))
+            outputs[held.rows] = self.predict(rest, self.matrix[held.rows])
         return outputs
 
     def answers(self, outputs: Floats) -> Floats:

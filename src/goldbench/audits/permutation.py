@@ -4,13 +4,14 @@ import numpy as np
 
 from goldbench.audits.model import NAME
 from goldbench.audits.outcome import NotRun, Outcome
-from goldbench.audits.ridge import Ridge
+from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.audits.study import Study
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, Ints
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding, Listing
 
 _SHUFFLES = 99
+_BATCHES = 5
 _LEVEL = 0.05
 _FOLDS = 3
 _FEWEST_ROWS = 20
@@ -25,21 +26,24 @@ def check(study: Study) -> Outcome:
     if len(usable) < _FEWEST_ROWS:
         raise NotRun(f"under {_FEWEST_ROWS} groups")
     at = usable[: min(_MOST_ROWS, _MOST_TARGETS // model.targets.shape[1])]
+    matrix, targets = model.matrix[at], model.targets[at]
     held = [np.arange(len(at)) % _FOLDS == fold for fold in range(_FOLDS)]
-    folds = [(rows, Ridge(model.matrix[at[~rows]]), model.matrix[at[rows]]) for rows in held]
+    folds = [(rows, Ridge(matrix, Scatter.of(matrix, np.flatnonzero(~rows)))) for rows in held]
+    variance = np.square(targets - targets.mean(axis=0)).sum() or np.inf
 
-    def explained(targets: Floats) -> float:
-        """The share of the labels' variance, on held-out rows."""
+    def explained(orders: Ints) -> Floats:
+        """With the labels in each of these orders, the share of their variance on held-out rows."""
+        sets = targets[orders.T].reshape(len(at), -1)
         left = sum(
-            np.square(ridge.fit(targets[~rows])(matrix) - targets[rows]).sum()
-            for rows, ridge, matrix in folds
+            np.square(ridge.fit(sets, len(orders))(matrix[rows]) - sets[rows]).sum(axis=0)
+            for rows, ridge in folds
         )
-        return float(1 - left / (np.square(targets - targets.mean(axis=0)).sum() or np.inf))
+        return np.asarray(1 - np.reshape(left, (len(orders), -1)).sum(axis=1) / variance)
 
-    targets = model.targets[at]
-    real = explained(targets)
-    rounds = tracked(range(_SHUFFLES), _SHUFFLES, "Shuffling the labels")
-    shuffled = np.array([explained(targets[rng.permutation(len(at))]) for _ in rounds])
+    orders = np.array([np.arange(len(at)), *(rng.permutation(len(at)) for _ in range(_SHUFFLES))])
+    batches = tracked(np.split(orders, _BATCHES), _BATCHES, "Shuffling the labels")
+    shares = np.concatenate([explained(batch) for batch in batches])
+    real, shuffled = float(shares[0]), shares[1:]
     p = float((1 + (shuffled >= real).sum()) / (1 + _SHUFFLES))
     figures = {
         "rows": len(at),

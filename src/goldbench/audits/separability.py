@@ -6,7 +6,7 @@ from scipy import special
 
 from goldbench.audits.encoding import encoded
 from goldbench.audits.outcome import FALSE_ALARMS, NotRun, Outcome
-from goldbench.audits.ridge import Ridge
+from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats
 from goldbench.core.result import ENDS, Finding, Listing
@@ -26,7 +26,8 @@ def check(study: Study) -> Outcome:
     is_test = np.arange(len(rows)) >= len(first)
     # One split and no cross-validation, whose folds are dependent: this keeps the test exact.
     held = np.arange(len(rows)) % 2 == 1
-    predict = Ridge(matrix[~held]).fit(is_test[~held, None].astype(np.float64))
+    ridge = Ridge(matrix, Scatter.of(matrix, np.flatnonzero(~held)))
+    predict = ridge.fit(is_test[:, None].astype(np.float64))
     # Rounded, so that identical rows tie wherever they lie in memory.
     scores = predict(matrix[held])[:, 0].round(5)
     figures = _auc(scores[is_test[held]], scores[~is_test[held]], study.options.level)

@@ -14,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from goldbench.cli.progress_bar import progress_bars
 from goldbench.core.errors import InputError
+from goldbench.core.garbage import uncollected
 from goldbench.core.version import __version__
 from goldbench.report.text import harmless
 
@@ -83,12 +84,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _import_uncollected(chosen: Sequence[str]) -> None:
     """Looking for garbage among the imported modules would take a sixth of a small job's time."""
-    gc.disable()
-    for name in _COMMANDS.keys() & chosen:
-        import_module(f"goldbench.cli.{_COMMANDS[name][0]}")
-    gc.freeze()
+    with uncollected():
+        for name in _COMMANDS.keys() & chosen:
+            import_module(f"goldbench.cli.{_COMMANDS[name][0]}")
+        gc.freeze()
     gc.set_threshold(50_000)
-    gc.enable()
 
 
 def _run(arguments: Sequence[str]) -> int:

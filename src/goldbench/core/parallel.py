@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -37,3 +38,10 @@ def in_threads(
             started.append(pool.submit(work, part))
         while started:
             yield started.popleft().result()
+
+
+@contextmanager
+def meanwhile(work: Callable[[], R]) -> Iterator[Callable[[], R]]:
+    """Starts `work` on another core, and gives what fetches its outcome."""
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(work).result

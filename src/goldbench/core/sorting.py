@@ -16,7 +16,8 @@ _QUICK = 8e-9
 
 def ordered_keys(values: Floats) -> Ints:
     """Integers in the same order as the floats."""
-    return _flipped((values + 0.0).view(np.int64))
+    bits = (values + 0.0).view(np.int64)
+    return _flipped(bits) if bits.min(initial=0) < 0 else bits
 
 
 def _flipped(bits: Ints) -> Ints:
@@ -40,11 +41,16 @@ def order_of(values: Floats) -> Ints:
 def _order_by_leading_bits(values: Floats) -> Ints:
     """Each index rides in its value's last bits, since a sort is far quicker than an argsort."""
     keys, mask = ordered_keys(values), (1 << _INDEX_BITS) - 1
-    packed = keys & ~mask | np.arange(len(keys))
+    packed = keys & ~mask
+    packed |= np.arange(len(keys), dtype=np.int32)
     packed.sort()
+    # Only values that share their leading bits can be out of order, and mostly those are few.
+    shared = np.zeros(len(keys) + 1, dtype=bool)
+    np.less_equal((packed[1:] ^ packed[:-1]).view(np.uint64), mask, out=shared[1:-1])
     packed &= mask
-    # That leaves few out of order, which a merge sort mends in about one pass.
-    return np.asarray(packed[np.argsort(keys[packed], kind="stable")])
+    unsure = packed[places := np.flatnonzero(shared[1:] | shared[:-1])]
+    packed[places] = unsure[np.argsort(keys[unsure], kind="stable")]
+    return packed
 
 
 def ascending(values: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Sums per bucket of units, from which a metric and all its replicates are computed."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -15,6 +15,10 @@ class Buckets:
 
     index: Ints | None = None
     size: int = 1
+
+    def arranged(self, *columns: Floats) -> tuple["Buckets", Sequence[Floats]]:
+        """These buckets and columns, with the rows in the order in which `sums` is quickest."""
+        return self, columns
 
     def sums(self, values: Floats) -> Floats:
         """The sum of the values in each bucket."""
@@ -33,7 +37,7 @@ class Buckets:
     def cells(self, cell: Ints, width: int, weights: Floats | None) -> Floats:
         """A (buckets, width) table of the weight of the rows in each cell."""
         if self.index is not None:
-            flat = self.index * width
+            flat = np.multiply(self.index, width, dtype=np.intp)
             flat += cell
             cell = flat
         counts = np.bincount(cell, weights, self.size * width)

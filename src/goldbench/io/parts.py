@@ -26,8 +26,8 @@ SAME_ORDER = (
     "Files that are read in parts must have the same ids in the same order. Sort them alike, or "
     f"leave out {keyword('stream')}."
 )
-PART_BYTES = 16 * 2**20
-PART_CELLS = 2 * 2**20
+PART_BYTES = 12 * 2**20
+PART_CELLS = 3 * 2**19
 LARGE_BYTES = 400 * 2**20
 LARGE_CELLS = 50_000_000
 _OPENING_BYTES = 2**20

@@ -1,6 +1,6 @@
 """Makes a Result from a scope, whether that holds rows or tallies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ from goldbench.core.about import About
 from goldbench.core.best import target_of
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.metric import Metric
+from goldbench.core.parallel import meanwhile
 from goldbench.core.progress import tracked
 from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Listing, Result
 from goldbench.inference.intervals.named import INTERVALS
@@ -41,6 +42,13 @@ class Parts:
 
 
 def evaluate_scope(scope: Scope) -> Result:
+    if not scope.wants_intervals:
+        return _evaluated(scope, lambda: None)
+    with meanwhile(scope.fingerprint) as fingerprint:
+        return _evaluated(scope, fingerprint)
+
+
+def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
     setup = scope.setup
     metrics = deciding_first(scope)
     by_class = [own for metric in metrics if (own := setup.problem.by_class(metric))]
@@ -52,7 +60,7 @@ def evaluate_scope(scope: Scope) -> Result:
     parts.comparisons = judged(compared, best, setup.options, units)
     parts.findings += guessed_columns(scope, metrics[0], remeasure=isinstance(scope, RowScope))
     add_details(parts, scope, metrics)
-    if scope.wants_intervals and (digest := scope.fingerprint()):
+    if digest := fingerprint():
         parts.about["fingerprints"] = {"data": digest}
     command = "compare" if len({*scope.systems} - {setup.inputs.blind}) > 1 else "score"
     return setup.result(command, scope.size, metrics=best, **vars(parts))

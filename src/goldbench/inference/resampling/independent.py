@@ -3,6 +3,7 @@
 import numpy as np
 
 from goldbench.core.tally import Buckets
+from goldbench.inference.resampling.blocks import Blocks
 from goldbench.inference.resampling.units import LOW_BITS, Units, hash_tables
 
 
@@ -22,6 +23,8 @@ class Independent(Units):
         low, high = hash_tables(self.seed, self.size)
         first, last = chunk.start >> LOW_BITS, (chunk.stop - 1) >> LOW_BITS
         skip = chunk.start % len(low)
+        if not skip and chunk.stop > chunk.start and not chunk.stop % len(low):
+            return Blocks(self.seed, self.size, slice(first, last + 1))
         if first == last:
             return Buckets(low[skip : skip + chunk.stop - chunk.start] ^ high[first], self.size)
         blocks = (high[first : last + 1, None] ^ low).ravel()

@@ -6,6 +6,7 @@ keep the bins few, so the bins depend on the values alone, not on how they came 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,23 +31,23 @@ def _most_bins(among: int) -> tuple[int, int]:
     return max(fine, _FEWEST_BINS), max(coarse, _FEWEST_BINS)
 
 
-def _starts(keys: Ints) -> Ints:
-    """Where each run of equal keys begins."""
-    return np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+def _opens(keys: Ints) -> Bools:
+    """Whether each key begins a run of equal ones."""
+    return np.concatenate([[True], keys[1:] != keys[:-1]])
 
 
-def _sums(weights: Floats, bins: Ints, count: int) -> Floats:
-    """The weights added up on their last axis, by the ascending numbers of their new bins."""
+def _add_to(sums: Floats, weights: Floats, bins: Ints) -> None:
+    """Adds the weights on their last axis, by the ascending numbers of their new bins."""
     if weights.ndim == 2:
-        return np.array([np.bincount(bins, own, count) for own in weights], np.float64)
-    starts = _starts(bins)
-    if len(starts) < len(bins):
-        weights = np.add.reduceat(weights, starts, axis=-1)
-    if len(starts) == count:
-        return weights
-    sums = np.zeros((*weights.shape[:-1], count), weights.dtype)
-    sums[..., bins[starts]] = weights
-    return sums
+        for total, own in zip(sums, weights, strict=True):
+            np.add.at(total, bins, own)
+        return
+    if len(starts := np.flatnonzero(_opens(bins))) < len(bins):
+        weights, bins = np.add.reduceat(weights, starts, axis=-1), bins[starts]
+    # Most bins follow one another, and a slice is added far quicker than a selection.
+    cuts = np.flatnonzero(_opens(bins - np.arange(len(bins)))).tolist()
+    for start, stop in pairwise([*cuts, len(bins)]):
+        sums[..., bins[start] : bins[stop - 1] + 1] += weights[..., start:stop]
 
 
 def _least_shift(keys: Ints, shift: int, most: int) -> int:
@@ -78,30 +79,40 @@ class Histogram:
 
     def gathered(self, most: int) -> "Histogram":
         edges, bins = self.edges(most)
-        return replace(edges, weights=_sums(self.weights, bins, len(edges.lowest)))
+        return edges._filled((self.weights, bins))
 
     def merged(self, other: "Histogram", most: int) -> "Histogram":
         lowest = np.concatenate([self.lowest, other.lowest])
         order = np.argsort(lowest, kind="stable")
-        lowest, highest = lowest[order], np.concatenate([self.highest, other.highest])[order]
-        shift, is_ours = max(self.shift, other.shift), order < len(self.lowest)
+        lowest = lowest.take(order)
+        highest = np.concatenate([self.highest, other.highest]).take(order)
+        shift = max(self.shift, other.shift)
         edges, bins = replace(self, shift=shift, lowest=lowest, highest=highest).edges(most)
-        ours, theirs = (
-            _sums(one.weights, bins[own], len(edges.lowest))
-            for one, own in ((self, is_ours), (other, ~is_ours))
-        )
-        return replace(edges, weights=ours + theirs)
+        del lowest, highest
+        is_ours = order < len(self.lowest)
+        ours, theirs = bins.compress(is_ours), bins.compress(~is_ours)
+        return edges._filled((self.weights, ours), (other.weights, theirs))
 
     def edges(self, most: int) -> tuple["Histogram", Ints]:
         """At most so many bins, without their weights, and the new bin of each old one."""
         keys = self.keys_of(self.lowest)
         shift = _least_shift(keys, self.shift, most)
         keys >>= shift
-        starts = _starts(keys)
+        lowest = self.lowest.compress(opens := _opens(keys))
+        opens[0] = False
+        keys[:] = opens
+        bins = np.cumsum(keys, out=keys)
         # The bins that fall together may overlap, so the last need not hold the greatest value.
-        highest = np.maximum.reduceat(self.highest, starts)
-        edges = Histogram(shift, self.lowest[starts], highest, _NO_WEIGHTS, self.keys_of)
-        return edges, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+        np.maximum.at(highest := lowest.copy(), bins, self.highest)
+        return Histogram(shift, lowest, highest, _NO_WEIGHTS, self.keys_of), bins
+
+    def _filled(self, *parts: tuple[Floats, Ints]) -> "Histogram":
+        """With the sum of these weights, each of which comes with its bins here."""
+        kind = np.result_type(*(weights for weights, _ in parts))
+        sums = np.zeros((*parts[0][0].shape[:-1], len(self.lowest)), kind)
+        for weights, bins in parts:
+            _add_to(sums, weights, bins)
+        return replace(self, weights=sums)
 
 
 def _coarse_bins(values: Floats, most: int) -> tuple[Histogram, Ints]:
@@ -120,7 +131,7 @@ def _weighed(
 ) -> Histogram:
     """By bucket and side. `bins` is used up."""
     width = len(edges.lowest)
-    bins += side * width
+    bins += side * np.int32(width)
     return replace(edges, weights=buckets.cells(bins, 2 * width, weights).reshape(-1, 2, width))
 
 
@@ -139,12 +150,14 @@ class Sketch:
         cls, values: Floats, side: Bools, weights: Floats | None, buckets: Buckets, among: int
     ) -> "Sketch":
         order, most = order_of(values), _most_bins(among)
-        values, side = values[order], side[order]
+        values, side = values.take(order), side.take(order)
         weights = None if weights is None else weights[order]
-        own = buckets if buckets.index is None else Buckets(buckets.index[order], buckets.size)
+        # Two bytes to a row stay in the processor's cache while they are gathered.
+        index = None if buckets.index is None else buckets.index.astype(np.int16).take(order)
         del order
         each = Histogram(0, values, values, _NO_WEIGHTS)
         fine = _weighed(*each.edges(most[0]), side, weights, Buckets())
+        own = Buckets(index, buckets.size)
         coarse = _weighed(*_coarse_bins(values, most[1]), side, weights, own)
         if weights is None:
             # Half the memory, and exact to 16 million rows in a cell. Weights might overflow it.

@@ -65,7 +65,9 @@ class TallyScope(Scope):
     def approximation(self, system: str, metric: Metric) -> Note | None:
         sample, ends = self.sample(system, metric), self._kept(system, metric)[1].ends
         assert isinstance(sample, TallySample)
-        bound = max((float(abs(sample.of(end) - sample.value)) for end in ends), default=0.0)
+        # Fresh tallies, so that what they work out on the way is let go.
+        values = (sample.of(end.holding(end.sums)) for end in ends)
+        bound = max((float(abs(value - sample.value)) for value in values), default=0.0)
         if not bound > 0:
             return None
         unit = 10.0 ** np.floor(np.log10(bound))

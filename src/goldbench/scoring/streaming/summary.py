@@ -10,6 +10,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Inputs, numbers_or_nan
+from goldbench.core.labels import Labels
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
@@ -35,8 +36,8 @@ _OF_EVERY_PART = (
     "ignored-label-absent",
     "prediction-equals-truth",
 )
-_SAMPLE_ROWS = 20
-_LAST_ROW = 1 << 32
+_SAMPLE_ROWS, _GLANCE = 20, 2000
+_LAST_ROW = (1 << 32) - 1
 
 
 def check_streams(inputs: Inputs, options: Options) -> None:
@@ -162,9 +163,12 @@ def _buckets(setup: Setup, first_row: int) -> Buckets:
     if (column := items.columns.get("group")) is not None:
         groups = column.keys()
         numbers = np.array([zlib.crc32(name.encode()) for name in groups.names])[groups.codes]
+    elif len(items) == len(setup.inputs.gold) and first_row + len(items) <= _LAST_ROW:
+        run = slice(first_row, first_row + len(items))
+        return Independent(_LAST_ROW, setup.options.seed).buckets(run)
     else:
         numbers = first_row + (_places(setup) if setup.kept is None else setup.kept[_places(setup)])
-    return hashed(numbers % _LAST_ROW, setup.options.seed, MOST_BUCKETS)
+    return hashed(numbers & _LAST_ROW, setup.options.seed, MOST_BUCKETS)
 
 
 def _places(setup: Setup) -> Ints:
@@ -182,6 +186,16 @@ def _items(setup: Setup, examples: Mapping[Hashable, int]) -> Inputs:
     return replace(sample, gold=replace(sample.gold, columns=columns))
 
 
+def _row_of_each(labels: Labels) -> Ints:
+    # The first rows mostly show every label.
+    for codes in (labels.codes[:_GLANCE], labels.codes):
+        example = np.full(len(labels.names) + 1, -1)
+        example[codes] = np.arange(len(codes))
+        if (example[:-1] >= 0).all():
+            break
+    return example[example >= 0]
+
+
 def _schema_sample(setup: Setup) -> Inputs:
     inputs = setup.cleaned.inputs
     kept: list[Ints] = [np.arange(min(len(inputs.gold), _SAMPLE_ROWS))]
@@ -191,12 +205,10 @@ def _schema_sample(setup: Setup) -> Inputs:
         for role in columns.keys() - {"id", "group", "weight"}:
             column, answered = columns[role], columns is not inputs.gold.columns
             if role in task.numeric or (answered and column.kind in amounts):
-                numbers = np.nan_to_num(numbers_or_nan(column))
+                numbers = numbers_or_nan(column)
+                numbers = numbers if np.isfinite(numbers).all() else np.nan_to_num(numbers)
                 kept.append(np.array([numbers.argmin(), numbers.argmax()]))
             elif has_classes:
-                labels = column.labels()
-                example = np.zeros(len(labels.names) + 1, np.intp)
-                example[labels.codes] = np.arange(len(labels))
-                kept.append(example)
+                kept.append(_row_of_each(column.labels()))
     # A copy, so that the part it was taken from can be let go.
     return concat([inputs.take(np.unique(np.concatenate(kept)))])

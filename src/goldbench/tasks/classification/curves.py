@@ -7,6 +7,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.result import Axis, Curve, Drawing
+from goldbench.core.tally import Tally
 from goldbench.inference.distribution import critical_value
 from goldbench.inference.intervals import wilson
 from goldbench.inference.resampling.few_units import widening
@@ -234,7 +235,11 @@ def _hull(s: Sweep) -> tuple[Floats, Floats]:
 
 def calibration(system: str, rows: Classified, band: Band) -> Curve:
     grouped = band.units.groups is not None
-    tally = tally_rows(Calibration, rows, DEFAULT_BINS, band.units if grouped else None)
+    tally: Tally
+    if grouped or rows.score is None:
+        tally = tally_rows(Calibration, rows, DEFAULT_BINS, band.units if grouped else None)
+    else:
+        tally = Calibration.of_sorted(rows.ranked, DEFAULT_BINS)
     weight, stated, observed = tally.sums.sum(axis=0)
     used = weight > 0
     rate = observed[used] / weight[used]

@@ -11,14 +11,17 @@ from typing import cast
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.arrays import Floats, Ints, effective_count, split_by
 from goldbench.core.metric import HIGH, Form, Metric
+from goldbench.core.parallel import in_threads
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, Classified
 from goldbench.tasks.rare_classes import rare_classes
+
+_ROWS_PER_THREAD = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,18 @@ class _OneVsRest:
 
 
 def _each_class(rows: Classified) -> Iterator[_OneVsRest]:
-    assert rows.class_scores is not None
-    order = np.argsort(rows.truth, kind="stable")
-    ends = np.cumsum(np.bincount(rows.truth))
-    for label, members in enumerate(np.split(order, ends[:-1])):
-        if len(members):
-            scores = rows.class_scores[:, label]
-            distinct = np.unique(scores[members])
-            edges = np.stack([distinct, np.nextafter(distinct, np.inf)], axis=1).ravel()
-            yield _OneVsRest(
-                label, members, np.searchsorted(edges, scores, "right"), len(edges) + 1
-            )
+    members = split_by(rows.truth)
+
+    def ranking(label: int) -> _OneVsRest:
+        assert rows.class_scores is not None
+        scores = np.ascontiguousarray(rows.class_scores[:, label])
+        distinct = np.unique(scores[members[label]])
+        edges = np.stack([distinct, np.nextafter(distinct, np.inf)], axis=1).ravel()
+        cell = np.searchsorted(edges, scores, "right")
+        return _OneVsRest(label, members[label], cell, len(edges) + 1)
+
+    present = [label for label, own in enumerate(members) if len(own)]
+    return in_threads(ranking, present, most=1 + len(rows) // _ROWS_PER_THREAD)
 
 
 def _share_below(histogram: Floats) -> Floats:

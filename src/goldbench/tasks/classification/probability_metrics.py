@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from goldbench.inference.intervals.norm_bound import NormBound
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, PROBABILITIES, Classified
 from goldbench.tasks.classification.scores import likeliest
+from goldbench.tasks.classification.sorted_scores import SortedScores
 
 DEFAULT_BINS = 10
+_ON_EDGE = 1e-9
+"""A probability on an edge belongs to the bin below, however the product rounds."""
 
 _loss = partial(CATALOGUE.metric, Form.PER_UNIT, best=LOW, needs=PROBABILITIES)
 
@@ -40,7 +44,8 @@ def _surprise(log_loss: float) -> float:
 )
 def log_loss(rows: Classified) -> Floats:
     """Mean of -ln(probability of the gold class), also called cross-entropy."""
-    return -np.log(chance_of_truth(rows))
+    chance = chance_of_truth(rows)
+    return np.negative(np.log(chance, out=chance), out=chance)
 
 
 @_loss(range=(0, 2), interval=BootstrapT(unseen_loss=lambda _: 0.7))
@@ -48,7 +53,8 @@ def brier(rows: Classified) -> Floats:
     """Mean squared error of the probability; with over two classes, summed over the classes."""
     if rows.class_scores is None:
         assert rows.score is not None
-        return np.square(rows.score - rows.is_positive)
+        miss: Floats = rows.score - rows.is_positive
+        return np.square(miss, out=miss)
     squares = np.empty(len(rows))
     for part in chunks(*rows.class_scores.shape):
         errors = rows.class_scores[part].copy(order="K")
@@ -87,13 +93,23 @@ class Calibration(Tally):
             assert rows.class_scores is not None
             stated = rows.class_scores.max(axis=1)
             happened = likeliest(rows.class_scores) == rows.truth
-        # A probability on an edge belongs to the bin below, however the product rounds.
-        cell = (stated * frame - 1e-9).astype(np.intp)
+        cell = (stated * frame - _ON_EDGE).astype(np.intp)
         weights = rows.weights
         by_outcome = buckets.cells(cell + happened * frame, 2 * frame, weights)
         no, yes = by_outcome[:, :frame], by_outcome[:, frame:]
         said = buckets.cells(cell, frame, stated if weights is None else stated * weights)
         return np.stack([no + yes, said, yes], axis=1)
+
+    @classmethod
+    def of_sorted(cls, ranked: SortedScores, bins: int) -> Self:
+        """One bucket, from scores that are in order already, so that each bin is a stretch."""
+        sums = np.zeros((3, bins))
+        for side, cells in ((ranked.negatives, [0]), (ranked.positives, [0, 2])):
+            starts = np.searchsorted(side.scores, (np.arange(1, bins) + _ON_EDGE) / bins)
+            sums[cells] -= np.diff(side.weight_from(np.r_[0, starts, len(side.scores)]))
+            said = side.scores if side.weights is None else side.scores * side.weights
+            sums[1] += [stretch.sum() for stretch in np.split(said, starts)]
+        return cls(sums[None], bins)
 
 
 @CATALOGUE.metric(

@@ -11,6 +11,8 @@ from goldbench.core.parallel import chunks
 from goldbench.core.result import Finding
 
 _HALF_PRECISION = 5e-3
+_WIDE = 32
+"""Along fewer classes than this, NumPy is slow unless each class's scores lie together."""
 
 
 def lacking(columns: Mapping[int, Column], classes: list[str], gold: set[int]) -> str | None:
@@ -33,7 +35,14 @@ def left_out(system: str, reason: str, *, labelled: bool) -> Finding:
 
 
 def score_matrix(columns: Mapping[int, Column], classes: list[str]) -> Floats:
-    """(rows, classes)."""
+    """(rows, classes). Columns that were cut from one wide array are not copied."""
+    if len(columns) == len(classes) >= _WIDE:
+        numbers = [columns[code].numbers() for code in range(len(classes))]
+        whole = numbers[0].base
+        if isinstance(whole, np.ndarray) and whole.shape == (len(numbers[0]), len(classes)):
+            pairs = zip(numbers, whole.T, strict=True)
+            if all(own.__array_interface__ == cut.__array_interface__ for own, cut in pairs):
+                return whole
     matrix = np.zeros((len(next(iter(columns.values()))), len(classes)), order="F")
     for code, column in columns.items():
         matrix[:, code] = column.numbers()

@@ -25,8 +25,11 @@ class Side:
 
     @classmethod
     def of(cls, score: Floats, chosen: Bools, weights: Floats | None) -> "Side":
-        parts = chunks(len(score))
-        scores = np.concatenate([score[part].take(np.flatnonzero(chosen[part])) for part in parts])
+        scores, start = np.empty(np.count_nonzero(chosen)), 0
+        for part in chunks(len(score)):
+            rows = chosen[part].nonzero()[0]
+            score[part].take(rows, out=scores[start : start + len(rows)], mode="wrap")
+            start += len(rows)
         if weights is None:
             return cls(ascending(scores), None)
         order = order_of(scores)

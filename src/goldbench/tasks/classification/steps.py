@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
+from goldbench.core.parallel import chunks
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.sketch import Restored, Sketch, Sketched
@@ -67,8 +68,8 @@ class Steps(Sketched):
     def count(cls, rows: Classified, buckets: Buckets, frame: Cuts) -> Floats:
         assert rows.score is not None
         width = len(frame.edges) + 1
-        cell = _cells(rows.score, frame)
-        cell += rows.is_positive * width
+        cell = np.concatenate([_cells(rows.score[part], frame) for part in chunks(len(rows))])
+        cell += rows.is_positive * np.int16(width)
         return buckets.cells(cell, 2 * width, rows.weights).reshape(-1, 2, width)
 
     def finished(self) -> Self:
@@ -216,7 +217,7 @@ def _lookup(edges: Floats) -> Ints | None:
 def _cells(scores: Floats, frame: Cuts) -> Ints:
     if frame.lookup is None:
         return np.searchsorted(frame.edges, scores, "right")
-    cell = frame.lookup.take(_grid_place(scores, frame.edges)).astype(np.intp)
+    cell = frame.lookup.take(_grid_place(scores, frame.edges), mode="wrap")
     unsure = np.flatnonzero(cell < 0)
     cell[unsure] = np.searchsorted(frame.edges, scores[unsure], "right")
     return cell

@@ -29,7 +29,11 @@ def confusion(system: str, rows: Classified) -> list[Row]:
 
         def count(chunk: slice) -> Any:
             part = rows.take(chunk)
-            return np.bincount(pair_codes(part), part.weights, width * width)
+            codes = pair_codes(part)
+            if width <= 4 and part.weights is None:
+                # So few cells are counted quicker one by one.
+                return [np.count_nonzero(codes == cell) for cell in range(width * width)]
+            return np.bincount(codes, part.weights, width * width)
 
         dense = np.sum(list(in_threads(count, chunks(len(rows)))), axis=0)
         cells = np.flatnonzero(dense)

@@ -39,13 +39,20 @@ class Errors(Tally):
 
     @classmethod
     def count(cls, rows: Predicted, buckets: Buckets, frame: float) -> Floats:
+        def add(cell: int, term: Floats) -> None:
+            table[:, cell] = ordered.sums(term if weights is None else term * weights)
+
+        table, given = np.empty((buckets.size, 6)), () if rows.weights is None else (rows.weights,)
         with np.errstate(all="ignore"):
-            miss, centred = rows.misses, rows.truth - frame
-            terms = (miss * miss, miss, miss / np.abs(rows.truth), centred, centred * centred)
-            table = np.empty((buckets.size, 1 + len(terms)))
-            table[:, 0] = buckets.mass(rows.weights, len(miss))
-            for cell, term in enumerate(terms, 1):
-                table[:, cell] = buckets.sums(term if rows.weights is None else term * rows.weights)
+            ordered, (truth, miss, *own) = buckets.arranged(rows.truth, rows.misses, *given)
+            weights = own[0] if own else None
+            table[:, 0] = ordered.mass(weights, len(miss))
+            # One array serves each term in turn, so that it stays in the processor's cache.
+            add(1, term := miss * miss)
+            add(2, miss)
+            add(3, np.divide(miss, np.abs(truth, out=term), out=term))
+            add(4, np.subtract(truth, frame, out=term))
+            add(5, np.square(term, out=term))
         table[np.isinf(table)] = np.nan
         return table
 

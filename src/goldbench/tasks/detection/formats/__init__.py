@@ -1,5 +1,6 @@
 """Boxes: COCO JSON, tables with a row for each box, and lists with an entry for each image."""
 
+from goldbench.core.garbage import uncollected
 from goldbench.core.inputs import Inputs
 from goldbench.io.sources import Sources
 from goldbench.tasks.annotations.names import BOX, COORDINATES, IMAGE, MARKUP
@@ -40,7 +41,8 @@ def read(sources: Sources) -> Inputs:
     # Imported late, because it brings in Polars and every evaluation calls `recognises`.
     from goldbench.tasks.detection.formats.roles import read_boxes
 
-    return read_boxes(sources)
+    with uncollected():
+        return read_boxes(sources)
 
 
 FORMAT = Format(

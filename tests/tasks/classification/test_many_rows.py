@@ -1,0 +1,42 @@
+"""The shortcuts that large inputs take give scikit-learn's values."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
+
+import goldbench as gb
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_calibration_curve_puts_an_edge_in_the_bin_below(weighted):
+    rng = np.random.default_rng(0)
+    score = rng.integers(21, size=3000) / 20
+    truth = rng.random(3000) < score
+    times = rng.integers(1, 4, 3000) if weighted else np.ones(3000, int)
+    report = gb.score(truth, score=score, weight=times if weighted else None)
+    (curve,) = (one for one in report.curves if one.kind == "calibration")
+    # scikit-learn's own edges are rounded either way, so its scores are moved just below them.
+    below = np.maximum(score - 1e-12, 0)
+    rate, stated = calibration_curve(truth.repeat(times), below.repeat(times), n_bins=10)
+    assert curve.x == pytest.approx(stated) and curve.y == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("layout", ["as made", "by column", "reversed", "a view"])
+def test_a_wide_array_of_probabilities_is_matched_by_class_and_left_unchanged(layout):
+    rng = np.random.default_rng(1)
+    truth = np.arange(21_000) % 40
+    chances = softmax(rng.normal(size=(len(truth), 40)) + 2 * np.eye(40)[truth], axis=1)
+    given, classes = {
+        "as made": (chances.copy(), range(40)),
+        "by column": (chances.copy("F"), range(40)),
+        "reversed": (chances[:, ::-1].copy(), range(39, -1, -1)),
+        "a view": (chances[::-1].copy()[::-1], range(40)),
+    }[layout]
+    before = given.copy()
+    report = gb.score(truth, probabilities=given, classes=list(classes))
+    auc = sk.roc_auc_score(truth, chances, multi_class="ovr")
+    assert report["roc_auc_ovr"].value == pytest.approx(auc)
+    assert report["log_loss"].value == pytest.approx(sk.log_loss(truth, chances))
+    np.testing.assert_array_equal(given, before)
