@@ -40,7 +40,8 @@ def compare(given: dict[str, Any]) -> Report:
 
 
 def _evaluated(keywords: dict[str, Any], *, several: bool) -> Report:
-    raters, name, store = (keywords.pop(key, None) for key in ("raters", "record", "store"))
+    name, store = keywords.pop("record", None), keywords.pop("store", None)
+    raters = keywords.pop("raters", None)
     stream, scheduler = keywords.pop("stream", None), keywords.pop("scheduler", None)
     sources, options = sort_keywords(keywords, several=several)
     in_parts, records = bool(stream) or scheduler is not None, name is not None or store is not None

@@ -6,6 +6,7 @@ setting stands.
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
@@ -501,5 +502,8 @@ def split(
 def _call(module: str, verb: str, arguments: Mapping[str, Any]) -> Report:
     """Loaded on first use, so that `score` never waits for what training needs."""
     __tracebackhide__ = True
-    report: Report = getattr(import_module(f"goldbench.api.{module}"), verb)(given(arguments))
+    report: Report = getattr(_imported(f"goldbench.api.{module}"), verb)(given(arguments))
     return report
+
+
+_imported = cache(import_module)

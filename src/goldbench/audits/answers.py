@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import Labels, label_key
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.roles import Picker
@@ -19,7 +19,7 @@ from goldbench.tasks.base import Task
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
 
 
-@dataclass(frozen=True)
+@frozen()
 class System:
     probabilities: Any = None
     """Names of columns, a mapping from class to a name or an array, or an (n, k) array."""
@@ -35,7 +35,7 @@ class System:
         return [values] if isinstance(values, str) else []
 
 
-@dataclass(frozen=True)
+@frozen()
 class Answers:
     probabilities: Floats | None
     predictions: Floats | None

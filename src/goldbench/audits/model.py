@@ -3,8 +3,7 @@
 It needs no tuning and has a closed form, so that hundreds of fits take seconds.
 """
 
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 
 import numpy as np
@@ -13,6 +12,7 @@ from goldbench.audits.data import Data
 from goldbench.audits.encoding import Matrix, encoded
 from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.core.arrays import Floats, Ints, split_by
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.progress import tracked
 
 NAME = "default model"
@@ -21,7 +21,7 @@ MOST_ROWS = 100_000
 FOLDS = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CrossFit:
     """Positions count along `rows`: shuffled training rows, then any labelled test rows."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from scipy import sparse
@@ -12,6 +12,7 @@ from goldbench.audits.data import Data
 from goldbench.audits.stacking import File, stacked_features, stacked_gold, stacked_labels
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Gold, Inputs
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON
 from goldbench.io.columns import as_array
@@ -25,7 +26,7 @@ from goldbench.tasks.registry import choose_task
 _MOST_SPARSE_CELLS = 100_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Request:
     """Each role is a column's name, an array, or None to look under its usual names."""
 
@@ -40,7 +41,7 @@ class Request:
     encoding: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen()
 class Reading:
     data: Data
     task: str

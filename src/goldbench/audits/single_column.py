@@ -5,7 +5,6 @@ when sorted by the column. A column's skill is the share of a constant guess's e
 better of the two avoids.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import quoted
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding, Severity
 from goldbench.io.other_columns import FEWEST_LEVELS
 
@@ -30,7 +30,7 @@ _LEAD = 2.5
 _COLUMNS_REPORTED = 10
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Classes:
     gold: Ints
     suspicious = 0.9
@@ -67,7 +67,7 @@ class _Classes:
         return words, {"accuracy": accuracy, "baseline": baseline}
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Numbers:
     gold: Floats
     """Centred ranks, so that a leak on any scale is found. Their variance is 1."""

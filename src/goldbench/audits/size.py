@@ -1,7 +1,6 @@
 """Large enough? The precision that the test rows allow, and the rows that more would take."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from goldbench.audits.outcome import NotRun, Outcome, short
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding, Listing
 from goldbench.inference import power
 
@@ -21,7 +21,7 @@ _FEW_ROWS = 100
 _FEW_IN_A_CLASS = 10
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Basis:
     """The score that the sums assume, and where it comes from."""
 

@@ -1,8 +1,6 @@
 """What the checks share: the data, the options, and one default model, fitted if asked."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -13,6 +11,7 @@ from goldbench.audits.outcome import NotRun
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.labels import Labels
+from goldbench.core.objects import cached_property, frozen
 from goldbench.inference.intervals.average import Average
 
 _MOST_LABELS = 5_000
@@ -20,7 +19,7 @@ _FEWEST_ROWS = 30
 _FEWEST_UNITS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class AuditOptions:
     level: float = 0.95
     seed: int = 0
@@ -44,7 +43,7 @@ class AuditOptions:
                 raise InputError(f"{name} is {quoted(value)}. Give a number {wanted}.")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Study:
     """Each `need_` method raises `NotRun` if the data lacks what it names."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from goldbench.audits import (
     class_mix,
@@ -26,11 +25,12 @@ from goldbench.audits.data import Data
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import AuditOptions, Study
 from goldbench.core.errors import counted
+from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.core.result import Best, Finding, Listing, Result
 
 
-@dataclass(frozen=True)
+@frozen()
 class Check:
     question: str
     name: str

@@ -1,7 +1,7 @@
 """Whether one column differs between two sets of rows, and by how much."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,13 +11,14 @@ from goldbench.audits.data import codes_of
 from goldbench.audits.outcome import short
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import quoted
+from goldbench.core.objects import frozen
 
 _NOTABLE = 0.05
 _FEWEST_EXPECTED = 10
 _MOST_EXACT_TESTS = 20
 
 
-@dataclass(frozen=True)
+@frozen()
 class Difference:
     effect: float
     """From 0 to 1: the Kolmogorov-Smirnov distance of numbers, or the total variation of shares."""

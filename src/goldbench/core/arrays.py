@@ -9,14 +9,29 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 Index = Ints | slice
+_SHORT = 10_000
+"""Below this, the time of a reduction such as `min` goes on calling it."""
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, and NaN where `bottom` is zero."""
-    if np.asarray(bottom).all():
+    if np.count_nonzero(bottom := np.asarray(bottom)) == bottom.size:
         return np.asarray(np.divide(top, bottom))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(bottom, 0), np.nan, np.divide(top, bottom))
+
+
+def finite_or_nan(values: Any) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    infinite = np.isinf(array)
+    return np.where(infinite, np.nan, array) if np.count_nonzero(infinite) else array
+
+
+def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
+    """The least and the greatest, as Python's numbers."""
+    if values.size > _SHORT:
+        return values.min().item(), values.max().item()
+    return values.item(values.argmin()), values.item(values.argmax())
 
 
 def effective_count(weights: Floats) -> float:

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
+
+from goldbench.core.objects import frozen
 
 _LONGEST_QUOTE = 60
 # Private-use characters fence an option within a message, until it is known who will read it.
@@ -14,7 +15,7 @@ _OPTION = re.compile(f"{_FENCE}([a-z_]+)=([^{_FENCE}]*){_FENCE}")
 _FLAGS = {"metrics": "-m", "probabilities": "--probability"}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Place:
     """Where a fault lies: `a.csv, line 4: column "score"`."""
 

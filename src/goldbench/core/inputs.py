@@ -1,7 +1,7 @@
 """A gold standard and systems' predictions, as readers hand them to tasks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, Ints, members
 from goldbench.core.errors import InputError, Place, counted, quoted
 from goldbench.core.labels import Labels
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def _taken(columns: Mapping[str, Column], rows: Ints) -> dict[str, Column]:
     return {name: column.take(rows) for name, column in columns.items()}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Children:
     """Rows of which an item has any number: judgments, boxes, spans or tokens."""
 
@@ -125,7 +126,7 @@ class Children:
         return Children(self.key, owner, _taken(self.columns, order[at]))
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Side:
     """Columns with a row for each item, in the fields that `PARTS` names."""
 
@@ -140,7 +141,7 @@ class Side:
         return replace(self, **taken, children=self.children and self.children.of(rows))
 
 
-@dataclass(frozen=True)
+@frozen()
 class Gold(Side):
     """The table of items, with their right answers.
 
@@ -154,10 +155,10 @@ class Gold(Side):
     indicators: Mapping[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(next(iter({**self.indicators, **self.columns}.values())))
+        return len(next(iter((self.indicators or self.columns).values())))
 
 
-@dataclass(frozen=True)
+@frozen()
 class Repeats:
     """All the answers of a system that gave several to an item."""
 
@@ -178,7 +179,7 @@ class Repeats:
         return replace(self.rows(order[at]), item=owner)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Predictions(Side):
     """One system's answers to the gold's items, in their order.
 
@@ -222,7 +223,7 @@ class Others(Protocol):
         """Of each column in these rows, or None for one that is unreadable or names nothing."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Inputs:
     """Everything that was read for one evaluation."""
 
@@ -260,7 +261,7 @@ class Inputs:
         )
 
 
-@dataclass(frozen=True)
+@frozen()
 class Fold:
     """One split's test rows, as positions in predictions that are stacked fold after fold."""
 

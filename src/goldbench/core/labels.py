@@ -1,12 +1,13 @@
 """Coded text values, and the rule for when two spellings are one class."""
 
+import math
 import re
 import unicodedata
-from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Index, Ints
+from goldbench.core.objects import frozen
 
 MISSING = -1
 
@@ -14,7 +15,7 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
-@dataclass(frozen=True)
+@frozen()
 class Labels:
     """A column of text as one small integer per row: `names[codes[row]]`, or `MISSING`."""
 
@@ -37,7 +38,10 @@ class Labels:
 
 def label_name(value: object) -> str:
     """How a class is shown: trimmed, accents composed, and `1.0` as `1`."""
-    text = unicodedata.normalize("NFC", str(value).strip())
+    text = str(value).strip()
+    if text.isascii() and text.isalnum():
+        return text
+    text = unicodedata.normalize("NFC", text)
     whole = _WHOLE_NUMBER.fullmatch(text)
     if whole is None:
         return text
@@ -56,4 +60,4 @@ def natural_order(name: str) -> tuple[int, float, str]:
         number = float(name)
     except ValueError:
         return (1, 0.0, name)
-    return (0, number, name) if np.isfinite(number) else (1, 0.0, name)
+    return (0, number, name) if math.isfinite(number) else (1, 0.0, name)

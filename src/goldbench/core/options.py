@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.objects import frozen
 
 Missing = Literal["error", "drop", "wrong"]
+_POLICIES = get_args(Missing)
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Option(Generic[T]):
     """A choice that only some tasks have. Its flag and its key in a benchmark file follow."""
 
@@ -37,7 +39,7 @@ class Option(Generic[T]):
     """Parts a value that may name a file or columns into the setting and the columns by role."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Options:
     task: str | None = None
     metrics: Sequence[Any] = ()
@@ -56,14 +58,14 @@ class Options:
     def __post_init__(self) -> None:
         if isinstance(self.metrics, str) or not isinstance(self.metrics, Sequence):
             object.__setattr__(self, "metrics", () if self.metrics is None else (self.metrics,))
-        number(0.5, 0.9999, "from 0.5 to 0.9999, such as 0.95")("level", self.level)
-        number(0, 2**32 - 1, "from 0 to 2^32-1", whole=True)("seed", self.seed)
+        _LEVEL("level", self.level)
+        _SEED("seed", self.seed)
         if self.margin is not None:
             number(0, math.inf, "that is not negative")("margin", self.margin)
         if self.bins is not None:
             number(0, 100, "from 0 to 100", whole=True)("bins", self.bins)
-        if self.missing not in get_args(Missing):
-            raise _refusal("missing", self.missing, f"Choose one of {listed(get_args(Missing))}")
+        if self.missing not in _POLICIES:
+            raise _refusal("missing", self.missing, f"Choose one of {listed(_POLICIES)}")
 
     def __getitem__(self, option: Option[T]) -> T | None:
         return self.settings.get(option.name)
@@ -84,13 +86,19 @@ COMMON = tuple(one.name for one in fields(Options) if one.name != "settings")
 def number(
     low: float, high: float, wanted: str, *, whole: bool = False
 ) -> Callable[[str, Any], Any]:
+    kinds = (int, Integral) if whole else (float, Real)
+
     def check(name: str, value: Any) -> Any:
-        fits = isinstance(value, Integral if whole else Real) and math.isfinite(value)
+        fits = isinstance(value, kinds) and math.isfinite(value)
         if not (fits and low <= value <= high):
             raise _refusal(name, value, f"Give a {'whole ' * whole}number {wanted}")
         return value
 
     return check
+
+
+_LEVEL = number(0.5, 0.9999, "from 0.5 to 0.9999, such as 0.95")
+_SEED = number(0, 2**32 - 1, "from 0 to 2^32-1", whole=True)
 
 
 def choice(*choices: str) -> Callable[[str, Any], str]:

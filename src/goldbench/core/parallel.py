@@ -19,7 +19,9 @@ _MOST_THREADS = 8
 def chunks(rows: int, width: int = 1, factor: int = 1) -> list[slice]:
     """Wide rows come in shorter chunks."""
     step = max(factor * CHUNK_ROWS // max(width // 8, 1), 1)
-    return [slice(at, min(at + step, rows)) for at in range(0, max(rows, 1), step)]
+    if rows <= step:
+        return [slice(0, rows)]
+    return [slice(at, min(at + step, rows)) for at in range(0, rows, step)]
 
 
 def in_threads(

@@ -1,13 +1,14 @@
 """What a column is for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeVar
+
+from goldbench.core.objects import frozen
 
 C = TypeVar("C")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Role:
     name: str
     usual: tuple[tuple[str, ...], ...] = ()

@@ -1,15 +1,16 @@
 """The base of each task's checked data: one system's answers beside the gold."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Index
 from goldbench.core.inputs import sample_rows
+from goldbench.core.objects import frozen
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Rows:
     """Every array field has one entry per item along its first axis."""
 
@@ -23,8 +24,7 @@ class Rows:
 
     def sampled(self, most: int = 20_000) -> Self:
         """Enough of them to check a guess on."""
-        rows = sample_rows(count := len(self), most)
-        return self if len(rows) == count else self.take(rows)
+        return self if (count := len(self)) < 2 * most else self.take(sample_rows(count, most))
 
     def lacks(self, need: str) -> str | None:
         """Why a metric with this need has no value here, or None if it has."""

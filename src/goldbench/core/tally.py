@@ -1,15 +1,15 @@
 """Sums per bucket of units, from which a metric and all its replicates are computed."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
+from goldbench.core.objects import frozen
 
 
-@dataclass(frozen=True)
+@frozen()
 class Buckets:
     """The bucket of each row of a chunk. Without `index`, all rows share one bucket."""
 
@@ -23,7 +23,7 @@ class Buckets:
     def sums(self, values: Floats) -> Floats:
         """The sum of the values in each bucket."""
         if self.index is None:
-            return np.array([values.sum()], dtype=np.float64)
+            return np.add.reduce(values, dtype=np.float64, keepdims=True)
         return np.bincount(self.index, values, self.size).astype(np.float64, copy=False)
 
     def mass(self, weights: Floats | None, rows: int) -> Floats:
@@ -44,7 +44,7 @@ class Buckets:
         return counts.reshape(self.size, width).astype(np.float64, copy=False)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Tally:
     """Additive sums. Leading axes of `sums` are buckets or replicates, the rest are cells.
 

@@ -7,7 +7,7 @@ It can be stored, stacked and sent between processes.
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Column, Predictions, Repeats
+from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 from goldbench.io.columns import as_column, as_matrix
 from goldbench.io.sources import Sources
@@ -26,7 +27,7 @@ from goldbench.tasks.reading import read_inputs
 _PROBABILITY, _INDICATOR = "prob_", "is_"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Stored:
     """Predictions made beforehand, which may also cover rows that are not tested."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Gold, Inputs, Predictions
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.io.columns import as_array
@@ -20,7 +21,7 @@ from goldbench.io.sources import Sources
 from goldbench.tasks.base import Format
 
 
-@dataclass(frozen=True)
+@frozen()
 class GoldFile:
     source: Any
     format: Format

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from goldbench.core.about import About
 from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import InputError, listed
 from goldbench.core.inputs import Inputs
+from goldbench.core.objects import frozen
 from goldbench.core.result import Result
 from goldbench.experiment import across, remarks
 from goldbench.experiment.cache import FoldCache
@@ -25,7 +26,7 @@ from goldbench.experiment.provenance import provenance, versions
 from goldbench.experiment.systems.protocol import SystemFault, likely_task_of
 
 
-@dataclass(frozen=True)
+@frozen()
 class Scored:
     dataset_run: DatasetRun
     entries: Sequence[Entry]
@@ -34,7 +35,7 @@ class Scored:
     result: Result
 
 
-@dataclass(frozen=True)
+@frozen()
 class Outcome:
     result: Result
     parts: Sequence[Scored]

@@ -4,17 +4,18 @@ import contextlib
 import pickle
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import psutil
 
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Usage:
     """One job's measurements. None is for what cannot be measured on this kind of system."""
 

@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.inputs import Fold, Inputs, Predictions
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Result
 from goldbench.core.result_json import plain
@@ -16,7 +15,7 @@ from goldbench.tasks.base import Task
 from goldbench.tasks.registry import choose_task
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Evaluation:
     label: str
     """What messages call it: a file, or a record such as `main@12`."""

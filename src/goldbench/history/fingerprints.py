@@ -7,14 +7,13 @@ how it prints a float.
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, Repeats
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.roles import role_of
 from goldbench.io.columns import as_column, tidy_series
 from goldbench.io.nesting import flat
@@ -29,7 +28,7 @@ _FRACTION = r"^[+-]?([0-9]*\.[0-9]+|[0-9]+\.?[0-9]*[eE][+-]?[0-9]+|\.[0-9]+[eE][
 _NARROW = 1e-3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CanonicalGold:
     """A gold standard with one spelling for each cell and one order for its rows."""
 

@@ -1,11 +1,12 @@
 """Judges new systems against their past and their floors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from goldbench.core.about import Missing
 from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.history.changes import deciding_checks, levels, other_checks
@@ -22,7 +23,7 @@ from goldbench.scoring.setup import set_up
 _KEPT_TABLES = ("slices", "flips", "groups")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Rules:
     strict: bool = False
     floors: Sequence[Floor] = ()
@@ -31,7 +32,7 @@ class Rules:
     """Whether the gate was itself given metrics. A loss on any other is then only a warning."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Judgment:
     result: Result
     """The estimates and comparisons, at the usual level."""
@@ -82,7 +83,7 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
     )
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Held:
     """What is kept of the rows, by the new system's name."""
 

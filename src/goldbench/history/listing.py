@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from goldbench.core.best import merit
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.objects import frozen
 from goldbench.core.result import (
     ENDS,
     Axis,
@@ -34,7 +34,7 @@ TREND = Drawing(
 )
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Point:
     record: Record
     metric: str

@@ -13,7 +13,6 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from typing import TYPE_CHECKING, Any
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.files import replacing
 from goldbench.core.inputs import Gold, Inputs
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Result
 from goldbench.core.result_json import from_dict, plain
@@ -39,7 +39,7 @@ IN_PARTS = "-streamed"
 _OWN_FILE = re.compile(r"([0-9a-f]{64}|\.[0-9a-f]{32})\.parquet")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Record:
     """A row of the table `records`."""
 

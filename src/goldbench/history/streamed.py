@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, NoRowsError, keyword
 from goldbench.core.inputs import Inputs
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.history.common_gold import check_same_kind, with_past_groups
 from goldbench.history.evaluation import Evaluation
@@ -27,7 +28,7 @@ from goldbench.scoring.streaming.summary import check_streams
 from goldbench.scoring.streaming.tallies import streams
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class _TalliedTrial(Trial):
     tallied: Scope
 

@@ -13,9 +13,11 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import role_of
 from goldbench.io import input_checks, one_hot
 from goldbench.io.answers import find_predictions, find_truth
-from goldbench.io.columns import as_written, is_column, library_of
+from goldbench.io.array_column import ArrayColumn
+from goldbench.io.columns import as_written, is_column, is_flat_array, library_of
 from goldbench.io.joins import rows_for_each
 from goldbench.io.names import folded
+from goldbench.io.origins import IN_MEMORY
 from goldbench.io.other_columns import OtherColumns
 from goldbench.io.pairing import Pairing, are_groups, order_findings, own_ids, pair_rows
 from goldbench.io.roles import MOST_NAMES, Picker, are_names, one_by_one, slicers
@@ -31,10 +33,40 @@ from goldbench.io.systems import (
 from goldbench.io.tables import Table, read_tables
 
 _BESIDE_TRUTH = ("weight", "group", "time", "run", "sample", "by")
+_ANSWERS = ("truth", "prediction", "score")
+_NO_COLUMNS = {
+    "several",
+    "gold_only",
+    "classes",
+    "extras",
+    "settings",
+    "task",
+    "missing",
+    "roles",
+    "cells",
+}
 
 
 def read_aligned(sources: Sources) -> Inputs:
-    return Reading(sources).inputs()
+    return _lone_arrays(sources) or Reading(sources).inputs()
+
+
+def _lone_arrays(sources: Sources) -> Inputs | None:
+    """Flat arrays of one system, as a training loop gives them, leave nothing to find or pair."""
+    truth = sources.truth
+    if not is_flat_array(truth) or sources.several or sources.extras or sources.cells == "texts":
+        return None
+    columns: dict[str, Column] = {}
+    for name, value in vars(sources).items():
+        if value is None or name in _NO_COLUMNS:
+            continue
+        if not (name in _ANSWERS and is_flat_array(value) and 0 < len(value) == len(truth)):
+            return None
+        columns[name] = ArrayColumn(value, name, IN_MEMORY)
+    if len(columns) < 2:
+        return None
+    gold, systems = Gold({"truth": columns.pop("truth")}), (Predictions(LONE_SYSTEM, columns),)
+    return Inputs(gold, systems, findings=tuple(input_checks.on_answers(gold, systems)))
 
 
 class Reading:
@@ -83,8 +115,7 @@ class Reading:
             if pairing.ids is None and pairing.rows is None:
                 self.findings += order_findings(self.home, self.pickers[table])
         self.findings += input_checks.indexes_differ(dict(self._indexes()))
-        self.findings += input_checks.identical_to_truth(gold, systems)
-        self.findings += input_checks.id_as_truth(gold, systems[0])
+        self.findings += input_checks.on_answers(gold, systems)
         if not any(pairing.ids is not None for pairing in self.pairings.values()):
             self.findings += input_checks.repeated_ids(gold)
         used = _used(gold, systems) if self.tables else {}

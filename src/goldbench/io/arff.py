@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, Place, counted, listed, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.frames import from_polars
 from goldbench.io.layout import text_frame
@@ -33,7 +34,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 Row = list[str | None]
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Attribute:
     name: str
     classes: frozenset[str] | None

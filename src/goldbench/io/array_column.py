@@ -1,16 +1,16 @@
 """A column of numbers or booleans in a NumPy array. Polars is not needed to read one."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints, extremes
 from goldbench.core.errors import Place
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import MISSING, Labels
+from goldbench.core.objects import cached_property
 from goldbench.io.cells import cell_text
 from goldbench.io.origins import Origin
 
@@ -97,7 +97,7 @@ class ArrayColumn:
 
     @cached_property
     def _finite(self) -> bool:
-        return bool(np.isfinite(self.values).all())
+        return int(np.count_nonzero(np.isfinite(self.values))) == len(self.values)
 
     @cached_property
     def _numbers(self) -> Floats:
@@ -120,11 +120,13 @@ class ArrayColumn:
 
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if count <= np.iinfo(np.int8).max else np.int32
+    return np.int8 if count < 128 else np.int32
 
 
 def all_whole(values: NDArray[Any]) -> bool:
-    """Whether no value has a fraction. Real numbers give themselves away in the first block."""
+    """Whether no value has a fraction. Real numbers give themselves away at once."""
+    if len(values) and values.item(0) % 1 > 0:
+        return False
     blocks = (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
     return not any((np.floor(block) < block).any() for block in blocks)
 
@@ -134,7 +136,7 @@ def _counted(whole: NDArray[Any]) -> tuple[Ints, NDArray[Any]] | None:
     shown: type = np.int64
     if whole.dtype.kind == "b":
         whole, shown = whole.view(np.int8), bool
-    least, most = whole.min().item(), whole.max().item()
+    least, most = extremes(whole)
     if not (-(2**53) < least <= most < 2**53 and most - least < max(len(whole), _BLOCK)):
         return None
     low, span = int(least), int(most - least) + 1
@@ -145,7 +147,7 @@ def _counted(whole: NDArray[Any]) -> tuple[Ints, NDArray[Any]] | None:
         codes = np.empty(len(whole), narrow)
         np.subtract(whole, low, out=codes, dtype=np.int64, casting="unsafe")
     if span <= 2:
-        return codes, np.arange(low, low + span).astype(shown)
+        return codes, np.array(range(low, low + span), shown)
     used = np.bincount(codes[:_GLANCE], minlength=span) > 0
     step = max(_BLOCK, span)
     for start in range(_GLANCE, len(codes), step):

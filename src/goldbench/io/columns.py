@@ -18,6 +18,7 @@ from goldbench.io.origins import IN_MEMORY, Origin
 _NUMBERS = (bool, int, float, np.bool_, np.integer, np.floating)
 _NOT_IN_NUMPY = ("bfloat16", "float8")
 _OWN_COLUMNS = ("ArrayColumn", "TextColumn", "ListColumn")
+_PLAIN_TYPES = "?fd" + np.typecodes["AllInteger"]
 Side = TypeVar("Side", Gold, Predictions)
 
 
@@ -47,6 +48,13 @@ def as_column(values: Any, name: str, origin: Origin = IN_MEMORY) -> Column:
         else f"of the type {type(values).__name__}"
     )
     raise InputError(f"{name} is {given}. Give a list, an array or a column, one value to a row.")
+
+
+def is_flat_array(values: object) -> bool:
+    """Whether the values are numbers that an `ArrayColumn` takes as they are."""
+    if type(values) is not np.ndarray or values.ndim != 1:
+        return False
+    return values.dtype.isnative and values.dtype.char in _PLAIN_TYPES
 
 
 def as_matrix(values: Any, name: str) -> NDArray[Any] | None:

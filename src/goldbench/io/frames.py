@@ -1,7 +1,7 @@
 """Frames of any library, dicts of columns and lists of records, as a `Table`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.io.columns import as_column, library_of
 from goldbench.io.limits import DEEPEST_NESTING, check_columns
 from goldbench.io.names import is_id_like, shown
@@ -162,7 +163,7 @@ def _table(names: Sequence[Any], values: Sequence[Any], height: int, origin: Ori
     )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Columns(Unconverted):
     names: Sequence[str]
     values: Sequence[Any]

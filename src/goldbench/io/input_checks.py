@@ -1,6 +1,6 @@
 """Findings for inputs that can be read, but are probably not what the user meant."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,6 +46,10 @@ def _unequal_numbers(one: Column, other: Column) -> Bools:
     return unequal
 
 
+def on_answers(gold: Gold, systems: Sequence[Predictions]) -> list[Finding]:
+    return [*identical_to_truth(gold, systems), *id_as_truth(gold, systems[0])]
+
+
 def identical_to_truth(gold: Gold, systems: Iterable[Predictions]) -> Iterator[Finding]:
     truth = gold.columns.get("truth")
     for system in systems:
@@ -67,7 +71,7 @@ def _differ_early(one: Column, other: Column) -> bool:
     if isinstance(one, ArrayColumn) and isinstance(other, ArrayColumn):
         left, right = one.values[:_GLANCE], other.values[:_GLANCE]
         plain = one.missing() is None and other.missing() is None
-        return plain and bool((left != right).any())
+        return plain and bool(np.count_nonzero(left != right))
     if {one.kind, other.kind} <= {"real", "integer"}:
         return False
     rows = np.arange(min(len(one), _GLANCE))
@@ -77,14 +81,13 @@ def _differ_early(one: Column, other: Column) -> bool:
 
 def id_as_truth(gold: Gold, system: Predictions) -> Iterator[Finding]:
     truth = gold.columns.get("truth")
-    if truth is None or not _start_distinct(truth):
+    if truth is None:
         return
-    answers = system.columns.get("prediction")
-    if is_id_like(truth.name):
-        suspicious = True
-    elif len(truth) < _ENOUGH_TO_BE_IDS or truth.kind not in ("integer", "text"):
-        suspicious = False
-    else:
+    answers, suspicious = system.columns.get("prediction"), is_id_like(truth.name)
+    may_be_ids = suspicious or (len(truth) >= _ENOUGH_TO_BE_IDS and not _has_fractions(truth))
+    if not (may_be_ids and _start_distinct(truth)):
+        return
+    if not suspicious and truth.kind in ("integer", "text"):
         # Free text and measurements differ in every row too, but then so do the predictions.
         suspicious = answers is None or not _start_distinct(answers, share=0.5)
         if suspicious and truth.kind == "integer" and truth.missing(numeric=True) is None:
@@ -97,6 +100,10 @@ def id_as_truth(gold: Gold, system: Predictions) -> Iterator[Finding]:
             f"{counted(len(truth), 'row')}, like a column of ids.",
             "Check --truth. Ids belong in --id.",
         )
+
+
+def _has_fractions(column: Column) -> bool:
+    return isinstance(column, ArrayColumn) and column.kind == "real"
 
 
 def _start_distinct(column: Column, share: float = 1.0) -> bool:

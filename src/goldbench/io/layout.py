@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from statistics import median_low
 from typing import Literal
@@ -13,6 +13,7 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.cells import MISSING_WORDS
@@ -33,7 +34,7 @@ _UNNAMED = re.compile(r"|Unnamed: [0-9]+(\.[0-9]+)?|\.\.\.[0-9]+")
 _RULE = re.compile(r"\s*:?[-=+]{3,}:?\s*")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Grid:
     """The cells below a header, as text. In a file that needs no cleaning, scores are floats."""
 

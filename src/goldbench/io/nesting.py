@@ -4,7 +4,7 @@ Files and stores are flat. There, a row with nothing but an item's name says tha
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from goldbench.core.inputs import (
     refuse,
     refuse_missing,
 )
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns import as_column
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 _OF_ITEMS = ("weight", "group", "time")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Nesting:
     keys: tuple[str, ...]
     """The roles that may name an item. The first that the gold has counts."""

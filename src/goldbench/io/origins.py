@@ -1,12 +1,13 @@
 """Where rows came from, so that a message can point at a cell."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import Place
+from goldbench.core.objects import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Origin:
     label: str | None = None
     """The file or frame. A lone array has none."""

@@ -1,7 +1,7 @@
 """The columns that serve in no role, of which only a few rows are ever looked at."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column, Levels
+from goldbench.core.objects import frozen
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.table import Table
 
@@ -17,7 +18,7 @@ FEWEST_LEVELS = 20
 _GLANCE = 64
 
 
-@dataclass(frozen=True)
+@frozen()
 class OtherColumns:
     tables: Sequence[tuple[Table, Sequence[str], Ints | None]] = ()
     """Each table, the names that are free in it, and its row for each item if they differ."""

@@ -1,12 +1,11 @@
 """Putting the rows of a table of predictions in the gold's order."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, Gold
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import ID
 from goldbench.io.input_checks import differing
@@ -19,7 +18,7 @@ from goldbench.io.table import LONE_COLUMN, Table
 _SHARED_COLUMNS_CHECKED = 5
 
 
-@dataclass(frozen=True)
+@frozen()
 class Pairing:
     ids: Column | None = None
     """The gold's ids, if rows were joined on them."""

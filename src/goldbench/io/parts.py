@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.columnar import is_parquet, parquet_files, table_of, undamaged
 from goldbench.io.dialects import find_dialect
@@ -35,7 +36,7 @@ _GLANCE = 1000
 _BLANK_LINE = re.compile(rb"\n[\s,;]*\n")
 
 
-@dataclass(frozen=True)
+@frozen()
 class ParquetPart:
     path: Path
     start: int
@@ -50,7 +51,7 @@ class ParquetPart:
         return table_of(lambda: _scan(self.path).slice(self.start, self.rows), origin)
 
 
-@dataclass(frozen=True)
+@frozen()
 class TextPart:
     path: Path
     heading: bytes
@@ -84,7 +85,7 @@ class TextPart:
 Part = ParquetPart | TextPart
 
 
-@dataclass(frozen=True)
+@frozen()
 class Stretch:
     """The same rows of several files."""
 

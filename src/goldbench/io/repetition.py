@@ -1,6 +1,5 @@
 """How the rows of one table repeat its items: in training runs, as samples, or both."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from goldbench.core.arrays import Ints, occurrences
 from goldbench.core.errors import InputError, counted, keyword, quoted, suggestion
 from goldbench.core.inputs import Column, refuse, refuse_missing
+from goldbench.core.objects import frozen
 from goldbench.io.input_checks import differing
 from goldbench.io.table import Table
 
@@ -23,7 +23,7 @@ class NoRepeatsError(InputError):
         self.role = role
 
 
-@dataclass(frozen=True)
+@frozen()
 class Repetition:
     item: Ints
     """Of each row, counted in the order in which items first occur."""

@@ -1,13 +1,14 @@
 """Where the user said that the gold and the predictions are."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from goldbench.core.objects import frozen
 from goldbench.core.roles import COMMON, Role
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Sources:
     """Each role is a column's name, an array, or None to look for it under its usual names.
 

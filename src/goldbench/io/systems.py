@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.objects import frozen
 from goldbench.io.joins import repeated_rows
 from goldbench.io.names import shown
 from goldbench.io.roles import are_names, as_list
@@ -26,7 +27,7 @@ _SYSTEM_PREFIXES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen()
 class Entry:
     """One system, before its columns are read."""
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Column
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.names import folded, shown
 from goldbench.io.paths import indexes_a_list
@@ -31,7 +32,7 @@ class Unconverted(ABC):
     def __call__(self, position: int, rows: Ints | None = None) -> Column: ...
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Table:
     label: str
     """What to call the table in a message."""

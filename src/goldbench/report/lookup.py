@@ -10,6 +10,8 @@ from goldbench.report.text import slice_name
 
 
 def look_up(result: Result, key: Sequence[Any]) -> Estimate:
+    if len(key) == len(result.estimates) == 1 and key[0] == result.estimates[0].metric:
+        return result.estimates[0]
     words = [word if isinstance(word, Mapping) else str(word) for word in key]
     every = dict.fromkeys([*result.metrics, *(one.metric for one in result.estimates)])
     names = {name.casefold(): name for name in every}

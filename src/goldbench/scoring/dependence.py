@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,6 +11,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import quoted
 from goldbench.core.inputs import Column, Levels, numbers_or_nan
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import BASELINE
 from goldbench.core.rows import Rows
 from goldbench.inference.tests import dependence as tests
@@ -45,7 +44,7 @@ class _Cluster(NamedTuple):
     levels: Levels
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Losses:
     """Of some items: each system's, and each one's difference from the first."""
 

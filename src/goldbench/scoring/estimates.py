@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,14 +27,24 @@ def estimates_of(scope: Scope, metrics: Sequence[Metric]) -> list[Estimate]:
 
 def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
     """One estimate, or one for each class."""
-    estimate = partial(Estimate, system=system, metric=metric.name, slice=scope.slice)
+    name, slice_ = metric.name, scope.slice
     if reason := scope.lacks(system, metric.needs):
-        return [undefined(estimate(value=math.nan), reason)]
+        return [
+            undefined(Estimate(system=system, metric=name, slice=slice_, value=math.nan), reason)
+        ]
     least, most = metric.range
     values = [min(max(v, least), most) for v in scope.sample(system, metric).value.ravel().tolist()]
     classes = scope.setup.problem.classes if metric.per_class else (None,)
-    bare = [estimate(class_=c, value=value) for c, value in zip(classes, values, strict=True)]
+    bare = [
+        Estimate(system=system, metric=name, slice=slice_, class_=c, value=value)
+        for c, value in zip(classes, values, strict=True)
+    ]
     remark = scope.approximation(system, metric)
+    if not scope.wants_intervals:
+        return [
+            noted(undefined(one, metric.undefined) if math.isnan(one.value) else one, remark)
+            for one in bare
+        ]
     doubts = slice_doubts(scope, [system], metric)
     return [noted(one, remark, *doubts) for one in _with_intervals(scope, system, metric, bare)]
 
@@ -72,15 +81,15 @@ def _with_intervals(
     sample, options = scope.sample(system, metric), scope.setup.options
     ends, distributions = None, None
     named = INTERVALS.get(options.interval or "")
-    if scope.wants_intervals and named and named.suits(sample):
+    if named and named.suits(sample):
         ends = np.column_stack(named.compute(sample, options.level)).tolist()
     for position, one in enumerate(bare):
         if math.isnan(one.value):
             yield undefined(one, metric.undefined)
         elif ends is not None and options.interval:
             yield bounded(one, ends[position], options.interval, metric, scope)
-        elif not scope.wants_intervals or scope.too_few:
-            yield noted(one, scope.too_few) if scope.wants_intervals else one
+        elif scope.too_few:
+            yield noted(one, scope.too_few)
         else:
             distributions = distributions or scope.distributions(system, metric)
             own = distributions[position]

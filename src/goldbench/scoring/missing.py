@@ -1,20 +1,21 @@
 """Rows with an empty cell or a weight of zero, dealt with before a task sees them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, NoRowsError, counted, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Repeats, refuse_missing
+from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
 from goldbench.core.roles import role_of
 from goldbench.tasks.base import Task, weighty_rows
 
 
-@dataclass(frozen=True)
+@frozen()
 class Complete:
     inputs: Inputs
     kept: Ints | None = None
@@ -99,13 +100,16 @@ def _columns(inputs: Inputs, task: Task) -> Iterator[tuple[str, Column, bool, bo
     for key, column in inputs.gold.columns.items():
         if (role := role_of(key)) != "id":
             yield role, column, role in numeric, False
-    yield from (("indicator", one, False, False) for one in inputs.gold.indicators.values())
+    for column in inputs.gold.indicators.values():
+        yield "indicator", column, False, False
     for system in inputs.systems:
         for key, column in system.columns.items():
             role = role_of(key)
             yield role, column, role in numeric, True
-        yield from (("probability", one, True, True) for one in system.probabilities.values())
-        yield from (("indicator", one, True, True) for one in system.indicators.values())
+        for column in system.probabilities.values():
+            yield "probability", column, True, True
+        for column in system.indicators.values():
+            yield "indicator", column, True, True
 
 
 def _remedy(policy: Missing, *, can_be_wrong: bool) -> str:

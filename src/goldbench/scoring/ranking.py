@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.best import as_compared, distance_note, merit
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
 from goldbench.core.labels import Labels
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Comparison, Estimate, Finding, Listing, Note, Result, noted
 from goldbench.core.version import __version__
@@ -21,7 +22,7 @@ from goldbench.scoring.selection import with_mean_picked
 AVERAGE_RANK = "average_rank"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Scores:
     """A score for each system on each row. With no keys, every row is a data set."""
 

@@ -54,10 +54,10 @@ def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
     by_class = [own for metric in metrics if (own := setup.problem.by_class(metric))]
     parts = Parts(estimates_of(scope, [*metrics, *by_class]))
     best = {metric.name: metric.best for metric in metrics}
-    compared = comparisons_of(scope, metrics)
-    # More items do nothing about the variance between runs.
-    units = None if any(setup.further_runs.values()) else scope.units.known_count
-    parts.comparisons = judged(compared, best, setup.options, units)
+    if len(scope.systems) > 1:
+        # More items do nothing about the variance between runs.
+        units = None if any(setup.further_runs.values()) else scope.units.known_count
+        parts.comparisons = judged(comparisons_of(scope, metrics), best, setup.options, units)
     parts.findings += guessed_columns(scope, metrics[0], remeasure=isinstance(scope, RowScope))
     add_details(parts, scope, metrics)
     if digest := fingerprint():
@@ -112,7 +112,8 @@ def check_comparable(setup: Setup) -> None:
 
 def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
     """Slices, curves, tables and findings."""
-    parts.estimates = with_leader_picked(parts.estimates, parts.comparisons, scope, metrics[0])
+    if len(scope.systems) > 1:
+        parts.estimates = with_leader_picked(parts.estimates, parts.comparisons, scope, metrics[0])
     if scope.setup.problem.items.by:
         _add_slices(parts, scope, metrics)
     if isinstance(scope, RowScope):
@@ -136,10 +137,10 @@ def _add_breakdown(parts: Parts, scope: RowScope, metrics: Sequence[Metric]) -> 
 
 
 def _add_conclusions(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
-    shown = {(e.system, e.metric): e for e in parts.estimates if not (e.slice or e.class_)}
-
     def measure(system: str, metric: Metric) -> Estimate:
-        return shown.get((system, metric.name)) or estimate_of(scope, system, metric)[0]
+        own = (e for e in parts.estimates if (e.system, e.metric) == (system, metric.name))
+        shown = next((e for e in own if not (e.slice or e.class_)), None)
+        return shown or estimate_of(scope, system, metric)[0]
 
     rivals = [system for system in scope.systems if system != BASELINE]
     problem = scope.setup.problem

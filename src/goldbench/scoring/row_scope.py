@@ -1,13 +1,13 @@
 """Items whose rows are at hand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import field, replace
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.metric import Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.core.rows import Rows
 from goldbench.inference.resampling.clustered import Clustered
@@ -27,7 +27,7 @@ _BUCKETS_BY_CLASSES = {250: 256, 1000: 128}
 """Past so many classes, fewer buckets keep the tallies small."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RowScope(Scope):
     items: Ints | None = None
     """None stands for all."""
@@ -53,7 +53,8 @@ class RowScope(Scope):
     def _exchangeable(self) -> Units:
         rows, problem = next(iter(self.systems.values())), self.setup.problem
         most = MOST_BUCKETS if self.slice is None else BUCKETS_FOR_SLICES
-        most = min([most, *(b for k, b in _BUCKETS_BY_CLASSES.items() if len(problem.classes) > k)])
+        for classes, buckets in _BUCKETS_BY_CLASSES.items():
+            most = min(most, buckets) if len(problem.classes) > classes else most
         shared = len(rows), self.setup.options.seed, rows.weights, most, problem.compound
         if (column := problem.items.columns.get("group")) is None or not self.wants_intervals:
             return Independent(*shared)
@@ -63,7 +64,10 @@ class RowScope(Scope):
         return Clustered(*shared, groups=groups, noun=problem.group_unit)
 
     def lacks(self, system: str, need: str) -> str | None:
-        return next(filter(None, (rows.lacks(need) for rows in self._runs[system])), None)
+        for rows in self._runs[system]:
+            if reason := rows.lacks(need):
+                return reason
+        return None
 
     def _sample(self, system: str, metric: Metric) -> Sample:
         if self.setup.scale and self.setup.scale.ranks(metric):
@@ -83,11 +87,11 @@ class RowScope(Scope):
 
     @cached_property
     def _runs(self) -> dict[str, list[Rows]]:
-        further, items = self.setup.further_runs, self.items
-        return {
-            name: [first, *(r if items is None else r.take(items) for r in further.get(name, ()))]
-            for name, first in self.systems.items()
-        }
+        runs = {name: [first] for name, first in self.systems.items()}
+        for name, own in runs.items():
+            for rows in self.setup.further_runs.get(name, ()):
+                own.append(rows if self.items is None else rows.take(self.items))
+        return runs
 
     @property
     def size(self) -> int:
@@ -117,8 +121,8 @@ class RowScope(Scope):
             ranked = [c for c in self._rescaled.details(metrics).curves if c.kind in scale.curves]
             others = [curve for curve in details.curves if curve.kind not in scale.curves]
             details = replace(details, curves=[*ranked, *others])
-        details = replace(details, findings=[*details.findings, *self.dependence()])
         if self.wants_intervals:
+            details = replace(details, findings=[*details.findings, *self.dependence()])
             worst = worst_errors(self.setup, self.systems, self.items)
             if worst.rows:
                 return replace(details, tables={**details.tables, "worst": worst})

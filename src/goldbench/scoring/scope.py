@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
+from dataclasses import KW_ONLY, field
 
 import numpy as np
 
 from goldbench.core.errors import counted
 from goldbench.core.metric import Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding, Note
+from goldbench.core.tally import Tally
 from goldbench.inference.distribution import ConfidenceDistribution
 from goldbench.inference.intervals import methods
 from goldbench.inference.resampling.samples import Sample, TallySample
@@ -25,7 +26,7 @@ _ROUGH_IF_UNBALANCED, _BALANCED = 50, 2 / 3
 BUCKETS_FOR_SLICES = 256
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scope(ABC):
     setup: Setup
     _: KW_ONLY
@@ -103,19 +104,17 @@ class Scope(ABC):
 
     def remarks(self, metrics: Sequence[Metric]) -> list[Finding]:
         """The task's findings on the tallies behind these metrics."""
-        findings = []
+        findings: dict[str, Finding] = {}
         for system in self.systems:
-            tallied = [
-                m for m in metrics if isinstance(m.form, type) and not self.lacks(system, m.needs)
-            ]
-            samples = (self.sample(system, metric) for metric in tallied)
-            totals = {one.tallied.exact for one in samples if isinstance(one, TallySample)}
-            findings += [
-                finding
-                for total in totals
-                for finding in self.setup.problem.remarks(system, total, metrics)
-            ]
-        return list({finding.message: finding for finding in findings}.values())
+            totals: dict[Tally, None] = {}
+            for metric in metrics:
+                tallied = isinstance(metric.form, type) and not self.lacks(system, metric.needs)
+                if tallied and isinstance(sample := self.sample(system, metric), TallySample):
+                    totals[sample.tallied.exact] = None
+            for total in totals:
+                for finding in self.setup.problem.remarks(system, total, metrics):
+                    findings[finding.message] = finding
+        return list(findings.values())
 
     @property
     def unit(self) -> str:

@@ -6,7 +6,7 @@ the one that holds for all its rivals at once, so it holds for whichever was pic
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import scipy
@@ -14,6 +14,7 @@ import scipy
 from goldbench.core.arrays import Floats
 from goldbench.core.best import improving, merit
 from goldbench.core.metric import Metric
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Best, Comparison, Estimate, Note, noted
 from goldbench.inference.distribution import ConfidenceDistribution, critical_value, normal_quantile
@@ -87,7 +88,7 @@ def _rivals(
     return [one.system for one in every if one is leader or one.system not in beaten]
 
 
-@dataclass(frozen=True)
+@frozen()
 class Sliced:
     """One system's estimate on a slice."""
 

@@ -1,8 +1,7 @@
 """Everything that is settled before any number is computed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from goldbench.core.errors import (
 )
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.core.roles import role_of
@@ -34,12 +34,12 @@ from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
 from goldbench.tasks.base import Problem, Task
 from goldbench.tasks.fold_scale import FoldScale
-from goldbench.tasks.registry import ADDED_ROLES, TASKS, choose_task
+from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
 
 MOST_SYSTEMS = 100
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Setup:
     task: Task
     problem: Problem[Any]
@@ -162,9 +162,8 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
 
 
 def _check_options(task: Task, inputs: Inputs, options: Options) -> None:
-    own = {*task.role, *(option.name for option in task.options)}
     for name in (*options.settings, *(ADDED_ROLES.keys() & map(role_of, inputs.gold.columns))):
-        if name not in own:
+        if name not in task.role and all(option.name != name for option in task.options):
             inferred = "" if options.task else " (inferred from the data)"
             raise InputError(
                 f"{keyword(name)} does not apply to {task.name}{inferred}. Leave it out, or pass "
@@ -191,7 +190,7 @@ def _built_in(name: str, task: Task, problem: Problem[Any]) -> Metric:
             f"There is no metric {quoted(name)} here.{suggestion(name, of_data)} Choose among "
             f"{listed(of_data, most=20)}, or see `goldbench metrics`."
         )
-    if others := [other.name for other in TASKS.values() if other.catalogue.declaration(name)]:
+    if others := [other.name for other in tasks_with(name)]:
         raise InputError(
             f"{name} is a metric of {' and '.join(others)}, and the task here is {task.name}. "
             f"Choose another metric, or pass {keyword('task', others[0])}."

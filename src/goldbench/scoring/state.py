@@ -1,5 +1,6 @@
 """What is kept of the rows seen so far: the one state behind memory, streams and accumulators."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -48,18 +49,15 @@ class State:
 
     def update(self, inputs: Inputs) -> Self:
         self._held.append(inputs)
-        columns = sum(len(one.columns) + len(one.probabilities) for one in inputs.systems)
-        self._cells += len(inputs.gold) * (1 + columns)
-        self._cells += sum(
-            len(s.children.item) for s in (inputs.gold, *inputs.systems) if s.children
-        )
+        if self._most_cells < math.inf:
+            self._cells += _cells(inputs)
         if self._cells >= self._most_cells:
             try:
                 self._tally_held()
             except NeedsAllRowsError:
                 if self.summary is not None or not self._most_cells:
                     raise
-                self._most_cells = float("inf")
+                self._most_cells = math.inf
         if len(self._held) - self._sealed >= _LOOSE_BATCHES:
             self._held[self._sealed :] = [_joined(self._held[self._sealed :])]
             self._sealed += 1
@@ -124,6 +122,12 @@ class State:
             self.dropped += error.dropped
         self._next_row += len(inputs.gold)
         self._held, self._cells, self._sealed = [], 0, 0
+
+
+def _cells(inputs: Inputs) -> int:
+    columns = sum(len(one.columns) + len(one.probabilities) for one in inputs.systems)
+    nested = (side.children for side in (inputs.gold, *inputs.systems))
+    return len(inputs.gold) * (1 + columns) + sum(len(own.item) for own in nested if own)
 
 
 def _joined(parts: list[Inputs]) -> Inputs:

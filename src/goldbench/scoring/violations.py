@@ -30,6 +30,8 @@ def slice_doubts(scope: Scope, systems: Sequence[str], metric: Metric) -> list[N
 
 
 def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
+    if not scope.wants_intervals:
+        return []
     touched: dict[Violation, list[tuple[str, str]]] = defaultdict(list)
     for metric in metrics:
         for system in scope.systems:

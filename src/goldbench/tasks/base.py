@@ -1,8 +1,7 @@
 """What a task gives to scoring: checked rows, metrics, and whatever else is worth showing."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import field, replace
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, NoRowsError, keyword, quoted
 from goldbench.core.inputs import Children, Column, Gold, Inputs, Predictions, Side
 from goldbench.core.metric import Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Option, Options
 from goldbench.core.result import BASELINE, Curve, Drawing, Estimate, Finding, Listing
 from goldbench.core.roles import COMMON, Role
@@ -34,7 +34,7 @@ Measure = Callable[[str, Metric], Estimate]
 """Gives a system's estimate of a metric, as the report would."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Details:
     """What a task has to show beside the estimates."""
 
@@ -43,7 +43,7 @@ class Details:
     findings: Sequence[Finding] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Breakdown:
     """Slices that belong to the task's own answer, such as protected groups or horizons."""
 
@@ -58,7 +58,7 @@ class Breakdown:
     places: Sequence[float] = ()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Problem(Generic[R]):
     """Inputs that a task has checked. Every system has the same items in the same order."""
 
@@ -175,7 +175,7 @@ class Part(NamedTuple):
     read: Callable[[], Inputs]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Format:
     """How a task's own kinds of file are read."""
 
@@ -190,7 +190,7 @@ class Format:
     """Cuts sources that are no tables of items, for a stream. A part is read as flat tables."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Reader:
     """How a task that has no gold reads its items."""
 
@@ -201,7 +201,7 @@ class Reader:
     """The keywords that read another table as these inputs were read."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Layout:
     """How tables with a row for each item are read, where the common way is not enough."""
 
@@ -210,14 +210,14 @@ class Layout:
     read: Callable[[Sources], Inputs]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Task:
     name: str
     catalogue: Catalogue
     prepare: Callable[[Inputs, Options], Problem[Any]]
     topic: str = "Other tasks"
     """The heading of its own flags in the help."""
-    recognises: Callable[[Inputs], bool] = lambda inputs: False
+    recognises: Callable[[Inputs], bool] | None = None
     """Whether inputs that name no task are for this one. Later tasks are asked first."""
     options: tuple[Option[Any], ...] = ()
     roles: tuple[Role, ...] = ()

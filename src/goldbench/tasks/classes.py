@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.labels import label_key, label_name
+from goldbench.core.objects import cached_property
 from goldbench.core.result import Finding
 from goldbench.tasks.confusion import MOST_CLASSES
 
@@ -21,9 +22,13 @@ class ClassBook:
 
     def __post_init__(self) -> None:
         self._codes = {label_key(name): code for code, name in enumerate(self.names)}
-        folded = Counter(key.casefold() for key in self._codes)
-        self._by_case = {
-            key.casefold(): code for key, code in self._codes.items() if folded[key.casefold()] == 1
+        self._first = dict(self._codes)
+
+    @cached_property
+    def _by_case(self) -> dict[str, int]:
+        folded = Counter(key.casefold() for key in self._first)
+        return {
+            key.casefold(): code for key, code in self._first.items() if folded[key.casefold()] == 1
         }
 
     def find(self, name: object) -> int | None:

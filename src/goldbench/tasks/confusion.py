@@ -1,8 +1,7 @@
 """Right and wrong calls per class: the tally behind precision, recall and their kin."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, ratio
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric, Textbook
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Tally
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.dirichlet import Dirichlet
@@ -20,7 +20,7 @@ TP, FP, FN, TN = range(4)
 MOST_CLASSES = 10_000
 
 
-@dataclass(frozen=True)
+@frozen()
 class Classes:
     """The frame of a Confusion."""
 
@@ -160,7 +160,7 @@ EVEN_AVERAGE = Dirichlet(debiased=True, check=_rare_in_gold)
 """The interval of an average that weighs every class the same."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Clustered(Classes):
     design_effects: tuple[float, ...] = (1.0,)
 
@@ -182,7 +182,7 @@ class ClusteredConfusion(Confusion):
 
 
 def class_sum(values: Floats) -> Floats:
-    return np.asarray(values.sum(axis=-1))
+    return np.asarray(np.add.reduce(values, axis=-1))
 
 
 def mean_over(values: Floats, weights: Floats | Bools) -> Floats:

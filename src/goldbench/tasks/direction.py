@@ -25,7 +25,8 @@ def share_above(first: Floats, second: Floats) -> tuple[float, float]:
 def share_if_reversed(first: Floats, second: Floats, below: float) -> float | None:
     """That share, where it is under `below` and surely under a half."""
     # Pairs on either side of one cut are in order, and mostly there are enough to spare the sorts.
-    cut = float(np.partition(first, len(first) // 4)[len(first) // 4]) if len(first) else 0.0
+    few = sorted(first[:: len(first) // 16 + 1].tolist())
+    cut = few[len(few) // 4] if few else 0.0
     in_order = np.count_nonzero(first >= cut) * np.count_nonzero(second < cut)
     if in_order >= below * len(first) * len(second):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, extremes
 from goldbench.io.cells import MISSING_WORDS
 
 _CODES = frozenset(
@@ -17,6 +17,8 @@ _FAR = 20
 
 def placeholder_classes(names: Collection[str]) -> list[str]:
     """Such words, and such codes where they stand apart from classes that count up from 0 or 1."""
+    if {*names} <= {"0", "1"}:
+        return []
     numbers = {name: int(name) for name in names if name.removeprefix("-").isdecimal()}
     usual = [number for number in numbers.values() if number not in _CODES]
     counting = len(usual) > 1 and min(usual) >= 0
@@ -33,7 +35,7 @@ def placeholder_number(values: Floats, sample: Floats, *, any_code: bool) -> flo
 
     With `any_code`, so is any number but 0 that recurs there, as measurements do not.
     """
-    for end in sorted({float(values.min()), float(values.max())}):
+    for end in dict.fromkeys(extremes(values)):
         recurs = any_code and end != 0 and np.count_nonzero(sample == end) > 2
         if not (recurs or end in _CODES):
             continue
@@ -48,5 +50,5 @@ def placeholder_number(values: Floats, sample: Floats, *, any_code: bool) -> flo
         # Among values that are never negative, a negative code need not be far.
         apart = end < 0 <= rest.min() and distance > (high - low if end < -1 else span)
         if apart or distance > max(_FAR * (high - low), span):
-            return end
+            return float(end)
     return None

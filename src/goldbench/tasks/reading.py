@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
+from goldbench.io.columns import is_flat_array
 from goldbench.io.repeated import read_rows
 from goldbench.io.sources import Sources
 from goldbench.io.text import is_path
@@ -42,7 +41,7 @@ def _nested(read: Callable[[], Inputs], task: str, sources: Sources) -> Inputs:
 
 def _with_guesses(inputs: Inputs, sources: Sources) -> Inputs:
     found = {"task", "prediction", "score", *inputs.gold.columns}
-    guessed = (name for name in _GUESSABLE if name in found and getattr(sources, name) is None)
+    guessed = [name for name in _GUESSABLE if name in found and getattr(sources, name) is None]
     return replace(inputs, guessed=frozenset(guessed))
 
 
@@ -77,15 +76,13 @@ def _with_one_gold(sources: Sources) -> Sources:
 
 def _is_lone_column(sources: Sources) -> bool:
     """A flat array of numbers as the truth, with no file or table, is in no task's own format."""
-    truth = sources.truth
-    flat = isinstance(truth, np.ndarray) and truth.ndim == 1 and truth.dtype.kind in "biuf"
-    return flat and sources.data is None and sources.gold is None
+    return is_flat_array(sources.truth) and sources.data is None and sources.gold is None
 
 
 def _read(sources: Sources) -> Inputs:
     if sources.task is not None:
         task = task_named(sources.task)
-    elif (implied := task_adding(sources.extras)) is not None:
+    elif sources.extras and (implied := task_adding(sources.extras)) is not None:
         task = implied
     elif _is_lone_column(sources):
         return read_rows(sources)

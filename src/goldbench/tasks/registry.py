@@ -1,6 +1,7 @@
 """Every task, and the choice among them."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
@@ -66,15 +67,21 @@ def task_adding(roles: Collection[str]) -> Task | None:
 
 def task_of_texts(metrics: Collection[object]) -> Task | None:
     """No data shows that it is free text, but a metric that no other task has does."""
-    for name in (name for name in metrics if isinstance(name, str)):
-        having = (task for task in TASKS.values() if task.catalogue.declaration(name))
-        if (first := next(having, None)) and first.cells == "texts" and not any(having):
-            return first
+    for name in metrics:
+        if isinstance(name, str) and len(own := tasks_with(name)) == 1 and own[0].cells == "texts":
+            return own[0]
     return None
+
+
+@lru_cache(maxsize=256)
+def tasks_with(metric: str) -> tuple[Task, ...]:
+    return tuple(task for task in TASKS.values() if task.catalogue.declaration(metric))
 
 
 def choose_task(inputs: Inputs, name: str | None) -> Task:
     """The task that is named, or else the last in `TASKS` that recognises the inputs."""
     if name := name or inputs.task:
         return task_named(name)
-    return next(task for task in reversed(TASKS.values()) if task.recognises(inputs))
+    return next(
+        one for one in reversed(TASKS.values()) if one.recognises and one.recognises(inputs)
+    )

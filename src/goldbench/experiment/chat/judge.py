@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.objects import frozen
 from goldbench.experiment.answers import sample_column, samples_of
 from goldbench.experiment.chat.model import ChatModel
 from goldbench.experiment.chat.system import failures
@@ -24,7 +25,7 @@ from goldbench.io.columns import as_column
 from goldbench.io.verbatim import NO_ANSWER, raw
 
 
-@dataclass(frozen=True)
+@frozen()
 class Judge:
     model: ChatModel
     samples: int

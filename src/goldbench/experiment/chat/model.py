@@ -6,7 +6,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import polars as pl
 
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted
+from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.replies import Journal, Reply
@@ -34,7 +35,7 @@ _ENDINGS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen()
 class Asked:
     replies: Sequence[Reply | None]
     """None where the request failed."""
@@ -42,7 +43,7 @@ class Asked:
     usage: Usage
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ChatModel:
     client: Client
     model: str

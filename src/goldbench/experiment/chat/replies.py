@@ -4,14 +4,15 @@ import json
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from goldbench.core.objects import frozen
 from goldbench.io.paths import dig
 
 
-@dataclass(frozen=True)
+@frozen()
 class Reply:
     text: str | None
     ending: str | None

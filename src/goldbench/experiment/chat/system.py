@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import polars as pl
 
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.experiment.answers import ByRole, sample_column
 from goldbench.experiment.chat.model import Asked, ChatModel
@@ -25,7 +26,7 @@ NO_CLASS = "(no answer)"
 AGAIN = "The other answers are saved, so --resume asks only for these."
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Chat(System):
     model: ChatModel
 

@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +12,7 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.answers import read_answers
 from goldbench.experiment.dataset import Dataset
@@ -25,7 +26,7 @@ from goldbench.experiment.usage import Usage, peak_memory
 _MOST_WARNINGS = 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Job:
     system: System
     dataset: int
@@ -39,14 +40,14 @@ class Job:
         return self.dataset, self.system.name
 
 
-@dataclass(frozen=True)
+@frozen()
 class Answer:
     table: pl.DataFrame
     """Columns by role, as `answers` lays them out."""
     usage: Usage
 
 
-@dataclass(frozen=True)
+@frozen()
 class Failure:
     cause: str
     output: str = ""

@@ -5,12 +5,13 @@ import os
 import re
 import urllib.request
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import httpcore
 import httpx
 
 from goldbench.core.errors import InputError, quoted
+from goldbench.core.objects import frozen
 from goldbench.core.version import __version__
 from goldbench.experiment.http.secrets import Secrets
 
@@ -19,7 +20,7 @@ _CREDENTIAL = re.compile(r"(?i)auth|key|token|secret|password|cookie|^sig|^code$
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Address:
     identity: tuple[str, ...]
     """What tells this service from another, without credentials. Caches are keyed by it."""

@@ -19,6 +19,7 @@ import httpx
 import socksio
 
 from goldbench.core.errors import counted
+from goldbench.core.objects import frozen
 from goldbench.experiment.http.address import Address
 from goldbench.experiment.http.deadline import Deadline
 from goldbench.experiment.systems.protocol import ItemFault, SystemFault
@@ -44,14 +45,14 @@ class Traffic:
     retries: int = 0
 
 
-@dataclass(frozen=True)
+@frozen()
 class Reply:
     content: bytes
     seconds: float
     """Of the attempt that succeeded."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Client:
     address: Address
     concurrency: int = field(repr=False)

@@ -4,11 +4,12 @@ import math
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
+from goldbench.core.objects import frozen
 from goldbench.core.result import BASELINE
 from goldbench.core.user_code import load
 from goldbench.experiment.config import SystemKeys, checked
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 _MOST_CANDIDATES = 10_000
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Account:
     name: str
     keys: SystemKeys

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from goldbench.core.objects import frozen
 from goldbench.experiment.answers import ByRole
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.systems import fitting
@@ -21,7 +22,7 @@ _PREPROCESSING_HINT = (
 )
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Fitted:
     model: Any
     data: Dataset
@@ -40,7 +41,7 @@ class _Fitted:
         return self.target.answers(model, features)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Estimator(PythonSystem):
     tune: Mapping[str, Sequence[Any]]
     preprocess: bool | None

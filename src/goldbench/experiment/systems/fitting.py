@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed
+from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import count_rows, is_sparse, take_rows
 from goldbench.experiment.protocol import Protocol
@@ -105,7 +105,7 @@ def as_input(model: Any, features: Any, data: Dataset) -> Any:
     return matrix[:, data.numbers - 1]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _InnerFolds:
     """A splitter that knows the training rows' groups and times, which `fit` has no way to pass."""
 

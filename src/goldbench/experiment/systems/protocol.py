@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
 
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import Form
@@ -15,7 +16,7 @@ from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.usage import Usage
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Trial:
     """One split as a system sees it. The gold of the test rows is not here."""
 
@@ -55,7 +56,7 @@ class ItemFault(SystemFault):
         return f"{self} ({said})" if said else str(self)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class System:
     """A new kind of system implements `answer`, and overrides whatever else differs."""
 

@@ -1,16 +1,14 @@
 """Units whose rows are gone, known by the weight that fell in each bucket."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from goldbench.core.arrays import Floats, effective_count
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.units import Units, freedom_of_groups
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Bucketed(Units):
     masses: Floats
     """Of every bucket. The empty ones are not resampled."""

@@ -1,17 +1,17 @@
 """The rows of a group are resampled together: the cluster bootstrap."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import field
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.units import Units, freedom_of_groups, hashed
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Clustered(Units):
     groups: Ints = field()
     """A code from 0 up for each row, none skipped."""

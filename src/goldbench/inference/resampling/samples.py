@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 from typing import Any, Literal
 
 import numpy as np
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, finite_or_nan
 from goldbench.core.metric import Form, Metric
+from goldbench.core.objects import cached_property
 from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.rows import Rows
@@ -40,6 +41,8 @@ def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -
         part = rows if len(parts) == 1 else rows.take(chunk)
         return kind(kind.count(part, buckets, frame), frame)
 
+    if len(parts) == 1:
+        return tally_chunk(parts[0]).finished()
     return reduce(add, in_threads(tally_chunk, parts)).finished()
 
 
@@ -67,7 +70,8 @@ class Tallied:
 
     @cached_property
     def total(self) -> Tally:
-        return self.buckets.holding(self.buckets.sums.sum(axis=0))
+        sums = self.buckets.sums
+        return self.buckets.holding(sums[0] if len(sums) == 1 else sums.sum(axis=0))
 
     @cached_property
     def exact(self) -> Tally:
@@ -246,9 +250,9 @@ class TallySample(Sample):
     def _near_value(self, tally: Tally) -> Floats:
         return self.of(tally) - self._binning_error
 
+    @np.errstate(all="ignore")
     def of(self, tally: Tally) -> Floats:
-        with np.errstate(all="ignore"):
-            return finite_or_nan(self._function(tally))
+        return finite_or_nan(self._function(tally))
 
 
 class Sampler:
@@ -278,9 +282,3 @@ class Sampler:
                 rows = Values(values=metric.function(rows), weights=rows.weights)
             frame = Averaged(lambda chunk: chunk.values, (-np.inf, np.inf))
         return Tallied(Mean, rows, lambda: frame, self.units, self._bucketed)
-
-
-def finite_or_nan(values: Any) -> Floats:
-    array = np.asarray(values, dtype=np.float64)
-    infinite = np.isinf(array)
-    return np.where(infinite, np.nan, array) if infinite.any() else array

@@ -5,14 +5,13 @@ confidence distribution, which is widened by the ratio of that variance to the o
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count, ratio
 from goldbench.core.errors import counted
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.clustered import Clustered
 from goldbench.inference.resampling.units import Inflation, Units
@@ -30,7 +29,7 @@ _MOST_FADING = 3.0
 _BLOCKS = 10
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Serial(Units):
     within: Units
     """The scheme that would hold if time did not matter."""

@@ -5,13 +5,14 @@ keep the bins few, so the bins depend on the values alone, not on how they came 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
+from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.sorting import order_of, ordered_keys
 from goldbench.core.tally import Buckets, Tally
@@ -66,7 +67,7 @@ def _logit_keys(values: Floats) -> Ints:
     return np.where(values > 0.5, upper, keys)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Histogram:
     """Bins in ascending order, each with the least and the greatest value that fell in it."""
 
@@ -135,7 +136,7 @@ def _weighed(
     return replace(edges, weights=buckets.cells(bins, 2 * width, weights).reshape(-1, 2, width))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sketch:
     """Values on two sides: finely for a metric's value, and coarsely by bucket for its interval."""
 

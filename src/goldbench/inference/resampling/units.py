@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 
 MOST_BUCKETS = 1024
@@ -26,7 +27,7 @@ class Inflation(NamedTuple):
     freedom: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Units(ABC):
     """A resampling scheme: which rows vary together, and the buckets that they fall in."""
 

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from goldbench.core.digits import fixed, number, rounded
+from goldbench.core.objects import frozen
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
 from goldbench.report.status import Status
@@ -19,7 +20,7 @@ _MOST_ROWS = 1000
 _NAMING = ("id", "row", "seed", "item")
 
 
-@dataclass(frozen=True)
+@frozen()
 class Cell:
     text: str
     value: float | None = None
@@ -35,7 +36,7 @@ class Cell:
     """From 0 to 1, in a matrix. Without it, a colour shows as a dot before the text."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -69,7 +70,7 @@ class Table:
         return " ".join(part for part in (self.note, self.left_out and more) if part)
 
 
-@dataclass(frozen=True)
+@frozen()
 class Slider:
     """For each threshold: the threshold, TP, FN, FP, TN, then the `rates`, all as text."""
 
@@ -80,7 +81,7 @@ class Slider:
     """The positive one first."""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Exhibit:
     """A chart, a table or both. Those of one name differ only in their `system`."""
 
@@ -104,7 +105,7 @@ class Exhibit:
         return self.title if self.system is None else f"{self.title}: {self.system}"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Document:
     verdict: Sequence[str]
     status: Status | None

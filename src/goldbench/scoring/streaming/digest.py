@@ -6,7 +6,6 @@ two parts, one after the other, follows from theirs.
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from typing import Self
@@ -17,6 +16,7 @@ import polars as pl
 from goldbench.core.arrays import Floats
 from goldbench.core.inputs import Column, Gold, numbers_or_nan
 from goldbench.core.labels import label_key
+from goldbench.core.objects import frozen
 from goldbench.tasks.base import Task
 
 _PRIME = 2**128 - 15449
@@ -25,7 +25,7 @@ _LENGTH = 32
 _BLOCK = 1 << 15
 
 
-@dataclass(frozen=True)
+@frozen()
 class Digest:
     columns: Mapping[str, tuple[int, int]]
     """The residue, and the number of bytes."""

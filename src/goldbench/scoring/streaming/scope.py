@@ -1,13 +1,13 @@
 """Items of which only tallies are left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import field, replace
 
 import numpy as np
 
 from goldbench.core.errors import keyword, listed
 from goldbench.core.metric import Form, Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Note
 from goldbench.inference.resampling.bucketed import Bucketed
@@ -23,7 +23,7 @@ from goldbench.tasks.base import Details
 from goldbench.tasks.registry import choose_task, task_named
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TallyScope(Scope):
     """Its setup is made from the summary's schema sample."""
 

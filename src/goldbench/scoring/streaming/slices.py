@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Self
 
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.labels import label_key
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
 from goldbench.scoring import slices
@@ -22,7 +22,7 @@ Key = tuple[str, str]
 """A column, and the `label_key` of a value in it."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Slices:
     cuts: Cuts
     numeric: frozenset[str]

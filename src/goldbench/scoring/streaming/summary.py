@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Inputs, numbers_or_nan
 from goldbench.core.labels import Labels
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
@@ -63,7 +64,7 @@ def _refuse(hindrances: list[str]) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Summary:
     task: str
     positive: str | None

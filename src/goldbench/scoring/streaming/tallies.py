@@ -1,12 +1,13 @@
 """Every system's tallies on some of the rows, in a form that merges with that of other rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.metric import Form, Metric
+from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Counts, Tally
 from goldbench.inference.resampling.means import Averaged, Mean
@@ -34,7 +35,7 @@ def unlike_classes() -> InputError:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Tallies:
     each: Mapping[tuple[str, str], Tally | Sketch]
     """By system and `tally_name`."""

@@ -1,7 +1,6 @@
 """A usage log: on each row the arm that served it, and how it turned out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.table import Table
@@ -19,7 +19,7 @@ _USUAL_PAIRS = (("0", "1"), ("no", "yes"), ("-1", "1"), ("failure", "success"))
 _CONTROL = "control"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class UsageLog:
     arms: Labels
     """`control` first, and the others as they first appear."""

@@ -1,7 +1,5 @@
 """Cuts a log into hours, days, weeks or months, by the clock of its own time zone."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.times import SECOND, are_dates, clock
 
@@ -21,7 +20,7 @@ _TO_MONDAY = 72 * _HOUR
 _WHOLE = 0.9
 
 
-@dataclass(frozen=True)
+@frozen()
 class Periods:
     """Those that have rows, in order."""
 

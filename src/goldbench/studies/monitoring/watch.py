@@ -1,14 +1,15 @@
 """Follows each metric, overall and in each slice of the reference, through the periods."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import field
+from functools import partial
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.metric import Form, Metric
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import CHUNK_ROWS, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Estimate, Finding
@@ -33,7 +34,7 @@ _WHILE_OPEN = 0.01
 _MOST_CELLS = 100_000
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Track:
     """One metric on all rows, or on a slice."""
 
@@ -62,7 +63,7 @@ class Track:
         return self.courses[int(self.over_the_line[:, look].argmax())]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Watch:
     reference: RowScope
     live: Setup

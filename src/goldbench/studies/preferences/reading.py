@@ -1,7 +1,6 @@
 """Pairwise preferences: two systems and the winner on each row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
@@ -11,6 +10,7 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import Labels, natural_order
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.names import folded
 from goldbench.io.table import Table
@@ -22,7 +22,7 @@ _FORMS = ("{word}_{side}", "{side}_{word}")
 _ANSWERS = ("response", "answer", "output", "completion")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Preferences:
     systems: tuple[str, ...]
     a: Ints

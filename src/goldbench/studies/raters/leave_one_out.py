@@ -4,7 +4,7 @@ A row's gold is the consensus of the item's other raters. The human's answer is 
 system's is its prediction for the item. An item's rows are one group and share its weight.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Gold, Inputs, Predictions
 from goldbench.core.labels import Labels
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.columns import as_column
@@ -25,7 +26,7 @@ from goldbench.tasks.registry import task_named
 HUMAN = "human"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LeaveOneRaterOut:
     inputs: Inputs
     original: Setup

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key, label_name, natural_order
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns import is_column
 from goldbench.io.names import is_id_like
@@ -26,7 +26,7 @@ _ENOUGH_TO_TELL = 8
 """Rows needed before a column of all different cells is taken for names and not for ratings."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Layout:
     """Columns that the user named. Without `rating`, several `rater` columns make a wide table."""
 
@@ -39,7 +39,7 @@ class Layout:
         return [str(name) for name in (self.item, *self.rater, self.rating) if name is not None]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Ratings:
     """One entry per rating, in the file's order. None is missing."""
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import ENDS, Estimate, Finding, Listing, Result
 from goldbench.core.version import __version__
@@ -30,7 +31,7 @@ _WHOLE_TEAM = 10
 _MOST_NAMED = 100
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Choices:
     scale: ScaleName | None = None
     method: Method | None = None

@@ -1,10 +1,10 @@
 """Sorts what the user gave for detection or spans into the gold and the systems."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.glance import column_names, header, opening
 from goldbench.io.nesting import Nesting
@@ -15,7 +15,7 @@ from goldbench.io.tables import is_path, stem_of
 ONE_SYSTEM = "system"
 
 
-@dataclass(frozen=True)
+@frozen()
 class Given:
     """A file, a table or a list, with the columns that the user named in it."""
 

@@ -1,13 +1,13 @@
 """Tables with a row for each box or span, and the images or documents that they belong to."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse, refuse_missing
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns import as_column
 from goldbench.io.id_text import positions
@@ -19,7 +19,7 @@ from goldbench.io.table import Table
 from goldbench.io.tables import read_unchecked
 
 
-@dataclass(frozen=True)
+@frozen()
 class Side:
     """The gold or one system. `columns` is keyed by role, and has the rows of `table`."""
 

@@ -15,6 +15,7 @@ from goldbench.core.result import BASELINE, Finding
 from goldbench.io.layout import is_numeral
 from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN
+from goldbench.tasks.classification.label_tally import pair_codes
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import PROBABILITIES, RISKS, SCORES, Classified
 from goldbench.tasks.direction import SURE, share_above, share_if_reversed
@@ -147,7 +148,8 @@ def doubts(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
 def _reversed(system: str, rows: Classified) -> list[Finding]:
     if rows.score is None:
         return []
-    share = share_if_reversed(rows.score[rows.is_positive], rows.score[~rows.is_positive], 0.45)
+    sides = rows.score.compress(rows.is_positive), rows.score.compress(~rows.is_positive)
+    share = share_if_reversed(*sides, 0.45)
     if share is None:
         return []
     assert rows.positive is not None
@@ -211,8 +213,9 @@ def _permuted(system: str, rows: Classified) -> list[Finding]:
     k = len(rows.classes)
     if rows.predicted is None or k > _MOST_CLASSES:
         return []
-    cells = rows.truth.astype(np.intp) * (k + 1) + rows.predicted + 1
-    matrix = np.bincount(cells, minlength=k * (k + 1)).reshape(k, k + 1)[:, 1:]
+    matrix = np.bincount(pair_codes(rows), minlength=k * (k + 1)).reshape(k, k + 1)[:, 1:]
+    if matrix.argmax(axis=1).tolist() == [*range(k)]:
+        return []
     seen = np.flatnonzero(matrix.any(axis=1))
     usual = matrix[seen].argmax(axis=1)
     if not (moved := usual != seen).any():

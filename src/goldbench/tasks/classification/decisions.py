@@ -177,7 +177,7 @@ def _labelled(rows: Classified, threshold: float | None) -> Classified:
     if rows.score is not None and threshold is not None:
         return replace(rows, predicted=_as_labels(reaches(rows.score, threshold), rows))
     if rows.predicted is not None:
-        if rows.two_classes and rows.truth.max() < 2 and rows.predicted.min() < 0:
+        if rows.two_classes and np.count_nonzero(rows.predicted < 0) and rows.truth.max() < 2:
             # Of two classes, the wrong answer is the other one.
             wrong = np.where(rows.predicted < 0, 1 - rows.truth, rows.predicted)
             return replace(rows, predicted=wrong)

@@ -1,6 +1,6 @@
 """Turns gold and prediction columns into checked rows for classification."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Inputs, Predictions
 from goldbench.core.labels import label_name
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.names import is_usual
@@ -36,7 +37,7 @@ from goldbench.tasks.options import CLASSES, POSITIVE
 _MOST_NUMBERED_CLASSES = 5
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Answers:
     """A system's columns with their classes coded."""
 
@@ -242,8 +243,15 @@ def _with_scores(base: Classified, one: _Answers, gold: set[int], book: ClassBoo
             unmet[PROBABILITIES] = outside
     if score is None:
         unmet[SCORES] = "there is no score for a positive class"
-    base = replace(base, validated=None if one.threshold is None else one.threshold.numbers())
-    return replace(base, predicted=one.predicted, score=score, class_scores=matrix, unmet=unmet)
+    validated = None if one.threshold is None else one.threshold.numbers()
+    return replace(
+        base,
+        predicted=one.predicted,
+        score=score,
+        class_scores=matrix,
+        unmet=unmet,
+        validated=validated,
+    )
 
 
 def _for_positive(probability: Floats, code: int, base: Classified, gold: set[int]) -> Floats:

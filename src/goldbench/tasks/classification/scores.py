@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Floats, Ints, extremes
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Column
 from goldbench.core.parallel import chunks
@@ -55,7 +55,7 @@ def likeliest(matrix: Floats) -> Ints:
 
 
 def outside_unit_range(scores: Floats) -> str | None:
-    low, high = scores.min(), scores.max()
+    low, high = extremes(scores)
     if low >= 0 and high <= 1:
         return None
     return f"scores run from {low:.6g} to {high:.6g}, outside 0 to 1, so they are no probabilities"

@@ -1,20 +1,19 @@
 """The scores of positives and of negatives, each in order: exact counts at any threshold."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, effective_count
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import CHUNK_ROWS, chunks, in_threads
 from goldbench.core.sorting import ascending, order_of
 
 _KEYS = 4096
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Side:
     """One class's scores in ascending order."""
 
@@ -48,7 +47,7 @@ class Side:
 
     @cached_property
     def total(self) -> float:
-        return float(self.weight_from(np.zeros(1, np.intp))[0])
+        return float(len(self.scores) if self.weights is None else self._weight_from[0])
 
     @cached_property
     def effective(self) -> float:
@@ -61,6 +60,8 @@ class Side:
 
     def locate(self, keys: Floats, side: Literal["left", "right"]) -> Ints:
         """`searchsorted`, for ascending keys, each few within the stretch that they span."""
+        if len(keys) <= _KEYS:
+            return self.scores.searchsorted(keys, side)
         found = np.empty(len(keys), np.intp)
         bounds = np.searchsorted(self.scores, np.append(keys[::_KEYS], keys[-1:]), side).tolist()
         for at, (start, stop) in zip(range(0, len(keys), _KEYS), pairwise(bounds), strict=True):
@@ -69,7 +70,7 @@ class Side:
         return found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SortedScores:
     positives: Side
     negatives: Side
@@ -83,9 +84,10 @@ class SortedScores:
     @cached_property
     def _first_of_ties(self) -> Ints:
         scores = self.positives.scores
-        first = np.ones(len(scores), dtype=bool)
+        first = np.empty(len(scores), dtype=bool)
+        first[:1] = True
         np.not_equal(scores[1:], scores[:-1], out=first[1:])
-        return np.flatnonzero(first)
+        return first.nonzero()[0]
 
     def thresholds(self, steps: Ints) -> Floats:
         """The scores at which these steps are taken."""
@@ -109,9 +111,10 @@ class SortedScores:
             upward[0, part] = positives.weight_from(first[part])
             upward[1:, part] = negatives.weight_from(position)
             if len(negatives.scores):
-                tied = np.flatnonzero(negatives.scores.take(position, mode="clip") == scores)
-                past = negatives.locate(scores[tied], "right")
-                upward[2, part.start + tied] = negatives.weight_from(past)
+                tied = (negatives.scores.take(position, mode="clip") == scores).nonzero()[0]
+                if len(tied):
+                    past = negatives.locate(scores[tied], "right")
+                    upward[2, part.start + tied] = negatives.weight_from(past)
 
         list(in_threads(fill, chunks(len(first))))
         return table

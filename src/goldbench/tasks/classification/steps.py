@@ -1,13 +1,12 @@
 """The tally behind ranking metrics: counts as the threshold steps down through the scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
+from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import chunks
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
@@ -27,7 +26,7 @@ class Cuts(NamedTuple):
     """For many rows: the cell of each stretch of an even grid, or -1 if an edge falls in it."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class _Binned(Rows):
     """Stands in for rows of which only the sorted scores are left."""
 

@@ -1,11 +1,11 @@
 """Which systems there are, and which columns or arrays hold the grades of each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.core.roles import Role
 from goldbench.io.columns import as_column
 from goldbench.io.names import folded, shown
@@ -26,7 +26,7 @@ from goldbench.tasks.graded.roles import (
 )
 
 
-@dataclass(frozen=True)
+@frozen()
 class Entry:
     """One system, in the order of its own table."""
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from goldbench.core.arrays import Bools, Floats
 from goldbench.core.errors import keyword, listed
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import label_key
+from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 from goldbench.io.cells import GRADE_WORDS, MISSING_WORDS
 from goldbench.io.columns import as_column
@@ -30,7 +30,7 @@ _MERITS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen()
 class Outcome:
     name: str
     best: Best

@@ -1,7 +1,7 @@
 """Tables of grades, paired by id. With no gold, the items are those that any system has."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from goldbench.core.inputs import (
     refuse,
     refuse_missing,
 )
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, ID, TIME, WEIGHT
 from goldbench.io import input_checks
@@ -89,7 +90,7 @@ def from_tables(tables: Mapping[str, Table], sources: Sources, marks: Sequence[s
     )
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Side:
     """A system's rows, and the items that they are about."""
 

@@ -9,6 +9,7 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import BASELINE, Finding
+from goldbench.io.array_column import all_whole
 from goldbench.tasks.base import Problem
 from goldbench.tasks.direction import share_if_reversed
 from goldbench.tasks.placeholders import placeholder_number
@@ -37,8 +38,9 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
                 )
         if "task" in inputs.guessed:
             yield from _classes(rows.truth, sample)
-        high = sample.truth > sample.truth.mean()
-        share = share_if_reversed(sample.predicted[high], sample.predicted[~high], 0.25)
+        high = sample.truth > np.add.reduce(sample.truth) / len(sample)
+        answers = sample.predicted
+        share = share_if_reversed(answers.compress(high), answers.compress(~high), 0.25)
         if share is not None:
             yield Doubt(
                 "scores-reversed",
@@ -54,7 +56,7 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
 
 def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:
     """Beside a few whole numbers, fractions may be margins or confidences, and no estimates."""
-    if len(truth) < _ENOUGH_ROWS or (sample.truth != np.rint(sample.truth)).any():
+    if len(truth) < _ENOUGH_ROWS or not all_whole(sample.truth):
         return
     if len(levels := np.unique(sample.truth)) < 2:
         return

@@ -1,14 +1,14 @@
 """Metrics of predicted numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, ratio
+from goldbench.core.arrays import Floats, finite_or_nan, ratio
 from goldbench.core.metric import HIGH, LOW, Textbook
+from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.studentized import BootstrapT
@@ -17,10 +17,13 @@ from goldbench.tasks.catalogue import Catalogue
 CATALOGUE = Catalogue()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Predicted(Rows):
     truth: Floats
     predicted: Floats
+
+    def __len__(self) -> int:
+        return len(self.truth)
 
     @property
     def misses(self) -> Floats:
@@ -34,27 +37,26 @@ class Errors(Tally):
     @classmethod
     def frame_for(cls, rows: Predicted, focus: Callable[..., Any] | None) -> float:
         """One of the gold values, so that a constant gold has a variance of exactly zero."""
-        sample = np.sort(rows.truth[:: max(1, len(rows) // 100)])
+        sample = rows.truth[:: max(1, len(rows) // 100)].copy()
+        sample.sort()
         return float(sample[len(sample) // 2])
 
     @classmethod
+    @np.errstate(all="ignore")
     def count(cls, rows: Predicted, buckets: Buckets, frame: float) -> Floats:
-        def add(cell: int, term: Floats) -> None:
-            table[:, cell] = ordered.sums(term if weights is None else term * weights)
-
-        table, given = np.empty((buckets.size, 6)), () if rows.weights is None else (rows.weights,)
-        with np.errstate(all="ignore"):
-            ordered, (truth, miss, *own) = buckets.arranged(rows.truth, rows.misses, *given)
-            weights = own[0] if own else None
-            table[:, 0] = ordered.mass(weights, len(miss))
-            # One array serves each term in turn, so that it stays in the processor's cache.
-            add(1, term := miss * miss)
-            add(2, miss)
-            add(3, np.divide(miss, np.abs(truth, out=term), out=term))
-            add(4, np.subtract(truth, frame, out=term))
-            add(5, np.square(term, out=term))
-        table[np.isinf(table)] = np.nan
-        return table
+        given = () if rows.weights is None else (rows.weights,)
+        buckets, (truth, miss, *weights) = buckets.arranged(rows.truth, rows.misses, *given)
+        sums = (lambda term: buckets.sums(term * weights[0])) if weights else buckets.sums
+        # One array serves each term in turn, so that it stays in the processor's cache.
+        cells = [
+            buckets.mass(weights[0] if weights else None, len(miss)),
+            sums(term := miss * miss),
+            sums(miss),
+            sums(np.divide(miss, np.abs(truth, out=term), out=term)),
+            sums(np.subtract(truth, frame, out=term)),
+            sums(np.square(term, out=term)),
+        ]
+        return finite_or_nan(np.array(cells).T.copy())
 
     def reframed(self, frame: float) -> Self:
         shift, sums = self.frame - frame, self.sums.copy()

@@ -3,7 +3,6 @@
 import json
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.objects import frozen
 from goldbench.io.columns import as_array
 from goldbench.io.text import is_path
 from goldbench.tasks.tokens.arrays import ARGMAX, is_npy, read_npy
@@ -28,7 +28,7 @@ _SMALL = 1 << 13
 _STRETCH = {"L;2": 85, "L;4": 17}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mask:
     """A pixel's class is `low` plus its code, whatever type the array had."""
 

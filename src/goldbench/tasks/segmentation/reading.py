@@ -5,7 +5,7 @@ knows its gold. A system has a row for each cell of each image's confusion matri
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, inapplicable, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
+from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
@@ -35,7 +36,7 @@ _THREADED_PIXELS = 1 << 15
 Counts = tuple[Ints, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Paired:
     """Masks that are listed and not yet read."""
 

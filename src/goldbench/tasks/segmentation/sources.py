@@ -1,7 +1,6 @@
 """Lists the masks of a folder, an array, a dict or a table, without reading any."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, refuse_missing
+from goldbench.core.objects import frozen
 from goldbench.io.columns import as_array, as_column, library_of
 from goldbench.io.origins import Origin
 from goldbench.io.roles import first_of
@@ -25,7 +25,7 @@ from goldbench.tasks.tokens.arrays import is_npy, read_npy
 _ENDINGS = (".png", ".npy")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Masks:
     table: Table
     """A row for each mask, with any columns that say more of it."""

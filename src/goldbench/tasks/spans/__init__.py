@@ -1,7 +1,6 @@
 """Spans of text, such as named entities or chunks. The unit is the sentence or the document."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Children, Column, Inputs
+from goldbench.core.objects import frozen
 from goldbench.core.options import Option, Options, choice
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
@@ -32,14 +32,14 @@ _RATES = ("f1", "precision", "recall")
 _SPANS_SHOWN = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Side:
     spans: Spans
     findings: Sequence[Finding]
     tokens: Floats | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Spanning(AnnotationProblem[Spanned]):
     words: tuple[Column, Sentences] | None
 

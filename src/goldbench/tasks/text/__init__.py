@@ -1,7 +1,7 @@
 """Answers that can be partly right: the success rate is the mean of c(expected, produced)."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs, Predictions
 from goldbench.core.metric import Metric
+from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.resampling.units import Units
@@ -49,7 +50,7 @@ for _metric in PASS_METRICS:
     CATALOGUE.add(_metric)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@frozen(kw_only=True, eq=False)
 class Text(Problem[Items]):
     match_name: str
     deciding: Match

@@ -1,13 +1,12 @@
 """A column of answers, read both as text and as lists."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goldbench.core.arrays import Bools
 from goldbench.core.inputs import Column
+from goldbench.core.objects import cached_property, frozen
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 _JSON_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Cells:
     column: Column
 

@@ -1,7 +1,6 @@
 """Which tokens count, which classes they have, and what looks wrong with their labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import NoRowsError, counted, keyword, listed, quoted
 from goldbench.core.labels import MISSING, Labels, label_key, label_name, natural_order
+from goldbench.core.objects import frozen
 from goldbench.core.options import Option
 from goldbench.core.result import Finding
 from goldbench.tasks.classes import ClassBook, check_class_count
@@ -28,7 +28,7 @@ IGNORE = Option[list[str]](
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Labelled:
     """Runs of `count` tokens that are alike. The gold's own have no `prediction`."""
 

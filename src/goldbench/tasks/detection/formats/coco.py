@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.io.cells import is_empty
 from goldbench.io.columns import as_array, as_column
 from goldbench.io.limits import check_nesting
@@ -23,7 +24,7 @@ from goldbench.tasks.annotations.tables import fields_of, lazy_table
 from goldbench.tasks.detection.boxes import UNNAMED
 
 
-@dataclass(frozen=True)
+@frozen()
 class Dataset:
     boxes: Table
     images: Table | None = None

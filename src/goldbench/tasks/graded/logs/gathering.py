@@ -3,18 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.tasks.graded.logs.log import ID, Log, Run
 
 
-@dataclass(frozen=True)
+@frozen()
 class Logged:
     """One system."""
 

@@ -3,16 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 
 ID, SAMPLE, HASH = "id", "sample", "hash"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Log:
     """One system on one task."""
 
@@ -36,7 +37,7 @@ class Log:
     """Where a file holds several."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Run:
     """A file of which only the head has been read."""
 

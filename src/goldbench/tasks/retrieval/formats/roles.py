@@ -1,7 +1,6 @@
 """Finds the query, the document and the grade or score among the columns of each side."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse_missing
+from goldbench.core.objects import frozen
 from goldbench.core.roles import PREDICTION, SCORE, TRUTH
 from goldbench.io.columns import as_column
 from goldbench.io.roles import first_of, item_columns
@@ -23,7 +23,7 @@ from goldbench.tasks.retrieval.formats.tables import Side, read_side
 from goldbench.tasks.retrieval.formats.trec import QRELS, RUN
 
 
-@dataclass(frozen=True)
+@frozen()
 class _Run:
     name: str
     side: Side

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from numbers import Integral
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.io import glance
 from goldbench.io.columns import as_column
 from goldbench.io.limits import check_nesting
@@ -25,7 +26,7 @@ from goldbench.tasks.retrieval.formats.msmarco import is_msmarco_run, read_msmar
 from goldbench.tasks.retrieval.formats.trec import QRELS, Layout, read_trec
 
 
-@dataclass(frozen=True)
+@frozen()
 class Side:
     table: Table
     format: str | None = None
@@ -116,7 +117,7 @@ def _numbers(query: Any, entry: Any, label: str, layout: Layout) -> Iterable[Any
     return [1] * len(entry) if layout is QRELS else range(len(entry), 0, -1)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Keyed(Origin):
     """Names an entry of a nested dict by its query."""
 

@@ -1,13 +1,13 @@
 """TREC's two formats: qrels and runs, with fields between spaces or tabs and no header."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.array_column import ArrayColumn
 from goldbench.io.origins import Origin
@@ -15,7 +15,7 @@ from goldbench.io.table import Table
 from goldbench.io.text_column import TextColumn, gathered
 
 
-@dataclass(frozen=True)
+@frozen()
 class Layout:
     name: str
     fields: tuple[str, ...]

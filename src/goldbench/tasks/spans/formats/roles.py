@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted
 from goldbench.core.inputs import Column, Inputs, refuse
+from goldbench.core.objects import frozen
 from goldbench.io.columns import as_column
 from goldbench.io.glance import opening
 from goldbench.io.origins import Origin
@@ -31,7 +32,7 @@ CONLL_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
 _MISSING_IN_LIST = r"""[\[,]\s*(?:null|None|""|'')\s*[\],]"""
 
 
-@dataclass(frozen=True)
+@frozen()
 class Opened:
     table: Table
     sentence: Ints | None = None
@@ -231,7 +232,7 @@ def _placed(side: Side | Tagged) -> Side:
     return Side(side.table, nothing, side.table, side.ids)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Within(Origin):
     """Names a field of a span by the cell that holds the span."""
 

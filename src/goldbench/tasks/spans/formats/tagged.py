@@ -1,13 +1,13 @@
 """Brings every system's tags into the order of the gold's tokens."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, cell, refuse
+from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.roles import item_columns
 from goldbench.io.sources import Sources
@@ -15,7 +15,7 @@ from goldbench.io.table import Table
 from goldbench.tasks.annotations.tables import numbered
 
 
-@dataclass(frozen=True)
+@frozen()
 class Tagged:
     """`tags`, `rows`, `sentence` and `words` have an entry for each token."""
 
