@@ -1,5 +1,7 @@
 """Arithmetic, labels, sorting, tallies and the parameters of metrics."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from goldbench.core import parallel, sorting
 from goldbench.core.arrays import effective_count, ratio
 from goldbench.core.errors import InputError
 from goldbench.core.files import replacing
+from goldbench.core.garbage import uncollected
 from goldbench.core.labels import MISSING, Labels, label_key, natural_order
 from goldbench.core.metric import Form, Metric, Parameter
 from goldbench.core.tally import Buckets, Tally
@@ -41,6 +44,23 @@ def test_sorting_equals_numpys(rows, least):
     values[:3] = -0.0, 0.0, np.inf
     np.testing.assert_array_equal(values[sorting.order_of(values)], np.sort(values))
     np.testing.assert_array_equal(sorting.ascending(values.copy()), np.sort(values))
+
+
+def test_values_that_differ_only_in_their_last_bits_are_put_in_order():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=250_000)
+    values[::2] = values[1::2] * (1 + 1e-15 * rng.integers(-50, 50, 125_000))
+    order = sorting._order_by_leading_bits(values)
+    np.testing.assert_array_equal(order, np.argsort(values, kind="stable"))
+
+
+def test_the_search_for_garbage_is_left_as_it_was_found():
+    with pytest.raises(InputError), uncollected():
+        with uncollected():
+            pass
+        assert not gc.isenabled()
+        raise InputError("A file is broken.")
+    assert gc.isenabled()
 
 
 def test_chunks_cover_the_rows_in_order():

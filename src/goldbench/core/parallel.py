@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from threading import current_thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,6 +15,7 @@ CHUNK_ROWS = 1 << 17
 """Small enough for a chunk's temporaries to stay in cache, and fixed so that sums repeat."""
 
 _MOST_THREADS = 8
+_NAME = "goldbench"
 
 
 def chunks(rows: int, width: int = 1, factor: int = 1) -> list[slice]:
@@ -29,11 +31,12 @@ def in_threads(
 ) -> Iterator[R]:
     """`map(work, parts)`, in order, on several cores."""
     threads = min(len(parts), os.cpu_count() or 1, most) if len(parts) > 1 else 1
-    if threads == 1:
+    # Within such a thread, the cores are busy already.
+    if threads == 1 or current_thread().name.startswith(_NAME):
         yield from map(work, parts)
         return
     # Few are started ahead, so that results do not pile up, and a failure stops the rest.
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, _NAME) as pool:
         started = deque(pool.submit(work, part) for part in parts[: threads + 1])
         for part in parts[threads + 1 :]:
             yield started.popleft().result()

@@ -40,6 +40,9 @@ class Buckets:
             flat = np.multiply(self.index, width, dtype=np.intp)
             flat += cell
             cell = flat
+        if weights is None and len(cell) < 2 * self.size * width:
+            # That gives floats at once, and spares a second large table.
+            weights = np.ones(len(cell))
         counts = np.bincount(cell, weights, self.size * width)
         return counts.reshape(self.size, width).astype(np.float64, copy=False)
 

@@ -40,3 +40,24 @@ def test_a_wide_array_of_probabilities_is_matched_by_class_and_left_unchanged(la
     assert report["roc_auc_ovr"].value == pytest.approx(auc)
     assert report["log_loss"].value == pytest.approx(sk.log_loss(truth, chances))
     np.testing.assert_array_equal(given, before)
+
+
+@pytest.mark.parametrize("digits", [6, 17])
+def test_more_steps_than_one_stretch_holds(digits):
+    rng = np.random.default_rng(2)
+    truth = rng.random(700_000) < 0.6
+    score = (rng.random(len(truth)) + 0.2 * truth).round(digits)
+    report = gb.score(truth, score=score, metrics=["roc_auc", "average_precision"])
+    expected = sk.roc_auc_score(truth, score), sk.average_precision_score(truth, score)
+    assert [one.value for one in report.estimates] == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_errors_summed_by_whole_blocks(weighted):
+    rng = np.random.default_rng(3)
+    truth = rng.normal(1e4, 3, 300_000)
+    predicted = truth + rng.normal(size=len(truth))
+    weight = rng.random(len(truth)) if weighted else None
+    report = gb.score(truth, predicted, weight=weight)
+    for name, peer in (("r2", sk.r2_score), ("mape", sk.mean_absolute_percentage_error)):
+        assert report[name].value == pytest.approx(peer(truth, predicted, sample_weight=weight))

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -20,7 +21,10 @@ from goldbench.experiment.execution.limits import past_the_limit, too_large, wat
 from goldbench.experiment.systems.command import ending
 from goldbench.experiment.systems.tracebacks import PACKAGE
 
-_BOOT = f"import sys; sys.path[:] = sys.argv[3:]; import {__name__} as w; w.serve(*sys.argv[1:3])"
+_BOOT = (
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[3:]; "
+    f"import {__name__} as w; w.serve(*sys.argv[1:3])"
+)
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -145,6 +149,9 @@ def serve(scratch: str, modules: str) -> None:
     for module in modules.split():
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
+    # `_BOOT` paused the search for garbage, which among the modules finds none.
+    gc.freeze()
+    gc.enable()
     with contextlib.suppress(EOFError):
         datasets: Sequence[Dataset] = pickle.load(requests)
         while True:

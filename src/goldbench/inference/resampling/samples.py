@@ -101,15 +101,15 @@ class Tallied:
     def is_wide(self) -> bool:
         return self.total.sums.size > _WIDEST_KEPT
 
-    def with_prior_in_blocks(self, count: int | None, stream: int) -> Iterator[Tally]:
+    def in_blocks(self, count: int | None, stream: int) -> Iterator[tuple[Tally, Tally]]:
+        """`smoothed` and `with_prior`, for a wide tally."""
         weights, rng = self.units.smooth_weights(), self.units.rng(_PSEUDO_STREAM, stream)
         for start in range(0, _WIDE_REPLICATES, _WIDE_BLOCK):
             tally = self.weighted(np.ascontiguousarray(weights[start : start + _WIDE_BLOCK]))
             pseudo = None if count == 0 else self.total.pseudo_observations(rng, _WIDE_BLOCK, count)
             if pseudo is not None:
                 pseudo *= self.units.pseudo_weight
-                np.add(tally.sums, pseudo, out=tally.sums)
-            yield tally
+            yield tally, tally if pseudo is None else tally.holding(tally.sums + pseudo)
 
     def with_prior(self, count: int | None, stream: int) -> Tally:
         if (count, stream) not in self._with_prior:
@@ -221,13 +221,24 @@ class TallySample(Sample):
         if (draws := self._posteriors.get(key)) is not None:
             return draws
         if self.tallied.is_wide:
-            blocks = self.tallied.with_prior_in_blocks(*key)
-            draws = np.concatenate([self._near_value(block) for block in blocks])
+            draws = self._posterior_in_blocks(*key)
         else:
             draws = self._near_value(self.tallied.with_prior(*key))
         if not self.metric.per_class:
             self._posteriors[key] = draws
         return draws
+
+    def _posterior_in_blocks(self, pseudo_observations: int | None, stream: int) -> Floats:
+        """The blocks are slow to make, so the draws with no prior are taken from them too."""
+        both = not (self.metric.per_class or (0, 0) in self._posteriors)
+        plain, draws = [], []
+        for smoothed, with_prior in self.tallied.in_blocks(pseudo_observations, stream):
+            draws.append(self._near_value(with_prior))
+            if both:
+                plain.append(self._near_value(smoothed))
+        if both:
+            self._posteriors[0, 0] = np.concatenate(plain)
+        return np.concatenate(draws)
 
     @cached_property
     def influence(self) -> Floats:

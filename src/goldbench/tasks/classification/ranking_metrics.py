@@ -9,7 +9,7 @@ from goldbench.core.metric import HIGH, Parameter, Textbook
 from goldbench.inference.intervals.dirichlet import DirichletMaximum
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.tasks.classification.rows import CATALOGUE, SCORES, Classified
-from goldbench.tasks.classification.steps import Steps
+from goldbench.tasks.classification.steps import Steps, precision_of
 
 _ranking = partial(
     CATALOGUE.metric,
@@ -48,14 +48,14 @@ _PAIRWISE = WilsonJackknife(trials=_pair_trials)
 @_ranking(interval=_PAIRWISE, textbook=Textbook(placements=_placements))
 def roc_auc(s: Steps) -> Floats:
     """Chance that a positive scores above a negative, a tie counting one half."""
-    out_of_order = (np.vecdot(s.hits, s.fp) + np.vecdot(s.hits, s.fp_above)) / 2
+    out_of_order = s.over_positives(lambda tp, fp, fp_above: fp + fp_above) / 2
     return 1 - ratio(out_of_order, s.positives * s.negatives)
 
 
 @_ranking(interval=_PAIRWISE)
 def roc_auc_strict(s: Steps) -> Floats:
     """Share of positive-negative pairs in which the positive scores strictly higher."""
-    return 1 - ratio(np.vecdot(s.hits, s.fp), s.positives * s.negatives)
+    return 1 - ratio(s.over_positives(lambda tp, fp, _: fp), s.positives * s.negatives)
 
 
 @_ranking(interval=_PAIRWISE, range=(-1, 1))
@@ -71,7 +71,7 @@ def gini(s: Steps) -> Floats:
 )
 def average_precision(s: Steps) -> Floats:
     """Precision at each positive, averaged: the step sum under the precision-recall curve."""
-    return ratio(np.vecdot(s.hits, s.precision), s.positives)
+    return ratio(s.over_positives(lambda tp, fp, _: precision_of(tp, fp)), s.positives)
 
 
 def _within_fpr(s: Steps, limit: float) -> Floats:
@@ -91,7 +91,7 @@ def partial_auc(s: Steps, limit: float) -> Floats:
     room, left = np.maximum(limit - start, 0), np.maximum(limit - s.fpr, 0)
     # Tied scores climb diagonally, and only part of the climb may come before the limit.
     inside = np.where(s.fpr > start, ratio(room - left, s.fpr - start), 1.0)
-    return ratio(np.vecdot(s.hits, inside * (room + left) / 2), s.positives)
+    return ratio(np.vecdot(s.hits(), inside * (room + left) / 2), s.positives)
 
 
 @_ranking(parameter=_SHARE, focus=_within_fpr, range=(-np.inf, 1))
@@ -103,7 +103,7 @@ def partial_auc_standardized(s: Steps, limit: float) -> Floats:
 
 def _separation(s: Steps) -> Floats:
     before = ratio(s.fp_above, s.negatives[..., None]) - ratio(
-        s.tp - s.hits, s.positives[..., None]
+        s.tp - s.hits(), s.positives[..., None]
     )
     return np.maximum(s.tpr - s.fpr, before)
 

@@ -82,16 +82,18 @@ class SortedScores:
         return cls(*mapping(lambda chosen: Side.of(score, chosen, weights), masks))
 
     @cached_property
-    def _first_of_ties(self) -> Ints:
+    def _first_of_ties(self) -> Ints | None:
+        """None where no positives tie, which spares millions of positions."""
         scores = self.positives.scores
         first = np.empty(len(scores), dtype=bool)
         first[:1] = True
         np.not_equal(scores[1:], scores[:-1], out=first[1:])
-        return first.nonzero()[0]
+        return None if np.count_nonzero(first) == len(first) else first.nonzero()[0]
 
     def thresholds(self, steps: Ints) -> Floats:
         """The scores at which these steps are taken."""
-        return self.positives.scores[self._first_of_ties[::-1][steps]]
+        scores, first = self.positives.scores, self._first_of_ties
+        return scores[::-1][steps] if first is None else scores[first[::-1][steps]]
 
     @cached_property
     def steps(self) -> Floats:
@@ -101,14 +103,16 @@ class SortedScores:
         last one that admits every row.
         """
         first, positives, negatives = self._first_of_ties, self.positives, self.negatives
-        table = np.empty((3, len(first) + 1))
+        count = len(positives.scores if first is None else first)
+        table = np.empty((3, count + 1))
         table[:, -1] = positives.total, negatives.total, negatives.total
         upward = table[:, :-1][:, ::-1]
 
         def fill(part: slice) -> None:
-            scores = positives.scores[first[part]]
+            rows = np.arange(part.start, part.stop) if first is None else first[part]
+            scores = positives.scores[part if first is None else rows]
             position = negatives.locate(scores, "left")
-            upward[0, part] = positives.weight_from(first[part])
+            upward[0, part] = positives.weight_from(rows)
             upward[1:, part] = negatives.weight_from(position)
             if len(negatives.scores):
                 tied = (negatives.scores.take(position, mode="clip") == scores).nonzero()[0]
@@ -116,7 +120,7 @@ class SortedScores:
                     past = negatives.locate(scores[tied], "right")
                     upward[2, part.start + tied] = negatives.weight_from(past)
 
-        list(in_threads(fill, chunks(len(first))))
+        list(in_threads(fill, chunks(count)))
         return table
 
     def distinct(self, most: int) -> Floats:

@@ -1,6 +1,8 @@
 """The tally behind ranking metrics: counts as the threshold steps down through the scores."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -146,13 +148,24 @@ class Steps(Sketched):
         """The negatives strictly above each threshold."""
         return self._false_alarms[..., 1, :]
 
-    @cached_property
-    def hits(self) -> Floats:
-        """The positives that each step adds."""
-        hits = np.empty(self.tp.shape)
-        hits[..., 0] = self.tp[..., 0]
-        np.subtract(self.tp[..., 1:], self.tp[..., :-1], out=hits[..., 1:])
+    def hits(self, steps: slice = slice(None)) -> Floats:
+        """The positives that each of these steps adds."""
+        tp = self.tp[..., steps]
+        hits = np.empty(tp.shape)
+        hits[..., 0] = tp[..., 0] - self.tp[..., steps.start - 1] if steps.start else tp[..., 0]
+        np.subtract(tp[..., 1:], tp[..., :-1], out=hits[..., 1:])
         return hits
+
+    def over_positives(self, term: Callable[[Floats, Floats, Floats], Floats]) -> Floats:
+        """The sum over the positives of a term in their step's `tp`, `fp` and `fp_above`."""
+        tp, fp, fp_above = self.tp, self.fp, self.fp_above
+
+        def of_stretch(part: slice) -> Floats:
+            terms = term(tp[..., part], fp[..., part], fp_above[..., part])
+            return np.asarray(np.vecdot(self.hits(part), terms))
+
+        # Stretch by stretch, since millions of steps would fill fresh memory several times over.
+        return reduce(add, map(of_stretch, chunks(tp.shape[-1])))
 
     @property
     def positives(self) -> Floats:
@@ -172,9 +185,13 @@ class Steps(Sketched):
 
     @cached_property
     def precision(self) -> Floats:
-        """Zero where nothing is called positive: such a step adds no hits either."""
-        called = self.tp + self.fp
-        return np.divide(self.tp, called, out=called, where=called > 0)
+        return precision_of(self.tp, self.fp)
+
+
+def precision_of(tp: Floats, fp: Floats) -> Floats:
+    """Zero where nothing is called positive: such a step adds no positives either."""
+    called = tp + fp
+    return np.divide(tp, called, out=called, where=called > 0)
 
 
 def _spread_out(ranked: SortedScores) -> Floats:
