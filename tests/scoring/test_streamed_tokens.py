@@ -90,6 +90,19 @@ def test_a_stream_of_tags_is_gated(sentences, tmp_path, monkeypatch, more, strea
         gb.gate(**given, prediction="new", against="main", stream=True)
 
 
+def test_a_positive_class_that_the_first_parts_lack(sentences, tmp_path):
+    given = {"data": saved(sentences, tmp_path / "tags.parquet"), **TAGGING, "stream": True}
+    given |= {"positive": "X", "metrics": "recall", "store": tmp_path / "store"}
+    tokens = sentences.explode("tags", "old", "new").filter(pl.col("tags") == "X")
+    old, new = ((tokens[name] == "X").mean() for name in ("old", "new"))
+    report = gb.score(**given, prediction="old", record="main")
+    assert report["recall"].value == pytest.approx(old)
+    gated = gb.gate(**given, prediction="new", against="main")
+    assert gated.comparisons[0].difference == pytest.approx(new - old)
+    with pytest.raises(gb.InputError, match='"Y" is none of the classes'):
+        gb.score(**given | {"positive": "Y"}, prediction="old", record="other")
+
+
 def test_a_folder_of_shards_with_a_metric_of_ones_own(sentences, tmp_path):
     for at, shard in enumerate(sentences.iter_slices(1000)):
         shard.write_parquet(tmp_path / f"{at}.parquet")

@@ -46,7 +46,10 @@ def in_threads(
 
 
 @contextmanager
-def meanwhile(work: Callable[[], R]) -> Iterator[Callable[[], R]]:
-    """Starts `work` on another core, and gives what fetches its outcome."""
+def meanwhile(work: Callable[[], R], rows: int) -> Iterator[Callable[[], R]]:
+    """Gives what fetches the outcome of `work`, which on many rows starts now, on another core."""
+    if rows <= CHUNK_ROWS:
+        yield work
+        return
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(work).result

@@ -24,7 +24,7 @@ from goldbench.io.nesting import in_file_order
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.state import State
-from goldbench.scoring.streaming.summary import check_streams
+from goldbench.scoring.streaming.summary import for_a_part
 from goldbench.scoring.streaming.tallies import streams
 
 
@@ -49,7 +49,7 @@ def trial_in_parts(
     named: Sequence[Any],
 ) -> tuple[Trial, Regressions | None, Omissions]:
     """A stream holds one new system."""
-    check_streams(new.inputs, options)
+    in_parts = for_a_part(new.inputs, options)
     if past is not None:
         check_same_kind(new, past)
         if "time" in past.inputs.gold.columns or any(one.repeats for one in past.inputs.systems):
@@ -60,7 +60,7 @@ def trial_in_parts(
     state, last = State(options, 0), None
     regressions, omissions = None, Omissions()
     for first_row, ours, theirs in _side_by_side(replace(new, options=options), past):
-        (trial,), _ = trials(ours, theirs, options, system, partial(_same, first_row))
+        (trial,), _ = trials(ours, theirs, in_parts, system, partial(_same, first_row))
         omissions += Omissions.of(trial)
         try:
             if last is None:
@@ -77,10 +77,11 @@ def trial_in_parts(
             own = Regressions.of(trial, first_row)
             regressions = own if regressions is None else regressions + own
     # If the task was a guess from the first part, the others may yet belie it.
-    state.options = replace(last.options if last else options, task=new.options.task)
+    settled = replace(last.options, settings=options.settings) if last else options
+    state.options = replace(settled, task=new.options.task)
     scope = state.scope()
     assert last is not None
-    whole = _TalliedTrial(new, last.inputs, last.options, past_name=last.past_name, tallied=scope)
+    whole = _TalliedTrial(new, last.inputs, settled, past_name=last.past_name, tallied=scope)
     return whole, regressions, omissions
 
 

@@ -45,6 +45,7 @@ _NO_COLUMNS = {
     "roles",
     "cells",
 }
+"""The fields of `Sources` that bring no data. Any other that is given needs a full reading."""
 
 
 def read_aligned(sources: Sources) -> Inputs:

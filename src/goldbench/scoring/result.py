@@ -44,7 +44,10 @@ class Parts:
 def evaluate_scope(scope: Scope) -> Result:
     if not scope.wants_intervals:
         return _evaluated(scope, lambda: None)
-    with meanwhile(scope.fingerprint) as fingerprint:
+    gold = scope.setup.inputs.gold
+    with meanwhile(
+        scope.fingerprint, len(gold.children.item if gold.children else gold)
+    ) as fingerprint:
         return _evaluated(scope, fingerprint)
 
 

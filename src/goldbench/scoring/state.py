@@ -109,13 +109,13 @@ class State:
         self.plan = Plan(part.task, part.slices.cuts)
 
     def _tally_held(self) -> None:
-        from goldbench.scoring.streaming.summary import check_streams
+        from goldbench.scoring.streaming.summary import for_a_part
 
         if not self._held:
             return
         inputs = _joined(self._held)
         options = replace(self.options, task=self.plan.task) if self.plan else self.options
-        check_streams(inputs, options)
+        options = for_a_part(inputs, options)
         try:
             self.tally(set_up(inputs, options), self._next_row)
         except NoRowsError as error:

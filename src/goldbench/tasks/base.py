@@ -251,6 +251,8 @@ class Task:
     """From that target, the kinds of row of which each fold should get its share."""
     streams: bool = False
     """Whether its rows can be tallied in parts that know nothing of each other."""
+    after_tally: tuple[Option[Any], ...] = ()
+    """Options that only choose what is read from the tallies, and that one part need not fit."""
     instead_of_stream: str = "Score them in memory."
     tally: type[Tally] | None = None
     """What a user's own metric gets, if it is written as a function of a tally."""

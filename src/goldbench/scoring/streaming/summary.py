@@ -41,11 +41,12 @@ _SAMPLE_ROWS, _GLANCE = 20, 2000
 _LAST_ROW = (1 << 32) - 1
 
 
-def check_streams(inputs: Inputs, options: Options) -> None:
-    """Refuses what can be told without preparing the rows."""
+def for_a_part(inputs: Inputs, options: Options) -> Options:
+    """The options to tally it with. Refuses what can be told without preparing the rows."""
     task = choose_task(inputs, options.task)
     _refuse([keyword(n) for n in _NEED_ALL_ROWS if options.by_name().get(n) is not None])
     check_task_streams(task)
+    return options.changed(**{option.name: None for option in task.after_tally})
 
 
 def check_task_streams(task: Task) -> None:

@@ -118,5 +118,6 @@ SEGMENTATION = Task(
         in_parts=_in_parts,
     ),
     streams=True,
+    after_tally=(POSITIVE,),
     tally=TokenConfusion,
 )

@@ -85,5 +85,6 @@ TAGGING = Task(
         recognises=lambda sources: False, read=_read, nesting=nesting("sentence"), gold_names=MARKUP
     ),
     streams=True,
+    after_tally=(POSITIVE,),
     tally=TokenConfusion,
 )
