@@ -8,6 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 
+_LEAST_SECONDS = 10
+"""A short race gets more rounds, since a shared machine's speed changes by the second."""
+
 
 @dataclass(frozen=True)
 class Race:
@@ -39,7 +42,7 @@ def race(
 ) -> Race:
     """Prints the best time of each side, run in turns. Both return the value they computed."""
     times: tuple[list[float], list[float]] = ([], [])
-    for _ in range(rounds):
+    while len(times[0]) < rounds or sum(map(sum, times)) < _LEAST_SECONDS:
         values = []
         for side, job in zip(times, (ours, theirs), strict=True):
             start = time.perf_counter()

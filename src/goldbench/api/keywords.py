@@ -46,8 +46,9 @@ def options_of(
     """The options, and the columns of tasks' own roles. A file is looked for in `folder`."""
     settings = {}
     columns = {role: keywords[role] for role in ADDED_ROLES if keywords.get(role) is not None}
-    for name, option in OPTIONS.items():
-        if (value := keywords.get(name)) is not None:
+    for name in filter(keywords.__contains__, OPTIONS):
+        if (value := keywords[name]) is not None:
+            option = OPTIONS[name]
             value, own = option.expand(value, folder) if option.expand else (value, {})
             settings[name] = option.check(name, value)
             columns |= own
@@ -61,5 +62,5 @@ def options_of(
 def sort_keywords(keywords: Mapping[str, Any], *, several: bool = False) -> tuple[Sources, Options]:
     options, columns = options_of(keywords)
     where = {k: v for k, v in {**keywords, **options.settings}.items() if k in _SOURCES}
-    where |= {"task": options.task, "settings": options.settings}
+    where["task"], where["settings"] = options.task, options.settings
     return Sources(several=several, extras=columns, **where), options

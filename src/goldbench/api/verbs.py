@@ -8,9 +8,11 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Literal
 
 from goldbench.api.keywords import given, refusing_unknown
+from goldbench.core.garbage import uncollected
 from goldbench.core.options import Missing
 from goldbench.report.report import Report
 
@@ -506,4 +508,7 @@ def _call(module: str, verb: str, arguments: Mapping[str, Any]) -> Report:
     return report
 
 
-_imported = cache(import_module)
+@cache
+def _imported(module: str) -> ModuleType:
+    with uncollected():
+        return import_module(module)

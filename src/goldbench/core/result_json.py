@@ -44,11 +44,14 @@ _FIRST_NOTES: dict[str, Reason] = {
     "so neither is called better": "test-against-mean",
     "adjusted for the number of comparisons": "lost-to-adjustment",
 }
+_PLAIN, _NUMPY = {str, int, bool, type(None)}, (np.generic, np.ndarray)
 
 
 def plain(value: Any) -> Any:
     """Only dicts, lists, text, finite numbers, booleans and None."""
-    if isinstance(value, np.generic | np.ndarray):
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, _NUMPY):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None

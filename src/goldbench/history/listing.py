@@ -136,19 +136,23 @@ def _listing(what: str, rows: Sequence[dict[str, Any]]) -> Listing:
 
 def _points(store: Store, records: Sequence[Record], metric: str | None) -> list[list[_Point]]:
     """Each record's estimates of the metric, or of its own deciding metric."""
-    query = "SELECT metric, system, best, value, low, high FROM estimates WHERE record = ?"
+    query = (
+        "SELECT record, estimates.metric, system, best, value, low, high FROM records "
+        "CROSS JOIN estimates ON record = id AND estimates.metric = coalesce(?, records.metric) "
+        "WHERE id BETWEEN ? AND ? ORDER BY id, estimates.rowid"
+    )
+    place = {record.id: at for at, record in enumerate(records)}
+    found: list[list[_Point]] = [[] for _ in records]
     with store.reading() as database:
-        found = [
-            [
-                _Point(record, *row[:3], *(math.nan if x is None else x for x in row[3:]))
-                for row in database.execute(
-                    f"{query} AND metric = ?", [record.id, metric or record.metric]
-                )
-            ]
-            for record in records
-        ]
+        ends = min(place, default=0), max(place, default=0)
+        for number, name, system, best, *numbers in database.execute(
+            query, [metric or None, *ends]
+        ):
+            if (at := place.get(number)) is not None:
+                value, low, high = [math.nan if x is None else x for x in numbers]
+                found[at].append(_Point(records[at], name, system, best, value, low, high))
         if metric and records and not any(found):
-            rows = database.execute(query, [max(record.id for record in records)])
+            rows = database.execute("SELECT metric FROM estimates WHERE record = ?", ends[1:])
             known = list(dict.fromkeys(row["metric"] for row in rows))
             raise InputError(
                 f"None of these records has {quoted(metric)}.{suggestion(metric, known)} "

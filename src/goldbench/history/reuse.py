@@ -21,22 +21,27 @@ if TYPE_CHECKING:
 # Among twenty systems that are no better, one is expected to look better at the 5% level.
 MANY_SYSTEMS = 20
 _MOST_FINDINGS = 3
-_RECORDED = """
-    SELECT gold, answers, estimates.metric AS metric, value, time, id
-    FROM records JOIN systems ON systems.record = id LEFT JOIN estimates USING (record, system)
-"""
-_GATED = "UNION ALL SELECT gold, answers, metric, value, time, NULL FROM gated"
+_RECORDED = "FROM records JOIN systems ON systems.record = id"
+# The uses in records, and in gates.
+_ANSWERS = (f"SELECT gold, answers, id {_RECORDED}", "SELECT gold, answers, NULL FROM gated")
+_VALUES = (
+    f"SELECT gold, answers, estimates.metric AS metric, value, time, id {_RECORDED} "
+    "JOIN estimates USING (record, system)",
+    "SELECT gold, answers, metric, value, time, NULL FROM gated",
+)
 
 
-def _uses(database: sqlite3.Connection) -> str:
+def _uses(database: sqlite3.Connection, queries: tuple[str, str]) -> str:
     (version,) = database.execute("PRAGMA user_version").fetchone()
-    return f"({_RECORDED} {_GATED if version > READABLE else ''})"
+    return f"({' UNION ALL '.join(queries) if version > READABLE else queries[0]})"
 
 
 def reuse_findings(store: Store, golds: Iterable[str]) -> list[Finding]:
     """The same answers seen again, as by a nightly job, choose nothing and count once."""
     with store.reading() as database:
-        query = f"SELECT count(DISTINCT answers), count(DISTINCT id) FROM {_uses(database)} "
+        query = (
+            f"SELECT count(DISTINCT answers), count(DISTINCT id) FROM {_uses(database, _ANSWERS)} "
+        )
         tried = {
             gold: database.execute(f"{query} WHERE gold = ?", [gold]).fetchone()
             for gold in dict.fromkeys(golds)
@@ -74,8 +79,8 @@ def tried_until(store: Store, record: Record) -> list[float]:
     """The record's deciding metric for each system that had been tried on its gold."""
     with store.reading() as database:
         query = (
-            f"SELECT min(value) FROM {_uses(database)} WHERE gold = ? AND metric = ? AND "
-            "coalesce(id <= ?, time <= ?) AND value IS NOT NULL GROUP BY answers"
+            f"SELECT min(value) FROM {_uses(database, _VALUES)} WHERE gold = ? AND metric = ? "
+            "AND coalesce(id <= ?, time <= ?) AND value IS NOT NULL GROUP BY answers"
         )
         found = database.execute(query, [record.gold, record.metric, record.id, record.time])
         return [value for (value,) in found]

@@ -64,6 +64,9 @@ class Layout:
 
     def findings(self, noticed: Sequence[Finding]) -> Iterator[Finding]:
         """A doubt about one run is a doubt about its system."""
+        if not self.runs:
+            yield from noticed
+            return
         owner = {name: system for system, names in self.runs.items() for name in names}
         for one in noticed:
             if isinstance(one, Doubt) and one.system in owner:
@@ -84,10 +87,13 @@ class Layout:
             yield Finding("mean-over-runs", "info", message)
 
 
+_AS_READ = Layout()
+
+
 def laid_out(inputs: Inputs, task: Task, missing: Missing) -> tuple[Inputs, Layout]:
     roles = {role for one in inputs.systems if one.repeats for role in one.repeats.columns}
     if not roles:
-        return inputs, Layout()
+        return inputs, _AS_READ
     count = len(inputs.gold)
     runs = {one.system: dict(_runs(one, count)) for one in inputs.systems}
     every = {name: run for own in runs.values() for name, run in own.items()}

@@ -112,6 +112,8 @@ class Setup:
                 "about": about | parts.get("about", {}),
             },
         )
+        if not result.findings:
+            return result
         return with_doubts_noted(result, {metric.name: metric.needs for metric in self.metrics})
 
 

@@ -27,9 +27,10 @@ _ROWS_LOOKED_AT = 20_000
 @frozen(kw_only=True, eq=False)
 class Regression(Problem[Predicted]):
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
-        drawn = self.systems if options.intervals else {}
-        curves = [residual_curves(name, rows, units, options.level) for name, rows in drawn.items()]
-        return Details([curve for own in curves for curve in own])
+        curves = []
+        for name, rows in self.systems.items() if options.intervals else ():
+            curves += residual_curves(name, rows, units, options.level)
+        return Details(curves)
 
     def suits_fold(self, metric: Metric, rows: Predicted) -> bool:
         # R² divides by the fold's own variance, which a few rows can make tiny.

@@ -39,7 +39,7 @@ class Errors(Tally):
         """One of the gold values, so that a constant gold has a variance of exactly zero."""
         sample = rows.truth[:: max(1, len(rows) // 100)].copy()
         sample.sort()
-        return float(sample[len(sample) // 2])
+        return sample.item(len(sample) // 2)
 
     @classmethod
     @np.errstate(all="ignore")
@@ -56,7 +56,7 @@ class Errors(Tally):
             sums(np.subtract(truth, frame, out=term)),
             sums(np.square(term, out=term)),
         ]
-        return finite_or_nan(np.array(cells).T.copy())
+        return finite_or_nan(np.array(cells, order="F").T)
 
     def reframed(self, frame: float) -> Self:
         shift, sums = self.frame - frame, self.sums.copy()
