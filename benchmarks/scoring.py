@@ -120,6 +120,7 @@ def whole_process(rows: int, target: float) -> None:
             "pandas and scikit-learn, bare",
             lambda: float(output("-c", PANDAS_SCRIPT, path)),
             target=target,
+            rounds=6,
         )
 
 

@@ -73,7 +73,8 @@ def as_utf8(data: bytes, label: str, encoding: str | None) -> tuple[bytes, tuple
         if not encoding and not chosen.lower().startswith("utf-8"):
             remedy = "If its letters look wrong, pass --encoding."
             findings = (Finding("encoding", "info", f"{label} was read as {chosen}.", remedy),)
-    if b"\r" in data and b"\n" not in data[: data.index(b"\r") + 2]:
+    first_line = data[: data.find(b"\n") + 1 or None]
+    if b"\r" in first_line.removesuffix(b"\r\n"):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, findings
 

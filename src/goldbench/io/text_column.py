@@ -197,6 +197,9 @@ class TextColumn:
         return any(name.lower() not in (*_BOOLEANS, "0", "1") for name in self.labels().names)
 
     def _kind_of_numerals(self) -> Kind:
+        # Codes of classes are known by their few spellings, without making each row a number.
+        if self._is_repetitive and self._factors[0].str.contains(r"^-?[0-9]+$").all():
+            return "integer"
         values, words = self._numerals.values, self._words
         whole = all_whole(values)
         if not len(words):

@@ -61,3 +61,10 @@ def test_errors_summed_by_whole_blocks(weighted):
     report = gb.score(truth, predicted, weight=weight)
     for name, peer in (("r2", sk.r2_score), ("mape", sk.mean_absolute_percentage_error)):
         assert report[name].value == pytest.approx(peer(truth, predicted, sample_weight=weight))
+
+
+@pytest.mark.parametrize(("late", "task"), [("1", "classification"), ("0.5", "regression")])
+def test_a_late_fraction_among_repeated_codes_is_seen(tmp_path, late, task):
+    lines = [f"{at % 2},{at % 3 % 2}" for at in range(30_000)]
+    (file := tmp_path / "rows.csv").write_text("\n".join(["truth,prediction", *lines, f"{late},1"]))
+    assert gb.score(data=file).to_dict()["task"] == task
