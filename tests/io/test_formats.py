@@ -3,7 +3,10 @@
 import csv
 import decimal
 import json
+import os
 import random
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -182,6 +185,14 @@ def test_a_column_that_nobody_uses_stops_no_file(write, stream):
     assert table.column("json").texts()[0] == "{}"
     with pytest.raises(gb.InputError, match='column "wide" cannot be read'):
         gb.score(data="a.data", by="wide")
+
+
+def test_an_offset_zone_in_the_first_file_that_a_process_reads():
+    pq.write_table(pa.table(ANSWERS | {"zoned": ODD["zoned"]}), "a.parquet")
+    fresh = {name: value for name, value in os.environ.items() if not name.startswith("POLARS")}
+    command = [sys.executable, "-m", "goldbench", "score", "a.parquet"]
+    done = subprocess.run(command, capture_output=True, text=True, env=fresh, check=False)
+    assert (done.returncode, done.stderr) == (0, "") and "accuracy 0.75" in done.stdout
 
 
 def test_an_unreadable_weight_is_not_passed_over():

@@ -74,6 +74,10 @@ def names_in(source: Any) -> set[str]:
         return header(text)
     import polars as pl
 
-    with suppress(pl.exceptions.PolarsError):
+    from goldbench.io.series import allow_offset_zones
+
+    allow_offset_zones()
+    # Reading the file will name the fault.
+    with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return column_names(pl.read_parquet_schema(Path(source).expanduser()))
     return set()
