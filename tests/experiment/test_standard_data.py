@@ -11,7 +11,7 @@ from sklearn.datasets import _openml, load_wine
 from sklearn.tree import DecisionTreeClassifier
 
 import goldbench as gb
-from goldbench.io import datasets
+from goldbench.io.formats import datasets
 
 ARFF = b"""@relation tiny
 @attribute size numeric

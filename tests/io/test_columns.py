@@ -9,7 +9,7 @@ import pytest
 
 from goldbench.core.errors import InputError
 from goldbench.core.labels import label_key, natural_order
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 
 
 def shown(labels):

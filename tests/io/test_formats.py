@@ -18,7 +18,7 @@ import pytest
 from pyarrow import feather
 
 import goldbench as gb
-from goldbench.io.tables import read_table
+from goldbench.io.formats.tables import read_table
 
 
 @pytest.fixture(autouse=True)

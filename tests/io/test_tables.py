@@ -14,9 +14,9 @@ import pytest
 
 import goldbench as gb
 from goldbench.core.errors import InputError
-from goldbench.io import delimited
-from goldbench.io.tables import read_table
-from goldbench.io.text import read_text
+from goldbench.io.formats import delimited
+from goldbench.io.formats.tables import read_table
+from goldbench.io.formats.text import read_text
 
 CLEAN = "truth,score,count\ncafé,0.25,1200\nNA,0.5,8\nthé vert,0.125,25000\n"
 ROWS = [["café", 0.25, 1200], ["NA", 0.5, 8], ["thé vert", 0.125, 25000]]

@@ -15,7 +15,8 @@ from sklearn import metrics as sk
 import goldbench as gb
 from goldbench.api import accumulator
 from goldbench.inference.resampling import sketch
-from goldbench.io import delimited, parts
+from goldbench.io import parts
+from goldbench.io.formats import delimited
 
 SIZE = 24_000
 

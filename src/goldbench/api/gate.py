@@ -19,7 +19,7 @@ from goldbench.history.pairing import has_scores
 from goldbench.history.reuse import count_gate, reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
-from goldbench.io.glance import names_in
+from goldbench.io.formats.glance import names_in
 from goldbench.io.names import folded
 from goldbench.io.repetition import NoRepeatsError
 from goldbench.io.sources import Sources

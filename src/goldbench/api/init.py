@@ -5,7 +5,7 @@ from pathlib import Path
 from goldbench.core.errors import InputError
 from goldbench.core.files import replacing
 from goldbench.experiment.starter import source_from, starter
-from goldbench.io.tables import read_table
+from goldbench.io.formats.tables import read_table
 
 
 def init(data: str, output: Path, **given: str | None) -> None:

@@ -15,14 +15,14 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import ID, TRUTH, columns_in
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.store import Store
-from goldbench.io.columns import as_column
-from goldbench.io.id_text import positions
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
+from goldbench.io.formats.tables import read_table
 from goldbench.io.joins import refuse_repeats
-from goldbench.io.roles import Picker, are_names, as_list, slicers
+from goldbench.io.schema.roles import ColumnResolver, are_names, as_list, slicers
+from goldbench.io.schema.systems import system_names
 from goldbench.io.sources import Sources
-from goldbench.io.systems import system_names
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 from goldbench.report.report import Report
 from goldbench.studies.monitoring import result as monitoring
 from goldbench.studies.monitoring.periods import Period
@@ -96,7 +96,7 @@ def _from_table(source: Any, sources: Sources) -> Inputs:
     table = _with_labels(
         read_table(source, sheet=sources.sheet, encoding=sources.encoding, label="against"), sources
     )
-    time = sources.time if Picker(table).has(sources.time) else None
+    time = sources.time if ColumnResolver(table).has(sources.time) else None
     return read_inputs(replace(sources, data=table, gold=None, time=time))
 
 
@@ -145,10 +145,10 @@ def _log(sources: Sources, reference: Inputs) -> Inputs:
 
 
 def _truth_in(table: Table, sources: Sources) -> Any:
-    picker = Picker(table)
+    resolver = ColumnResolver(table)
     if sources.truth is None:
-        return picker.found(TRUTH)
-    return table.column(sources.truth) if picker.has(sources.truth) else None
+        return resolver.found(TRUTH)
+    return table.column(sources.truth) if resolver.has(sources.truth) else None
 
 
 def _with_labels(table: Table, sources: Sources) -> Table:
@@ -157,7 +157,8 @@ def _with_labels(table: Table, sources: Sources) -> Table:
         return table
     gold = read_table(sources.gold, label="gold")
     ours, theirs = (
-        one.column(sources.id) if sources.id else Picker(one).found(ID) for one in (table, gold)
+        one.column(sources.id) if sources.id else ColumnResolver(one).found(ID)
+        for one in (table, gold)
     )
     truth = _truth_in(gold, sources)
     if ours is None or theirs is None or truth is None:

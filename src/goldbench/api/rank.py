@@ -11,9 +11,9 @@ from goldbench.core.errors import InputError, counted, inapplicable, keyword, qu
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import Labels
 from goldbench.core.options import Options
+from goldbench.io.formats.tables import read_table
 from goldbench.io.names import is_id_like
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.scoring.ranking import Scores, rank_systems

@@ -13,7 +13,7 @@ from goldbench.core.errors import InputError, counted
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.io.formulas import escaped
+from goldbench.io.formats.formulas import escaped
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.studies.raters.ratings import Layout, read_ratings

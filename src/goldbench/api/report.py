@@ -12,7 +12,7 @@ from goldbench.core.errors import InputError
 from goldbench.core.result import Result
 from goldbench.core.result_json import from_dict
 from goldbench.history import listing
-from goldbench.io.text import label_of, read_text
+from goldbench.io.formats.text import label_of, read_text
 from goldbench.report.report import Report
 from goldbench.tasks import detection
 from goldbench.tasks.classification import curves

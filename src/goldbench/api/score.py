@@ -9,7 +9,7 @@ from goldbench.api.keywords import OPTION_NAMES, sort_keywords
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.options import Options
 from goldbench.core.result import Best
-from goldbench.io.roles import are_names, as_list
+from goldbench.io.schema.roles import are_names, as_list
 from goldbench.io.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
@@ -123,7 +123,7 @@ def _one_outcome(given: list[Any], log: Any) -> Any:
 
 def _arms(given: dict[str, Any], arm: Any, outcome: Any, *, lower_is_better: bool) -> Report:
     from goldbench.api.users import compare_arms
-    from goldbench.io.tables import read_table
+    from goldbench.io.formats.tables import read_table
 
     for name in sorted(given.keys() - _FOR_ARMS):
         raise InputError(f"{keyword(name)} does not apply to a usage log. Leave it out.")

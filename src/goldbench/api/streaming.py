@@ -15,14 +15,14 @@ from goldbench.core.progress import tracked
 from goldbench.core.result import Result
 from goldbench.core.roles import ID
 from goldbench.io import parts as reading
-from goldbench.io.id_text import positions
-from goldbench.io.nesting import in_file_order
+from goldbench.io.align.nesting import in_file_order
+from goldbench.io.columns.ids import positions
+from goldbench.io.formats.text import is_path
 from goldbench.io.parts import Stretch
-from goldbench.io.roles import Picker, are_names
+from goldbench.io.schema.roles import ColumnResolver, are_names
+from goldbench.io.schema.systems import named_sources
 from goldbench.io.sources import Sources
-from goldbench.io.systems import named_sources
 from goldbench.io.table import Table
-from goldbench.io.text import is_path
 from goldbench.scoring.state import NeedsAllRowsError, Plan, State
 from goldbench.scoring.streaming.summary import check_task_streams
 from goldbench.tasks.base import Part
@@ -130,7 +130,9 @@ def _check_whole_items(inputs: Inputs, table: Table) -> None:
 def _check_order(tables: Sequence[Table], sources: Sources) -> None:
     if len(tables) == 1:
         return
-    found = (Picker(t).found(ID) if sources.id is None else t.find(sources.id) for t in tables)
+    found = (
+        ColumnResolver(t).found(ID) if sources.id is None else t.find(sources.id) for t in tables
+    )
     for ours, theirs in pairwise(column for column in found if column is not None):
         fault = f"holds {{}}, unlike the same row of {theirs.place(0).source}"
         refuse(ours, positions(ours, theirs) < 0, fault, reading.SAME_ORDER)

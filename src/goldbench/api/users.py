@@ -8,8 +8,8 @@ from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Result
+from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.scoring.guessed_columns import guessed_column
 from goldbench.studies.ab_tests import arms

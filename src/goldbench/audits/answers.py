@@ -13,7 +13,7 @@ from goldbench.core.labels import Labels, label_key
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.roles import Picker
+from goldbench.io.schema.roles import ColumnResolver
 from goldbench.scoring.setup import set_up
 from goldbench.tasks.base import Task
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
@@ -42,16 +42,18 @@ class Answers:
     findings: Sequence[Finding]
 
 
-def system_columns(system: System, picker: Picker, truth: Column | None) -> dict[str, Column]:
+def system_columns(
+    system: System, resolver: ColumnResolver, truth: Column | None
+) -> dict[str, Column]:
     """Each class's column of probabilities, if this table has them."""
     if system.classes is not None and (system.probabilities is None or system.names):
         raise InputError("classes names the columns of an array of probabilities. Leave it out.")
     if system.probabilities is None:
-        found = picker.prefixed("probabilities")
-    elif system.names and not any(map(picker.has, system.names)):
+        found = resolver.prefixed("probabilities")
+    elif system.names and not any(map(resolver.has, system.names)):
         return {}
     else:
-        found = picker.per_class(system.probabilities, "probabilities", system.classes)
+        found = resolver.per_class(system.probabilities, "probabilities", system.classes)
     if not found or truth is None or truth.kind in ("real", "list"):
         return {} if system.probabilities is None else found
     known = {label_key(name).casefold() for name in truth.labels().names}

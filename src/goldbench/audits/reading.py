@@ -15,12 +15,12 @@ from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON
-from goldbench.io.columns import as_array
-from goldbench.io.datasets import is_standard, read_standard
+from goldbench.io.columns.convert import as_array
+from goldbench.io.formats.datasets import is_standard, read_standard
+from goldbench.io.formats.tables import read_tables
 from goldbench.io.names import is_id_like
-from goldbench.io.roles import Picker, sized
+from goldbench.io.schema.roles import ColumnResolver, sized
 from goldbench.io.table import Table
-from goldbench.io.tables import read_tables
 from goldbench.tasks.registry import choose_task
 
 _MOST_SPARSE_CELLS = 100_000_000
@@ -174,15 +174,15 @@ def _named(source: Any, name: str) -> Any:
 
 def _file(request: Request, table: Table, roles: Mapping[str, Any], system: System) -> File:
     named = [name for name in request.roles.values() if isinstance(name, str)]
-    picker, columns = Picker(table, [*named, *request.drop]), {}
+    resolver, columns = ColumnResolver(table, [*named, *request.drop]), {}
     for role, value in roles.items():
-        if value is not None and (picker.has(value) or not isinstance(value, str)):
-            columns[role] = picker.given(value, role)
+        if value is not None and (resolver.has(value) or not isinstance(value, str)):
+            columns[role] = resolver.given(value, role)
         # A score is taken only when named, as many an input is called that.
         elif value is None and role != "score":
-            found = picker.found(COMMON[role], tiers=3 if role == "truth" else 2)
+            found = resolver.found(COMMON[role], tiers=3 if role == "truth" else 2)
             columns |= {} if found is None else {role: found}
-    probabilities = system_columns(system, picker, columns.get("truth"))
+    probabilities = system_columns(system, resolver, columns.get("truth"))
     for column in (*columns.values(), *probabilities.values()):
         sized(table, column, column.name)
     return File(table, columns, probabilities)

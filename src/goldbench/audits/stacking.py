@@ -11,7 +11,7 @@ from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column, Predictions
 from goldbench.core.labels import MISSING, Labels, label_key
 from goldbench.core.objects import frozen
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.io.table import Table
 
 

@@ -18,10 +18,10 @@ from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Column, Predictions, Repeats
 from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
-from goldbench.io.columns import as_column, as_matrix
+from goldbench.io.columns.convert import as_column, as_matrix
+from goldbench.io.formats.tables import read_table
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 from goldbench.tasks.reading import read_inputs
 
 _PROBABILITY, _INDICATOR = "prob_", "is_"

@@ -9,8 +9,8 @@ from typing import Any
 from goldbench.core.errors import InputError
 from goldbench.core.objects import frozen
 from goldbench.experiment.config import DataKeys, FileKeys, ProtocolKeys, checked
-from goldbench.io.datasets import is_standard
-from goldbench.io.text import read_text
+from goldbench.io.formats.datasets import is_standard
+from goldbench.io.formats.text import read_text
 
 
 @frozen()

@@ -18,12 +18,12 @@ from goldbench.core.roles import COMMON, GROUP, role_of
 from goldbench.experiment import features as feature_sets
 from goldbench.experiment.answers import row_of_each
 from goldbench.io import concat
-from goldbench.io.columns import as_column, as_matrix
-from goldbench.io.datasets import is_standard, read_standard
+from goldbench.io.columns.convert import as_column, as_matrix
+from goldbench.io.formats.datasets import is_standard, read_standard
+from goldbench.io.formats.tables import read_table
 from goldbench.io.names import folded
-from goldbench.io.roles import Picker, as_list, checked_length, one_by_one, slicers
+from goldbench.io.schema.roles import ColumnResolver, as_list, checked_length, one_by_one, slicers
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 from goldbench.tasks.base import Task
 
 # A column called "weight" is too often a measurement to be taken for row weights unasked.
@@ -121,7 +121,7 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
             for role in dict.fromkeys((*_FOUND_UNASKED, *added, *placing))
             if role not in {**roles, **found}
         ]
-        roles = found | _found_unasked(source, Picker(table, asked), wanted) | roles
+        roles = found | _found_unasked(source, ColumnResolver(table, asked), wanted) | roles
     roles = {role: given for role, given in roles.items() if given is not False}
     answers = ("truth", *source.added)
     apart = {role: roles.pop(role, None) for role in answers if source.gold is not None}
@@ -187,9 +187,11 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
     return Part(features, Gold(columns, by), used, findings, origin, hidden_by_user)
 
 
-def _found_unasked(source: DataSource, picker: Picker, roles: Sequence[str]) -> dict[str, str]:
+def _found_unasked(
+    source: DataSource, resolver: ColumnResolver, roles: Sequence[str]
+) -> dict[str, str]:
     known = COMMON if source.task is None else source.task.role
-    found = {role: picker.found(known[role]) for role in roles}
+    found = {role: resolver.found(known[role]) for role in roles}
     return {role: column.name for role, column in found.items() if column is not None}
 
 
@@ -211,10 +213,13 @@ def _from_gold_file(
 ) -> dict[str, Column]:
     """The truth, and those of the other roles that the file has."""
     table = read_table(source.gold, label="gold")
-    picker, unnamed = Picker(table), [role for role, name in given.items() if name is None]
-    names = {**given, **_found_unasked(source, picker, unnamed)}
+    resolver, unnamed = (
+        ColumnResolver(table),
+        [role for role, name in given.items() if name is None],
+    )
+    names = {**given, **_found_unasked(source, resolver, unnamed)}
     columns = {"truth": table.column(names.pop("truth") or "truth")}
-    columns |= {role: table.column(name) for role, name in names.items() if picker.has(name)}
+    columns |= {role: table.column(name) for role, name in names.items() if resolver.has(name)}
     their_ids = None if ids is None else table.find(ids.name, "id")
     if ids is not None and their_ids is not None:
         rows = row_of_each(pl.Series(ids.texts(), dtype=pl.String), their_ids, table.label)

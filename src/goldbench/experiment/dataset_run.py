@@ -25,7 +25,7 @@ from goldbench.experiment.splits import Split, Splits, all_rows, make_splits, te
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.tuning import inner_splits
 from goldbench.inference.tests.named import DEFAULT_TEST
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up

@@ -7,7 +7,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, listed
 from goldbench.core.files import replacing
-from goldbench.io.formulas import escaped
+from goldbench.io.formats.formulas import escaped
 
 ENDINGS = (".csv", ".tsv", ".parquet")
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
-from goldbench.io.columns import as_array
+from goldbench.io.columns.convert import as_array
+from goldbench.io.formats.tables import read_table
 from goldbench.io.names import folded
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
 
 
 def is_sparse(features: Any) -> bool:

@@ -13,11 +13,11 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.result_json import plain
 from goldbench.experiment.features import as_frame
-from goldbench.io.cells import SEVERAL, cell_text, is_empty
-from goldbench.io.columns import library_of
+from goldbench.io.columns.cells import SEVERAL, cell_text, is_empty
+from goldbench.io.columns.convert import library_of
+from goldbench.io.columns.text_column import TextColumn
+from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
-from goldbench.io.text_column import TextColumn
 
 Form = Literal["text", "csv", "json"]
 """Cells for a prompt, for a command's file, or as JSON values."""

@@ -14,9 +14,9 @@ from goldbench.core.inputs import Gold, Inputs, Predictions
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
-from goldbench.io.columns import as_array
-from goldbench.io.id_text import positions
-from goldbench.io.nesting import nested
+from goldbench.io.align.nesting import nested
+from goldbench.io.columns.convert import as_array
+from goldbench.io.columns.ids import positions
 from goldbench.io.sources import Sources
 from goldbench.tasks.base import Format
 

@@ -13,9 +13,9 @@ from goldbench.core.metric import Form
 from goldbench.core.options import Options
 from goldbench.experiment.answers import as_predictions, by_sample
 from goldbench.experiment.dataset import Dataset
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.verbatim import NO_ANSWER
 from goldbench.io.sources import Sources
-from goldbench.io.verbatim import NO_ANSWER
 from goldbench.scoring.setup import set_up
 from goldbench.tasks.reading import read_inputs
 from goldbench.tasks.registry import TASKS, task_adding

@@ -18,11 +18,11 @@ from goldbench.experiment.data_source import DataSource, Part, joined, read_part
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import Form, table_of, written
 from goldbench.experiment.gold_file import GoldFile
-from goldbench.io.columns import as_written
+from goldbench.io.align.missing import complete
+from goldbench.io.columns.convert import as_written
+from goldbench.io.columns.times import time_steps
+from goldbench.io.formats.text import is_path
 from goldbench.io.table import Table
-from goldbench.io.text import is_path
-from goldbench.io.times import time_steps
-from goldbench.scoring.missing import complete
 from goldbench.tasks.base import Format
 from goldbench.tasks.options import CLASSES
 from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named

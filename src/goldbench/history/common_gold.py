@@ -10,8 +10,8 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.roles import role_of
 from goldbench.history.evaluation import Evaluation
-from goldbench.io.id_text import positions
-from goldbench.io.nesting import flat, with_empty_items
+from goldbench.io.align.nesting import flat, with_empty_items
+from goldbench.io.columns.ids import positions
 
 
 def common_gold(new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:

@@ -15,8 +15,8 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, Repeats
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.roles import role_of
-from goldbench.io.columns import as_column, tidy_series
-from goldbench.io.nesting import flat
+from goldbench.io.align.nesting import flat
+from goldbench.io.columns.convert import as_column, tidy_series
 from goldbench.tasks.registry import INCIDENTAL_ROLES
 
 _LENGTH = 32

@@ -13,11 +13,11 @@ from goldbench.core.inputs import Children, Column, Fold, Gold, Inputs, Predicti
 from goldbench.core.options import COMMON, Options
 from goldbench.core.result_json import from_dict, plain, to_dict
 from goldbench.history.evaluation import Evaluation
-from goldbench.io.columns import as_column
+from goldbench.io.align.nesting import flat
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
+from goldbench.io.columns.origins import Origin
 from goldbench.io.concat import concat
-from goldbench.io.id_text import positions
-from goldbench.io.nesting import flat
-from goldbench.io.origins import Origin
 from goldbench.tasks.registry import OPTIONS, choose_task
 
 

@@ -19,8 +19,8 @@ from goldbench.history.omissions import Omissions
 from goldbench.history.pairing import Trial, check_positive, trials
 from goldbench.history.regressions import Regressions
 from goldbench.history.safeguards import safeguarded
+from goldbench.io.align.nesting import in_file_order
 from goldbench.io.concat import concat
-from goldbench.io.nesting import in_file_order
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.state import State

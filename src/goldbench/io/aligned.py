@@ -11,18 +11,20 @@ from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.result import Finding
 from goldbench.core.roles import role_of
-from goldbench.io import input_checks, one_hot
-from goldbench.io.answers import find_predictions, find_truth
-from goldbench.io.array_column import ArrayColumn
-from goldbench.io.columns import as_written, is_column, is_flat_array, library_of
+from goldbench.io import input_checks
+from goldbench.io.schema import one_hot
+from goldbench.io.columns.array_column import ArrayColumn
+from goldbench.io.columns.convert import as_written, is_column, is_flat_array, library_of
+from goldbench.io.columns.origins import IN_MEMORY
+from goldbench.io.table import Table
+from goldbench.io.formats.tables import read_tables
 from goldbench.io.joins import rows_for_each
 from goldbench.io.names import folded
-from goldbench.io.origins import IN_MEMORY
-from goldbench.io.other_columns import OtherColumns
 from goldbench.io.pairing import Pairing, are_groups, order_findings, own_ids, pair_rows
-from goldbench.io.roles import MOST_NAMES, Picker, are_names, one_by_one, slicers
-from goldbench.io.sources import Sources
-from goldbench.io.systems import (
+from goldbench.io.schema.answers import find_predictions, find_truth
+from goldbench.io.schema.other_columns import OtherColumns
+from goldbench.io.schema.roles import MOST_NAMES, ColumnResolver, are_names, one_by_one, slicers
+from goldbench.io.schema.systems import (
     LONE_SYSTEM,
     Entry,
     entries_of,
@@ -30,7 +32,7 @@ from goldbench.io.systems import (
     part_of,
     stacked_systems,
 )
-from goldbench.io.tables import Table, read_tables
+from goldbench.io.sources import Sources
 
 _BESIDE_TRUTH = ("weight", "group", "time", "run", "sample", "by")
 _ANSWERS = ("truth", "prediction", "score")
@@ -92,12 +94,12 @@ class Reading:
         if len(by_system) == 1 and "system" not in map(folded, _names_among([sources.by])):
             by_system = self._unstacked(self.tables[0]) or by_system
         self.entries = entries_of(sources, by_system)
-        self.pickers = {table: self._picker(table) for table in (None, *self.tables)}
+        self.resolvers = {table: self._picker(table) for table in (None, *self.tables)}
         self.pairings: dict[Table | None, Pairing] = {}
         self.home, self.gold = self._find_gold()
         if sources.gold is not None and (table := self._gold_for_each_answer()) is not None:
             self.tables = [*self.tables[:-1], table]
-            self.pickers[table] = self._picker(table)
+            self.resolvers[table] = self._picker(table)
             self.home, self.gold = self._find_gold()
 
     def inputs(self) -> Inputs:
@@ -112,9 +114,9 @@ class Reading:
             as_labels = partial(one_hot.as_labels, role="prediction")
             systems = tuple(one.changed(as_labels) for one in systems)
         for table, pairing in self.pairings.items():
-            self._check_own_truth(self.pickers[table], pairing)
+            self._check_own_truth(self.resolvers[table], pairing)
             if pairing.ids is None and pairing.rows is None:
-                self.findings += order_findings(self.home, self.pickers[table])
+                self.findings += order_findings(self.home, self.resolvers[table])
         self.findings += input_checks.indexes_differ(dict(self._indexes()))
         self.findings += input_checks.on_answers(gold, systems)
         if not any(pairing.ids is not None for pairing in self.pairings.values()):
@@ -130,7 +132,7 @@ class Reading:
         tables = [
             (table, names, self.pairings.get(table, Pairing()).rows)
             for table in self.tables
-            if (names := self.pickers[table].free_names())
+            if (names := self.resolvers[table].free_names())
         ]
         return OtherColumns(tables) if tables else None
 
@@ -156,9 +158,9 @@ class Reading:
         self.tables = [*parts.values(), *self.tables[1:]]
         return parts
 
-    def _picker(self, table: Table | None) -> Picker:
+    def _picker(self, table: Table | None) -> ColumnResolver:
         if table is None:
-            return Picker(None)
+            return ColumnResolver(None)
         sources = self.sources
         values = [sources.id, sources.weight, *sources.repeats.values(), *sources.extras.values()]
         if sources.gold is None or table is self.tables[-1]:
@@ -166,24 +168,26 @@ class Reading:
         values += [
             v for entry in self.entries if entry.table is table for v in entry.given.values()
         ]
-        return Picker(
+        return ColumnResolver(
             table, _names_among(values), _names_among([sources.group, sources.time, sources.by])
         )
 
-    def _find_gold(self) -> tuple[Picker, Gold]:
+    def _find_gold(self) -> tuple[ColumnResolver, Gold]:
         sources = self.sources
         tables: list[Any] = self.tables[-1:] if sources.gold is not None else self.tables or [None]
         if isinstance(sources.truth, str):
-            tables = [table for table in tables if self.pickers[table].has(sources.truth)] or tables
+            tables = [
+                table for table in tables if self.resolvers[table].has(sources.truth)
+            ] or tables
         for table in tables:
-            gold = find_truth(self.pickers[table], sources)
+            gold = find_truth(self.resolvers[table], sources)
             if gold is None:
                 continue
             if not len(gold):
                 raise InputError("truth is empty. Give at least one row.")
             for column in (*gold.columns.values(), *gold.indicators.values()):
                 _check_length(column, len(gold) if table is None else len(table), table)
-            return self.pickers[table], gold
+            return self.resolvers[table], gold
         if tables[0] is None:
             raise InputError("There is no truth. Pass it first, or pass a file or frame as data=.")
         elsewhere = "" if sources.gold is not None else f", or give its file with {keyword('gold')}"
@@ -204,7 +208,7 @@ class Reading:
         sources, home = self.sources, self.home.table
         if home is None or len(self.tables) < 2 or not isinstance(sources.group, str):
             return None
-        ours, theirs = (own_ids(self.pickers[t].copy(), sources) for t in (home, self.tables[0]))
+        ours, theirs = (own_ids(self.resolvers[t].copy(), sources) for t in (home, self.tables[0]))
         if ours is None or theirs is None or not are_groups(sources, ours, theirs):
             return None
         rows = rows_for_each(ours, theirs)
@@ -215,7 +219,9 @@ class Reading:
         others = [table for table in self.tables if table is not self.home.table]
         if given is None or (isinstance(given, str) and others):
             ids = own_ids(self.home, self.sources)
-            if given is not None and not any(picker.has(given) for picker in self.pickers.values()):
+            if given is not None and not any(
+                resolver.has(given) for resolver in self.resolvers.values()
+            ):
                 self.home.given(given, "id")
         else:
             ids = self._sized(self.home.given(given, "id"))
@@ -230,7 +236,7 @@ class Reading:
             self.gold = replace(self.gold, columns={**self.gold.columns, "id": ids})
 
     def _pairing(self, gold: Gold, table: Table) -> Pairing:
-        return pair_rows(gold, self.home, self.pickers[table], self.sources)
+        return pair_rows(gold, self.home, self.resolvers[table], self.sources)
 
     def _roles_beside_truth(self) -> dict[str, Column]:
         sources = self.sources
@@ -248,13 +254,13 @@ class Reading:
         """A column that describes the examples, from whichever table has it."""
         if value is not None and not isinstance(value, str):
             return self._sized(self.home.given(value, role))
-        for picker in (self.home, *(self.pickers[table] for table in self.pairings)):
-            if value is None and picker.table is not None:
-                column = picker.found(self.sources.roles[role])
+        for resolver in (self.home, *(self.resolvers[table] for table in self.pairings)):
+            if value is None and resolver.table is not None:
+                column = resolver.found(self.sources.roles[role])
             else:
-                column = picker.given(value, role) if picker.has(value) else None
+                column = resolver.given(value, role) if resolver.has(value) else None
             if column is not None:
-                return self._beside(column, picker.table, role)
+                return self._beside(column, resolver.table, role)
         return None if value is None else self.home.given(value, role)
 
     def _beside(self, column: Column, table: Table | None, role: str) -> Column:
@@ -276,7 +282,7 @@ class Reading:
         table = entry.table
         if table is None and _names_among(list(entry.given.values()), lists=False):
             table = self.home.table
-        system = find_predictions(entry, self.pickers[table], self.gold, self.sources)
+        system = find_predictions(entry, self.resolvers[table], self.gold, self.sources)
         for column in _columns_of(system):
             _check_length(column, len(self.gold) if table is None else len(table), table)
         return system, table
@@ -285,19 +291,19 @@ class Reading:
         _check_length(column, len(self.gold), None)
         return column
 
-    def _check_own_truth(self, picker: Picker, pairing: Pairing) -> None:
+    def _check_own_truth(self, resolver: ColumnResolver, pairing: Pairing) -> None:
         """A table of predictions that carries the truth too must agree with the gold."""
         separate = self.sources.gold is not None
         truth = self.gold.columns.get("truth")
         if truth is None:
-            pairs = [(c, c.name) for c in self.gold.indicators.values() if picker.has(c.name)]
+            pairs = [(c, c.name) for c in self.gold.indicators.values() if resolver.has(c.name)]
         elif separate:
-            pairs = [(truth, "truth")] if picker.is_free("truth") else []
+            pairs = [(truth, "truth")] if resolver.is_free("truth") else []
         else:
-            name = truth.name if picker.has(truth.name) else "truth"
-            pairs = [(truth, name)] if picker.has(name) else []
+            name = truth.name if resolver.has(truth.name) else "truth"
+            pairs = [(truth, name)] if resolver.has(name) else []
         for ours, name in pairs:
-            theirs = pairing.apply(picker.given(name, "truth"))
+            theirs = pairing.apply(resolver.given(name, "truth"))
             unequal, missing = input_checks.differing(ours, theirs), theirs.missing()
             rows = np.flatnonzero(unequal if missing is None else unequal & ~missing)
             if not len(rows):

@@ -9,7 +9,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Children, Column, Inputs, Side, refuse
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.io.joins import repeated_rows
 
 S = TypeVar("S", bound=Side)

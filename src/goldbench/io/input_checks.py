@@ -11,8 +11,8 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Predictions
 from goldbench.core.labels import MISSING, label_key
 from goldbench.core.result import Finding
-from goldbench.io.array_column import ArrayColumn
-from goldbench.io.columns import is_column
+from goldbench.io.columns.array_column import ArrayColumn
+from goldbench.io.columns.convert import is_column
 from goldbench.io.joins import repeated_rows
 from goldbench.io.names import is_id_like
 

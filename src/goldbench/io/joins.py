@@ -5,7 +5,7 @@ import numpy as np
 from goldbench.core.arrays import Ints, occurrences
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, refuse
-from goldbench.io.array_column import ArrayColumn
+from goldbench.io.columns.array_column import ArrayColumn
 
 _IDS_LISTED = 5
 
@@ -89,13 +89,13 @@ def repeated_rows(ids: Column) -> Ints:
     if isinstance(ids, ArrayColumn) and ids.missing() is None:
         keys = ids.values
     else:
-        from goldbench.io.id_text import fingerprints
+        from goldbench.io.columns.ids import fingerprints
 
         keys = fingerprints(ids)
     if not (keys[1:] > keys[:-1]).all():
         ordered = np.sort(keys)
         if (ordered[1:] == ordered[:-1]).any():
-            from goldbench.io.id_text import exact_repeats
+            from goldbench.io.columns.ids import exact_repeats
 
             return exact_repeats(ids)
     return np.zeros(0, np.int64)
@@ -106,7 +106,7 @@ def _rows_of(gold: Column, other: Column) -> Ints:
     if len(arrays) == 2 and np.array_equal(arrays[0], arrays[1]):
         return np.arange(len(gold))
 
-    from goldbench.io.id_text import positions
+    from goldbench.io.columns.ids import positions
 
     return positions(gold, other)
 

@@ -11,7 +11,7 @@ from goldbench.core.roles import ID
 from goldbench.io.input_checks import differing
 from goldbench.io.joins import join_groups, join_rows, repeated_rows
 from goldbench.io.names import NAME_THE_COLUMNS, folded, is_id_like
-from goldbench.io.roles import Picker
+from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
 
@@ -30,10 +30,10 @@ class Pairing:
         return column if self.rows is None else column.take(self.rows)
 
 
-def own_ids(picker: Picker, sources: Sources) -> Column | None:
+def own_ids(resolver: ColumnResolver, sources: Sources) -> Column | None:
     if isinstance(sources.id, str):
-        return picker.given(sources.id, "id") if picker.has(sources.id) else picker.found(ID)
-    return picker.found(ID)
+        return resolver.given(sources.id, "id") if resolver.has(sources.id) else resolver.found(ID)
+    return resolver.found(ID)
 
 
 def are_groups(sources: Sources, *ids: Column) -> bool:
@@ -42,14 +42,18 @@ def are_groups(sources: Sources, *ids: Column) -> bool:
     return named and folded(sources.group) in {folded(column.name) for column in ids}
 
 
-def pair_rows(gold: Gold, home: Picker, other: Picker, sources: Sources) -> Pairing:
+def pair_rows(gold: Gold, home: ColumnResolver, other: ColumnResolver, sources: Sources) -> Pairing:
     """By id where both sides have one, and otherwise by position."""
     assert other.table is not None
     ours, theirs = gold.columns.get("id"), own_ids(other, sources)
     if isinstance(sources.id, str) and home.table is not None:
-        for picker, ids in ((home, ours), (other, theirs)):
-            if ids is None and picker.table is not None and picker.table.names != (LONE_COLUMN,):
-                picker.table.column(sources.id)
+        for resolver, ids in ((home, ours), (other, theirs)):
+            if (
+                ids is None
+                and resolver.table is not None
+                and resolver.table.names != (LONE_COLUMN,)
+            ):
+                resolver.table.column(sources.id)
     if (ours is None or theirs is None) and (shared := _shared_ids(home, other))[0] is not None:
         ours, theirs = shared
     if ours is not None and theirs is not None:
@@ -92,7 +96,7 @@ def _headless(table: Table | None, rows: int) -> str:
     )
 
 
-def order_findings(home: Picker, other: Picker) -> tuple[Finding, ...]:
+def order_findings(home: ColumnResolver, other: ColumnResolver) -> tuple[Finding, ...]:
     """For tables paired by position: a column that both have, in different orders."""
     shared = [name for name in home.free_names() if other.is_free(name)]
     for name in shared[:_SHARED_COLUMNS_CHECKED]:
@@ -111,7 +115,7 @@ def order_findings(home: Picker, other: Picker) -> tuple[Finding, ...]:
     return ()
 
 
-def _shared_ids(home: Picker, other: Picker) -> tuple[Column | None, Column | None]:
+def _shared_ids(home: ColumnResolver, other: ColumnResolver) -> tuple[Column | None, Column | None]:
     """A column such as `PassengerId` that both tables have, if it names each row."""
     names = [name for name in home.free_names() if is_id_like(name) and other.is_free(name)]
     columns = [home.given(name, "id") for name in names[:_SHARED_COLUMNS_CHECKED]]

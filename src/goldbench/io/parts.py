@@ -15,13 +15,15 @@ import polars as pl
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
-from goldbench.io.array_column import ArrayColumn
-from goldbench.io.columnar import is_parquet, parquet_files, table_of, undamaged
-from goldbench.io.dialects import find_dialect
-from goldbench.io.origins import Origin
+from goldbench.io.columns.array_column import ArrayColumn
+from goldbench.io.columns.origins import Origin
+from goldbench.io.columns.text_column import TextColumn
+from goldbench.io.formats.columnar import is_parquet, parquet_files, table_of, undamaged
+from goldbench.io.formats.dialects import find_dialect
+from goldbench.io.formats.tables import TEXT_SUFFIXES
+from goldbench.io.formats.text import is_path
+from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
-from goldbench.io.tables import TEXT_SUFFIXES, is_path, read_table
-from goldbench.io.text_column import TextColumn
 
 SAME_ORDER = (
     "Files that are read in parts must have the same ids in the same order. Sort them alike, or "

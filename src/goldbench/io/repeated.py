@@ -11,9 +11,9 @@ from goldbench.core.inputs import Column, Gold, Inputs, Predictions, Repeats
 from goldbench.io.aligned import Reading, read_aligned
 from goldbench.io.pairing import Pairing, own_ids, pair_rows
 from goldbench.io.repetition import NoRepeatsError, Repetition
-from goldbench.io.roles import Picker, checked_length
+from goldbench.io.schema.roles import ColumnResolver, checked_length
+from goldbench.io.schema.systems import Entry
 from goldbench.io.sources import Sources
-from goldbench.io.systems import Entry
 from goldbench.io.table import Table
 
 
@@ -34,7 +34,7 @@ class _RepeatedReading(Reading):
         ]
         self.answering = answering
         for role, value in sources.repeats.items():
-            if isinstance(value, str) and not any(self.pickers[t].has(value) for t in answering):
+            if isinstance(value, str) and not any(self.resolvers[t].has(value) for t in answering):
                 if answering[0] is None:
                     self.home.given(value, role)
                 assert answering[0] is not None
@@ -58,13 +58,13 @@ class _RepeatedReading(Reading):
         return self.repetitions[table]
 
     def _repetition(self, table: Table | None, ids: Column | None) -> Repetition:
-        picker, rows = self.pickers[table], len(self.gold) if table is None else len(table)
+        resolver, rows = self.resolvers[table], len(self.gold) if table is None else len(table)
 
         def has(value: Any) -> bool:
-            return picker.has(value) if isinstance(value, str) else table in self.answering
+            return resolver.has(value) if isinstance(value, str) else table in self.answering
 
         columns = {
-            role: checked_length(picker.given(value, role), rows, "the predictions")
+            role: checked_length(resolver.given(value, role), rows, "the predictions")
             for role, value in self.sources.repeats.items()
             if has(value)
         }
@@ -72,14 +72,14 @@ class _RepeatedReading(Reading):
         return self.repetitions[table]
 
     def _pairing(self, gold: Gold, table: Table) -> Pairing:
-        ids, picker = gold.columns.get("id"), self.pickers[table]
+        ids, resolver = gold.columns.get("id"), self.resolvers[table]
         if self.home.table not in self.repetitions:
             own = self._repetition(self.home.table, ids)
             self.gold_rows[self.home.table] = own.first[own.item]
-        own, their_ids = self._home(), own_ids(picker.copy(), self.sources)
+        own, their_ids = self._home(), own_ids(resolver.copy(), self.sources)
         theirs = self._repetition(table, their_ids)
         pairing = pair_rows(
-            gold.take(own.first), self.home.on(own.first), picker.on(theirs.first), self.sources
+            gold.take(own.first), self.home.on(own.first), resolver.on(theirs.first), self.sources
         )
         if pairing.ids is not None and (ids is None or their_ids is None):
             raise InputError(
@@ -93,12 +93,12 @@ class _RepeatedReading(Reading):
         long = np.where(rows < 0, -1, theirs.first[rows])[own.item]
         return replace(pairing, ids=None if pairing.ids is None else ids, rows=long)
 
-    def _check_own_truth(self, picker: Picker, pairing: Pairing) -> None:
+    def _check_own_truth(self, resolver: ColumnResolver, pairing: Pairing) -> None:
         truth = self.gold.columns.get("truth")
         for name in () if truth is None else {"truth", truth.name}:
-            if picker.is_free(name) or (self.sources.gold is None and picker.has(name)):
-                self.repetitions[picker.table].refuse_changes(picker.given(name, name), "truth")
-        super()._check_own_truth(picker, pairing)
+            if resolver.is_free(name) or (self.sources.gold is None and resolver.has(name)):
+                self.repetitions[resolver.table].refuse_changes(resolver.given(name, name), "truth")
+        super()._check_own_truth(resolver, pairing)
 
     def _beside(self, column: Column, table: Table | None, role: str) -> Column:
         if table is not self.home.table:

@@ -11,13 +11,14 @@ import numpy as np
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.inputs import Inputs, Predictions, Repeats, refuse_missing
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.io.concat import joined
+from goldbench.io.table import Table
+from goldbench.io.formats.tables import read_unchecked
 from goldbench.io.repetition import NoRepeatsError
-from goldbench.io.roles import are_names
+from goldbench.io.schema.roles import are_names
+from goldbench.io.schema.systems import named_sources, rows_by_system
 from goldbench.io.sources import Sources
-from goldbench.io.systems import named_sources, rows_by_system
-from goldbench.io.tables import Table, read_unchecked
 
 _MOST_PARTS = 1000
 

@@ -177,7 +177,7 @@ def _inner_taken(table: Table, rows: Ints, path: str) -> Column | None:
 def _feature(column: Column, nominal: bool) -> "pl.Series":
     import polars as pl
 
-    from goldbench.io.text_column import TextColumn
+    from goldbench.io.columns.text_column import TextColumn
 
     if column.kind == "list":
         return pl.Series(column.name, column.texts(), dtype=pl.String)

@@ -15,7 +15,7 @@ from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import BASELINE
 from goldbench.core.rows import Rows
 from goldbench.inference.tests import dependence as tests
-from goldbench.io.other_columns import FEWEST_LEVELS, levels_of
+from goldbench.io.schema.other_columns import FEWEST_LEVELS, levels_of
 from goldbench.scoring.setup import Setup
 
 _FEWEST_ITEMS = 40

@@ -11,7 +11,7 @@ import numpy as np
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Result
 from goldbench.core.roles import COMMON
-from goldbench.io.nesting import flat
+from goldbench.io.align.nesting import flat
 from goldbench.tasks.base import Task
 
 if TYPE_CHECKING:

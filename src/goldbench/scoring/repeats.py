@@ -19,8 +19,8 @@ from goldbench.core.inputs import Inputs, Predictions, Repeats, cell
 from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
-from goldbench.scoring.missing import Complete, whole_answers
+from goldbench.io.align.missing import Complete, whole_answers
+from goldbench.io.columns.convert import as_column
 from goldbench.tasks.base import Task
 
 _MOST_RUNS = 100

@@ -27,9 +27,9 @@ from goldbench.core.result import Finding, Result
 from goldbench.core.roles import role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
-from goldbench.io.times import time_steps
+from goldbench.io.align.missing import Complete, complete
+from goldbench.io.columns.times import time_steps
 from goldbench.scoring.checks import checked
-from goldbench.scoring.missing import Complete, complete
 from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
 from goldbench.tasks.base import Problem, Task

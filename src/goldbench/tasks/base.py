@@ -19,7 +19,7 @@ from goldbench.core.roles import COMMON, Role
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
-from goldbench.io.nesting import Nesting, nested
+from goldbench.io.align.nesting import Nesting, nested
 from goldbench.io.sources import Sources
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.fold_scale import FoldScale

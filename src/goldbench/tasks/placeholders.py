@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from goldbench.core.arrays import Floats, extremes
-from goldbench.io.cells import MISSING_WORDS
+from goldbench.io.columns.cells import MISSING_WORDS
 
 _CODES = frozenset(
     {-1, -9, 99, -99, -100, 255, 999, -999, 9999, -9999, 99999, -99999, -32768, 65535}

@@ -8,10 +8,10 @@ from functools import partial
 from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
-from goldbench.io.columns import is_flat_array
+from goldbench.io.columns.convert import is_flat_array
+from goldbench.io.formats.text import is_path
 from goldbench.io.repeated import read_rows
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.base import Part, Task
 from goldbench.tasks.registry import ADDED_ROLES, GOLD_ROLES, TASKS, task_adding, task_named
 
@@ -69,7 +69,7 @@ def _with_one_gold(sources: Sources) -> Sources:
             f"Several files of {keyword('gold')} are several references of a text. Pass "
             f"{keyword('task', 'text')}, or give one file."
         )
-    from goldbench.io.references import merged_gold
+    from goldbench.io.align.references import merged_gold
 
     return replace(sources, gold=merged_gold(files, replace(sources, cells=task.cells)))
 

@@ -95,7 +95,7 @@ def test_shuffled_items_are_paired_by_their_content():
 
 @pytest.mark.parametrize("method", [None, "ZIP_DEFLATED", "ZIP_ZSTANDARD"])
 def test_epochs_are_samples_and_errors_are_counted(method, monkeypatch):
-    monkeypatch.setattr("goldbench.io.json_stream._STEP", 7)
+    monkeypatch.setattr("goldbench.io.formats.json_stream._STEP", 7)
     grades = ["C", "P", "I", None, True, float("nan"), None, None, "no", 0.25]
     path = write.inspect("q.eval" if method else "q.json", grades, epochs=2, method=method)
     report = gb.score(data=path)

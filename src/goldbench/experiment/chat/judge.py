@@ -20,9 +20,9 @@ from goldbench.experiment.grading import JUDGE
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.experiment.usage import Usage
-from goldbench.io.cells import GRADE_WORDS
-from goldbench.io.columns import as_column
-from goldbench.io.verbatim import NO_ANSWER, raw
+from goldbench.io.columns.cells import GRADE_WORDS
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
 
 @frozen()

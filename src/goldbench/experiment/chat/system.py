@@ -16,10 +16,10 @@ from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.usage import Usage
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.text_column import TextColumn
+from goldbench.io.columns.verbatim import NO_ANSWER, raw
 from goldbench.io.names import folded
-from goldbench.io.text_column import TextColumn
-from goldbench.io.verbatim import NO_ANSWER, raw
 from goldbench.tasks.registry import task_named
 
 NO_CLASS = "(no answer)"

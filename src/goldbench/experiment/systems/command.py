@@ -17,7 +17,7 @@ from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.execution.limits import past_the_limit, too_large, watching
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial, existing_files
 from goldbench.experiment.usage import Usage
-from goldbench.io.tables import read_table
+from goldbench.io.formats.tables import read_table
 from goldbench.tasks.registry import task_named
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")

@@ -16,7 +16,7 @@ from goldbench.experiment.systems.protocol import ItemFault, Trial
 from goldbench.experiment.systems.python_code import PythonSystem
 from goldbench.experiment.systems.tracebacks import raised_by_user
 from goldbench.experiment.usage import Usage
-from goldbench.io.columns import as_array
+from goldbench.io.columns.convert import as_array
 
 
 @frozen(kw_only=True)

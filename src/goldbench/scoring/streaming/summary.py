@@ -17,9 +17,9 @@ from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.units import MOST_BUCKETS, hashed
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
 from goldbench.io.concat import concat
-from goldbench.io.id_text import positions
 from goldbench.scoring.dependence import dependence_doubts
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import Cuts

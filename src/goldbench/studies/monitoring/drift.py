@@ -13,7 +13,7 @@ from goldbench.core.labels import label_key
 from goldbench.core.objects import frozen
 from goldbench.core.result import Axis, Curve, Drawing, Finding
 from goldbench.inference.tests.sequential import LOOKS
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.studies.monitoring.periods import Periods
 
 _BINS = 10

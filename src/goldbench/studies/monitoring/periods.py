@@ -9,7 +9,7 @@ from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
-from goldbench.io.times import SECOND, are_dates, clock
+from goldbench.io.columns.times import SECOND, are_dates, clock
 
 Period = Literal["hour", "day", "week", "month"]
 MOST_PERIODS = 10_000

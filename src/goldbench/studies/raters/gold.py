@@ -8,12 +8,13 @@ import numpy as np
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Finding
-from goldbench.io.answers import find_truth
-from goldbench.io.columns import as_column
-from goldbench.io.roles import Picker
+from goldbench.io.columns.convert import as_column
+from goldbench.io.table import Table
+from goldbench.io.formats.tables import read_tables
+from goldbench.io.schema.answers import find_truth
+from goldbench.io.schema.roles import ColumnResolver
+from goldbench.io.schema.systems import named_sources
 from goldbench.io.sources import Sources
-from goldbench.io.systems import named_sources
-from goldbench.io.tables import Table, read_tables
 from goldbench.studies.raters import matching
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.reading import read_inputs
@@ -31,7 +32,7 @@ def read_rated(sources: Sources, ratings: Ratings, task: str | None) -> tuple[In
             data = by_name if sources.several else tables[0]
             sources = replace(sources, data=data, sheet=None, encoding=None)
         answers = [one for one in (sources.prediction, sources.score) if isinstance(one, str)]
-        if all(find_truth(Picker(table, answers), sources) is None for table in tables):
+        if all(find_truth(ColumnResolver(table, answers), sources) is None for table in tables):
             inputs = _with_consensus(sources, _height(sources, tables), ratings, task)
             return inputs, _decided(inputs, ratings)
     inputs = read_inputs(sources)

@@ -9,7 +9,7 @@ from functools import partial
 from goldbench.core.errors import counted, listed
 from goldbench.core.labels import natural_order
 from goldbench.core.result import Finding
-from goldbench.io.cells import MISSING_WORDS
+from goldbench.io.columns.cells import MISSING_WORDS
 
 _FAR = 5
 """How many times the range of all other ratings a value must lie beyond them to be a code."""

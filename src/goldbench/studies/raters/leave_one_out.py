@@ -16,7 +16,7 @@ from goldbench.core.labels import Labels
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.studies.raters import matching
 from goldbench.studies.raters.consensus import majority_of_others, mean_of_others

@@ -13,7 +13,7 @@ from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key, label_name, natural_order
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
-from goldbench.io.columns import is_column
+from goldbench.io.columns.convert import is_column
 from goldbench.io.names import is_id_like
 from goldbench.io.table import Table
 from goldbench.studies.raters.input_checks import doubtful_ratings, split_names

@@ -9,9 +9,10 @@ import numpy as np
 
 from goldbench.core.errors import InputError, listed
 from goldbench.core.result import Finding
-from goldbench.io.layout import is_numeral
+from goldbench.io.formats.grid import is_numeral
+from goldbench.io.formats.text import is_path
+from goldbench.io.formats.tables import read_tables
 from goldbench.io.table import Table
-from goldbench.io.tables import is_path, read_tables
 
 
 def rating_table(

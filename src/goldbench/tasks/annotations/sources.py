@@ -6,11 +6,12 @@ from typing import Any
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
-from goldbench.io.glance import column_names, header, opening
-from goldbench.io.nesting import Nesting
+from goldbench.io.align.nesting import Nesting
+from goldbench.io.formats.glance import column_names, header, opening
+from goldbench.io.formats.text import is_path
+from goldbench.io.formats.tables import stem_of
+from goldbench.io.schema.systems import named_files
 from goldbench.io.sources import Sources
-from goldbench.io.systems import named_files
-from goldbench.io.tables import is_path, stem_of
 
 ONE_SYSTEM = "system"
 

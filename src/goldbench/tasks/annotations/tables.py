@@ -9,14 +9,14 @@ from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse, refuse_missing
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
-from goldbench.io.id_text import positions
-from goldbench.io.nesting import refuse_strays, with_empty_items
-from goldbench.io.origins import Origin
-from goldbench.io.roles import first_of, item_columns, sized
+from goldbench.io.align.nesting import refuse_strays, with_empty_items
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.tables import read_unchecked
+from goldbench.io.schema.roles import first_of, item_columns, sized
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.tables import read_unchecked
 
 
 @frozen()

@@ -12,7 +12,7 @@ from goldbench.core.inputs import Column, Inputs, Predictions, cell, numbers_or_
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding
-from goldbench.io.layout import is_numeral
+from goldbench.io.formats.grid import is_numeral
 from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN
 from goldbench.tasks.classification.label_tally import pair_codes

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from goldbench.core.errors import InputError, listed
 from goldbench.core.inputs import refuse
-from goldbench.io.tables import read_table
+from goldbench.io.formats.tables import read_table
 
 
 def read_cost_matrix(path: Path) -> dict[str, dict[str, float]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldbench.core.errors import keyword
 from goldbench.core.roles import PREDICTION, SCORE
-from goldbench.io import glance
+from goldbench.io.formats import glance
 from goldbench.io.sources import Sources
 from goldbench.tasks.base import Layout, Task
 from goldbench.tasks.forecast.metrics import CATALOGUE

@@ -10,7 +10,7 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Gold
 from goldbench.core.options import Options
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.tasks.forecast.roles import CUTOFF, HORIZON, SEASON, TIME
 from goldbench.tasks.forecast.timeline import Observed, from_history
 

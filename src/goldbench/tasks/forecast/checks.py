@@ -10,7 +10,7 @@ from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Inputs, refuse
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.tasks.forecast import tables
 from goldbench.tasks.forecast.metrics import HISTORY
 from goldbench.tasks.forecast.roles import (

@@ -9,13 +9,13 @@ import polars as pl
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.tables import read_table, read_tables
+from goldbench.io.formats.text import is_path
 from goldbench.io.repeated import read_rows
+from goldbench.io.schema.systems import LONE_SYSTEM, named_sources
 from goldbench.io.sources import Sources
-from goldbench.io.systems import LONE_SYSTEM, named_sources
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table, read_tables
-from goldbench.io.text import is_path
 from goldbench.tasks.forecast import tables as long
 from goldbench.tasks.forecast.roles import CUTOFF, SEASON, SERIES, TIME, TRAIN_DATA
 from goldbench.tasks.forecast.timeline import Observed, check_alike, from_history

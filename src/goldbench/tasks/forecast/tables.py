@@ -12,14 +12,14 @@ from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.result import Finding
 from goldbench.core.roles import PREDICTION, TRUTH, Role
-from goldbench.io.columns import as_column
-from goldbench.io.id_text import positions
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
+from goldbench.io.columns.times import are_dates, moments
 from goldbench.io.joins import repeated_rows
 from goldbench.io.names import folded, is_usual
-from goldbench.io.roles import Picker
+from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.times import are_dates, moments
 from goldbench.tasks.forecast.roles import CUTOFF, NIXTLA, QUANTILE, SERIES, TIME
 from goldbench.tasks.forecast.timeline import series_names
 
@@ -33,7 +33,7 @@ def column_for(table: Table, role: Role, given: Any) -> Column | None:
     return (
         table.column(given)
         if isinstance(given, str) and given in table
-        else Picker(table).found(role)
+        else ColumnResolver(table).found(role)
     )
 
 
@@ -68,7 +68,7 @@ def keyed(table: Table, sources: Sources) -> Table:
     """With a column that names each forecast, by which files are joined."""
     columns = placing(table, sources)
     if (cutoff := sources.extras.get(CUTOFF.name)) is not None:
-        columns[CUTOFF.name] = Picker(table).given(cutoff, CUTOFF.name)
+        columns[CUTOFF.name] = ColumnResolver(table).given(cutoff, CUTOFF.name)
     return table.beside({KEY: lambda: key_of(columns)})
 
 
@@ -121,7 +121,7 @@ def model_columns(table: Table, sources: Sources) -> list[str]:
     prefixed = (name.lower().startswith(("prediction_", "pred_")) for name in table.names)
     if (
         not all(name in table for name in NIXTLA)
-        or Picker(table).found(PREDICTION)
+        or ColumnResolver(table).found(PREDICTION)
         or any(prefixed)
     ):
         return []

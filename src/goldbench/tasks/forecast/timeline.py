@@ -11,8 +11,8 @@ import polars as pl
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, Gold, numbers_or_nan
-from goldbench.io.columns import as_column
-from goldbench.io.times import SECOND, are_dates, moments
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.times import SECOND, are_dates, moments
 from goldbench.tasks.forecast.roles import CUTOFF, HORIZON, NAIVE, SCALE, SERIES, SQUARED_SCALE
 
 _WEEK = 7 * 86_400 * SECOND

@@ -7,11 +7,11 @@ from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
 from goldbench.core.roles import Role
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
 from goldbench.io.names import folded, shown
-from goldbench.io.roles import MOST_NAMES, Picker, are_names, as_list, checked_length
+from goldbench.io.schema.roles import MOST_NAMES, ColumnResolver, are_names, as_list, checked_length
+from goldbench.io.schema.systems import LONE_SYSTEM
 from goldbench.io.sources import Sources
-from goldbench.io.systems import LONE_SYSTEM
 from goldbench.io.table import Table
 from goldbench.tasks.graded.outcomes import sounds_like_a_cost
 from goldbench.tasks.graded.roles import (
@@ -67,7 +67,7 @@ def _own(given: Mapping[Role, Any], system: Any) -> dict[Role, Any]:
 
 
 def _entry(system: str, table: Table | None, given: Mapping[Role, Any]) -> Entry:
-    picker = Picker(table)
+    resolver = ColumnResolver(table)
     outcomes: dict[str, tuple[Role, str, Column]] = {}
     for role in GRADES:
         for name, value in _named(given[role], role, table):
@@ -77,17 +77,17 @@ def _entry(system: str, table: Table | None, given: Mapping[Role, Any]) -> Entry
                     f"{quoted(name)} is in both {keyword('minimize')} and {keyword('maximize')}. "
                     "Keep one."
                 )
-            own = earlier[1:] if earlier else (name, picker.given(value, name))
+            own = earlier[1:] if earlier else (name, resolver.given(value, name))
             outcomes[folded(name)] = (role, *own)
     if not outcomes:
-        if (found := picker.found(OUTCOME)) is None:
+        if (found := resolver.found(OUTCOME)) is None:
             where = "There are" if table is None else f"{table.label} has"
             raise InputError(
                 f"{where} no grades. Name their column with {keyword('outcome')}. "
                 f"{'' if table is None else table.contents()}".strip()
             )
         outcomes[""] = (OUTCOME, found.name, found)
-    humans = [picker.given(value, name) for name, value in _named(given[HUMAN], HUMAN, table)]
+    humans = [resolver.given(value, name) for name, value in _named(given[HUMAN], HUMAN, table)]
     if len(humans) > len(outcomes):
         raise InputError(
             f"{keyword('human')} names {counted(len(humans), 'column')} for "

@@ -12,9 +12,9 @@ from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import label_key
 from goldbench.core.objects import frozen
 from goldbench.core.result import Best
-from goldbench.io.cells import GRADE_WORDS, MISSING_WORDS
-from goldbench.io.columns import as_column
-from goldbench.io.origins import IN_MEMORY
+from goldbench.io.columns.cells import GRADE_WORDS, MISSING_WORDS
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.origins import IN_MEMORY
 from goldbench.tasks.graded.roles import GRADES, HUMAN, held, key_of
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\$")

@@ -25,16 +25,16 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, ID, TIME, WEIGHT
 from goldbench.io import input_checks
 from goldbench.io.aligned import columns_used
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.table import Table
 from goldbench.io.joins import repeated_rows
 from goldbench.io.names import folded, is_id_like
-from goldbench.io.other_columns import OtherColumns
 from goldbench.io.pairing import are_groups, order_findings
 from goldbench.io.repetition import NoRepeatsError, Repetition
-from goldbench.io.roles import Picker, checked_length, slicers
+from goldbench.io.schema.other_columns import OtherColumns
+from goldbench.io.schema.roles import ColumnResolver, checked_length, slicers
+from goldbench.io.schema.systems import part_of, rows_by_system
 from goldbench.io.sources import Sources
-from goldbench.io.systems import part_of, rows_by_system
-from goldbench.io.tables import Table
 from goldbench.tasks.graded.entries import Entry, entries_of
 from goldbench.tasks.graded.outcomes import without_words_for_gaps
 from goldbench.tasks.graded.roles import GRADES, HUMAN, OUTCOME, held
@@ -59,13 +59,13 @@ def from_tables(tables: Mapping[str, Table], sources: Sources, marks: Sequence[s
     for role in (WEIGHT, GROUP, TIME):
         if (given := getattr(sources, role.name)) is not False:
             found = [
-                side.picker.found(role) if given is None else side.given(given, role.name)
+                side.resolver.found(role) if given is None else side.given(given, role.name)
                 for side in sides
             ]
             if (column := _of_items(sides, found, given, role.name, findings)) is not None:
                 columns[role.name] = column
     for name in marks:
-        found = [side.picker.take(name) for side in sides]
+        found = [side.resolver.take(name) for side in sides]
         if (column := _of_items(sides, found, name, name, findings)) is not None:
             columns[name] = column
     homes = [entry.table for entry in entries if entry.table is not None]
@@ -80,7 +80,7 @@ def from_tables(tables: Mapping[str, Table], sources: Sources, marks: Sequence[s
         findings += _by_position(sides)
     gold = Gold(columns, by)
     free = {side.entry.table: side for side in reversed(sides) if side.entry.table is not None}
-    others = [(table, side.picker.free_names(), side.rows) for table, side in free.items()]
+    others = [(table, side.resolver.free_names(), side.rows) for table, side in free.items()]
     return Inputs(
         gold,
         tuple(side.predictions() for side in sides),
@@ -95,7 +95,7 @@ class _Side:
     """A system's rows, and the items that they are about."""
 
     entry: Entry
-    picker: Picker
+    resolver: ColumnResolver
     ids: Column | None
     """One for each of its own items."""
     repetition: Repetition | None
@@ -133,8 +133,8 @@ def _given(entry: Entry, value: Any, role: str) -> Column | None:
     """None if its table has no column of that name."""
     if not isinstance(value, str):
         return checked_length(as_column(value, role), len(entry), entry.label)
-    picker = Picker(entry.table)
-    return picker.given(value, role) if entry.table is None or picker.has(value) else None
+    resolver = ColumnResolver(entry.table)
+    return resolver.given(value, role) if entry.table is None or resolver.has(value) else None
 
 
 def names_in(*values: Any) -> list[str]:
@@ -172,7 +172,7 @@ def _id_name(tables: Sequence[Table], sources: Sources) -> str | None:
         return sources.id if isinstance(sources.id, str) else None
     repeats = names_in(sources.sample, sources.run)
     others = [*names_in(*sources.extras.values(), sources.time, sources.by), *repeats]
-    found = (Picker(table, others).found(ID) for table in tables)
+    found = (ColumnResolver(table, others).found(ID) for table in tables)
     if (usual := next((column for column in found if column is not None), None)) is not None:
         return usual.name
     names = [n for n in tables[0].names if is_id_like(n) and all(n in one for one in tables)]
@@ -200,10 +200,12 @@ def _sides(entries: Sequence[Entry], sources: Sources) -> list[_Side]:
     taken = [*grades, *names_in(given, sources.weight, *sources.repeats.values())]
     sides = []
     for entry in entries:
-        picker = Picker(entry.table, taken, names_in(sources.group, sources.time, sources.by))
+        resolver = ColumnResolver(
+            entry.table, taken, names_in(sources.group, sources.time, sources.by)
+        )
         ids = None if given is None else _given(entry, given, "id")
         if given is not None and ids is None:
-            ids = picker.found(ID) or picker.given(given, "id")
+            ids = resolver.found(ID) or resolver.given(given, "id")
         found = {role: _given(entry, value, role) for role, value in sources.repeats.items()}
         columns = {role: column for role, column in found.items() if column is not None}
         if ids is not None:
@@ -217,7 +219,7 @@ def _sides(entries: Sequence[Entry], sources: Sources) -> list[_Side]:
                 _refuse_repeats(ids)
         own = Repetition.of(ids, columns, len(entry)) if columns else None
         ids = ids if own is None or ids is None else ids.take(own.first)
-        sides.append(_Side(entry, picker, ids, own))
+        sides.append(_Side(entry, resolver, ids, own))
     for role, name in sources.repeats.items():
         if not any(side.repetition and role in side.repetition.columns for side in sides):
             raise NoRepeatsError(role, name, tables[0])
@@ -249,7 +251,7 @@ def _matched(sides: Sequence[_Side], sources: Sources) -> tuple[Column, list[Int
         return as_column(np.arange(1, first.size + 1), ROW_NUMBERS), [None] * len(sides)
     places = [np.arange(len(ids))]
     for side in sides[1:]:
-        from goldbench.io.id_text import positions
+        from goldbench.io.columns.ids import positions
 
         assert side.ids is not None
         at = positions(side.ids, ids)
@@ -295,7 +297,7 @@ def _of_items(
     """What describes an item comes from the first table that has it, and the others must agree."""
     having = [(side, own) for side, own in zip(sides, found, strict=True) if own is not None]
     if not having:
-        return None if given is None else sides[0].picker.given(given, role)
+        return None if given is None else sides[0].resolver.given(given, role)
     merged: Column | None = None
     for side, own in having:
         # Samples and runs are made one after another.
@@ -339,7 +341,7 @@ def _by_position(sides: Sequence[_Side]) -> Iterator[Finding]:
     remedy = "If the orders may differ, name a column of ids with --id."
     yield Finding("paired-by-position", "info", message, remedy)
     for side in others if first.repetition is None else ():
-        yield from order_findings(first.picker, side.picker) if side.repetition is None else ()
+        yield from order_findings(first.resolver, side.resolver) if side.repetition is None else ()
 
 
 def _used(gold: Gold, sides: Sequence[_Side]) -> dict[str, str]:

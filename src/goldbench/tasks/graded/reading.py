@@ -9,12 +9,13 @@ import numpy as np
 
 from goldbench.core.errors import InputError, inapplicable
 from goldbench.core.inputs import ROW_NUMBERS, Inputs
-from goldbench.io.frames import from_records
-from goldbench.io.glance import opening
-from goldbench.io.origins import Origin
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.frames import from_records
+from goldbench.io.formats.glance import opening
+from goldbench.io.formats.text import is_path
+from goldbench.io.formats.tables import read_tables
+from goldbench.io.schema.systems import LONE_SYSTEM, named_files, named_sources
 from goldbench.io.sources import Sources
-from goldbench.io.systems import LONE_SYSTEM, named_files, named_sources
-from goldbench.io.tables import is_path, read_tables
 from goldbench.tasks.graded.roles import GRADES, HUMAN, MAXIMIZE, MINIMIZE, OUTCOME, held
 
 _OF_A_GOLD = ("gold", "truth", "prediction", "score", "probabilities")
@@ -80,7 +81,7 @@ def _slimmed(source: Any, paths: Collection[str]) -> Any:
     head, path = opening(source), Path(source).expanduser()
     if not head or head.count("\n") >= _SHORT_LINES or path.stat().st_size < _WORTH_SLIMMING:
         return source
-    from goldbench.io.json_stream import json_lines
+    from goldbench.io.formats.json_stream import json_lines
     from goldbench.io.paths import slim
 
     numbers, rows = zip(*((at, slim(line, paths)) for at, line in json_lines(path)), strict=True)

@@ -9,7 +9,7 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import BASELINE, Finding
-from goldbench.io.array_column import all_whole
+from goldbench.io.columns.array_column import all_whole
 from goldbench.tasks.base import Problem
 from goldbench.tasks.direction import share_if_reversed
 from goldbench.tasks.placeholders import placeholder_number

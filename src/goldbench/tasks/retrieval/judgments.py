@@ -8,7 +8,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Children, Column, cell, refuse_missing
 from goldbench.core.objects import cached_property, frozen
-from goldbench.io.nesting import ids_of
+from goldbench.io.align.nesting import ids_of
 from goldbench.tasks.retrieval.pairs import PairIndex
 
 if TYPE_CHECKING:

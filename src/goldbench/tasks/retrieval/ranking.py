@@ -13,7 +13,7 @@ from goldbench.core.arrays import Bools, Floats, Ints, ranges
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Children, refuse_missing
 from goldbench.core.objects import cached_property, frozen
-from goldbench.io.nesting import ids_of
+from goldbench.io.align.nesting import ids_of
 from goldbench.tasks.retrieval.judgments import Judgments, counted_within
 from goldbench.tasks.retrieval.pairs import PairIndex
 

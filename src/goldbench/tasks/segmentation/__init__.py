@@ -13,10 +13,10 @@ from goldbench.core.inputs import Children, Inputs
 from goldbench.core.labels import MISSING, Labels
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
-from goldbench.io.nesting import Nesting
+from goldbench.io.align.nesting import Nesting
+from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.text import is_path
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations.sources import first_sources
 from goldbench.tasks.base import Format, Part, Task, children_of
 from goldbench.tasks.options import POSITIVE

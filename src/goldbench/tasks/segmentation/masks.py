@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.objects import frozen
-from goldbench.io.columns import as_array
-from goldbench.io.text import is_path
+from goldbench.io.columns.convert import as_array
+from goldbench.io.formats.text import is_path
 from goldbench.tasks.tokens.arrays import ARGMAX, is_npy, read_npy
 
 MOST_PIXELS = 2**28

@@ -18,10 +18,10 @@ from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column
-from goldbench.io.roles import are_names, item_columns
+from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.text import is_path
+from goldbench.io.schema.roles import are_names, item_columns
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations.sources import Given, sort_sources
 from goldbench.tasks.annotations.tables import check_file_options, numbered
 from goldbench.tasks.base import Part

@@ -10,12 +10,12 @@ import numpy as np
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, refuse_missing
 from goldbench.core.objects import frozen
-from goldbench.io.columns import as_array, as_column, library_of
-from goldbench.io.origins import Origin
-from goldbench.io.roles import first_of
+from goldbench.io.columns.convert import as_array, as_column, library_of
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.text import is_path
+from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations import names
 from goldbench.tasks.annotations.sources import Given, names_in
 from goldbench.tasks.annotations.tables import fields_of, item_ids, lazy_table, table_of

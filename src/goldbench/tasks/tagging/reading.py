@@ -10,11 +10,11 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, keyword
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.objects import frozen
-from goldbench.io.columns import as_array, as_column, library_of
-from goldbench.io.glance import header, opening
-from goldbench.io.origins import Origin
+from goldbench.io.columns.convert import as_array, as_column, library_of
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.glance import header, opening
+from goldbench.io.formats.text import is_path
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations.names import MARKUP, PREDICTION, SENTENCE, TRUTH
 from goldbench.tasks.annotations.sources import Given, first_sources, names_in
 from goldbench.tasks.annotations.tables import lazy_table, table_of

@@ -9,7 +9,7 @@ from goldbench.core.errors import counted
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_column, as_written
+from goldbench.io.columns.convert import as_column, as_written
 from goldbench.tasks.text.cells import Cells
 from goldbench.tasks.text.generation.metrics import standards_among
 
@@ -63,7 +63,7 @@ def empty_answers(inputs: Inputs, options: Options) -> Inputs:
 
 def _said_nothing(answers: Column, blank_gold: Bools | None) -> Bools | None:
     """A null is a failed call or a row that a join lacks, unless the gold is written so too."""
-    from goldbench.io.text_column import TextColumn
+    from goldbench.io.columns.text_column import TextColumn
 
     missing = answers.missing()
     if missing is None or blank_gold is not None:
@@ -78,7 +78,7 @@ def _said_nothing(answers: Column, blank_gold: Bools | None) -> Bools | None:
 def _filled(column: Column, rows: Bools | None) -> Column:
     if rows is None or not rows.any():
         return column
-    from goldbench.io.verbatim import NO_ANSWER, raw
+    from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
     texts = raw(column).clone().scatter(np.flatnonzero(rows), NO_ANSWER)
     return as_column(texts, column.name, getattr(column, "origin"))  # noqa: B009

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.errors import InputError
-from goldbench.io.text import is_path
+from goldbench.io.formats.text import is_path
 
 ARGMAX = "For scores or probabilities, take the argmax over the classes, or apply a threshold."
 

@@ -14,10 +14,10 @@ from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
-from goldbench.io.cells import is_empty
-from goldbench.io.columns import as_array, as_column
+from goldbench.io.columns.cells import is_empty
+from goldbench.io.columns.convert import as_array, as_column
+from goldbench.io.columns.origins import Origin
 from goldbench.io.limits import check_nesting
-from goldbench.io.origins import Origin
 from goldbench.io.table import Table
 from goldbench.tasks.annotations.names import BOX
 from goldbench.tasks.annotations.tables import fields_of, lazy_table

@@ -7,8 +7,8 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, inapplicable, keyword, quoted
 from goldbench.core.inputs import Column, Inputs, refuse
-from goldbench.io.columns import as_column
-from goldbench.io.roles import first_of
+from goldbench.io.columns.convert import as_column
+from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.annotations import names

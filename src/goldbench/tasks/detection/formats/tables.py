@@ -11,12 +11,12 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted
 from goldbench.core.result import Finding
-from goldbench.io.columns import as_array, as_column
-from goldbench.io.glance import opening
-from goldbench.io.origins import Origin
+from goldbench.io.columns.convert import as_array, as_column
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.glance import opening
+from goldbench.io.formats.text import as_utf8, is_path, label_of, read_bytes
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.text import as_utf8, is_path, label_of, read_bytes
 from goldbench.tasks.annotations.names import BOX, CLASS, SCORE
 from goldbench.tasks.annotations.sources import Given
 from goldbench.tasks.annotations.tables import fields_of, lazy_table, table_of

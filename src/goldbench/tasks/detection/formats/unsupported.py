@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError
 from goldbench.core.result import Finding
-from goldbench.io.glance import first_line, opening
-from goldbench.io.text import is_path
+from goldbench.io.formats.glance import first_line, opening
+from goldbench.io.formats.text import is_path
 from goldbench.tasks.annotations.names import BOX, COORDINATES
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError
-from goldbench.io.glance import opening
-from goldbench.io.text import is_path
+from goldbench.io.formats.glance import opening
+from goldbench.io.formats.text import is_path
 
 if TYPE_CHECKING:
     from goldbench.tasks.graded.logs.log import Run

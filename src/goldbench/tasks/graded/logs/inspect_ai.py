@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, listed
-from goldbench.io.json_stream import json_members
+from goldbench.io.formats.json_stream import json_members
 from goldbench.io.limits import check_archive
 from goldbench.io.paths import dig, slim
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, Log, Run, digest, is_number

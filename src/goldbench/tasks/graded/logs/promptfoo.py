@@ -8,7 +8,7 @@ from typing import Any
 
 from goldbench.core.errors import InputError
 from goldbench.core.result import Best
-from goldbench.io.json_stream import json_lines, json_members
+from goldbench.io.formats.json_stream import json_lines, json_members
 from goldbench.io.paths import dig, slim
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, Log, Run, digest
 

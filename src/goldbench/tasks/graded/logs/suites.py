@@ -8,9 +8,9 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Best, Finding
-from goldbench.io.frames import from_records
-from goldbench.io.origins import Origin
-from goldbench.io.roles import as_list
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.frames import from_records
+from goldbench.io.schema.roles import as_list
 from goldbench.io.sources import Sources
 from goldbench.tasks.graded.logs.gathering import Logged
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from goldbench.core.errors import InputError, counted
-from goldbench.io.json_stream import json_members
+from goldbench.io.formats.json_stream import json_members
 from goldbench.tasks.graded.logs.log import ID, Log, Run
 
 _STATES = ("resolved", "unresolved", "empty_patch", "incomplete", "error")

@@ -5,10 +5,10 @@ from typing import Any
 
 from goldbench.core.inputs import Inputs
 from goldbench.core.roles import TRUTH
-from goldbench.io import glance
-from goldbench.io.nesting import Nesting
+from goldbench.io.align.nesting import Nesting
+from goldbench.io.formats import glance
+from goldbench.io.formats.text import is_path
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.base import Format
 from goldbench.tasks.retrieval.findings import not_judged
 from goldbench.tasks.retrieval.formats import sniffing as formats

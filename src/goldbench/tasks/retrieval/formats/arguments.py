@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.io import glance
-from goldbench.io.columns import as_array, as_column
-from goldbench.io.roles import slicers
+from goldbench.io.columns.convert import as_array, as_column
+from goldbench.io.formats import glance
+from goldbench.io.formats.text import is_path
+from goldbench.io.schema.roles import slicers
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.retrieval.formats import sniffing as formats
 
 ONE_SYSTEM = "model"

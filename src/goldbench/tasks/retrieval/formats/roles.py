@@ -11,12 +11,12 @@ from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse_missing
 from goldbench.core.objects import frozen
 from goldbench.core.roles import PREDICTION, SCORE, TRUTH
-from goldbench.io.columns import as_column
-from goldbench.io.roles import first_of, item_columns
+from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.text import is_path
+from goldbench.io.schema.roles import first_of, item_columns
+from goldbench.io.schema.systems import named_files
 from goldbench.io.sources import Sources
-from goldbench.io.systems import named_files
 from goldbench.io.table import Table
-from goldbench.io.text import is_path
 from goldbench.tasks.retrieval.formats import sniffing as formats
 from goldbench.tasks.retrieval.formats.arguments import ONE_SYSTEM, as_tables
 from goldbench.tasks.retrieval.formats.tables import Side, read_side

@@ -6,7 +6,7 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from goldbench.io.glance import column_names, first_line, header
+from goldbench.io.formats.glance import column_names, first_line, header
 from goldbench.io.names import folded, is_usual
 
 QUERY = ("query_id", "qid", "q_id", "queryid", "topic_id", "question_id", "topic", "query")

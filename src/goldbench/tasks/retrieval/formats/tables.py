@@ -13,14 +13,14 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
-from goldbench.io import glance
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats import glance
+from goldbench.io.formats.tables import read_table
+from goldbench.io.formats.text import as_utf8, is_path, label_of, read_bytes
 from goldbench.io.limits import check_nesting
-from goldbench.io.origins import Origin
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.io.tables import read_table
-from goldbench.io.text import as_utf8, is_path, label_of, read_bytes
 from goldbench.tasks.retrieval.formats import sniffing as formats
 from goldbench.tasks.retrieval.formats.msmarco import is_msmarco_run, read_msmarco_run
 from goldbench.tasks.retrieval.formats.trec import QRELS, Layout, read_trec

@@ -9,10 +9,10 @@ from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
-from goldbench.io.array_column import ArrayColumn
-from goldbench.io.origins import Origin
+from goldbench.io.columns.array_column import ArrayColumn
+from goldbench.io.columns.origins import Origin
+from goldbench.io.columns.text_column import TextColumn, gathered
 from goldbench.io.table import Table
-from goldbench.io.text_column import TextColumn, gathered
 
 
 @frozen()

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from goldbench.core.inputs import Inputs
-from goldbench.io.columns import library_of
-from goldbench.io.glance import header, opening
+from goldbench.io.columns.convert import library_of
+from goldbench.io.formats.glance import header, opening
+from goldbench.io.formats.text import is_path
 from goldbench.io.names import folded
 from goldbench.io.sources import Sources
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations.names import DOCUMENT, END, MARKUP, START, TRUTH
 from goldbench.tasks.annotations.sources import first_sources, names_in, nesting
 from goldbench.tasks.base import Format

@@ -11,12 +11,12 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, listed
 from goldbench.core.inputs import Column
-from goldbench.io.columns import as_column
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.text import as_utf8, label_of, read_bytes
 from goldbench.io.limits import check_columns, check_lines
 from goldbench.io.names import folded
-from goldbench.io.origins import Origin
 from goldbench.io.table import Table
-from goldbench.io.text import as_utf8, label_of, read_bytes
 from goldbench.tasks.annotations.names import MARKUP, PREDICTION, TRUTH, WORD
 from goldbench.tasks.annotations.tables import lazy_table
 from goldbench.tasks.spans.formats.sniffing import BOUNDARIES, CONLLU_LINE, METADATA, TAG, is_tag

@@ -14,13 +14,13 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.objects import frozen
-from goldbench.io.columns import as_column
-from goldbench.io.glance import opening
-from goldbench.io.origins import Origin
-from goldbench.io.roles import first_of
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.origins import Origin
+from goldbench.io.formats.glance import opening
+from goldbench.io.formats.text import is_path
+from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
-from goldbench.io.text import is_path
 from goldbench.tasks.annotations import names, tables
 from goldbench.tasks.annotations.sources import Given, names_in, sort_sources
 from goldbench.tasks.annotations.tables import Side

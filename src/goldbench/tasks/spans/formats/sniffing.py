@@ -2,7 +2,7 @@
 
 import re
 
-from goldbench.io.glance import first_line
+from goldbench.io.formats.glance import first_line
 from goldbench.io.names import folded
 from goldbench.tasks.annotations.names import SENTENCE
 

@@ -9,7 +9,7 @@ from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, cell, refuse
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
-from goldbench.io.roles import item_columns
+from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.annotations.tables import numbered

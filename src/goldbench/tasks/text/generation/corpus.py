@@ -62,7 +62,7 @@ class Corpus(Memo):
         """Each item's references. None at all is one that is empty."""
         import polars as pl
 
-        from goldbench.io.verbatim import typed_lists
+        from goldbench.io.columns.verbatim import typed_lists
 
         lists = typed_lists(self.gold.column)
         if lists.list.first().str.contains(r'^\{.*"answer_start":').any():
@@ -119,7 +119,7 @@ def _counted(corpus: Corpus, count: Callable[..., Floats], *settings: Any) -> Fl
 
 
 def _output(column: Column) -> "pl.Series":
-    from goldbench.io.verbatim import typed
+    from goldbench.io.columns.verbatim import typed
 
     texts = typed(column)
     if not texts.dtype.is_nested():

@@ -134,7 +134,7 @@ def words(texts: "pl.Series") -> Tokens:
 
 def between_blanks(texts: "pl.Series") -> Tokens:
     """Cut at U+0020 alone."""
-    from goldbench.io.coding import factorised
+    from goldbench.io.columns.coding import factorised
 
     lists = texts.str.split(" ")
     pieces = lists.explode(empty_as_null=False)

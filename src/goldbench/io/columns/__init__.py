@@ -1,0 +1,1 @@
+"""Typed columns: cells read as numbers, classes, ids, lists or times."""

@@ -1,0 +1,68 @@
+"""A column whose cells are lists."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import polars as pl
+
+from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.errors import InputError, Place, keyword, quoted
+from goldbench.core.inputs import Column, Kind
+from goldbench.core.labels import Labels
+from goldbench.io.columns.cells import cell_text
+from goldbench.io.columns.origins import Origin
+from goldbench.io.columns.text_column import flattened, gathered
+
+
+class ListColumn:
+    """An empty list is an answer. Only a null cell is a gap."""
+
+    kind: Kind = "list"
+
+    def __init__(self, cells: pl.Series, name: str, origin: Origin) -> None:
+        self.cells = cells
+        self.name = name
+        self.origin = origin
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints) -> "ListColumn":
+        return ListColumn(gathered(self.cells, rows), self.name, self.origin.take(rows))
+
+    def place(self, row: int) -> Place:
+        return self.origin.place(self.name, row)
+
+    def missing(self, *, numeric: bool = False) -> Bools | None:
+        if numeric:
+            self._refuse("number")
+        return self.cells.is_null().to_numpy() if self.cells.has_nulls() else None
+
+    def numbers(self) -> Floats:
+        self._refuse("number")
+
+    def labels(self) -> Labels:
+        self._refuse("label")
+
+    def keys(self) -> Labels:
+        self._refuse("value")
+
+    def texts(self) -> Sequence[str | None]:
+        return [cell_text(cell) for cell in self.cells.to_list()]
+
+    def lists(self, *, separators: str = "") -> tuple[Ints, Column]:
+        return flattened(self.cells, self.name, self.origin)
+
+    def series(self) -> pl.Series:
+        return self.cells.alias(self.name)
+
+    def _refuse(self, wanted: str) -> NoReturn:
+        if not len(self):
+            raise InputError(f"{self.name} holds lists, where one {wanted} to a row is needed.")
+        row = self.cells.is_not_null().arg_max() or 0
+        cell = cell_text(self.cells.slice(row, 1).to_list()[0])
+        raise InputError(
+            f"holds the list {quoted(cell)}, where one {wanted} is needed. Give one to a row, or "
+            f"pass {keyword('task', 'multilabel')} if rows have several classes.",
+            at=self.place(row),
+        )

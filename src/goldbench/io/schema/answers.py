@@ -1,0 +1,270 @@
+"""Picking the truth, and each system's answers, out of tables and arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.inputs import Column, Gold, Predictions, sample_rows
+from goldbench.core.labels import label_key
+from goldbench.core.roles import SCORE
+from goldbench.io.columns.convert import as_array, as_column
+from goldbench.io.schema.families import (
+    agree,
+    holds_vectors,
+    in_vectors,
+    labels_beside,
+    named_after_classes,
+)
+from goldbench.io.schema.roles import ColumnResolver, are_names, width_of
+from goldbench.io.schema.systems import Entry
+from goldbench.io.sources import Sources
+
+_MOST_CLASSES = 1000
+
+
+def find_truth(resolver: ColumnResolver, sources: Sources) -> Gold | None:
+    """None if the table does not have it."""
+    truth = sources.truth
+    if truth is not None:
+        if _has_indicators(truth, sources):
+            return Gold({}, indicators=resolver.per_class(truth, "truth", _classes(truth, sources)))
+        return Gold({"truth": resolver.given(_rows_as_lists(truth, sources), "truth")})
+    column = resolver.found(sources.roles["truth"], tiers=1)
+    indicators = {} if column is not None else resolver.prefixed("truth")
+    if len(indicators) > 1 or (indicators and sources.cells == "sets"):
+        return Gold({}, indicators=indicators)
+    if column is None:
+        column = (
+            next(iter(indicators.values()))
+            if indicators
+            else resolver.found(sources.roles["truth"])
+        )
+    if column is None and sources.gold is not None:
+        column = resolver.only_column_left()
+    return None if column is None else Gold({"truth": column})
+
+
+def find_predictions(
+    entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources
+) -> Predictions:
+    system = _given(entry, resolver, gold, sources)
+    if entry.alone and resolver.table is not None:
+        system = _with_found(system, resolver, gold, sources)
+    if sources.beside_prediction and resolver.table and "prediction" in system.columns:
+        further = sources.beside_prediction(system.columns["prediction"].name, resolver.table.names)
+        columns = {role: resolver.take(name) for role, name in further.items()}
+        system = replace(system, columns={**system.columns, **columns})
+    if system.columns or system.probabilities or system.indicators:
+        return system
+    if resolver.table is None:
+        raise InputError("There are no predictions. Pass prediction, score or probabilities.")
+    numbered = (
+        f" If the columns 0, 1 and so on are classes, name each in order with {keyword('classes')}."
+    ) * (resolver.is_free("0") and resolver.is_free("1"))
+    advice = "Name each system's column" if sources.several else "Name it"
+    raise InputError(
+        f"{resolver.table.label} has no column of predictions. {resolver.table.contents()}\n"
+        f"{advice} with {keyword('prediction')} or {keyword('score')}, or name probabilities with "
+        f"{keyword('probabilities')}.{numbered}"
+    )
+
+
+def _given(entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources) -> Predictions:
+    columns: dict[str, Column] = {}
+    probabilities: dict[str, Column] = {}
+    indicators: dict[str, Column] = {}
+    truth = gold.columns.get("truth")
+    for role, value in entry.given.items():
+        name = f"{role}[{entry.name!r}]" if sources.several else role
+        if are_names(value) and len(value) == 1 and resolver.has(value[0]):
+            value = value[0]
+        wide = isinstance(value, Mapping) or width_of(value) is not None
+        wide = wide and sources.cells != "texts"
+        if role == "prediction" and wide and not isinstance(value, Mapping):
+            as_lists = (
+                isinstance(value, list | tuple) and truth is not None and truth.kind == "list"
+            )
+            if as_lists and sources.classes is None:
+                wide = False
+        if not wide and role != "probabilities":
+            columns[role] = _one_column(value, name, resolver)
+            continue
+        classes = sources.classes
+        if classes is None and gold.indicators:
+            classes = list(gold.indicators)
+        per_class = resolver.per_class(value, name, classes)
+        if len(per_class) == 1 and holds_vectors(only := next(iter(per_class.values()))):
+            per_class = in_vectors(only, truth, classes) or per_class
+        multilabel = bool(gold.indicators) or (truth is not None and truth.kind == "list")
+        if (
+            role == "prediction"
+            and multilabel
+            and all(c.kind != "real" for c in per_class.values())
+        ):
+            indicators = per_class
+        elif probabilities:
+            raise InputError(f"{name} is a second set of probabilities. Give only one.")
+        else:
+            probabilities = per_class
+    return Predictions(entry.name, columns, probabilities, indicators)
+
+
+def _one_column(value: Any, name: str, resolver: ColumnResolver) -> Column:
+    table = resolver.table
+    if table is not None and are_names(value) and all(map(resolver.has, value[:2])):
+        raise InputError(f"{name} names the columns {listed(value)}. Use compare for several.")
+    return resolver.given(value, name)
+
+
+def _with_found(
+    system: Predictions, resolver: ColumnResolver, gold: Gold, sources: Sources
+) -> Predictions:
+    columns = dict(system.columns)
+    probabilities, indicators = system.probabilities, system.indicators
+    if "prediction" not in columns and not indicators:
+        if gold.indicators or sources.cells == "sets":
+            indicators = resolver.prefixed("prediction")
+        if (
+            not indicators
+            and (found := resolver.found(sources.roles["prediction"], tiers=2)) is not None
+        ):
+            columns["prediction"] = _sharing_values(found, resolver, gold, sources)
+    truth = gold.columns.get("truth")
+    # Where the gold's own column is called "score", so are the predictions of it.
+    graded = sources.gold is not None and truth is not None and truth.name.lower() == "score"
+    if graded and "prediction" not in columns and resolver.is_free("score"):
+        columns["prediction"] = resolver.take("score")
+    if "score" not in columns and not probabilities:
+        probabilities = resolver.prefixed("probabilities")
+        if (
+            found := resolver.found(sources.roles["score"], tiers=1 if probabilities else 2)
+        ) is not None:
+            columns["score"] = found
+    if not probabilities and truth is not None and sources.cells in (None, "values"):
+        probabilities = _by_their_values(columns, resolver, truth, sources)
+    if "prediction" not in columns and not indicators:
+        found = _under_another_name(resolver, gold, sources, bool(columns or probabilities))
+        if found is not None:
+            columns["prediction"] = found
+    return replace(system, columns=columns, probabilities=probabilities, indicators=indicators)
+
+
+def _sharing_values(
+    found: Column, resolver: ColumnResolver, gold: Gold, sources: Sources
+) -> Column:
+    """Predicted classes are the gold's. If these are not, a column of a lesser name may be."""
+    truth = gold.columns.get("truth")
+    others = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
+    if not others or truth is None or truth.kind in ("real", "list") or sources.cells == "texts":
+        return found
+    if _share_of_classes(found, truth) > 0.9:
+        return found
+    fitting = [
+        name for name in others if _share_of_classes(resolver.given(name, name), truth) > 0.9
+    ]
+    return resolver.take(fitting[0]) if len(fitting) == 1 else found
+
+
+def _share_of_classes(column: Column, truth: Column) -> float:
+    """How many of its cells are classes of the gold. Too many classes are none."""
+    classes = truth.take(sample_rows(len(truth))).labels().names
+    if len(classes) > _MOST_CLASSES or not len(column):
+        return 0.0
+    keys, cells = set(map(label_key, classes)), column.take(sample_rows(len(column), 500)).texts()
+    return sum(label_key(text) in keys for text in cells) / len(cells)
+
+
+def _by_their_values(
+    columns: dict[str, Column], resolver: ColumnResolver, truth: Column, sources: Sources
+) -> dict[str, Column]:
+    """Probabilities that have no usual name. A score that holds vectors leaves `columns`."""
+    score = columns.get("score")
+    # Spark's vectors are records in Parquet.
+    packed = next(
+        (f"{name}.values" for name in SCORE.names if resolver.is_free(f"{name}.values")), None
+    )
+    if score is None and packed is None:
+        return _in_columns(columns, resolver, truth, sources)
+    vectors = resolver.take(str(packed)) if score is None else score
+    if not holds_vectors(vectors):
+        return {}
+    found = in_vectors(vectors, truth, sources.classes)
+    labels, rows = columns.get("prediction"), sample_rows(len(vectors), 500)
+    if found and sources.score is None and labels is not None and len(labels) == len(vectors):
+        # Scores of the top few classes are vectors too, but their places are ranks.
+        sample = {name: column.take(rows) for name, column in found.items()}
+        found = found if agree(sample, labels.take(rows)) else {}
+    if found or (sources.score is None and "prediction" in columns):
+        columns.pop("score", None)
+    return found
+
+
+def _in_columns(
+    columns: dict[str, Column], resolver: ColumnResolver, truth: Column, sources: Sources
+) -> dict[str, Column]:
+    """A probability in each column. Labels that belong to them join `columns`."""
+    labels = columns.get("prediction")
+    if labels is None and truth.kind not in ("real", "list"):
+        lesser = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
+        labels = resolver.given(lesser[0], lesser[0]) if len(lesser) == 1 else None
+        labels = labels if labels is not None and _share_of_classes(labels, truth) > 0.9 else None
+    if labels is not None and len(labels) != len(resolver.table or ()):
+        return {}
+    found = named_after_classes(resolver, truth, labels, sources.classes)
+    if found and labels is None:
+        labels = labels_beside(resolver, found, truth)
+    if found and labels is not None:
+        columns["prediction"] = labels
+    return found
+
+
+def _under_another_name(
+    resolver: ColumnResolver, gold: Gold, sources: Sources, scored: bool
+) -> Column | None:
+    """Beside a separate gold, predictions are often named like the gold's own column.
+
+    Beside scores, such a column is as likely to be a copy of the truth, so it is left alone.
+    """
+    truth = gold.columns.get("truth")
+    if scored:
+        texts = truth is not None and sources.cells in (None, "texts") and truth.kind == "text"
+        return resolver.found(sources.roles["prediction"]) if texts else None
+    found = resolver.found(sources.roles["prediction"])
+    if found is not None or (sources.gold is None and isinstance(sources.truth, str | None)):
+        return found
+    if truth is not None and resolver.is_free(truth.name) and truth.name.lower() != "truth":
+        return resolver.take(truth.name)
+    for name in ("label", "labels", "target", "class", "answer"):
+        if resolver.is_free(name):
+            return resolver.take(name)
+    return resolver.only_column_left()
+
+
+def _has_indicators(truth: Any, sources: Sources) -> bool:
+    if isinstance(truth, Mapping):
+        return bool(truth)
+    if width_of(truth) is None or sources.cells == "texts":
+        return False
+    if hasattr(truth, "columns"):
+        return True
+    array = as_array(truth, "truth")
+    if array.dtype.kind in "biuf" and ((array == 0) | (array == 1) | (array != array)).all():
+        return True
+    if isinstance(truth, list | tuple) or sources.cells == "sets":
+        return False
+    raise InputError(
+        f"truth has the shape {array.shape} and holds values other than 0 and 1, such as "
+        f"{quoted(array[(array != 0) & (array != 1)][0])}. Give one value to a row, or one 0/1 "
+        "column to a class."
+    )
+
+
+def _rows_as_lists(truth: Any, sources: Sources) -> Any:
+    if isinstance(truth, list | tuple) or width_of(truth) is None:
+        return truth
+    return as_column(as_array(truth, "truth").tolist(), "truth")
+
+
+def _classes(truth: Any, sources: Sources) -> Sequence[Any] | None:
+    return range(width_of(truth) or 0) if sources.classes is None else sources.classes

@@ -1,0 +1,292 @@
+"""Which of a table's columns, or which array, serves in which role."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.inputs import Column, Gold
+from goldbench.core.labels import label_key, label_name
+from goldbench.core.roles import GROUP, ID, WEIGHT, Role
+from goldbench.io.columns.convert import as_array, as_column, is_column, library_of
+from goldbench.io.table import Table
+from goldbench.io.formats.tables import read_tables
+from goldbench.io.limits import check_columns
+from goldbench.io.names import folded, shown
+from goldbench.io.sources import Sources
+
+MOST_NAMES = 1000
+"""A longer list of text is values, and no list of columns."""
+_PREFIXES = {
+    "truth": ("truth_",),
+    "prediction": ("prediction_",),
+    "probabilities": ("prob_", "prob.", "probs.", "probabilities."),
+}
+# Longer prefixes come first. These count only on a column that the user has named.
+_OTHER_PROBABILITY_PREFIXES = ("probability_", "proba_", ".pred_")
+
+
+class ColumnResolver:
+    """Hands out one table's columns. One that the user named is not found for another role.
+
+    Those that only group or slice the rows are `shared`, and keep any role they would have had.
+    """
+
+    def __init__(
+        self,
+        table: Table | None,
+        named: Iterable[str] = (),
+        shared: Iterable[str] = (),
+    ) -> None:
+        self.table = table
+        self._taken = set(map(folded, named))
+        self._shared = set(map(folded, shared))
+
+    def copy(self) -> "ColumnResolver":
+        """To look at a column without taking it."""
+        return ColumnResolver(self.table, self._taken, self._shared)
+
+    def on(self, rows: Ints) -> "ColumnResolver":
+        """For some rows of the table. What it takes is taken here too."""
+        resolver = copy(self)
+        resolver.table = None if self.table is None else self.table.take(rows)
+        return resolver
+
+    def given(self, value: Any, role: str) -> Column:
+        """The column that `value` names, or `value` itself if it is an array."""
+        if not isinstance(value, str | os.PathLike):
+            return as_column(value, role)
+        if self.table is None or not isinstance(value, str):
+            raise InputError(
+                f"{role} is {quoted(value)}, but there is no table to find that column in. "
+                f"Pass the file or frame as data=, or give an array."
+            )
+        return self.table.column(value)
+
+    def has(self, name: object) -> bool:
+        return self.table is not None and isinstance(name, str) and name in self.table
+
+    def found(self, role: Role, *, tiers: int | None = None) -> Column | None:
+        """The column under the role's standard name, or under the only usual one that fits."""
+        ranked = [[name for name in tier if self.is_free(name)] for tier in role.usual[:tiers]]
+        for place, fitting in enumerate(ranked):
+            if own := [name for name in fitting if name not in self._shared]:
+                fitting = own
+            elif place and fitting:
+                # Slicing by "label" may or may not say that the truth is in another column.
+                fitting = [name for tier in ranked[place:] for name in tier]
+            if self.table is not None and len(fitting) > 1:
+                names = [self.table.column(name).name for name in fitting]
+                raise InputError(
+                    f"{self.table.label}: any of the columns {listed(names)} could be the "
+                    f"{role.name}. Choose one with {keyword(role.name)}."
+                )
+            if fitting:
+                return self.take(fitting[0])
+        return None
+
+    def is_free(self, name: str) -> bool:
+        return self.has(name) and folded(name) not in self._taken
+
+    def take(self, name: str) -> Column:
+        self._taken.add(folded(name))
+        return self.given(name, name)
+
+    def free_names(self) -> list[str]:
+        return [name for name in self.table.names if self.is_free(name)] if self.table else []
+
+    def only_column_left(self) -> Column | None:
+        """In a file that holds just answers and ids, the answers may have any name."""
+        serving = {*ID.names, *WEIGHT.names, *GROUP.names}
+        left = [name for name in self.free_names() if folded(name) not in serving | self._shared]
+        return self.take(left[0]) if len(left) == 1 else None
+
+    def prefixed(self, role: str) -> dict[str, Column]:
+        """Columns such as `prob_cat`, by class."""
+        if self.table is None:
+            return {}
+        names = [name for name in self.table.names if _after(name, _PREFIXES[role])]
+        free = [name for name in names if self.is_free(name)]
+        return by_class([(_after(name, _PREFIXES[role]), self.take(name)) for name in free], role)
+
+    def per_class(self, value: Any, role: str, classes: Sequence[Any] | None) -> dict[str, Column]:
+        """One column for each class, from names, a mapping, a frame or an (n, k) array."""
+        if isinstance(value, Mapping):
+            named = [(key, self.given(cells, f"{role}[{key!r}]")) for key, cells in value.items()]
+            return by_class(named, role)
+        if isinstance(value, str) or are_names(value):
+            columns = [self.given(name, role) for name in as_list(value)]
+        elif hasattr(value, "columns"):
+            (table,) = read_tables([(role, value)])
+            columns = [table.column(name) for name in table.names]
+            if classes is not None and table.names == tuple(map(str, range(len(columns)))):
+                return _in_order(columns, classes, role)
+        else:
+            return _in_order(_array_columns(value, role), classes, role)
+        prefixes = _PREFIXES.get(role, ()) + _OTHER_PROBABILITY_PREFIXES
+        return by_class([(_after(c.name, prefixes) or c.name, c) for c in columns], role)
+
+
+def first_of(table: Table, usual: Sequence[str], named: str | None = None) -> Column | None:
+    """The column that the user named, or else the first that has a usual name."""
+    role = Role("", tuple((name,) for name in usual))
+    return ColumnResolver(table).found(role) if named is None else table.column(named)
+
+
+def sized(table: Table, given: Any, role: str) -> Column:
+    """The column that `given` names, or `given` itself if it has a value for each row."""
+    return checked_length(ColumnResolver(table).given(given, role), len(table), table.label)
+
+
+def checked_length(column: Column, rows: int, other: str) -> Column:
+    if len(column) != rows:
+        raise InputError(
+            f"{column.name} has {counted(len(column), 'row')} and {other} has {rows:,}. "
+            "Give them the same length, with the rows in the same order."
+        )
+    return column
+
+
+def slicers(by: Any, rows: int, tables: Sequence[Table] = (), role: str = "by") -> dict[str, Any]:
+    """Each slicing, by its name: a column's name or the values.
+
+    A list of text with an entry for each of the `rows` is values, unless it names a column.
+    """
+    if by is None or (isinstance(by, list | tuple) and not by):
+        return {}
+    if isinstance(by, Mapping):
+        return {str(name): value for name, value in by.items()}
+    if hasattr(by, "columns"):
+        return {shown(name): by[name] for name in getattr(by, "column_names", by.columns)}
+    if not isinstance(by, str) and not (tables and are_names(by)):
+        return {shown(getattr(by, "name", None) or role): by}
+    homes = {
+        name: next((t for t in tables if name in t), None) for name in as_list(by)[:MOST_NAMES]
+    }
+    if not isinstance(by, str) and len(by) == rows and homes[by[0]] is None:
+        return {role: by}
+    return {name if home is None else home.column(name).name: name for name, home in homes.items()}
+
+
+def one_by_one(
+    given: Mapping[str, Any], roles: Mapping[str, Role], rows: int, tables: Sequence[Table]
+) -> dict[str, Any]:
+    """With a key such as `role:name` for each column of a role that takes several."""
+    columns: dict[str, Any] = {}
+    for role, value in given.items():
+        if role in roles and roles[role].several:
+            named = {} if value is None else slicers(value, rows, tables, role)
+            columns |= {f"{role}:{name}": one for name, one in named.items()}
+        else:
+            columns[role] = value
+    return columns
+
+
+def item_columns(table: Table, sources: Sources, ids: Column, rows: Ints | None = None) -> Gold:
+    """The weights, groups and slices beside `ids`, which are those of the table's `rows`.
+
+    Each is a column's name, an array with the table's rows, or a dict by id.
+    """
+
+    def column(given: Any, name: str) -> Column:
+        if not isinstance(given, Mapping):
+            found = sized(table, given, name)
+            return found if rows is None else found.take(rows)
+        keys = ids.keys()
+        at = {key: row for row, key in enumerate(as_column(list(given), name).texts())}
+        if absent := [key for key in keys.names if key not in at]:
+            raise InputError(f"{name} has no value for the ids {listed(absent)}. Add them.")
+        return as_column(list(given.values()), name).take(keys.recoded([at[k] for k in keys.names]))
+
+    given = {role: getattr(sources, role) for role in (WEIGHT.name, GROUP.name)}
+    given = {role: role if own is None and role in table else own for role, own in given.items()}
+    given["time"], by = sources.time, sources.by
+    if isinstance(by, Mapping) and any(np.isscalar(v) and v not in table for v in by.values()):
+        by = {"by": by}
+    return Gold(
+        {
+            role: column(own, role)
+            for role, own in given.items()
+            if own is not None and own is not False
+        },
+        {name: column(own, name) for name, own in slicers(by, len(table), [table]).items()},
+    )
+
+
+def by_class(named: Sequence[tuple[Any, Column]], role: str) -> dict[str, Column]:
+    seen: dict[str, Column] = {}
+    for name, column in named:
+        if label_key(name) in seen:
+            raise InputError(
+                f"{role}: {quoted(seen[label_key(name)].name)} and {quoted(column.name)} are both "
+                f"for the class {quoted(name)}. Give each class once."
+            )
+        seen[label_key(name)] = column
+    return {label_name(name): column for name, column in named}
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def are_names(value: object) -> bool:
+    return (
+        isinstance(value, list | tuple)
+        and len(value) > 0
+        and all(isinstance(name, str) for name in value)
+    )
+
+
+def width_of(value: Any) -> int | None:
+    """How many columns an (n, k) array, a frame or a list of equal rows of numbers has."""
+    if is_column(value):
+        return None
+    shape = getattr(value, "shape", None)
+    if shape is None and isinstance(value, list | tuple) and len(value):
+        if not isinstance(value[0], list | tuple | np.ndarray):
+            return None
+        try:
+            array = np.array(value)
+        except (ValueError, TypeError):
+            return None
+        shape = array.shape if array.dtype.kind in "biuf" else None
+    elif shape is None and hasattr(value, "__array__") and library_of(value) != "pyarrow":
+        shape = as_array(value, "an array").shape
+    return int(shape[1]) if shape is not None and len(shape) == 2 and shape[1] > 1 else None
+
+
+def _after(name: str, prefixes: Sequence[str]) -> str:
+    starts = [prefix for prefix in prefixes if name.lower().startswith(prefix)]
+    return name[len(starts[0]) :] if starts else ""
+
+
+def _array_columns(value: Any, role: str) -> list[Column]:
+    array = as_array(value, role)
+    if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]) == 1:
+        array = as_array(array.tolist(), role)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{role} has the shape {array.shape}. Give one row for each example.")
+    check_columns(1 if array.ndim == 1 else array.shape[1], role)
+    matrix = array[:, None] if array.ndim == 1 else array
+    return [as_column(matrix[:, at], f"{role}[:, {at}]") for at in range(matrix.shape[1])]
+
+
+def _in_order(columns: list[Column], classes: Sequence[Any] | None, role: str) -> dict[str, Column]:
+    if classes is None:
+        raise InputError(
+            f"{role} has {counted(len(columns), 'column')} with no names, and probabilities are "
+            "matched to classes by name. Pass classes= in the order of the columns, such as "
+            "classes=model.classes_, or pass one score to a row as score=."
+        )
+    if isinstance(classes, str) or not hasattr(classes, "__len__"):
+        raise InputError(f"classes is {quoted(classes)}. List the name of each class.")
+    if len(classes) != len(columns):
+        raise InputError(
+            f"{role} has {counted(len(columns), 'column')}, but classes names {len(classes):,}. "
+            "Name one class for each column, in their order."
+        )
+    return by_class(list(zip(classes, columns, strict=True)), role)
