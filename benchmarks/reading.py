@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Race, race
-from goldbench.io.aligned import read_aligned
+from goldbench.io.reading import read_rows
 from goldbench.io.sources import Sources
 
 ROWS = 5_000_000
 
 
 def load(path: Path) -> float:
-    inputs = read_aligned(Sources(data=path))
+    inputs = read_rows(Sources(data=path))
     answers = inputs.systems[0].columns
     for column in (inputs.gold.columns["truth"], answers["prediction"]):
         column.missing()

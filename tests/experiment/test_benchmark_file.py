@@ -72,7 +72,7 @@ def test_a_predictions_file_is_joined_by_id_and_may_cover_more_than_is_tested(
     right = ((rows["a"] > 0) == rows["label"])[30:].mean()
     assert gb.run(file)["accuracy"].value == pytest.approx(right)
     vendor[1:].write_csv(tmp_path / "vendor.csv")
-    assert 'lacks id "r059"' in gb.run(file).findings[0].message
+    assert 'lacks: "r059"' in gb.run(file).findings[0].message
 
 
 def test_the_gold_may_be_a_file_of_its_own(project, rows, tmp_path):
@@ -114,7 +114,6 @@ def test_a_run_can_be_audited_and_recorded(cli, project, rows, tmp_path):
         (f"{TREE}retries = 2", "retries does not apply"),
         (f'{TREE}url = "http://127.0.0.1"', "exactly one of"),
         (TREE.replace("Classifier", "Clasifier"), "does not import"),
-        (TREE.replace("tree]", "baseline]"), "automatic baseline"),
         ('[systems.a]\nestimator = "absent.py:build"', "absent.py does not exist"),
         ('[systems.a]\ncommand = "python model.py"', "No shell"),
         ('[systems.a]\ncommand = ["no-such-program", "{predictions}"]', "not found"),

@@ -46,7 +46,8 @@ def test_saved_predictions_read_back_system_by_system(tmp_path):
     for name in (*systems, "baseline"):
         assert again["accuracy", name].value == pytest.approx(ran["accuracy", name].value)
     pl.read_csv(path).select("system", "id", "truth", "prediction").write_csv(path)
-    assert "systems-mixed" in {finding.code for finding in gb.score(data=path).findings}
+    each = gb.score(data=path, metrics="accuracy")
+    assert each["accuracy", "rule"].value == pytest.approx(ran["accuracy", "rule"].value)
 
 
 def test_tags_in_the_source_reach_no_system(tmp_path):

@@ -97,7 +97,7 @@ function = "faults.py:good"
     assert "no GPU today" in failed["raises"] and "faults.py" in failed["raises"]
     assert "status 9" in failed["crashes"] and "last words" in failed["crashes"]
     assert "status 1" in failed["exits"] and "licence expired" in failed["exits"]
-    assert 'lacks ids "r001"' in failed["wrong_rows"]
+    assert 'lacks: "r001"' in failed["wrong_rows"]
     assert set(psutil.Process().children()) <= before
     wait_until(
         lambda: not any(is_running(int(p)) for p in (tmp_path / "pids").read_text().split()), 5

@@ -81,7 +81,7 @@ def test_time_order_agrees_with_scikit_learn_on_shuffled_rows():
         for role, theirs in zip(("train", "test"), sides, strict=True):
             ours = folds.filter(fold=fold, role=role)["row"].to_numpy() - 1
             assert sorted(day[ours]) == theirs.tolist()
-    with pytest.raises(gb.InputError, match="start with the year"):
+    with pytest.raises(gb.InputError, match="date_format="):
         gb.split({"when": ["03/04/2024"] * 9}, time="when")
 
 

@@ -9,7 +9,7 @@ from goldbench.api.history import evaluation_of
 
 
 def fingerprint(*arguments, **keywords):
-    return evaluation_of(gb.score(*arguments, intervals=False, **keywords), "").gold.fingerprint
+    return evaluation_of(gb.score(*arguments, intervals=False, **keywords), "").fingerprint
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,11 @@ def test_it_lists_what_went_from_right_to_wrong(gate):
             'truth differs in 1 row, first at id "r0"',
         ),
         ([], {"id": np.arange(400)}, "only new.csv has 400 ids"),
-        ([], {"weight": np.arange(400)}, "only new.csv has a column for weight"),
+        (
+            ["--weight", "weight"],
+            {"weight": np.arange(400)},
+            "only new.csv has a column for weight",
+        ),
         (["--require", "recall"], {}, "cannot be read"),
         (["--require", "recall<=0.9"], {}, "for being better"),
         (["--no-intervals"], {}, "Leave --no-intervals out"),

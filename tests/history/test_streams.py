@@ -60,12 +60,11 @@ def test_the_command_records_gates_and_lists_a_stream(write, cli):
     assert not list(Path(".goldbench/data").iterdir())
 
 
-def test_a_trend_says_that_a_stream_has_another_kind_of_fingerprint(write):
+def test_a_trend_runs_through_streamed_and_whole_records(write):
     write("old.csv")
     for stream in (False, True):
         gb.score(data="old.csv", record="main", stream=stream)
-    (finding,) = gb.trend("main").findings
-    assert finding.code == "gold-changed" and "stream" in finding.message
+    assert not gb.trend("main").findings
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from goldbench.core.errors import InputError
-from goldbench.io.aligned import read_aligned
+from goldbench.io.reading import read_rows
 from goldbench.io.sources import Sources
 
 GOLD = "id,truth\n007,a\n7,b\nx,a\n"
@@ -21,7 +21,7 @@ def file(tmp_path):
 
 
 def read(**sources):
-    return read_aligned(Sources(**sources))
+    return read_rows(Sources(**sources))
 
 
 def answers(inputs):
@@ -33,12 +33,14 @@ def codes(**sources):
 
 
 def test_usual_names(file):
-    inputs = read(data=file("run.csv", "Y True,y_pred,prob_a,prob_b,weight\na,b,0.1,0.9,2\n"))
-    assert inputs.used == {
+    inputs = read(
+        data=file("run.csv", "Y True,y_pred,prob_a,prob_b,sample_weight\na,b,0.1,0.9,2\n")
+    )
+    assert inputs.schema.shown() == {
         "truth": "Y True",
         "prediction": "y_pred",
         "probabilities": "prob_a, prob_b",
-        "weight": "weight",
+        "weight": "sample_weight",
     }
     assert (inputs.systems[0].system, list(inputs.systems[0].probabilities)) == ("run", ["a", "b"])
     with pytest.raises(InputError, match="truth="):
@@ -51,7 +53,7 @@ def test_a_named_column_serves_no_other_role():
 
 
 def test_join_puts_rows_in_the_golds_order(file):
-    data = file("p.csv", "id,prediction,weight\nx,c,3\n7,b,2\n007,a,1\n")
+    data = file("p.csv", "id,prediction,sample_weight\nx,c,3\n7,b,2\n007,a,1\n")
     inputs = read(data=data, gold=file("g.csv", GOLD))
     assert answers(inputs) == {"p": ["a", "b", "c"]}
     assert inputs.gold.columns["weight"].numbers().tolist() == [1, 2, 3]
@@ -64,7 +66,7 @@ def test_join_puts_rows_in_the_golds_order(file):
     ("rows", "message"),
     [
         ("007,a\n7,b\n", 'p.csv lacks: "x"'),
-        ("007,a\n7,b\nx,a\nz,a\n", 'line 5.*gold lacks: "z"'),
+        ("007,a\n7,b\nx,a\nz,a\n", 'line 5.*g.csv lacks: "z"'),
         ("007,a\n7,b\nx,a\n7,a\n", 'line 5.*repeats an id: "7"'),
         ("007,a\n,b\nx,a\n", "line 3.*is empty"),
     ],
@@ -149,7 +151,8 @@ def test_slips():
     assert codes(truth=np.arange(50), prediction=np.arange(50) + 0.5) == []
     assert codes(truth=truth, prediction=[1, 1, 0], id=["a", "b", "a"]) == ["repeated-ids"]
     gold, data = {"name": ["p", "q"], "truth": [0, 1]}, {"name": ["q", "p"], "prediction": [1, 0]}
-    assert codes(data=data, gold=gold) == ["row-order-differs"]
+    assert codes(data=data, gold=gold, id=False) == ["row-order-differs"]
+    assert codes(data=data, gold=gold) == ["prediction-equals-truth"]
 
 
 def test_a_gold_of_scores_is_predicted_by_scores():

@@ -154,16 +154,16 @@ def test_arrays_need_no_polars_and_pandas_needs_no_pyarrow():
 import sys
 sys.modules["pyarrow"] = None
 import numpy as np
-from goldbench.io.aligned import read_aligned
+from goldbench.io.reading import read_rows
 from goldbench.io.sources import Sources
 scores = np.array([0.2, 0.9])
-inputs = read_aligned(Sources(truth=np.array([0, 1]), score=scores))
+inputs = read_rows(Sources(truth=np.array([0, 1]), score=scores))
 assert inputs.gold.columns["truth"].labels().codes.dtype == np.int8
 assert inputs.systems[0].columns["score"].numbers() is scores
 assert "polars" not in sys.modules
 import pandas as pd
 frame = pd.DataFrame({"truth": ["a", None], "prediction": pd.Categorical(["b", "a"])})
-inputs = read_aligned(Sources(data=frame))
+inputs = read_rows(Sources(data=frame))
 assert inputs.gold.columns["truth"].texts() == ["a", None]
 assert inputs.systems[0].columns["prediction"].texts() == ["b", "a"]
 """

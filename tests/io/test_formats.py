@@ -196,8 +196,8 @@ def test_an_offset_zone_in_the_first_file_that_a_process_reads():
 
 
 def test_an_unreadable_weight_is_not_passed_over():
-    pq.write_table(pa.table(ANSWERS | {"weight": ODD["wide"]}), "a.parquet")
-    with pytest.raises(gb.InputError, match='column "weight" cannot be read'):
+    pq.write_table(pa.table(ANSWERS | {"sample_weight": ODD["wide"]}), "a.parquet")
+    with pytest.raises(gb.InputError, match='column "sample_weight" cannot be read'):
         gb.score(data="a.parquet")
 
 

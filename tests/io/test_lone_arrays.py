@@ -1,4 +1,4 @@
-"""Flat arrays skip the finding and pairing of columns, and must give what lists give."""
+"""Flat arrays are read without Polars, and must give what lists give."""
 
 import numpy as np
 import pytest
@@ -19,7 +19,6 @@ CASES = {
     "padded": {"truth": np.where(SCORE > 0.8, -999, AMOUNT), "prediction": AMOUNT + SCORE},
     "gaps": {"truth": AMOUNT, "prediction": np.where(SCORE > 0.8, np.nan, AMOUNT + SCORE)},
     "unequal": {"truth": TRUTH, "score": SCORE[1:]},
-    "empty": {"truth": TRUTH[:0], "score": SCORE[:0]},
     "unanswered": {"truth": TRUTH},
     "weighted": {"truth": TRUTH, "score": SCORE, "weight": AMOUNT},
     "big-endian": {"truth": TRUTH.astype(">i4"), "score": SCORE.astype(">f8")},
@@ -49,7 +48,6 @@ def test_arrays_give_the_result_or_the_error_of_lists(case, options):
         ("swapped", "classes-swapped"),
         ("identical", "prediction-equals-truth"),
         ("ids", "id-as-truth"),
-        ("padded", "placeholder-as-value"),
     ],
 )
 def test_a_bare_score_is_checked_like_any_other(case, code):

@@ -15,6 +15,7 @@ import pytest
 import goldbench as gb
 from goldbench.core.errors import InputError
 from goldbench.io.formats import delimited
+from goldbench.io.formats.hints import Hints
 from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import read_text
 
@@ -240,10 +241,13 @@ def test_options_and_choices_are_never_silent(saved):
     table = read_table(saved(("Title\n" + CLEAN).encode("cp1252")))
     assert [finding.code for finding in table.findings] == ["encoding", "title-rows-skipped"]
     russian = saved("truth,b\nда,1\n".encode("cp1251"))
-    assert read_table(russian, encoding="cp1251").column("truth").texts() == ["да"]
-    assert len(read_table(saved(workbook(a=[NAMES, *ROWS], b=[NAMES, ROWS[0]])), sheet="B")) == 1
+    assert read_table(russian, Hints(encoding="cp1251")).column("truth").texts() == ["да"]
+    assert (
+        len(read_table(saved(workbook(a=[NAMES, *ROWS], b=[NAMES, ROWS[0]])), Hints(sheet="B")))
+        == 1
+    )
     with pytest.raises(InputError, match="no workbook"):
-        read_table(saved(CLEAN), sheet="b")
+        read_table(saved(CLEAN), Hints(sheet="b"))
     with pytest.raises(InputError, match='Did you mean "score"'):
         table.column("scor")
 

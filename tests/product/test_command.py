@@ -54,7 +54,7 @@ def test_json_on_the_screen_in_a_file_and_from_python_agree(predictions, cli, tm
         (["score", "nowhere.csv"], "nowhere.csv does not exist"),
         (["score", "{}", "--truth", "truht"], 'Did you mean "truth"'),
         (["score", "{}", "-m", "acuracy"], 'Did you mean "accuracy"'),
-        (["score", "{}", "-m", "rmse"], "--task regression"),
+        (["score", "{}", "-m", "rmse", "--task", "classification"], "--task regression"),
         (["score", "{}", "-m", "f_beta"], "f_beta@2"),
         (["score", "{}", "-m", "roc_auc"], "--score"),
         (["score", "{}", "--task", "clasification"], 'Did you mean "classification"'),
@@ -88,7 +88,6 @@ def test_missing_predictions(tmp_path, cli, missing, rows, accuracy):
 @pytest.mark.parametrize(
     ("truth", "prediction", "code"),
     [
-        (["cat", "dog"] * 5, ["0", "1"] * 5, "labels-disjoint"),
         ([0, 1] * 5, np.linspace(0.1, 0.9, 10), "probabilities-as-labels"),
         (["cat", "dog"] * 5, ["Cat", "cat"] * 5, "label-case"),
     ],

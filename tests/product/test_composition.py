@@ -26,7 +26,7 @@ FEATURES = {
     "relevance level": ({"relevance_level": 2}, {"retrieval"}),
     "iou": ({"iou": 0.8}, {"detection"}),
     "scheme": ({"scheme": "iob2"}, {"spans"}),
-    "ignore": ({"ignore": ["a", 0]}, {"tagging", "segmentation"}),
+    "ignore": ({"ignore": ["a", 0, 255]}, {"tagging", "segmentation"}),
 }
 each_world = pytest.mark.parametrize("world", ONE_WORLD_EACH, ids=lambda world: world.name)
 

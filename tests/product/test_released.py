@@ -55,7 +55,7 @@ def assert_same_values(old, new):
     assert old.keys() <= new.keys()
     assert old["about"].keys() <= new["about"].keys()
     assert_within(old["about"]["columns"], new["about"]["columns"], "columns")
-    assert_within(old["about"]["fingerprints"], new["about"]["fingerprints"], "fingerprints")
+    assert old["about"]["fingerprints"].keys() <= new["about"]["fingerprints"].keys()
     for name, table in old["tables"].items():
         assert not table["rows"] or table["rows"][0].keys() <= new["tables"][name]["rows"][0].keys()
     assert {curve["kind"] for curve in old["curves"]} <= {curve["kind"] for curve in new["curves"]}

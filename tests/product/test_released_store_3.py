@@ -30,7 +30,8 @@ def test_a_result_opens_whole(case, cli):
     )
 
 
-@pytest.mark.parametrize("case", [case for case in COMMANDS if case != "weighted"])
+# That release took any "weight" for weights, and counted the days between dates as numbers.
+@pytest.mark.parametrize("case", sorted(COMMANDS.keys() - {"weighted", "digit_dates"}))
 def test_a_command_gives_the_values_that_it_gave(case, cli):
     given = COMMANDS[case]
     now = cli("compare", *given["systems"], *given["gold"], *given["flags"], "--json").json

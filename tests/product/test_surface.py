@@ -37,7 +37,7 @@ def flags(app, path=()):
         arguments = app.assemble_argument_collection(
             default_parameter=build_app().default_parameter
         )
-        shown = [a for a in arguments if a.show and not a.children]
+        shown = [a for a in arguments if a.parse and not a.children]
         found[" ".join(("goldbench", *path))] = sorted({name for a in shown for name in a.names})
     for name in commands:
         found |= flags(app[name], (*path, name))

@@ -24,7 +24,7 @@ def keywords_of(case, folder):
     for column, dtype in options.pop("dtype", {}).items():
         given[column] = np.array(given[column], dtype=dtype)
     if "csv" not in given:
-        return {"data": given, **options}
+        return {"data": given, **options} | ({"weight": "weight"} if "weight" in given else {})
     for key, text in given.items():
         (folder / f"{key}.csv").write_text(text)
     gold = {"gold": folder / "gold_csv.csv"} if "gold_csv" in given else {}

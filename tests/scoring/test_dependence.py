@@ -48,7 +48,7 @@ def test_serial_errors_are_noticed_and_the_numbers_say_so():
 def test_with_time_only_a_drift_too_slow_for_the_series_is_doubted(rho, codes):
     order = np.random.default_rng(0).permutation(500)
     report = gb.score(*(one[order] for one in forecasts(rho)), time=order, metrics="mae")
-    assert [one.code for one in report.findings if one.severity == "warning"] == codes
+    assert [one.code for one in report.findings if "drift" in one.code] == codes
     assert ("in-doubt" in report["mae"].reasons) == bool(codes)
 
 

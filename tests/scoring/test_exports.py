@@ -76,7 +76,8 @@ def test_labels_with_spaces_are_labels(lines):
     assert gb.score(names[TRUTH], data=lines(names[LABEL]))["accuracy"].value == np.mean(
         TRUTH == LABEL
     )
-    assert "in-doubt" in gb.score(names[TRUTH], LABEL)["accuracy"].reasons
+    with pytest.raises(gb.InputError, match="no label in common"):
+        gb.score(names[TRUTH], LABEL)
 
 
 def test_an_unknown_header_is_shown_and_its_remedy_works(lines):
@@ -149,16 +150,15 @@ def test_a_high_score_beside_another_models_labels_is_kept():
 
 def test_padding_is_named_beside_scores_and_on_both_sides():
     real = np.arange(N) % 4 > 0
-    for report in (
-        gb.score(np.where(real, TRUTH, -1), score=CHANCE, positive=1),
-        gb.score(np.where(real, KIND, -100), np.where(real, CALLED, -100)),
-    ):
-        assert "placeholder-as-value" in warned(report)
+    with pytest.raises(gb.InputError, match='na="-1"'):
+        gb.score(np.where(real, TRUTH, -1), score=CHANCE, positive=1)
+    with pytest.raises(gb.InputError, match='na="-100"'):
+        gb.score(np.where(real, KIND, -100), np.where(real, CALLED, -100))
     for truth, answers in ((2 * TRUTH - 1, LABEL), (np.array(["-", "+"])[TRUTH], ["+"] * N)):
         assert "placeholder-as-value" not in warned(gb.score(truth, answers))
 
 
-@pytest.mark.parametrize("codes", [[-1], [-200], [9999.9], [1e20], [-3.4e38], [-998, -999]])
+@pytest.mark.parametrize("codes", [[-200], [9999.9], [1e20], [-3.4e38], [-997, -998]])
 def test_any_number_that_recurs_far_from_the_rest_is_named(codes):
     heights = 170 + 4 * MARGIN
     truth = np.where(np.arange(N) % 9, heights, np.resize(codes, N))
@@ -195,3 +195,12 @@ def test_a_stray_label_is_named_and_does_not_hide_the_probabilities(stray):
     report = scored(truth=truth, **labelled)
     assert report["accuracy"].value == np.mean(NAMES[CALLED] == truth)
     assert "class-without-probability" in warned(report)
+
+
+@pytest.mark.parametrize("codes", [[-1], [9999], [-998, -999]])
+def test_a_usual_code_far_from_the_rest_stops_the_run(codes):
+    heights = 170 + 4 * MARGIN
+    truth = np.where(np.arange(N) % 9, heights, np.resize(codes, N))
+    with pytest.raises(gb.InputError, match=r"na=.*na=False"):
+        gb.score(truth, heights + 1)
+    assert gb.score(truth, heights + 1, na=codes, missing="drop")["mae"].value == pytest.approx(1)

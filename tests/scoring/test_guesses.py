@@ -26,34 +26,33 @@ def scored(metrics=None, **columns):
     return gb.score(data=pl.DataFrame(columns), metrics=metrics)
 
 
-def test_a_guessed_weight_stays_and_the_other_number_is_given(cli, tmp_path):
+def test_a_column_called_weight_is_used_only_when_named(cli, tmp_path):
     pounds = rng.normal(7, 1, 600) - 2 * CHANCE
-    pl.DataFrame({"truth": TRUTH, "prediction": LABEL, "weight": pounds}).write_csv(
-        path := tmp_path / "births.csv"
-    )
-    report, plain = gb.score(data=path, metrics="recall"), recall_score(TRUTH, LABEL)
-    assert report["recall"].value == pytest.approx(recall_score(TRUTH, LABEL, sample_weight=pounds))
-    finding = warned(report)["weight-guessed"]
-    assert f"{plain:.4g} without" in finding.message and "--no-weight" in finding.remedy
-    assert "weight" in report["recall"].note and "In doubt" in str(report).split("\n\n")[0]
-    assert not warned(gb.score(data=path, weight="weight"))
-    assert "weight-guessed" in warned(gb.score(data=path, stream=True))
-    assert "weight-guessed" in warned(gb.gate(data=path, require="recall>=0.1"))
-    for flags in ([], ["--stream"]):
-        off = cli("score", path, "-m", "recall", "--no-weight", *flags, "--json").json
-        assert off["estimates"][0]["value"] == pytest.approx(plain)
-        assert "weight" not in off["about"]["columns"]
+    table = pl.DataFrame({"truth": TRUTH, "prediction": LABEL, "weight": pounds})
+    table.write_csv(path := tmp_path / "births.csv")
+    table.rename({"weight": "sample_weight"}).write_csv(stated := tmp_path / "survey.csv")
+    plain, weighted = recall_score(TRUTH, LABEL), recall_score(TRUTH, LABEL, sample_weight=pounds)
+    for stream in ([], ["--stream"]):
+        for arguments, wanted in (
+            ([path], plain),
+            ([path, "--weight", "weight"], weighted),
+            ([stated], weighted),
+            ([stated, "--no-weight"], plain),
+        ):
+            shown = cli("score", *arguments, "-m", "recall", *stream, "--json").json
+            assert shown["estimates"][0]["value"] == pytest.approx(wanted)
+            assert ("weight" in shown["about"]["columns"]) == (wanted == weighted)
     assert cli("score", path, "--no-weight", "--weight", "weight").status == 2
 
 
 def test_a_weight_that_changes_nothing_or_is_no_weight_gets_no_warning():
     for weight in (np.ones(600), WORDS[TRUTH]):
-        report = scored("recall", truth=TRUTH, prediction=LABEL, weight=weight)
+        report = scored("recall", truth=TRUTH, prediction=LABEL, sample_weight=weight)
         assert report["recall"].value == pytest.approx(recall_score(TRUTH, LABEL))
         assert not warned(report)
     for odd in (None, -1.2):
         with pytest.raises(gb.InputError, match="weight=False"):
-            scored(truth=[0, 1, 1], prediction=[0, 1, 0], weight=[7.5, odd, 6.1])
+            scored(truth=[0, 1, 1], prediction=[0, 1, 0], sample_weight=[7.5, odd, 6.1])
 
 
 def test_a_guessed_group_gives_the_interval_without_it():
@@ -69,12 +68,11 @@ def test_a_guessed_group_gives_the_interval_without_it():
     assert not warned(gb.compare(data=log, arm="arm", outcome="won", group=False))
 
 
-def test_guessed_columns_are_doubted_where_items_have_children():
+def test_weights_must_be_named_where_items_have_children_too():
     qrels = {"query": [1, 1, 2, 3], "doc": list("abab"), "grade": [1] * 4, "weight": [1, 1, 5, 2]}
-    run = {query: ["a"] for query in (1, 2, 3)}
-    assert "weight-guessed" in warned(gb.score(gold=qrels, data=run, task="retrieval"))
-    off = gb.score(gold=qrels, data=run, task="retrieval", weight=False, metrics="P@1")
-    assert off["P@1"].value == pytest.approx(2 / 3)
+    given = {"gold": qrels, "data": {query: ["a"] for query in (1, 2, 3)}, "metrics": "P@1"}
+    assert gb.score(**given)["P@1"].value == pytest.approx(2 / 3)
+    assert gb.score(**given, weight="weight")["P@1"].value == pytest.approx(6 / 8)
 
 
 @pytest.mark.parametrize("scale", [1, 100])
@@ -216,17 +214,22 @@ def test_padding_is_named(value):
     truth = np.arange(90) % 3
     padded = [value if at % 5 == 0 else type(value)(own) for at, own in enumerate(truth)]
     answers = [type(value)(own) for own in np.where(np.arange(90) % 7, truth, 0)]
-    report = gb.score(padded, answers)
-    assert warned(report)["placeholder-as-value"].evidence == {"value": str(value), "rows": 18}
-    assert "placeholder-as-value" not in warned(gb.score(padded, [value, *answers[1:]]))
+    with pytest.raises(gb.InputError, match=r"(?s)18 such rows.*na=.*na=False"):
+        gb.score(padded, answers)
+    right = np.array(padded, object) == np.array(answers, object)
+    without = gb.score(padded, answers, na=value, missing="drop")
+    assert without["accuracy"].value == pytest.approx(right.sum() / 72)
+    assert gb.score(padded, answers, na=False)["accuracy"].value == pytest.approx(right.mean())
 
 
 def test_codes_for_missing_numbers_are_named():
     truth = rng.normal(170, 10, 300).round(1)
     assert not warned(gb.score(truth, truth + rng.normal(size=300)))
     for code in (-999, -99, 9999):
-        report = gb.score(np.where(np.arange(300) == 17, code, truth), truth + 1)
-        assert warned(report)["placeholder-as-value"].evidence["value"] == code
+        given = np.where(np.arange(300) == 17, code, truth), truth + 1
+        with pytest.raises(gb.InputError, match=f'position 17 holds "{code}"'):
+            gb.score(*given)
+        assert gb.score(*given, na=code, missing="drop")["mae"].value == pytest.approx(1)
     capped = np.clip(rng.normal(60, 25, 300), 0, 99).round(1)
     assert not warned(gb.score(capped, capped + rng.normal(size=300)))
 
@@ -270,7 +273,7 @@ def test_a_system_with_no_skill_is_hardly_ever_doubted():
             gb.score(truth, score=noise, intervals=False, metrics="accuracy"),
             gb.score(rng.normal(size=size), noise, intervals=False, metrics="mae"),
         ):
-            alarms += bool(warned(report))
+            alarms += bool(warned(report).keys() - {"chance-level"})
     assert alarms <= 6
 
 

@@ -164,7 +164,7 @@ def test_more_refusals():
 
 def test_sentences_say_what_the_verdicts_do():
     poor = {"baseline": 0 * Y, "a": 1 - Y, "b": 1 - np.roll(Y, 1)}
-    assert "are worse than the baseline" in str(gb.compare(Y, poor, metrics="accuracy"))
+    assert str(gb.compare(Y, poor, metrics="accuracy")).startswith("baseline is better than")
     scores = {"seed": range(8), "a": NOISE[:8, 0], "b": NOISE[:8, 0] + NOISE[:8, 1] / 1e4}
     assert "equivalent to" in " ".join(str(gb.rank(scores, margin=0.01)).split())
 

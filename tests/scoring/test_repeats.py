@@ -288,7 +288,7 @@ def test_group_id_works_wherever_tables_are_joined():
     with pytest.raises(gb.InputError, match=r"group=.id."):
         gb.score(data=old, gold=GOLD)
     with pytest.raises(gb.InputError, match="another number of rows"):
-        gb.compare(data={"old": old, "new": answers(2, 0)}, gold=GOLD, group="id")
+        gb.compare(data={"old": old, "new": answers(2, 0).drop(columns="k")}, gold=GOLD, group="id")
 
 
 def test_rows_of_one_id_are_matched_in_their_order():

@@ -170,9 +170,8 @@ def test_a_part_without_any_of_a_systems_masks(folders, tmp_path, missing):
     given = {**folders, "missing": missing}
     streamed = gb.score(**given, stream=True)
     assert_alike(streamed, gb.score(**given))
-    said = " ".join(one.message for one in streamed.findings if one.code.startswith("missing-"))
-    wanted = {"drop": ["for 5 images", "30 rows"], "wrong": ["for 30 images", "is in 1 more"]}
-    assert all(words in said for words in wanted[missing])
+    counted = "dropped" if missing == "drop" else "counted_wrong"
+    assert streamed.to_dict()["about"]["missing"][counted] == 35
 
 
 def test_a_stream_of_masks_is_gated(folders, tmp_path):

@@ -25,7 +25,7 @@ def test_the_nearer_system_wins_from_either_side(far, near):
     for old, new, winner in ((far, near, "new"), (near, far, "old")):
         report = compared(old, new)
         (one,) = report.comparisons
-        assert (one.winner, one.reasons) == (winner, ("distance",))
+        assert (one.winner, {*one.reasons} - {"in-doubt"}) == (winner, {"distance"})
         assert one.difference == pytest.approx(abs(new) - abs(old))
         assert str(report).startswith(f"{winner} is better")
 

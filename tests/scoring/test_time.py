@@ -147,7 +147,7 @@ def test_what_cannot_allow_for_time_is_refused(keywords, tmp_path):
 
 
 def test_a_date_that_could_be_either_month_is_refused():
-    with pytest.raises(gb.InputError, match="start with the year"):
+    with pytest.raises(gb.InputError, match="date_format="):
         compared(forecasts().assign(date="03/04/2024"), time="date")
 
 

@@ -42,6 +42,7 @@ class Accumulator:
         test: TestName | None = None,
         margin: float | None = None,
         missing: Missing | None = None,
+        na: Any = None,
         bins: int | None = None,
         positive: Any = None,
         classes: Iterable[Any] | None = None,

@@ -13,8 +13,10 @@ from goldbench.audits.study import AuditOptions
 from goldbench.core.about import About
 from goldbench.core.options import Options
 from goldbench.core.version import __version__
+from goldbench.io.formats.hints import Hints
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
+from goldbench.tasks.options import label_list
 
 
 def audit(
@@ -39,6 +41,8 @@ def audit(
     seed: int = 0,
     sheet: str | None = None,
     encoding: str | None = None,
+    records: str | None = None,
+    na: Any = None,
 ) -> Report:
     """Is this data correct, large enough, representative and free of leaks?
 
@@ -66,8 +70,8 @@ def audit(
         system=System(probabilities, classes, positive),
         drop=[drop] if isinstance(drop, str) else list(() if drop is None else drop),
         task=task,
-        sheet=sheet,
-        encoding=encoding,
+        hints=Hints(sheet, encoding, records),
+        na=[] if na is None else label_list("na", na),
     )
     reading = read(request)
     result = suite.audit(reading.data, wanted)

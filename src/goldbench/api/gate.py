@@ -1,7 +1,7 @@
 """`gate`: fails when a system has got worse than its past, or misses a floor."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from goldbench.api.past import CUTS, inherited_options, is_file, known_past
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import Options
+from goldbench.core.schema import Schema
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.floors import Floor
 from goldbench.history.gate import Rules, check_nothing_more_dropped, crashes, judge
@@ -19,9 +20,6 @@ from goldbench.history.pairing import has_scores
 from goldbench.history.reuse import count_gate, reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
-from goldbench.io.formats.glance import names_in
-from goldbench.io.names import folded
-from goldbench.io.repetition import NoRepeatsError
 from goldbench.io.sources import Sources
 from goldbench.report.gate import gate_result
 from goldbench.report.report import Report, inputs_of, result_of
@@ -123,9 +121,9 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     for name in given.keys() & set(_RUNNING):
         raise InputError(f"{keyword(name)} applies to a benchmark file. Leave it out.")
     inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
-    sources, options = sort_keywords({**inherited, **_inherited_columns(past, given), **given})
-    optional = _inherited_repeats(past, given)
-    inputs, rest = _read(replace(sources, **optional), optional, in_parts=bool(given.get("stream")))
+    sources, options = sort_keywords({**inherited, **given})
+    recalled = past.inputs.schema if past and past.result else None
+    inputs, rest = _read(replace(sources, recalled=recalled), in_parts=bool(given.get("stream")))
     options = settled(options.changed(**expanded), inputs)
     if not any(map(has_scores, inputs.systems)):
         options = options.changed(**dict.fromkeys(inherited.keys() & CUTS))
@@ -133,51 +131,14 @@ def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
     return Evaluation(label, inputs, options, rest=rest)
 
 
-def _read(
-    sources: Sources, optional: Collection[str], *, in_parts: bool
-) -> tuple[Inputs, Iterator[Inputs] | None]:
-    """All the rows, or the first part and the others. The `optional` roles may have no column."""
+def _read(sources: Sources, *, in_parts: bool) -> tuple[Inputs, Iterator[Inputs] | None]:
+    """All the rows, or the first part and the others."""
     if not in_parts:
-        try:
-            return read_inputs(sources), None
-        except NoRepeatsError as error:
-            if error.role not in optional:
-                raise
-            without: dict[str, Any] = {error.role: None}
-            return _read(replace(sources, **without), optional, in_parts=False)
+        return read_inputs(sources), None
     from goldbench.api.streaming import read_in_parts
 
     parts = read_in_parts(sources)
     return next(parts), parts
-
-
-def _inherited_columns(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, str]:
-    """The past's names for its columns, where the new table has them and no usual one."""
-    if (
-        past is None
-        or past.result is None
-        or past.task.format
-        or past.task.reader
-        or "gold" in given
-    ):
-        return {}
-    names, used = names_in(given.get("data")), past.result.about.get("columns", {})
-    return {
-        role: used[role]
-        for role in ("truth", "prediction", "score", "id")
-        if role in used
-        and folded(used[role]) in names
-        and names.isdisjoint(past.task.role[role].names)
-    }
-
-
-def _inherited_repeats(past: Evaluation | None, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns that told the past's answers apart, which the new table may have too."""
-    if past is None or past.result is None or "data" not in given or given.get("stream"):
-        return {}
-    roles = {role for one in past.inputs.systems if one.repeats for role in one.repeats.columns}
-    named = past.result.about.get("columns", {})
-    return {role: named[role] for role in sorted(roles & named.keys() - given.keys())}
 
 
 def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
@@ -235,8 +196,11 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
             "or give the report that gb.score returns for it."
         )
     sources, options = sort_keywords({**given, **swapped})
-    inputs, rest = _read(
-        sources, sources.repeats, in_parts=new.rest is not None and is_file(against)
-    )
+    if is_table:
+        # The past need not have the runs, samples or several systems that the new table has.
+        optional = {**sources.repeats, "system": sources.system_column}
+        recalled = Schema().naming(optional)
+        sources = replace(sources, run=None, sample=None, system_column=None, recalled=recalled)
+    inputs, rest = _read(sources, in_parts=new.rest is not None and is_file(against))
     options = replace(settled(options, inputs), task=new.task.name)
     return Evaluation(str(against) if is_file(against) else "past", inputs, options, rest=rest)

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from goldbench.core.errors import InputError, quoted, suggestion
 from goldbench.core.options import COMMON, Options
 from goldbench.io.sources import Sources
-from goldbench.tasks.registry import ADDED_ROLES, OPTIONS, task_of_texts
+from goldbench.tasks.registry import ADDED_ROLES, OPTIONS, tasks_with_all
 
 OPTION_NAMES = frozenset({*COMMON, *OPTIONS})
 _SOURCES = frozenset(field.name for field in fields(Sources))
@@ -54,13 +54,15 @@ def options_of(
             columns |= own
     options = Options(**{name: keywords[name] for name in COMMON if name in keywords})
     options = options.changed(**settings) if settings else options
-    if options.task is None and not columns and (implied := task_of_texts(options.metrics)):
-        options = options.changed(task=implied.name)
+    # No data shows that it is free text before any system has answered, but a metric can.
+    having = tasks_with_all(options.metrics) if options.task is None and not columns else []
+    if len(having) == 1 and having[0].cells == "texts":
+        options = options.changed(task=having[0].name)
     return options, columns
 
 
 def sort_keywords(keywords: Mapping[str, Any], *, several: bool = False) -> tuple[Sources, Options]:
     options, columns = options_of(keywords)
     where = {k: v for k, v in {**keywords, **options.settings}.items() if k in _SOURCES}
-    where["task"], where["settings"] = options.task, options.settings
+    where |= {"task": options.task, "settings": options.settings, "metrics": options.metrics}
     return Sources(several=several, extras=columns, **where), options

@@ -12,6 +12,7 @@ from goldbench.history.reuse import tried_until
 from goldbench.history.selection import Selection
 from goldbench.history.store import Store
 from goldbench.report.report import Report
+from goldbench.tasks.base import Format
 from goldbench.tasks.registry import OPTIONS
 
 CUTS = {"threshold", "best_threshold"}
@@ -58,8 +59,9 @@ def inherited_options(
         )
     overruled = given.keys() | (CUTS if given.keys() & CUTS else set())
     known = {"task": past.task.name, "missing": past.options.missing, **past.options.settings}
-    if past.task.reader and "data" in given and not given.keys() & set(past.task.added):
-        known |= past.task.reader.recall(past.inputs)
+    own = past.task.format
+    if isinstance(own, Format) and "data" in given and not given.keys() & set(past.task.added):
+        known |= own.recall(past.inputs)
     kept = {name: value for name, value in known.items() if name not in overruled}
     expanded = {name: kept.pop(name) for name in kept.keys() & _EXPANDED}
     return kept, expanded

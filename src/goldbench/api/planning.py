@@ -9,6 +9,7 @@ from goldbench.api.keywords import options_of
 from goldbench.core.options import Options
 from goldbench.experiment.data_source import DataSource
 from goldbench.experiment.protocol import Protocol
+from goldbench.io.formats.hints import Hints
 
 _PROTOCOL = frozenset(field.name for field in fields(Protocol))
 _ROLES = {
@@ -29,9 +30,8 @@ def data_of(given: Mapping[str, Any], folder: Path = Path()) -> tuple[DataSource
         roles={role: given[name] for name, role in _ROLES.items() if name in given} | columns,
         rolling=given.get("horizon") is not None,
         drop=[drop] if isinstance(drop, str) else drop,
-        **{
-            name: given.get(name)
-            for name in ("name", "by", "gold", "test_data", "sheet", "encoding")
-        },
+        hints=Hints(given.get("sheet"), given.get("encoding"), given.get("records")),
+        missing=options.missing,
+        **{name: given.get(name) for name in ("name", "by", "gold", "test_data", "date_format")},
     )
     return source, options

@@ -11,8 +11,10 @@ from goldbench.core.errors import InputError, counted, inapplicable, keyword, qu
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import Labels
 from goldbench.core.options import Options
+from goldbench.io.formats.hints import Hints
 from goldbench.io.formats.tables import read_table
 from goldbench.io.names import is_id_like
+from goldbench.io.schema.counts import expanded
 from goldbench.io.table import Table
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
@@ -38,6 +40,8 @@ def rank(
     seed: int = 0,
     sheet: str | None = None,
     encoding: str | None = None,
+    records: str | None = None,
+    count: str | None = None,
 ) -> Report:
     """Which system leads, given its scores per fold or per data set, or pairwise preferences?
 
@@ -45,12 +49,15 @@ def rank(
     `repeat` (or `run`) and `fold` are keys. With none of them, each row is a data set.
     Or it has the columns `a`, `b` and `winner`; then `group` names the column of judges.
     """
-    table = read_table(data, sheet=sheet, encoding=encoding)
+    table = read_table(data, Hints(sheet, encoding, records))
     options = Options(test=test, margin=margin, level=level, seed=seed)
     if holds_preferences(table):
         if lower_is_better:
             raise inapplicable("lower_is_better", "preferences")
-        return Report(rank_preferences(table, options, group=group))
+        votes = table if count is None else expanded(table, count)
+        return Report(rank_preferences(votes, options, group=group))
+    if count is not None:
+        raise inapplicable("count", "scores")
     if group:
         raise InputError(
             f"{keyword('group')} is for preferences (a, b, winner), not scores. Leave it out."

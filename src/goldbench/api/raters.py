@@ -13,12 +13,14 @@ from goldbench.core.errors import InputError, counted
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.io.formats.formulas import escaped
+from goldbench.io.formats.formulas import write_escaped
+from goldbench.io.formats.hints import Hints
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.studies.raters.ratings import Layout, read_ratings
 from goldbench.studies.raters.review import RELIABLE, TENTATIVE, Choices, Method, review
 from goldbench.studies.raters.scales import ScaleName
+from goldbench.tasks.options import label_list
 
 
 def raters(
@@ -37,6 +39,8 @@ def raters(
     intervals: bool = True,
     sheet: str | None = None,
     encoding: str | None = None,
+    records: str | None = None,
+    na: Any = None,
 ) -> Report:
     """Do the annotators agree, and what is their consensus?
 
@@ -57,7 +61,9 @@ def raters(
     ).changed(classes=None if classes is None else list(classes))
     named = [rater] if isinstance(rater, str) else [] if rater is None else list(rater)
     layout = Layout(item=item, rater=named, rating=rating)
-    ratings = read_ratings(data, layout, sheet=sheet, encoding=encoding)
+    ratings = read_ratings(
+        data, layout, Hints(sheet, encoding, records), [] if na is None else label_list("na", na)
+    )
     parts = (ratings.item, ratings.rater, ratings.rating)
     cells = (pl.Series(own) for part in parts for own in (part.codes, part.names))
     result = fingerprinted(review(ratings, choices, options), cells)
@@ -97,8 +103,6 @@ def _check_target(path: Path, data: Any) -> None:
 
 def _write(rows: Sequence[Mapping[str, Any]], path: Path) -> list[Finding]:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        escaped(pl.DataFrame(rows, infer_schema_length=None)).write_csv(
-            file, line_terminator="\r\n"
-        )
+        write_escaped(pl.DataFrame(rows, infer_schema_length=None), file, ",", "\r\n")
     message = f"The consensus on {counted(len(rows), 'item')} is in {path}."
     return [Finding("consensus-written", "info", message, "Pass it to `score` with --gold.")]

@@ -6,17 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
-from goldbench.core.errors import InputError, keyword
+from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.options import Options
 from goldbench.core.result import Best
-from goldbench.io.schema.roles import are_names, as_list
+from goldbench.io.align.missing import without_values
+from goldbench.io.names import are_names
+from goldbench.io.schema.counts import expanded
+from goldbench.io.schema.roles import as_list
 from goldbench.io.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
+from goldbench.tasks.options import NA
 from goldbench.tasks.reading import read_inputs, settled
 from goldbench.tasks.registry import task_named
 
-_FOR_ARMS = {"data", "group", "sheet", "encoding", *OPTION_NAMES}
+_FOR_ARMS = {"data", "group", "count", "sheet", "encoding", "records", *OPTION_NAMES}
 
 
 def score(given: dict[str, Any]) -> Report:
@@ -50,7 +54,12 @@ def _evaluated(keywords: dict[str, Any], *, several: bool) -> Report:
             f"{keyword('stream')} and {keyword('scheduler')} keep no rows, so they go with neither "
             f"{keyword('raters')} nor {keyword('stream', False)}. Leave one side out."
         )
-    if raters is not None and (roles := [*sources.repeats, *["time"] * (sources.time is not None)]):
+    if raters is not None and (
+        roles := [
+            *sources.repeats,
+            *["time"] * (sources.time is not None and sources.time is not False),
+        ]
+    ):
         raise InputError(
             f"The comparison with {keyword('raters')} cannot allow for {keyword(roles[0])}. Leave "
             "one out."
@@ -132,6 +141,12 @@ def _arms(given: dict[str, Any], arm: Any, outcome: Any, *, lower_is_better: boo
     if isinstance(log, list) and log and not isinstance(log[0], Mapping):
         raise InputError("A usage log is one table with a column for the arm. Give one file.")
     if log is not None:
-        log = read_table(log, sheet=sources.sheet, encoding=sources.encoding)
+        log = read_table(log, sources.hints)
+        if options[NA] and isinstance(outcome, str):
+            grades = without_values(log.column(outcome), options[NA] or ())
+            log, options = log.with_columns({grades.name: grades}), options.changed(na=None)
+        log = log if sources.count is None else expanded(log, sources.count)
+    elif sources.count is not None:
+        raise inapplicable("count", "arrays of a usage log")
     best: Best = "low" if lower_is_better else "high"
     return Report(compare_arms(log, arm, outcome, sources.group, options, best=best))

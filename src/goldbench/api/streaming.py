@@ -1,31 +1,29 @@
 """Scores a source that is too large for memory, here or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
-from goldbench.core.errors import keyword
-from goldbench.core.inputs import Inputs, refuse
+from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.inputs import Inputs
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Result
-from goldbench.core.roles import ID
 from goldbench.io import parts as reading
 from goldbench.io.align.nesting import in_file_order
-from goldbench.io.columns.ids import positions
 from goldbench.io.formats.text import is_path
+from goldbench.io.names import are_names
+from goldbench.io.nested_reading import Part
 from goldbench.io.parts import Stretch
-from goldbench.io.schema.roles import ColumnResolver, are_names
+from goldbench.io.schema.stacking import Opening
 from goldbench.io.schema.systems import named_sources
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.scoring.state import NeedsAllRowsError, Plan, State
 from goldbench.scoring.streaming.summary import check_task_streams
-from goldbench.tasks.base import Part
 from goldbench.tasks.reading import own_parts, read_inputs
 from goldbench.tasks.registry import OPTIONS, choose_task
 
@@ -68,8 +66,8 @@ def _inputs_of(part: Part) -> Inputs:
 
 
 def _parts(sources: Sources) -> list[Part]:
-    for role in ("time", "sample", "run"):
-        if getattr(sources, role) is not None:
+    for role in ("time", "sample", "run", "count", "system_column"):
+        if getattr(sources, role) is not None and getattr(sources, role) is not False:
             raise NeedsAllRowsError(
                 f"{keyword(role)} needs all the rows at once, so it cannot be computed in parts. "
                 f"Leave out {keyword('stream')}."
@@ -92,8 +90,13 @@ def _parts(sources: Sources) -> list[Part]:
             "Only CSV or TSV files with a header, or Parquet, can be read in parts, with every "
             f"column given by its name. Convert them, or pass {keyword('stream', False)}."
         )
-    stretches = reading.in_step(files, sources.encoding)
-    return [Part(one.first_row, partial(_read, one, sources)) for one in stretches]
+    first, *others = reading.in_step(files, sources.encoding)
+    sources = replace(sources, in_parts=True)
+    later, opening = _settled_by(first, sources)
+    return [
+        Part(0, partial(_read, first, sources, None)),
+        *(Part(one.first_row, partial(_read, one, later, opening)) for one in others),
+    ]
 
 
 def _files(sources: Sources) -> list[Any]:
@@ -102,17 +105,43 @@ def _files(sources: Sources) -> list[Any]:
     return data if sources.gold is None else [*data, sources.gold]
 
 
-def _read(part: Stretch, sources: Sources) -> Inputs:
-    tables, names = part.read(sources.encoding), [name for name, _ in named_sources(sources)]
-    _check_order(tables, sources)
-    gold = None if sources.gold is None else tables.pop()
+def _settled_by(first: Stretch, sources: Sources) -> tuple[Sources, Opening]:
+    """The first part settles the schema for the others."""
+    tables = first.read(sources.encoding)
+    inputs = _inputs_in(tables, sources)
+    _check_whole_items(inputs, tables[0])
+    if "system" in inputs.schema.columns or any(one.repeats for one in inputs.systems):
+        raise _stacked(tables[0], inputs.schema.shown())
+    schema = inputs.schema
+    ids = sources.id if "id" in schema.columns or inputs.gold.children else False
+    later = replace(sources, recalled=schema, id=ids, system_column=False)
+    return later, Opening.of(tables[0], schema)
+
+
+def _read(part: Stretch, sources: Sources, opening: Opening | None) -> Inputs:
+    tables = part.read(sources.encoding)
+    if opening is not None and (column := opening.stacked_under(tables[0])):
+        raise _stacked(tables[0], {"system": column})
+    return _inputs_in(tables, sources)
+
+
+def _inputs_in(tables: Sequence[Table], sources: Sources) -> Inputs:
+    names, gold = [name for name, _ in named_sources(sources)], None
+    if sources.gold is not None:
+        *tables, gold = tables
     data = dict(zip(names, tables, strict=True)) if len(tables) > 1 else tables[0]
     inputs = read_inputs(replace(sources, data=data, gold=gold))
-    if part.first_row == 0:
-        _check_whole_items(inputs, tables[0])
-    if sources.several:
+    if sources.several or len(inputs.systems) > 1:
         return inputs
     return replace(inputs, systems=(replace(inputs.systems[0], system=names[0]),))
+
+
+def _stacked(table: Table, columns: Mapping[str, str]) -> InputError:
+    name = next(columns[role] for role in ("system", "sample", "run") if role in columns)
+    return NeedsAllRowsError(
+        f"{table.label} repeats its items under {quoted(name)}, which needs all the rows at once. "
+        f"Leave out {keyword('stream')}, or give each system a file of its own."
+    )
 
 
 def _check_whole_items(inputs: Inputs, table: Table) -> None:
@@ -125,17 +154,6 @@ def _check_whole_items(inputs: Inputs, table: Table) -> None:
             f"each {children.key} one row, with lists in its cells; or score the rows with "
             f"{keyword('task', 'classification')} and the {children.key}s as {keyword('group')}."
         )
-
-
-def _check_order(tables: Sequence[Table], sources: Sources) -> None:
-    if len(tables) == 1:
-        return
-    found = (
-        ColumnResolver(t).found(ID) if sources.id is None else t.find(sources.id) for t in tables
-    )
-    for ours, theirs in pairwise(column for column in found if column is not None):
-        fault = f"holds {{}}, unlike the same row of {theirs.place(0).source}"
-        refuse(ours, positions(ours, theirs) < 0, fault, reading.SAME_ORDER)
 
 
 def _states(

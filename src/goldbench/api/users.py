@@ -11,7 +11,7 @@ from goldbench.core.result import Best, Result
 from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
 from goldbench.scoring.fingerprint import fingerprinted
-from goldbench.scoring.guessed_columns import guessed_column
+from goldbench.scoring.guessed_columns import guessed_group
 from goldbench.studies.ab_tests import arms
 from goldbench.studies.ab_tests.usage_log import read_log
 from goldbench.studies.common import check_options, ungrouped
@@ -66,7 +66,7 @@ def _with_findings(measured: Callable[..., Result], table: Table, *, guessed: bo
     doubts = [] if "group" in used else list(ungrouped(table, used.values()))
     if guessed and "group" in used:
         pair = result.estimates[0], measured(group=False).estimates[0]
-        doubts.append(guessed_column("group", used["group"], [pair]))
+        doubts.append(guessed_group(used["group"], [pair]))
     result = fingerprinted(result, (table.column(name).series() for name in used.values()))
     return with_doubts_noted(
         replace(result, findings=[*table.findings, *result.findings, *doubts]), {}

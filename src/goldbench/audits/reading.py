@@ -1,7 +1,7 @@
 """The user's files, frames or arrays as the `Data` of an audit."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
@@ -15,10 +15,13 @@ from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON
+from goldbench.io.align.missing import without_values
 from goldbench.io.columns.convert import as_array
 from goldbench.io.formats.datasets import is_standard, read_standard
+from goldbench.io.formats.hints import NO_HINTS, Hints
 from goldbench.io.formats.tables import read_tables
-from goldbench.io.names import is_id_like
+from goldbench.io.names import names_among
+from goldbench.io.schema.keys import keyed
 from goldbench.io.schema.roles import ColumnResolver, sized
 from goldbench.io.table import Table
 from goldbench.tasks.registry import choose_task
@@ -37,8 +40,9 @@ class Request:
     system: System = field(default_factory=System)
     drop: Sequence[str] = ()
     task: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
+    hints: Hints = NO_HINTS
+    na: Collection[str] = ()
+    """Labels that mean that there is none."""
 
 
 @frozen()
@@ -107,14 +111,16 @@ def _files(request: Request) -> list[File]:
         roles["truth"] = usual if roles["truth"] is None else roles["truth"]
     given = (("data", data), ("test_data", test))
     sources = [(name, _named(one, name)) for name, one in given if one is not None]
-    tables = read_tables(sources, sheet=request.sheet, encoding=request.encoding)
+    tables = read_tables(sources, request.hints)
     # A system's columns may be in either file, and all others must be in the first.
     in_either = [roles.get("prediction"), roles.get("score"), *request.system.names]
     for name in (*roles.values(), *request.system.names, *request.drop):
         if isinstance(name, str) and not (name in tables[-1] and _is_among(name, in_either)):
             tables[0].column(name)
     if roles.get("id") is None and len(tables) > 1:
-        roles["id"] = _likely_id(tables, [*roles.values(), *request.drop])
+        # The two files have other items, so only the name of the training rows' key carries over.
+        (training,) = keyed(tables[:1], None, names_among(*roles.values(), request.drop))
+        roles["id"] = next((one.name for one in training.key if one.name in tables[1]), None)
     first = _file(request, tables[0], roles, request.system)
     if "truth" not in first.columns:
         raise InputError(
@@ -134,20 +140,6 @@ def _files(request: Request) -> list[File]:
             f"{keyword('drop')}."
         )
     return [first, second]
-
-
-def _likely_id(tables: Sequence[Table], taken: Sequence[object]) -> str | None:
-    """A column such as `Patient ID` that both files have, and that names each training row."""
-    training, test = tables
-    if "id" in training:
-        return None
-    names = [
-        name
-        for name in training.names
-        if is_id_like(name) and name in test and not _is_among(name, taken)
-    ]
-    unique = [name for name in names if len(training.column(name).keys().names) == len(training)]
-    return unique[0] if len(unique) == 1 else None
 
 
 def _is_among(name: str, values: Sequence[object]) -> bool:
@@ -182,6 +174,8 @@ def _file(request: Request, table: Table, roles: Mapping[str, Any], system: Syst
         elif value is None and role != "score":
             found = resolver.found(COMMON[role], tiers=3 if role == "truth" else 2)
             columns |= {} if found is None else {role: found}
+    if request.na and "truth" in columns:
+        columns["truth"] = without_values(columns["truth"], request.na)
     probabilities = system_columns(system, resolver, columns.get("truth"))
     for column in (*columns.values(), *probabilities.values()):
         sized(table, column, column.name)

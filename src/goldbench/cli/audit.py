@@ -34,6 +34,10 @@ class Where:
     """The class that --score is for."""
     prediction: str | None = None
     """Your system's answers in both files, for its training-test gap."""
+    na: list[str] | None = None
+    """A value that means missing, such as -100. Repeatable."""
+    records: str | None = None
+    """Path to the records inside a JSON file."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None

@@ -29,12 +29,15 @@ _GROUPS = {
     )
 }
 _FIRST, _FILES, _DEPENDENCE, _INFERENCE, *_, _USAGE_LOG, _OUTPUT = _GROUPS.values()
+# Help stays within two screens: these are named beside another flag, or by the stop they answer.
+_UNLISTED = Parameter(show=False)
 _EVERYDAY, _DEPENDENT, _READING = (Parameter(group=one) for one in (_FIRST, _DEPENDENCE, _FILES))
 
 
 def _group_of(declared: Role | Option[Any]) -> Group:
-    """That of the first task that has it."""
-    return _GROUPS[next(t.topic for t in TASKS.values() if declared in (*t.roles, *t.options))]
+    """That of the first task that has it, unless most do."""
+    topics = [task.topic for task in TASKS.values() if declared in (*task.roles, *task.options)]
+    return _FILES if len(topics) > len(TASKS) / 2 else _GROUPS[topics[0]]
 
 
 def _no_flags(kind: object, given: str | list[str]) -> None:
@@ -68,7 +71,7 @@ def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
         {
             name: (
                 list[str] if role.of_systems or role.several else str,
-                Parameter(help=role.help, group=_group_of(role)),
+                Parameter(help=role.help, group=_group_of(role), show=not role.of_children),
             )
             for name, role in roles.items()
         }
@@ -89,26 +92,32 @@ def _flag_of(option: Option[Any]) -> tuple[Any, Parameter]:
 class Columns:
     gold: Annotated[list[str] | None, _EVERYDAY] = None
     """File of right answers, joined by id. Repeatable."""
-    truth: Annotated[str | None, _EVERYDAY] = None
-    """Column of right answers."""
+    truth: Annotated[list[str] | None, _EVERYDAY] = None
+    """Column of right answers, or one for each label."""
     prediction: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of predictions."""
     score: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of scores for the positive class."""
     probabilities: Annotated[list[str] | None, Parameter(name="--probability")] = None
     """Column named after its class. Repeat for each."""
-    id: str | None = None
-    """Column that names each row."""
+    id: list[str] | None = None
+    """Column that names each item. Repeat for several."""
+    system_column: str | None = None
+    """Column that names the system of each row."""
     weight: str | None = None
-    """Column of row weights."""
+    """Column of row weights; --no-weight for none."""
+    no_weight: Annotated[bool, _UNLISTED] = False
+    count: str | None = None
+    """Column of how many items each row stands for."""
+    question: Annotated[str | None, _UNLISTED] = None
+    no_question: Annotated[bool, _UNLISTED] = False
     group: Annotated[str | None, _DEPENDENT] = None
-    """Column of groups whose rows are not independent."""
-    no_weight: bool = False
-    """Do not take a column called weight for weights."""
-    no_group: Annotated[bool, _DEPENDENT] = False
-    """Do not take a column called group for groups."""
+    """Column of groups of dependent rows; --no-group for none."""
+    no_group: Annotated[bool, _UNLISTED] = False
     time: Annotated[str | None, _DEPENDENT] = None
-    """Column of times, to allow for serial dependence."""
+    """Column of times, read by any --date-format; --no-time for none."""
+    no_time: Annotated[bool, _UNLISTED] = False
+    date_format: Annotated[str | None, _UNLISTED] = None
     sample: Annotated[str | None, _DEPENDENT] = None
     """Column that numbers several answers to one id."""
     run: Annotated[str | None, _DEPENDENT] = None
@@ -117,6 +126,8 @@ class Columns:
     """Column to slice by. Repeatable."""
     raters: str | None = None
     """File of ratings, to score humans as a system."""
+    records: str | None = None
+    """Path to the records inside a JSON file."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None
@@ -153,6 +164,7 @@ class Measuring:
     """Largest difference that does not matter."""
     missing: Annotated[Missing | None, _READING, Parameter(show_choices=False)] = None
     """For empty cells: error, drop or wrong."""
+    no_na: Annotated[bool, _UNLISTED] = False
     bins: Annotated[int | None, _READING] = None
     """Bins for a numeric --by column (4); 0 for none."""
 
@@ -233,9 +245,10 @@ def spare(targets: Iterable[Path | None], *sources: Source) -> None:
 def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dict[str, Any]:
     """The flags that were given, as keywords of the api."""
     given = {k: v for group in groups for k, v in vars(group).items() if v is not None}
-    if len(given.get("gold", ())) == 1:
-        given["gold"] = given["gold"][0]
-    for name in ("intervals", "weight", "group"):
+    for name in ("gold", "truth", "id"):
+        if len(given.get(name, ())) == 1:
+            given[name] = given[name][0]
+    for name in ("intervals", "weight", "group", "time", "question", "na"):
         if given.pop(f"no_{name}", False) and given.setdefault(name, False) is not False:
             raise InputError(f"--{name} and --no-{name} contradict each other. Pass one.")
     return given
@@ -243,7 +256,8 @@ def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dic
 
 def one_system(given: dict[str, Any], command: str, remedy: str) -> dict[str, Any]:
     for role in ("prediction", "score"):
-        if role in given:
+        # With a column of truth for each label, there is one of answers for each too.
+        if role in given and not isinstance(given.get("truth"), list):
             given[role], *others = given[role]
             if others:
                 raise InputError(f"{command} takes one --{role}. {remedy}")

@@ -16,6 +16,7 @@ def init(
     truth: str | None = None,
     task: str | None = None,
     positive: str | None = None,
+    records: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     output: Annotated[Path, Parameter(name=("--output", "-o"))] = Path("benchmark.toml"),
@@ -34,6 +35,8 @@ def init(
         classification or regression. Inferred if left out.
     positive
         The class that scores and recall are about.
+    records
+        Path to the records inside a JSON file.
     sheet
         Sheet of a workbook.
     encoding
@@ -42,7 +45,14 @@ def init(
         The file to write (benchmark.toml).
     """
     api.init(
-        data, output, truth=truth, task=task, positive=positive, sheet=sheet, encoding=encoding
+        data,
+        output,
+        truth=truth,
+        task=task,
+        positive=positive,
+        sheet=sheet,
+        encoding=encoding,
+        records=records,
     )
     print(harmless(f"Wrote {output}. Next: goldbench run {output} -o report.html"))
     return 0

@@ -30,6 +30,7 @@ class Monitoring:
 @dataclass(frozen=True, kw_only=True)
 class _Columns(Columns):
     time: Annotated[str | None, _UNLISTED] = None
+    no_time: Annotated[bool, _UNLISTED] = False
     sample: Annotated[str | None, _UNLISTED] = None
     run: Annotated[str | None, _UNLISTED] = None
     raters: Annotated[str | None, _UNLISTED] = None

@@ -15,6 +15,8 @@ def rank(
     margin: float | None = None,
     level: float = 0.95,
     seed: int = 0,
+    count: str | None = None,
+    records: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     output: Output = Output(),
@@ -41,6 +43,10 @@ def rank(
         Confidence level (0.95).
     seed
         Seed for all randomness (0).
+    count
+        Preferences: column of how many votes each row stands for.
+    records
+        Path to the records inside a JSON file.
     sheet
         Sheet of a workbook.
     encoding
@@ -55,6 +61,8 @@ def rank(
         margin=margin,
         level=level,
         seed=seed,
+        count=count,
+        records=records,
         sheet=sheet,
         encoding=encoding,
     )

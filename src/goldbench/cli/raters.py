@@ -38,6 +38,10 @@ class Flags:
     """Seed for all randomness (0)."""
     no_intervals: bool = False
     """Bare values only."""
+    na: list[str] | None = None
+    """A value that means missing, such as -100. Repeatable."""
+    records: str | None = None
+    """Path to the records inside a JSON file."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None

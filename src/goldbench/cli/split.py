@@ -21,8 +21,8 @@ from goldbench.tasks.registry import GOLD_ROLES
 class Columns:
     truth: str | None = None
     """Column of right answers, by which folds are stratified."""
-    id: str | None = None
-    """Column that names each row."""
+    id: list[str] | None = None
+    """Column that names each row. Repeat for several that do so together."""
     group: str | None = None
     """Column of groups to keep on one side."""
     time: str | None = None
@@ -35,6 +35,12 @@ class Columns:
     """The positive class or code, where the strata depend on it."""
     missing: Missing | None = None
     """What to do with empty cells."""
+    na: list[str] | None = None
+    """A value that means missing, such as -100. Repeatable."""
+    records: str | None = None
+    """Path to the records inside a JSON file."""
+    date_format: str | None = None
+    """How dates are written, such as %d/%m/%Y."""
     sheet: str | None = None
     """Sheet of a workbook."""
     encoding: str | None = None

@@ -53,6 +53,8 @@ Recorded = Mapping[str, Any]
 
 class About(TypedDict, total=False):
     columns: Mapping[str, str]
+    baseline: str | None
+    """The system that goldbench added, which ignores the inputs."""
     task_inferred: bool
     metrics_named: bool
     margin: float | None

@@ -135,3 +135,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {quoted(by_folded[close[0]])}?" if close else ""
+
+
+def stop_once(faults: Sequence[InputError]) -> None:
+    """Raises one error for all of these, so that the user need not meet them one after another."""
+    if len(faults) == 1:
+        raise faults[0]
+    if faults:
+        messages = [faults[0].cause, *(fault.message for fault in faults[1:])]
+        raise InputError("\n".join(dict.fromkeys(messages)), at=faults[0].at)

@@ -10,7 +10,9 @@ from goldbench.core.arrays import Bools, Floats, Ints, members
 from goldbench.core.errors import InputError, Place, counted, quoted
 from goldbench.core.labels import Labels
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
+from goldbench.core.schema import Schema
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,11 +31,18 @@ class Column(Protocol):
         """The column's header, or the name of the argument that held the array."""
 
     @property
+    def origin(self) -> Origin:
+        """The file or frame that it is from, if any, and its lines there."""
+
+    @property
     def kind(self) -> Kind:
         """What the cells hold, judged by value: `1.0` is an integer, `"0.3"` is real.
 
         A few cells such as `n/a` among many different real numbers leave it real.
         """
+
+    def __bool__(self) -> bool:
+        """Always true: a column with no rows is still there."""
 
     def __len__(self) -> int: ...
 
@@ -132,13 +141,17 @@ class Side:
 
     PARTS: ClassVar[tuple[str, ...]]
     children: Children | None = None
+    absent: Bools | None = None
+    """The items for which it has no row at all, as against an empty cell. None if it has all."""
 
     def parts(self) -> dict[str, Mapping[str, Column]]:
         return {part: getattr(self, part) for part in self.PARTS}
 
     def take(self, rows: Ints) -> Self:
         taken: dict[str, Any] = {part: _taken(own, rows) for part, own in self.parts().items()}
-        return replace(self, **taken, children=self.children and self.children.of(rows))
+        absent = None if self.absent is None else self.absent[rows]
+        children = self.children and self.children.of(rows)
+        return replace(self, **taken, children=children, absent=absent)
 
 
 @frozen()
@@ -196,7 +209,13 @@ class Predictions(Side):
     """With runs or samples. The other fields then show each item's first answer."""
 
     def take(self, rows: Ints) -> Self:
-        return replace(super().take(rows), repeats=self.repeats and self.repeats.of(rows))
+        """Row -1 gives an answer that is absent."""
+        taken = replace(super().take(rows), repeats=self.repeats and self.repeats.of(rows))
+        if rows.min(initial=0) >= 0:
+            return taken
+        return replace(
+            taken, absent=rows < 0 if taken.absent is None else taken.absent | (rows < 0)
+        )
 
     def changed(self, change: "Callable[[Predictions], Predictions]") -> "Predictions":
         """With the change made to every answer."""
@@ -219,8 +238,11 @@ class Others(Protocol):
 
     def take(self, rows: Ints) -> "Others": ...
 
+    def columns(self, rows: Ints) -> Iterator[Column]:
+        """These rows of each column that can be read."""
+
     def levels(self, rows: Ints) -> Iterator[Levels | None]:
-        """Of each column in these rows, or None for one that is unreadable or names nothing."""
+        """Of each such column, or None for one whose cells cannot name anything."""
 
 
 @frozen()
@@ -231,21 +253,24 @@ class Inputs:
     systems: tuple[Predictions, ...]
     task: str | None = None
     """The task, where the files' format settles it."""
-    used: Mapping[str, str] = field(default_factory=dict)
-    """Which column served in which role, to be shown to the user."""
+    schema: Schema = field(default_factory=Schema)
     findings: tuple[Finding, ...] = ()
-    guessed: frozenset[str] = frozenset()
-    """What the user did not state: `task`, and the roles whose column was found by its name."""
     blind: str | None = None
     """The system that ignores the features, for which a task may pick the best constant answer."""
     others: Others | None = None
     drops_gaps: bool = False
     """Whether the files' own writer leaves out items with a gap, which is then the default."""
+    partial: bool = False
+    """Whether these are some rows of a stream, so that what they lack the others may have."""
 
     def take(self, rows: Ints) -> Self:
         systems = tuple(system.take(rows) for system in self.systems)
         others = self.others and self.others.take(rows)
         return replace(self, gold=self.gold.take(rows), systems=systems, others=others)
+
+    @property
+    def sides(self) -> tuple[Gold | Predictions, ...]:
+        return (self.gold, *self.systems)
 
     def with_findings(self, *findings: Finding) -> Self:
         return replace(self, findings=(*self.findings, *findings))
@@ -257,7 +282,7 @@ class Inputs:
             gold=replace(
                 self.gold, columns={k: v for k, v in self.gold.columns.items() if k != role}
             ),
-            used={k: v for k, v in self.used.items() if k != role},
+            schema=self.schema.naming({role: None}),
         )
 
 
@@ -269,3 +294,8 @@ class Fold:
     fold: int
     rows: Ints
     training_rows: int
+
+
+def is_numbering(ids: Column) -> bool:
+    """Whether these ids were made up, and only count the items in their order."""
+    return ids.name in ("", ROW_NUMBERS)

@@ -1,7 +1,7 @@
 """What an evaluation found: all that a report needs, and nothing that JSON cannot hold."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, SupportsFloat, TypeVar
 
@@ -33,6 +33,7 @@ Reason = Literal[
 ]
 
 BASELINE = "baseline"
+"""The name of the system that goldbench adds, unless one of the user's has it."""
 ENDS = ("low", "high")
 
 
@@ -261,3 +262,16 @@ class Result:
     curves: Sequence[Curve] = ()
     tables: Mapping[str, Listing] = field(default_factory=dict)
     about: About = field(default_factory=About)
+
+    @property
+    def baseline(self) -> str | None:
+        """The system that goldbench added, if it did. A user's own may have any name."""
+        return self.about.get("baseline")
+
+
+def baseline_name(systems: Collection[str]) -> str:
+    """What to call the system that goldbench adds beside these."""
+    name = BASELINE
+    while name in systems:
+        name = f"naive {name}"
+    return name

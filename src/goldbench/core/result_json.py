@@ -10,6 +10,7 @@ import numpy as np
 
 from goldbench.core.errors import InputError
 from goldbench.core.result import (
+    BASELINE,
     ENDS,
     Axis,
     Comparison,
@@ -98,7 +99,11 @@ def from_dict(data: Any, source: str) -> Result:
                 key: _built(Listing, _described(key, t)) for key, t in data["tables"].items()
             },
         }
-        return _built(Result, data | parts)
+        about = data["about"]
+        # Before results named their baseline, benchmarks and forecasts had one of this name.
+        if BASELINE in data["systems"] and (data["command"] == "run" or "series" in about):
+            about = about | {"baseline": about.get("baseline", BASELINE)}
+        return _built(Result, data | parts | {"about": about})
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{source} is a damaged result ({error}). Save it again with -o result.json."

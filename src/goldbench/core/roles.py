@@ -24,6 +24,8 @@ class Role:
     """Whether the gold has it in any number of columns, under such keys."""
     incidental: bool = False
     """Whether it only describes an item: systems may see it, and it is no part of the gold."""
+    of_children: bool = False
+    """Whether it is a column of an item's children, in the gold and in each system."""
     is_file: bool = False
     """Whether it names a table of its own, from which the task's `read` makes columns."""
 
@@ -74,8 +76,15 @@ SCORE = Role(
     numeric=True,
 )
 ID = Role("id", (("id",), ("row_id", "example_id", "sample_id")))
-WEIGHT = Role("weight", (("weight",), ("sample_weight",)), numeric=True)
+# A column called "weight" is too often a measurement to be taken for row weights unasked.
+WEIGHT = Role("weight", (("sample_weight",),), numeric=True)
+COUNT = Role("count", numeric=True)
 GROUP = Role("group", (("group",),), incidental=True)
 # It changes every interval, so it is never found by name.
 TIME = Role("time", incidental=True)
-COMMON = {role.name: role for role in (TRUTH, PREDICTION, SCORE, ID, WEIGHT, GROUP, TIME)}
+QUESTION = Role("question", may_be_empty=True, incidental=True)
+"""Text that describes the item, and so shows whether one id means the same in two tables."""
+
+COMMON = {
+    role.name: role for role in (TRUTH, PREDICTION, SCORE, ID, WEIGHT, COUNT, GROUP, TIME, QUESTION)
+}

@@ -58,6 +58,7 @@ def combined(results: Mapping[str, Result], any_run: DatasetRun) -> Result:
         tables={**_even(tables), **ranked.tables, "slices": Listing("Size of each slice", sizes)},
         about={
             **ranked.about,
+            "baseline": next(iter(results.values())).baseline,
             "protocol": {"description": " or ".join(descriptions)},
             "fingerprints": {name: one.about["fingerprints"] for name, one in results.items()},
             "datasets": {

@@ -14,17 +14,24 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, counted, listed
-from goldbench.core.inputs import Column, Predictions, Repeats
+from goldbench.core.errors import InputError, counted, listed, stop_once
+from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.forms import table_of
+from goldbench.io.align.join import absent_error, rows_of_items, unmatched_error
 from goldbench.io.columns.convert import as_column, as_matrix
+from goldbench.io.columns.ids import KEY_SEPARATOR
 from goldbench.io.formats.tables import read_table
+from goldbench.io.schema.tables import with_shared_key
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.reading import read_inputs
 
 _PROBABILITY, _INDICATOR = "prob_", "is_"
+ABSENT = "absent"
+"""The column that marks the rows with no answer at all, where there are any."""
 
 
 @frozen()
@@ -38,21 +45,29 @@ class ByRole(dict[str, Any]):
     """Arrays that already have the names of the table's columns."""
 
 
-def read_answers(output: Any, data: Dataset, rows: Ints) -> tuple[pl.DataFrame, list[str]]:
-    """With any warnings on it. Raises `InputError` unless the output answers exactly these rows."""
+def read_answers(
+    output: Any, data: Dataset, rows: Ints, *, gaps: bool = False
+) -> tuple[pl.DataFrame, list[str]]:
+    """With any warnings. The output must answer exactly these rows, unless `gaps` may stay."""
     stored = isinstance(output, Stored)
     output = output.source if stored else output
     if output is None:
         raise InputError("it returned None. Return one answer for each row.")
     if data.gold_file is None:
-        return _row_by_row(output, data, rows, stored), []
+        return _row_by_row(output, data, rows, stored=stored, gaps=gaps), []
     read = data.gold_file.answers(output, data.names_of(rows), data.used["id"])
     return as_table(read.systems[0]), [f.message for f in read.findings if f.severity != "info"]
 
 
-def _row_by_row(output: Any, data: Dataset, rows: Ints, stored: bool) -> pl.DataFrame:
+def _row_by_row(
+    output: Any, data: Dataset, rows: Ints, *, stored: bool, gaps: bool
+) -> pl.DataFrame:
     if _is_table(output) and not isinstance(output, ByRole):
-        return _read_table(read_table(output), data, rows, stored)
+        table = read_table(output, label="its output")
+        table = _for_rows(table, data, rows, stored=stored, gaps=gaps)
+        answers = _read_table(table, data, rows)
+        absent = None if table.ids is None else table.ids.missing()
+        return answers if absent is None else answers.with_columns(pl.Series(ABSENT, absent))
     if isinstance(output, ByRole):
         columns = {role: as_column(values, role) for role, values in output.items()}
     else:
@@ -108,7 +123,8 @@ def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
         return {name.removeprefix(prefix): columns.pop(name) for name in names}
 
     probabilities, indicators = starting(_PROBABILITY), starting(_INDICATOR)
-    return Predictions(system, columns, probabilities, indicators)
+    absent = table[ABSENT].fill_null(False).to_numpy() if columns.pop(ABSENT, None) else None
+    return Predictions(system, columns, probabilities, indicators, absent=absent)
 
 
 def as_table(predictions: Predictions) -> pl.DataFrame:
@@ -131,24 +147,6 @@ def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
         for table in tables
     ]
     return pl.concat(whole, how="diagonal_relaxed")
-
-
-def row_of_each(wanted: pl.Series, ids: Column, label: str, known: pl.Series | None = None) -> Ints:
-    """Where each wanted id is among `ids`, which may hold no others than the `known` ones."""
-    keys = ids.keys()
-    given = pl.Series([*keys.names, None], dtype=pl.String).gather(keys.codes.astype(np.int64))
-    allowed = wanted if known is None else known
-    for fault, names in (
-        ("repeats", given.filter(given.is_duplicated()).unique(maintain_order=True)),
-        ("lacks", wanted.filter(~wanted.is_in(given.implode()))),
-        ("has unknown", given.filter(~given.is_in(allowed.implode()).fill_null(False))),
-    ):
-        if len(names):
-            raise InputError(
-                f"{label} {fault} {'id' if len(names) == 1 else 'ids'} {listed(names.to_list())}. "
-                "Give one row for each id of the test rows."
-            )
-    return wanted.replace_strict(given, pl.Series(np.arange(len(given)))).to_numpy()
 
 
 def _frame(columns: Mapping[str, Column]) -> pl.DataFrame:
@@ -191,18 +189,47 @@ def _check_count(given: int, wanted: int) -> None:
         )
 
 
-def _read_table(table: Table, data: Dataset, rows: Ints, stored: bool) -> pl.DataFrame:
+def _for_rows(table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bool) -> Table:
+    """A file that was made beforehand may also answer rows that are not tested."""
     table = table.lengthened(len(data) if stored and len(table) > len(rows) else len(rows))
-    ids = table.find("id", *([data.used["id"]] if "id" in data.used else []))
+    listed = np.arange(len(data)) if stored else rows
+    items, table = with_shared_key(_as_listed(data, listed, table, stored=stored), table)
+    if items.ids is None or table.ids is None:
+        table = table.take(rows) if stored and len(table) == len(data) else table
+        _check_count(len(table), len(rows))
+        return table
+    found = rows_of_items(items, table, "drop" if stored or gaps else "error")
+    if stored and not gaps:
+        unknown, absent = np.setdiff1d(np.arange(len(table)), found), found[rows] < 0
+        faults = (
+            unmatched_error(items.label, table.ids, unknown),
+            absent_error(items.ids.take(rows), table.label, absent) if absent.any() else None,
+        )
+        stop_once([fault for fault in faults if fault is not None])
+    return table.take(found[rows] if stored else found)
+
+
+def _as_listed(data: Dataset, rows: Ints, output: Table, *, stored: bool) -> Table:
+    """These rows' ids, and the features that the output has too, by which it may name them."""
+    named = [name for name in getattr(data.features, "columns", ()) if name in output]
+    features = table_of(data.features) if named else None
+    columns = {str(n): features.column(n).take(rows) for n in named if features is not None}
     # A file made beforehand cannot know the numbers that stand in for absent ids.
-    if ids is not None and not (stored and data.ids is None):
-        known = data.names_of(np.arange(len(data))) if stored else None
-        table = table.take(row_of_each(data.keys_of(rows), ids, "its output", known))
-    elif stored and len(table) == len(data):
-        table = table.take(rows)
-    _check_count(len(table), len(rows))
+    if stored and data.ids is None:
+        return read_table({ROW_NUMBERS: rows, **columns}, label=data.name)
+    name = data.used.get("id", "id")
+    ids = as_column(data.names_of(rows) if stored else data.keys_of(rows), name, Origin(data.name))
+    items = read_table({ROW_NUMBERS: rows, **columns, name: ids}, label=data.name)
+    parts = name.split(KEY_SEPARATOR)
+    return items.with_key(
+        list(map(items.column, parts)) if all(p in items for p in parts) else [ids]
+    )
+
+
+def _read_table(table: Table, data: Dataset, rows: Ints) -> pl.DataFrame:
     truth = data.gold.columns["truth"].take(rows)
-    found = read_inputs(Sources(data=table, truth=truth, task=data.task)).systems[0]
+    sources = Sources(data=table, truth=truth, task=data.task, question=False)
+    found = read_inputs(sources).systems[0]
     if list(found.columns) == ["prediction"] and not found.probabilities:
         column = found.columns["prediction"]
         return _frame(_by_role(column, data))

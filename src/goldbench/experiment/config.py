@@ -39,10 +39,12 @@ class _DataKeys(Section):
     name: str | None = None
     truth: str | None = None
     gold: str | None = None
-    id: str | Literal[False] | None = None
+    id: str | list[str] | Literal[False] | None = None
     group: str | Literal[False] | None = None
     weight: str | Literal[False] | None = None
-    time: str | None = None
+    time: str | Literal[False] | None = None
+    date_format: str | None = None
+    records: str | None = None
     by: Names = []
     drop: Names = []
     sheet: str | None = None

@@ -16,17 +16,20 @@ from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, role_of
 from goldbench.experiment import features as feature_sets
-from goldbench.experiment.answers import row_of_each
 from goldbench.io import concat
+from goldbench.io.align.join import rows_of_items
 from goldbench.io.columns.convert import as_column, as_matrix
+from goldbench.io.columns.ids import composite
 from goldbench.io.formats.datasets import is_standard, read_standard
+from goldbench.io.formats.hints import NO_HINTS, Hints
 from goldbench.io.formats.tables import read_table
-from goldbench.io.names import folded
+from goldbench.io.names import folded, names_among
+from goldbench.io.schema.keys import id_names
 from goldbench.io.schema.roles import ColumnResolver, as_list, checked_length, one_by_one, slicers
+from goldbench.io.schema.tables import with_shared_key
 from goldbench.io.table import Table
 from goldbench.tasks.base import Task
 
-# A column called "weight" is too often a measurement to be taken for row weights unasked.
 _FOUND_UNASKED = ("truth", "id", "group")
 
 
@@ -43,8 +46,9 @@ class DataSource:
     gold: Any = None
     test_data: Any = None
     """Another source, or (features, gold)."""
-    sheet: str | None = None
-    encoding: str | None = None
+    hints: Hints = NO_HINTS
+    date_format: str | None = None
+    missing: str = "error"
     rolling: bool = False
     """Whether it is split from a rolling origin, which makes numbers forecasts."""
     task: Task | None = None
@@ -79,7 +83,7 @@ def _open(source: DataSource) -> tuple[Table | None, str | None]:
     if is_standard(source.source):
         return read_standard(source.source)
     if isinstance(source.source, str | os.PathLike):
-        return read_table(source.source, sheet=source.sheet, encoding=source.encoding), None
+        return read_table(source.source, source.hints), None
     is_frame = hasattr(source.source, "columns") or isinstance(source.source, Mapping)
     return read_table(source.source) if is_frame else None, None
 
@@ -94,6 +98,8 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
         raise InputError(f"{source.label} has no rows. Give some.")
 
     def column(role: str, given: Any) -> Column:
+        if role == "id" and key:
+            return composite(key)
         if not isinstance(given, str):
             matrix = as_matrix(given, "y") if role == "truth" else None
             if matrix is not None and np.isin(matrix, (0, 1)).all():
@@ -107,12 +113,21 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
             )
         return table.column(given)
 
+    key = (
+        []
+        if table is None
+        else [table.column(n) for n in id_names(source.roles.get("id"), [table])]
+    )
     dropped = [column("drop", name).name for name in source.drop]
     known = COMMON if source.task is None else source.task.role
     roles = {role: given for role, given in source.roles.items() if given is not None}
     roles = one_by_one(roles, known, count, [table] if table else [])
     if table is not None and isinstance(roles.get("truth", ""), str | bool):
-        asked = [name for name in (*dropped, *roles.values()) if isinstance(name, str)]
+        asked = [
+            *dropped,
+            *(one.name for one in key),
+            *(n for n in roles.values() if isinstance(n, str)),
+        ]
         added = source.added if source.gold is None else ()
         found = {} if own_truth is None else {"truth": own_truth}
         placing = (name for name, role in known.items() if role.incidental and role.usual)
@@ -127,11 +142,18 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
     apart = {role: roles.pop(role, None) for role in answers if source.gold is not None}
     columns = {role: column(role, given) for role, given in roles.items()}
     used = {role: columns[role].name for role, given in roles.items() if isinstance(given, str)}
+    if len(key) > 1:
+        # The parts of a key, such as a shop and a date, are still features.
+        used["id"] = columns["id"].name
+    elif key:
+        used["id"] = key[0].name
     features_too = {name for name, role in known.items() if role.incidental and role is not GROUP}
     dropped += [name for role, name in used.items() if role_of(role) not in features_too]
     if source.gold is not None:
         try:
-            own = _from_gold_file(source, apart, columns.get("id"), count)
+            own = _from_gold_file(
+                source, apart, _questions(table, key or [*filter(None, [columns.get("id")])], count)
+            )
         except InputError as error:
             hint = "If the gold is in a format of its own, such as qrels, name its task in task."
             raise InputError(f"{error.cause}\n{hint}", at=error.at) from error
@@ -208,33 +230,37 @@ def _weight_as_feature(names: Sequence[str]) -> tuple[Finding, ...]:
     )
 
 
-def _from_gold_file(
-    source: DataSource, given: Mapping[str, Any], ids: Column | None, count: int
-) -> dict[str, Column]:
-    """The truth, and those of the other roles that the file has."""
-    table = read_table(source.gold, label="gold")
-    resolver, unnamed = (
-        ColumnResolver(table),
-        [role for role, name in given.items() if name is None],
-    )
+def _questions(table: Table | None, key: Sequence[Column], count: int) -> Table:
+    """The source as a join sees it. Features that are no table have only their rows."""
+    rows = read_table({ROW_NUMBERS: np.arange(count)}, label="the data") if table is None else table
+    return rows.with_key(key)
+
+
+def _from_gold_file(source: DataSource, given: Mapping[str, Any], rows: Table) -> dict[str, Column]:
+    """The truth, and those of the other roles that the file has, joined as `score` would."""
+    gold, named = read_table(source.gold, label="gold"), names_among(*given.values())
+    if source.roles.get("id") is not False:
+        rows, gold = with_shared_key(rows, gold, named)
+    joined = gold.take(rows_of_items(rows, gold, source.missing))
+    resolver = ColumnResolver(joined, (column.name for column in joined.key))
+    unnamed = [role for role, name in given.items() if name is None]
     names = {**given, **_found_unasked(source, resolver, unnamed)}
-    columns = {"truth": table.column(names.pop("truth") or "truth")}
-    columns |= {role: table.column(name) for role, name in names.items() if resolver.has(name)}
-    their_ids = None if ids is None else table.find(ids.name, "id")
-    if ids is not None and their_ids is not None:
-        rows = row_of_each(pl.Series(ids.texts(), dtype=pl.String), their_ids, table.label)
-        return {role: column.take(rows) for role, column in columns.items()}
-    return {role: checked_length(column, count, source.label) for role, column in columns.items()}
+    truth = names.pop("truth")
+    only = None if truth else resolver.only_column_left()
+    columns = {"truth": only or joined.column(truth or "truth")}
+    return columns | {role: joined.column(n) for role, n in names.items() if resolver.has(n)}
 
 
 def test_side(source: DataSource, training: Part) -> DataSource:
     test, roles = source.test_data, {**dict.fromkeys(_FOUND_UNASKED, False), **training.used}
+    if "id" in training.used:
+        roles["id"] = source.roles.get("id") or roles["id"]
     if isinstance(test, tuple) and len(test) == 2:
         test, roles["truth"] = test
     by = source.by.values() if isinstance(source.by, Mapping) else as_list(source.by)
     for role, given in (*source.roles.items(), *(("by", one) for one in by)):
         named = isinstance(given, str | bool | None) or f"{role}:{as_list(given)[0]}" in roles
-        if role != "truth" and not named:
+        if role != "truth" and not named and not (role == "id" and role in training.used):
             raise InputError(f"With test_data, {role} must name a column that both sides have.")
     if source.gold is not None:
         raise InputError("gold and test_data do not go together. Put the gold in each file.")

@@ -10,7 +10,8 @@ from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Fold, Gold, Inputs
 from goldbench.core.objects import cached_property
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Finding, Result
+from goldbench.core.result import BASELINE, Finding, Result, baseline_name
+from goldbench.core.schema import Schema
 from goldbench.experiment import auditing
 from goldbench.experiment.answers import as_predictions, by_sample, sample_column
 from goldbench.experiment.baseline import baseline
@@ -49,6 +50,7 @@ class DatasetRun:
     """From the rehearsal."""
     judged: bool = False
     """Whether a judge will grade the answers."""
+    baseline_name: str = BASELINE
 
     @cached_property
     def automatic(self) -> Tables:
@@ -56,11 +58,13 @@ class DatasetRun:
         if self.data.learning is None or self.judged:
             return {}
         if (own := self._task.baseline) is None:
-            return {BASELINE: baseline(self.data, self.splits.each, self.options)}
+            return {self.baseline_name: baseline(self.data, self.splits.each, self.options)}
         found = own(Inputs(self.gold, ()), self.options)
         if found is None:
             return {}
-        return {BASELINE: pl.DataFrame({r: one.series() for r, one in found.columns.items()})}
+        return {
+            self.baseline_name: pl.DataFrame({r: one.series() for r, one in found.columns.items()})
+        }
 
     @property
     def _task(self) -> Task:
@@ -102,7 +106,7 @@ class DatasetRun:
             return
         rows = self.splits.stacked()
         truth = self.data.gold.columns["truth"].take(rows)
-        table = self.automatic.get(BASELINE)
+        table = self.automatic.get(self.baseline_name)
         table = truth.series().to_frame("prediction") if table is None else table
         if self.judged:
             table = table.with_columns(pl.lit(1.0).alias(JUDGE))
@@ -119,7 +123,8 @@ class DatasetRun:
         if self.options.test or self.options.interval:
             self.score(self.inputs({"a": table, "b": table}))
         self.setup = set_up(
-            self.inputs({BASELINE if self.automatic else sparest.name: table}), self.options
+            self.inputs({self.baseline_name if self.automatic else sparest.name: table}),
+            self.options,
         )
 
     def jobs(self, system: System, position: int) -> list[Job]:
@@ -155,13 +160,9 @@ class DatasetRun:
         systems = tuple(as_predictions(name, table) for name, table in tables.items())
         if data.gold_file is not None:
             return replace(data.gold_file.inputs(systems, gold, data.name), task=data.task)
-        return Inputs(
-            gold,
-            systems,
-            data.task,
-            data.used,
-            guessed=frozenset(() if self.options.task else ["task"]),
-        )
+        schema = Schema(guessed=frozenset(() if self.options.task else ["task"])).naming(data.used)
+        blind = self.baseline_name if self.baseline_name in tables and self.automatic else None
+        return Inputs(gold, systems, data.task, schema, blind=blind)
 
     @cached_property
     def folds(self) -> Sequence[Fold]:
@@ -173,13 +174,14 @@ class DatasetRun:
         return folds
 
     def score(self, inputs: Inputs) -> Result:
-        inputs = replace(inputs, blind=BASELINE if self.automatic else None)
         if not self.folds:
             return replace(evaluate(inputs, self.options), command="run")
         constant = None
         if self.automatic:
             everywhere = Split(1, 1, self.splits.stacked(), np.arange(0))
-            constant = as_predictions(BASELINE, baseline(self.data, [everywhere], self.options))
+            constant = as_predictions(
+                self.baseline_name, baseline(self.data, [everywhere], self.options)
+            )
         return score_folds(inputs, self.folds, self.options, pooled_baseline=constant)
 
     def objection(self, name: str, table: pl.DataFrame) -> str | None:
@@ -263,7 +265,15 @@ def prepare(
             f"{'A judge needs' if judged else 'Several samples need'} one test set, and these data "
             "are split into folds. Give test_data, or leave out what trains and splits."
         )
-    dataset_run = DatasetRun(data, splits, protocol, options, findings, judged=judged)
+    dataset_run = DatasetRun(
+        data,
+        splits,
+        protocol,
+        options,
+        findings,
+        judged=judged,
+        baseline_name=baseline_name([one.name for one in systems]),
+    )
     if data.times is not None and len(splits.each) == 1 and not dataset_run.serial:
         message = "The interval or test that was named takes rows near in time as independent."
         remedy = "Leave it out: the default allows for serial dependence."

@@ -7,7 +7,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, listed
 from goldbench.core.files import replacing
-from goldbench.io.formats.formulas import escaped
+from goldbench.io.formats.formulas import write_escaped
 
 ENDINGS = (".csv", ".tsv", ".parquet")
 
@@ -36,4 +36,4 @@ def save(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
             if kind.is_nested()
         ]
         separator = "\t" if ending == ".tsv" else ","
-        escaped(table.with_columns(as_json)).write_csv(file, separator=separator)
+        write_escaped(table.with_columns(as_json), file, separator)

@@ -17,19 +17,19 @@ from goldbench.core.result_json import plain
 from goldbench.io.align.nesting import nested
 from goldbench.io.columns.convert import as_array
 from goldbench.io.columns.ids import positions
+from goldbench.io.nested_reading import NestedFormat
 from goldbench.io.sources import Sources
-from goldbench.tasks.base import Format
 
 
 @frozen()
 class GoldFile:
     source: Any
-    format: Format
+    format: NestedFormat
     flat: Inputs
 
     @classmethod
-    def read(cls, source: Any, format: Format) -> "GoldFile":
-        return cls(source, format, format.read(Sources(gold=source, gold_only=True)))
+    def read(cls, source: Any, format: NestedFormat) -> "GoldFile":
+        return cls(source, format, format.read_flat(Sources(gold=source, gold_only=True)))
 
     def answers(self, output: Any, ids: pl.Series, id_name: str) -> Inputs:
         """One system's output, read as `score` would read it. A list has an entry for each id."""
@@ -42,8 +42,15 @@ class GoldFile:
                     "Give exactly one for each."
                 )
             output = _under_ids(dict(zip(ids, output, strict=True)), id_name)
-        read = self.format.read(
-            Sources(several=True, data={"its output": output}, gold=self.source)
+        read = self.format.read_flat(
+            # Only some of the gold's items may have been asked, so `inputs` applies `missing`.
+            Sources(
+                several=True,
+                data={"its output": output},
+                gold=self.source,
+                missing="drop",
+                system_column=False,
+            )
         )
         return replace(
             read, findings=tuple(f for f in read.findings if f not in self.flat.findings)

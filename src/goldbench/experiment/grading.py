@@ -11,6 +11,7 @@ from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form
 from goldbench.core.options import Options
+from goldbench.core.schema import Schema
 from goldbench.experiment.answers import as_predictions, by_sample
 from goldbench.experiment.dataset import Dataset
 from goldbench.io.columns.convert import as_column
@@ -66,6 +67,8 @@ def as_graded(
         several=len(frames) > 1,
         data=frames if len(frames) > 1 else next(iter(frames.values())),
         id="id",
+        system_column=False,
+        weight="weight" if "weight" in data.gold.columns else None,
         sample="sample" if any("sample" in frame for frame in frames.values()) else None,
         by=list(data.gold.by),
         missing=options.missing,
@@ -80,8 +83,8 @@ def as_graded(
         inputs = replace(inputs, systems=(replace(inputs.systems[0], system=next(iter(frames))),))
     renamed = dict(zip(map(id, own), names, strict=False))
     metrics = [renamed.get(id(one), one) for one in options.metrics]
-    graded = replace(options, task=task.name, metrics=metrics, settings={})
-    return replace(inputs, used=data.used, guessed=frozenset()), graded
+    graded = replace(options, task=task.name, metrics=metrics, settings={"na": []})
+    return replace(inputs, schema=Schema().naming(data.used)), graded
 
 
 def _per_answer(

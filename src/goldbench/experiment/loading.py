@@ -18,13 +18,13 @@ from goldbench.experiment.data_source import DataSource, Part, joined, read_part
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import Form, table_of, written
 from goldbench.experiment.gold_file import GoldFile
-from goldbench.io.align.missing import complete
 from goldbench.io.columns.convert import as_written
-from goldbench.io.columns.times import time_steps
+from goldbench.io.columns.times import as_times, time_steps
 from goldbench.io.formats.text import is_path
+from goldbench.io.nested_reading import NestedFormat
 from goldbench.io.table import Table
-from goldbench.tasks.base import Format
-from goldbench.tasks.options import CLASSES
+from goldbench.tasks.options import CLASSES, NA
+from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named
 
 
@@ -38,12 +38,12 @@ def load_dataset(
 ) -> Dataset:
     """`likely_task` serves where none is named, as when every system is a regressor."""
     meant = task_adding(source.roles) if options.task is None else task_named(options.task)
-    if meant is not None and meant.reader is not None:
+    if meant is not None and not meant.has_gold:
         raise InputError(
             f"A benchmark scores systems against a gold, and the task {meant.name} has none. Use "
             "`goldbench compare` on the files that the systems wrote."
         )
-    gold_file, format = None, None if meant is None else meant.format
+    gold_file, format = None, None if meant is None else meant.children
     if format is None:
         source = replace(source, task=meant)
         parts = [read_part(source, need_gold)]
@@ -71,11 +71,20 @@ def load_dataset(
         if (ids := part.gold.columns.get("id")) is not None:
             refuse(ids, ids.missing(), "is empty", "Give every row an id.")
         gold = as_written(part.gold) if task.cells == "texts" else part.gold
-        cleaned = complete(Inputs(gold, ()), task, options.missing)
+        cleaned = task.complete(
+            without_placeholders(Inputs(gold, ()), options[NA] or ()), options.missing
+        )
         features, findings = part.features, (*part.findings, *cleaned.findings)
         if cleaned.kept is not None:
             features = feature_sets.take_rows(features, cleaned.kept)
         parts[place] = replace(part, features=features, gold=cleaned.inputs.gold, findings=findings)
+    if all("time" in part.gold.columns for part in parts):
+        read = as_times([part.gold.columns["time"] for part in parts], source.date_format)
+        golds = (
+            replace(p.gold, columns={**p.gold.columns, "time": t})
+            for p, t in zip(parts, read, strict=True)
+        )
+        parts = [replace(part, gold=gold) for part, gold in zip(parts, list(golds), strict=True)]
     whole = parts[0] if len(parts) == 1 else joined(*parts)
     columns = dict(whole.gold.columns)
     times, folds, numbers = (columns.pop(role, None) for role in ("time", "fold", "row"))
@@ -139,7 +148,7 @@ def _written(tables: Sequence[Table], parts: Sequence[Part], form: Form) -> pl.D
     return pl.concat([written(table, tables[0].names, rows, form) for table, rows in pairs])
 
 
-def _questions(source: DataSource, format: Format) -> tuple[Part, Any]:
+def _questions(source: DataSource, format: NestedFormat) -> tuple[Part, Any]:
     """What the systems are asked, and the gold, which is not one answer to each row of that."""
     truth = None if source.gold is None else source.roles.get("truth")
     for key, given in {"test_data": source.test_data, "truth": truth}.items():

@@ -13,7 +13,7 @@ from goldbench.core.version import __version__
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import digest
 from goldbench.experiment.splits import Splits
-from goldbench.scoring.fingerprint import fingerprint
+from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.tasks.registry import task_named
 
 
@@ -22,7 +22,8 @@ def provenance(data: Dataset, splits: Splits) -> About:
     whole = hashlib.sha256((digest(data.features) + digest(gold)).encode()).hexdigest()
     if data.gold_file is not None:
         # Cached answers were read against this gold.
-        answers = fingerprint(data.gold_file.flat.gold, task_named(data.task))
+        task = task_named(data.task)
+        answers = str(Fingerprint.of(task.nested(data.gold_file.flat).gold, task))
         whole = hashlib.sha256((whole + answers).encode()).hexdigest()
     protocol: Design = {
         "description": splits.description,

@@ -1,36 +1,76 @@
 """The gold standard that two evaluations share, or how theirs differ."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from goldbench.core.arrays import Ints
+from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Column, Gold, Inputs, cell, is_numbering, numbers_or_nan
 from goldbench.core.roles import role_of
 from goldbench.history.evaluation import Evaluation
+from goldbench.io.align.join import Keyed, align, in_order_within_ids
 from goldbench.io.align.nesting import flat, with_empty_items
-from goldbench.io.columns.ids import positions
+from goldbench.io.align.questions import other_questions, questions_differ
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import composite, is_among, positions, repeated_rows
+from goldbench.scoring.fingerprint import counted_columns, hashers
 
 
 def common_gold(new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:
     """The new inputs on the items of both, and the past's row for each of those items."""
     check_same_kind(new, past)
-    if new.gold.fingerprint != past.gold.fingerprint:
-        raise _differs(new, past)
     if new.inputs.gold.children is None:
         inputs, rows = new.inputs, _past_rows(new, past)
     else:
         inputs = _with_items_of_both(new, past)
         rows = positions(inputs.gold.columns["id"], past.inputs.gold.columns["id"])
-    return with_past_groups(inputs, past, rows), rows
+    inputs, ids = with_past_columns(inputs, past, rows), own_ids(inputs.gold)
+    for role, unlike in differences(inputs.gold, past, rows, new.label):
+        if unlike is None:
+            raise _differs(new, past, role)
+        row = int(unlike.argmax())
+        first = f"row {row + 1} (with no ids, the rows must keep their order)"
+        if ids is not None and own_ids(past.inputs.gold) is not None:
+            first = f"{_noun(new)} {cell(ids, row)}"
+        count = counted(int(unlike.sum()), "row" if inputs.gold.children is None else _noun(new))
+        raise _differs(new, past, f"the {role} differs in {count}, first at {first}")
+    return inputs, rows
 
 
-def with_past_groups(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
-    """Rows that were recorded as dependent still are, and the record's slices are still judged."""
+def differences(
+    gold: Gold, past: Evaluation, rows: Ints, label: str
+) -> Iterator[tuple[str, Bools | None]]:
+    """Each role with the items in which it differs from the past's, or a clause and None."""
+    then = past.inputs.gold.take(rows)
+    ours, theirs = counted_columns(gold), counted_columns(then)
+    for role in sorted(ours.keys() ^ theirs.keys()):
+        yield f"only {label if role in ours else past.label} has a column for {role}", None
+    before = hashers(then, past.task)
+    for role, hashed in hashers(gold, past.task).items():
+        unlike = hashed(slice(None)) != before[role](slice(None))
+        if role in ours and "real" in (ours[role].kind, theirs[role].kind):
+            # Whether cells must be numbers is for the task to say.
+            with suppress(InputError):
+                unlike = _other_numbers(ours[role], theirs[role])
+        if (unlike := unlike & (rows >= 0)).any():
+            yield role, unlike
+    asked = gold.columns.get("question"), then.columns.get("question")
+    if asked[0] and asked[1] and (unlike := other_questions(asked[0], asked[1])).any():
+        row = int(unlike.argmax())
+        raise questions_differ(
+            f"{asked[0].place(row)} holds {cell(asked[0], row)}, which is not that item's "
+            f"{quoted(asked[1].name)} in {past.label} ({counted(int(unlike.sum()), 'such row')})."
+        )
+
+
+def with_past_columns(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
+    """Rows that were recorded as dependent or weighted still are, and their slices still count."""
     gold, then = inputs.gold, past.inputs.gold
-    inherited = past.task.incidental - set(map(role_of, gold.columns))
+    inherited = past.task.incidental - {"question"} | ({"weight"} & inputs.schema.guessed)
+    inherited -= set(map(role_of, gold.columns))
     lacked = sorted(key for key in then.columns if role_of(key) in inherited)
     columns = {**gold.columns, **{role: then.columns[role].take(rows) for role in lacked}}
     by = {name: column.take(rows) for name, column in then.by.items() if name not in gold.by}
@@ -51,68 +91,90 @@ def check_same_kind(new: Evaluation, past: Evaluation) -> None:
         )
 
 
+def own_ids(gold: Gold) -> Column | None:
+    """Those that name the items, and do not just count them."""
+    ids = gold.columns.get("id")
+    return None if ids is None or is_numbering(ids) else ids
+
+
+def _noun(side: Evaluation) -> str:
+    children = side.inputs.gold.children
+    return "id" if children is None else children.key
+
+
 def _past_rows(new: Evaluation, past: Evaluation) -> Ints:
-    ours, theirs = new.gold, past.gold
-    if ours.splits is not None and theirs.splits is not None:
-        first, second = (
-            pl.DataFrame({"fold": side.splits, "id": side.cells["id"]})[side.order]
-            for side in (ours, theirs)
-        )
-        if not first.equals(second):
+    """A past that has no ids is paired by position."""
+    golds = new.inputs.gold, past.inputs.gold
+    ours, theirs = (gold.columns["id"] if new.folds else own_ids(gold) for gold in golds)
+    if ours is None and theirs is not None:
+        raise _differs(new, past, f"only {past.label} has a column for id")
+    if ours is not None and theirs is not None:
+        _check_same_ids(new, past)
+    if len(golds[0]) != len(golds[1]) and not new.folds:
+        raise _differs(new, past, f"it has {counted(len(golds[0]), 'row')}, not {len(golds[1]):,}")
+    if ours is None or theirs is None:
+        return np.arange(len(golds[0]))
+    if new.folds:
+        ours, theirs = _in_folds(ours, new), _in_folds(theirs, past)
+        if len(ours) != len(theirs) or not is_among(ours, theirs).all():
             raise InputError(
                 f"The folds of {new.label} differ from those of {past.label}, so they cannot be "
                 "paired. Use the same protocol and seed, or record the old systems again."
             )
-    rows = np.empty_like(ours.order)
-    rows[ours.order] = theirs.order
-    return rows
+    sides = [Keyed(new.label, len(ours), ours), Keyed(past.label, len(theirs), theirs)]
+    items, own = in_order_within_ids(sides) if len(repeated_rows(ours)) else sides
+    rows = align(items, own).rows
+    return np.arange(len(ours)) if rows is None else rows
+
+
+def _in_folds(ids: Column, side: Evaluation) -> Column:
+    splits = np.full(len(ids), -1)
+    for number, fold in enumerate(sorted(side.folds, key=lambda one: (one.repeat, one.fold))):
+        splits[fold.rows] = number
+    return composite([ids, as_column(splits, "fold")])
+
+
+def _check_same_ids(new: Evaluation, past: Evaluation) -> None:
+    """An image or a document that only a system names is an item with nothing in it."""
+    for side, other in ((new, past), (past, new)):
+        ids, own = side.inputs.gold.columns["id"], _only_in(side, other)
+        if len(own) and side.inputs.gold.children is not None and _named_by_a_system(side):
+            own = own[hashers(side.inputs.gold, side.task)["content"](slice(None))[own] > 0]
+        if len(own):
+            count = counted(len(ids.take(own).keys().names), _noun(side))
+            raise _differs(new, past, f"only {side.label} has {count}, such as {cell(ids, own[0])}")
+
+
+def _named_by_a_system(side: Evaluation) -> bool:
+    findings = side.result.findings if side.result else side.inputs.findings
+    return any(finding.code == f"{_noun(side)}-not-in-gold" for finding in findings)
 
 
 def _with_items_of_both(new: Evaluation, past: Evaluation) -> Inputs:
-    """An image or a document that only a system names is an item with nothing in it."""
-    key = str(new.gold.key)
-    for side, other in ((new, past), (past, new)):
-        findings = side.result.findings if side.result else side.inputs.findings
-        added = any(finding.code == f"{key}-not-in-gold" for finding in findings)
-        if len(_only_in(side, other)) and not added:
-            raise _differs(new, past)
-    if not (extra := _only_in(past, new).to_list()):
+    _check_same_ids(new, past)
+    if not len(extra := _only_in(past, new)):
         return new.inputs
-    both = new.task.nested(
-        replace(flat(new.inputs), gold=with_empty_items(new.gold.gold, key, extra))
-    )
+    tables, names = flat(new.inputs), past.inputs.gold.columns["id"].take(extra)
+    both = new.task.nested(replace(tables, gold=with_empty_items(tables.gold, _noun(new), names)))
     rows = positions(both.gold.columns["id"], new.inputs.gold.columns["id"])
     return replace(both, systems=new.inputs.take(rows).systems)
 
 
-def _only_in(side: Evaluation, other: Evaluation) -> pl.Series:
-    ours, theirs = (one.gold.cells[str(side.gold.key)] for one in (side, other))
-    return ours.filter(~ours.is_in(theirs.implode())).unique().sort()
+def _only_in(side: Evaluation, other: Evaluation) -> Ints:
+    return np.flatnonzero(~is_among(*(one.inputs.gold.columns["id"] for one in (side, other))))
 
 
-def _differs(new: Evaluation, past: Evaluation) -> InputError:
+def _other_numbers(ours: Column, theirs: Column) -> Bools:
+    """Exports disagree in the last digits, unless those are all in which the column varies."""
+    new, old = numbers_or_nan(ours), numbers_or_nan(theirs)
+    spread = np.fmax.reduce(old) - np.fmin.reduce(old)
+    slack = np.minimum(1.2e-7 * np.abs(old), 1e-4 * spread if spread > 0 else np.inf)
+    unlike: Bools = (np.abs(new - old) > slack) | (np.isnan(new) != np.isnan(old))
+    return unlike
+
+
+def _differs(new: Evaluation, past: Evaluation, how: str) -> InputError:
     return InputError(
-        f"The gold standard of {new.label} differs from that of {past.label}: "
-        f"{_difference(new, past)}.\nA paired test needs the same gold. Score the old system on "
-        "the new gold, and gate against that."
+        f"The gold standard of {new.label} differs from that of {past.label}: {how}.\nA paired "
+        "test needs the same gold. Score the old system on the new gold, and gate against that."
     )
-
-
-def _difference(new: Evaluation, past: Evaluation) -> str:
-    ours, theirs, key = new.gold, past.gold, new.gold.key
-    for role in sorted(ours.cells.keys() ^ theirs.cells.keys()):
-        return f"only {(new if role in ours.cells else past).label} has a column for {role}"
-    for side, other in ((new, past), (past, new)):
-        if key and len(ids := _only_in(side, other)):
-            return f"only {side.label} has {counted(len(ids), key)}, such as {quoted(ids[0])}"
-    if len(ours.gold) != len(theirs.gold):
-        return f"it has {counted(len(ours.gold), 'row')}, not {len(theirs.gold):,}"
-    for role, cells in ours.cells.items() if ours.positional and not new.folds else ():
-        unlike = cells.gather(ours.order).ne_missing(theirs.cells[role].gather(theirs.order))
-        if unlike.any():
-            row = int(ours.order[unlike.arg_true()[0]])
-            first = f"row {row + 1} (with no ids, the rows must keep their order)"
-            if key:
-                first = f"{key} {quoted(ours.cells[key][row])}"
-            return f"the {role} differs in {counted(int(unlike.sum()), 'row')}, first at {first}"
-    return "some of its entries have changed"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from goldbench.core.errors import InputError
 from goldbench.core.result import Comparison
 from goldbench.history.pairing import trials
-from goldbench.history.store import IN_PARTS, Record, Store
+from goldbench.history.store import Record, Store
 
 _MOST_ROWS = 1_000_000
 
@@ -15,7 +15,7 @@ def change(
     store: Store, first: Record, last: Record, metric: str, system: str | None
 ) -> Comparison | None:
     """The last less the first, paired. None where that is costly, or needs the user's own code."""
-    if last.gold.endswith(IN_PARTS) or last.rows > _MOST_ROWS:
+    if last.rows > _MOST_ROWS:
         return None
     with suppress(InputError):
         past, new = store.load(first), store.load(last)

@@ -1,54 +1,15 @@
-"""The store's SQLite index: its format, its migrations, and its faults in plain words."""
+"""The store's SQLite index: its transactions, and its faults in plain words."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from goldbench.core.errors import InputError, keyword
+from goldbench.history.migrations import APPLICATION, MIGRATIONS
 
-_APPLICATION = int.from_bytes(b"gold")
 _PATIENCE_SECONDS = 120
 
-# Step n takes a store from format n to n + 1, and an empty file is format 0. A released step
-# never changes: a new format is a new step.
-MIGRATIONS: list[Sequence[str]] = [
-    (
-        f"PRAGMA application_id = {_APPLICATION}",
-        """CREATE TABLE records (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, time TEXT NOT NULL,
-            git_commit TEXT, git_dirty INTEGER, command TEXT NOT NULL, task TEXT NOT NULL,
-            rows INTEGER NOT NULL, level REAL NOT NULL, gold TEXT NOT NULL, metric TEXT NOT NULL
-        )""",
-        "CREATE INDEX records_by_name ON records (name)",
-        "CREATE INDEX records_by_gold ON records (gold)",
-        """CREATE TABLE systems (
-            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
-            system TEXT NOT NULL, answers TEXT NOT NULL, PRIMARY KEY (record, system)
-        ) WITHOUT ROWID""",
-        """CREATE TABLE estimates (
-            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
-            metric TEXT NOT NULL COLLATE NOCASE, system TEXT NOT NULL, best TEXT NOT NULL,
-            value REAL, low REAL, high REAL
-        )""",
-        "CREATE INDEX estimates_by_record ON estimates (record, metric)",
-        """CREATE TABLE manifests (
-            record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
-            zipped_json BLOB NOT NULL
-        )""",
-        """CREATE TABLE files (
-            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
-            sha256 TEXT NOT NULL, PRIMARY KEY (record, sha256)
-        ) WITHOUT ROWID""",
-    ),
-    ("ALTER TABLE records ADD COLUMN settings TEXT",),
-    (
-        """CREATE TABLE gated (
-            gold TEXT NOT NULL, answers TEXT NOT NULL, metric TEXT NOT NULL COLLATE NOCASE,
-            value REAL, time TEXT NOT NULL, PRIMARY KEY (gold, answers, metric)
-        ) WITHOUT ROWID""",
-    ),
-]
 READABLE = 2
 """From this format on a store is read as it is, since its reader may have no right to write."""
 
@@ -77,7 +38,7 @@ def _format(database: sqlite3.Connection, path: Path) -> int:
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if application != _APPLICATION and (application or version or tables):
+    if application != APPLICATION and (application or version or tables):
         raise InputError(
             f"{path} is another program's database. Choose another {keyword('store')}."
         )
@@ -92,7 +53,10 @@ def _format(database: sqlite3.Connection, path: Path) -> int:
 def _migrate(database: sqlite3.Connection, path: Path) -> None:
     for version in range(_format(database, path), len(MIGRATIONS)):
         for statement in MIGRATIONS[version]:
-            database.execute(statement)
+            if isinstance(statement, str):
+                database.execute(statement)
+            else:
+                statement(database, path.parent)
         database.execute(f"PRAGMA user_version = {version + 1}")
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from goldbench.core.inputs import Fold, Inputs, Predictions
+from goldbench.core.inputs import Fold, Inputs, Predictions, is_numbering
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Result
+from goldbench.core.result import Result
 from goldbench.core.result_json import plain
-from goldbench.history.fingerprints import CanonicalGold
+from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.tasks.base import Task
 from goldbench.tasks.registry import choose_task
 
@@ -53,14 +53,21 @@ class Evaluation:
     @cached_property
     def rivals(self) -> dict[str, Predictions]:
         """The systems by name, without the baseline that a benchmark adds."""
-        added = BASELINE if self.is_benchmark else None
+        added = self.result.baseline if self.result and self.is_benchmark else None
         return {one.system: one for one in self.inputs.systems if one.system != added}
 
     @cached_property
-    def gold(self) -> CanonicalGold:
-        splits = None
+    def fingerprint(self) -> str:
+        """That of its gold. Items that are tested in several repeats count once."""
+        gold = self.inputs.gold
         if self.folds:
-            splits = np.full(len(self.inputs.gold), -1)
-            for number, fold in enumerate(sorted(self.folds, key=lambda f: (f.repeat, f.fold))):
-                splits[fold.rows] = number
-        return CanonicalGold(self.inputs.gold, splits)
+            rows = np.concatenate(
+                [one.rows for one in self.folds if one.repeat == self.folds[0].repeat]
+            )
+            ids = gold.columns["id"]
+            gold = gold.take(rows[np.argsort(ids.numbers()[rows])] if is_numbering(ids) else rows)
+        return str(Fingerprint.of(gold, self.task))
+
+    def fingerprint_of(self, system: Predictions) -> str:
+        """Equal for systems that give the same answers on this gold standard."""
+        return str(Fingerprint.of_answers(system, self.inputs.gold, self.task))

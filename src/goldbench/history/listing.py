@@ -25,7 +25,7 @@ from goldbench.core.result import (
 from goldbench.history.course import change
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
-from goldbench.history.store import IN_PARTS, Record, Store
+from goldbench.history.store import Record, Store
 
 _SHORT = 8
 _MOST_TESTED = 4
@@ -256,8 +256,6 @@ def _doubts(changes: Sequence[str], skipped: int, kept: Sequence[Record]) -> lis
             f"The gold standard changed at {listed(changes)}. Values from before and after a "
             "change cannot be compared."
         )
-        if len({record.gold.endswith(IN_PARTS) for record in kept}) > 1:
-            message += " A stream has another kind of fingerprint, which may be all that changed."
         findings.append(Finding("gold-changed", "warning", message, None, {"records": changes}))
     if skipped:
         message = f"Left out: {counted(skipped, 'record')} without this metric."

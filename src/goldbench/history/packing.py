@@ -9,16 +9,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from goldbench.core.arrays import Bools
 from goldbench.core.inputs import Children, Column, Fold, Gold, Inputs, Predictions, Repeats, Side
 from goldbench.core.options import COMMON, Options
+from goldbench.core.origins import Origin
 from goldbench.core.result_json import from_dict, plain, to_dict
+from goldbench.core.roles import QUESTION
+from goldbench.core.schema import Schema
 from goldbench.history.evaluation import Evaluation
 from goldbench.io.align.nesting import flat
+from goldbench.io.align.questions import digests
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import positions
-from goldbench.io.columns.origins import Origin
 from goldbench.io.concat import concat
 from goldbench.tasks.registry import OPTIONS, choose_task
+
+_QUESTION = ("columns", QUESTION.name)
 
 
 @dataclass
@@ -38,8 +44,12 @@ class Packed:
         found: list[tuple[str, str, Column]] = [
             (part, key, column) for part, own in side.parts().items() for key, column in own.items()
         ]
+        cells = {
+            f"{part}.{key}": (digests(column) if (part, key) == _QUESTION else column).series()
+            for part, key, column in found
+        }
         return {
-            "file": self.add({f"{part}.{key}": column.series() for part, key, column in found}),
+            "file": self.add(cells),
             "columns": [
                 {"part": part, "key": key, "name": column.name} for part, key, column in found
             ],
@@ -49,6 +59,8 @@ class Packed:
         tables = flat(inputs)
         systems = [{"system": one.system, **self.add_side(one)} for one in tables.systems]
         for stored, one in zip(systems, inputs.systems, strict=True):
+            if one.absent is not None and one.children is None:
+                stored["absent"] = self.add({"absent": pl.Series(one.absent)})
             if one.repeats is not None:
                 stored["repeats"] = self.add_repeats(one.repeats, inputs.gold)
         return {"gold": self.add_side(tables.gold), "systems": systems}
@@ -74,6 +86,7 @@ def described(evaluation: Evaluation) -> dict[str, Any]:
         "result": to_dict(evaluation.result),
         "options": options,
         "unkept": unstored,
+        "schema": plain(evaluation.inputs.schema.columns),
         "folds": None,
     }
 
@@ -98,6 +111,9 @@ def unpack(
     inputs, folds = next(parts), []
     if not in_parts and (others := list(parts)):
         inputs = concat([inputs, *others])
+    inputs = replace(
+        inputs, schema=Schema({k: tuple(v) for k, v in manifest.get("schema", {}).items()})
+    )
     if stored := manifest["folds"]:
         rows, start = pl.read_parquet(read(stored["file"]))["row"].to_numpy(), 0
         for repeat, number, size, training_rows in stored["shapes"]:
@@ -123,6 +139,10 @@ def _parts(
             )
         return found
 
+    def absent(stored: Mapping[str, Any]) -> Bools | None:
+        file = stored.get("absent")
+        return None if file is None else pl.read_parquet(read(file))["absent"].to_numpy()
+
     def with_repeats(system: Predictions, stored: Mapping[str, Any], gold: Gold) -> Predictions:
         keys = side(stored["keys"], Gold.PARTS)["columns"]
         item = keys.pop("item")
@@ -137,7 +157,8 @@ def _parts(
     row = 1
     for part in stored:
         systems = (
-            Predictions(one["system"], **side(one, Predictions.PARTS)) for one in part["systems"]
+            Predictions(one["system"], **side(one, Predictions.PARTS), absent=absent(one))
+            for one in part["systems"]
         )
         inputs = Inputs(Gold(**side(part["gold"], Gold.PARTS)), tuple(systems), task)
         items = choose_task(inputs, None).nested(inputs)

@@ -1,6 +1,5 @@
 """A record that is made part by part, in memory that does not grow with the rows."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,10 +8,12 @@ from typing import IO, Any
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
+from goldbench.core.schema import Schema
 from goldbench.history.packing import Packed
-from goldbench.history.store import IN_PARTS
-from goldbench.scoring.streaming.digest import Digest
+from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.tasks.registry import choose_task
+
+_NOTHING = Fingerprint(0, 0)
 
 
 @dataclass
@@ -21,16 +22,18 @@ class Recording:
     """A file with no name, of which a run that is cut short leaves nothing."""
     parts: list[dict[str, Any]] = field(default_factory=list)
     _places: dict[str, tuple[int, int]] = field(default_factory=dict)
-    _gold: Digest | None = None
-    _answers: dict[str, Any] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
+    _gold: Fingerprint = _NOTHING
+    _answers: dict[str, Fingerprint] = field(default_factory=dict)
 
     def add(self, inputs: Inputs, options: Options) -> None:
-        gold = Digest.of(inputs.gold, choose_task(inputs, options.task))
-        self._gold = gold if self._gold is None else self._gold + gold
-        packed = Packed()
+        task, packed = choose_task(inputs, options.task), Packed()
+        self.schema = self.schema if self.parts else inputs.schema
+        self._gold += Fingerprint.of(inputs.gold, task)
+        for one in inputs.systems:
+            own = Fingerprint.of_answers(one, inputs.gold, task)
+            self._answers[one.system] = self._answers.get(one.system, _NOTHING) + own
         self.parts.append(packed.add_inputs(inputs))
-        for one in self.parts[-1]["systems"]:
-            self._answers.setdefault(one["system"], hashlib.sha256()).update(one["file"].encode())
         try:
             for digest, content in packed.files.items():
                 self._places[digest] = self.spool.seek(0, os.SEEK_END), self.spool.write(content)
@@ -42,11 +45,11 @@ class Recording:
 
     @property
     def gold(self) -> str:
-        return f"{self._gold}{IN_PARTS}"
+        return str(self._gold)
 
     @property
     def answers(self) -> dict[str, str]:
-        return {system: digest.hexdigest() for system, digest in self._answers.items()}
+        return {system: str(own) for system, own in self._answers.items()}
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         for digest, (start, size) in self._places.items():

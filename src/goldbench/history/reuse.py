@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from goldbench.core.errors import InputError
-from goldbench.core.result import BASELINE, Finding, Result
+from goldbench.core.result import Finding, Result
 from goldbench.core.result_json import plain
 from goldbench.history.database import READABLE, transaction
 from goldbench.history.selection import stamp
@@ -66,13 +66,15 @@ def count_gate(store: Store, record: Record, new: "Evaluation", result: Result) 
     for name, system in new.rivals.items():
         own = [e for e in result.estimates if (e.system, e.slice, e.class_) == (name, None, None)]
         if own and new.rest is None:
-            answers = new.gold.fingerprint_of(system)
+            answers = new.fingerprint_of(system)
         else:
             # A stream's rows are gone, and its values tell it from another as well.
             answers = hashlib.sha256(repr([one.value for one in own]).encode()).hexdigest()
-        rows += [(record.gold, answers, one.metric, plain(one.value), now) for one in own]
+        rows += [(answers, one.metric, plain(one.value), now, record.id) for one in own]
     with suppress(InputError), transaction(store.index, writing=True) as database:
-        database.executemany("INSERT OR IGNORE INTO gated VALUES (?, ?, ?, ?, ?)", rows)
+        # The gold is looked up afresh, since writing may just have upgraded the store.
+        query = "INSERT OR IGNORE INTO gated SELECT gold, ?, ?, ?, ? FROM records WHERE id = ?"
+        database.executemany(query, rows)
 
 
 def tried_until(store: Store, record: Record) -> list[float]:
@@ -100,7 +102,7 @@ def luck(past: Result, system: str, tried: Sequence[float]) -> float:
     }
     if (own := whole.get(system)) is None or math.isnan(own.value):
         return 1.0
-    values = tried or [one.value for name, one in whole.items() if name != BASELINE]
+    values = tried or [one.value for name, one in whole.items() if name != past.baseline]
     sign, width = 1 if best == "high" else -1, own.high - own.low
     leads = [lead for value in values if not abs(lead := sign * (own.value - value)) > width]
     return max(len(leads) / (1 + sum(lead < -1e-12 * abs(own.value) for lead in leads)), 1.0)

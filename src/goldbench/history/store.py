@@ -27,6 +27,7 @@ from goldbench.core.result import Result
 from goldbench.core.result_json import from_dict, plain
 from goldbench.history.commit import current_commit
 from goldbench.history.database import damaged, transaction
+from goldbench.history.migrations import upgraded
 from goldbench.history.selection import Selection, check_name, stamp
 
 if TYPE_CHECKING:
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
     from goldbench.history.recording import Recording
 
 DEFAULT_FOLDER = ".goldbench"
-IN_PARTS = "-streamed"
-"""Ends the gold fingerprint of a stream, which is of another kind than that of rows in memory."""
 _OWN_FILE = re.compile(r"([0-9a-f]{64}|\.[0-9a-f]{32})\.parquet")
 
 
@@ -130,11 +129,9 @@ class Store:
         check_name(name)
         self.check()
         self.create()
-        gold, packed = evaluation.gold, pack(evaluation)
-        answers = {system: gold.fingerprint_of(one) for system, one in evaluation.rivals.items()}
-        return self._add(
-            name, evaluation, gold.fingerprint, answers, packed.manifest, packed.files.items()
-        )
+        gold, packed = evaluation.fingerprint, pack(evaluation)
+        answers = {name: evaluation.fingerprint_of(one) for name, one in evaluation.rivals.items()}
+        return self._add(name, evaluation, gold, answers, packed.manifest, packed.files.items())
 
     @contextmanager
     def recording(self) -> Iterator["Recording"]:
@@ -157,7 +154,7 @@ class Store:
         from goldbench.history.evaluation import Evaluation
         from goldbench.history.packing import described
 
-        evaluation = Evaluation(name, Inputs(Gold({}), ()), options, (), result)
+        evaluation = Evaluation(name, Inputs(Gold({}), (), schema=rows.schema), options, (), result)
         manifest = {**described(evaluation), "parts": rows.parts}
         return self._add(name, evaluation, rows.gold, rows.answers, manifest, rows.files())
 
@@ -235,7 +232,8 @@ class Store:
         from goldbench.history.packing import unpack
 
         read = partial(self._read, record=record)
-        return unpack(self._manifest(record), read, record.reference, in_parts=in_parts)
+        manifest = self._manifest(record)
+        return upgraded(unpack(manifest, read, record.reference, in_parts=in_parts), manifest)
 
     def delete(self, records: Sequence[Record]) -> None:
         with transaction(self.index, writing=True) as database:

@@ -13,13 +13,14 @@ from goldbench.core.errors import InputError, NoRowsError, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
-from goldbench.history.common_gold import check_same_kind, with_past_groups
+from goldbench.history.common_gold import check_same_kind, differences, own_ids, with_past_columns
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.omissions import Omissions
 from goldbench.history.pairing import Trial, check_positive, trials
 from goldbench.history.regressions import Regressions
 from goldbench.history.safeguards import safeguarded
 from goldbench.io.align.nesting import in_file_order
+from goldbench.io.columns.ids import id_texts
 from goldbench.io.concat import concat
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
@@ -126,21 +127,22 @@ class _Rows:
 
 def _same(first_row: int, new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:
     """As `common_gold`, for a part whose gold must be the past's row for row."""
-    ours, theirs = new.gold.cells, past.gold.cells
-    for role in sorted(ours.keys() ^ theirs.keys()):
-        owner = new if role in ours else past
-        raise _differs(new, past, f"only {owner.label} has a column for {role}")
-    for role, cells in ours.items():
-        # Items with other numbers of children differ at the end of the shorter, if not before.
-        unlike = cells.head(len(theirs[role])).ne_missing(theirs[role].head(len(cells)))
-        if len(cells) != len(theirs[role]):
-            unlike = unlike.scatter(len(unlike) - 1, True)
-        if unlike.any():
-            at, children = int(unlike.arg_true()[0]), new.inputs.gold.children
-            row = first_row + (at if children is None else int(children.item[at])) + 1
-            raise _differs(new, past, f"the {role} differs in row {row:,}")
     rows = np.arange(len(new.inputs.gold))
-    return with_past_groups(new.inputs, past, rows), rows
+    inputs = with_past_columns(new.inputs, past, rows)
+    ours, theirs = own_ids(inputs.gold), own_ids(past.inputs.gold)
+    if ours is None and theirs is not None:
+        raise _differs(new, past, f"only {past.label} has a column for id")
+    found = differences(inputs.gold, past, rows, new.label)
+    if ours is not None and theirs is not None:
+        found = chain([("id", id_texts(ours).ne_missing(id_texts(theirs)).to_numpy())], found)
+    for role, unlike in found:
+        if unlike is None:
+            raise _differs(new, past, role)
+        if unlike.any():
+            raise _differs(
+                new, past, f"the {role} differs in row {first_row + unlike.argmax() + 1:,}"
+            )
+    return inputs, rows
 
 
 def _differs(new: Evaluation, past: Evaluation, how: str) -> InputError:

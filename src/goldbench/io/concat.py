@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError
+from goldbench.core.arrays import Bools
+from goldbench.core.errors import InputError, Place
 from goldbench.core.inputs import Children, Column, Inputs, Side, refuse
+from goldbench.core.objects import frozen
+from goldbench.core.origins import IN_MEMORY, Origin
 from goldbench.io.columns.convert import as_column
-from goldbench.io.joins import repeated_rows
+from goldbench.io.columns.ids import repeated_rows
 
 S = TypeVar("S", bound=Side)
 _LASTING = ("indexes-differ",)
@@ -43,6 +46,10 @@ def joined(sides: Sequence[S], sizes: Sequence[int]) -> S:
     parts: dict[str, Any] = {
         part: _joined([side.parts()[part] for side in sides]) for part in sides[0].PARTS
     }
+    if any(side.absent is not None for side in sides):
+        pairs = zip(sides, sizes, strict=True)
+        absent = [np.zeros(size, bool) if s.absent is None else s.absent for s, size in pairs]
+        parts["absent"] = np.concatenate(absent)
     if (first := sides[0].children) is None:
         return replace(sides[0], **parts)
     starts = np.cumsum(sizes) - sizes
@@ -61,10 +68,11 @@ def joined(sides: Sequence[S], sizes: Sequence[int]) -> S:
 def _joined(tables: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
     if any(table.keys() != tables[0].keys() for table in tables):
         raise InputError("The batches differ in their columns. Pass the same ones every time.")
-    return {role: _concatenated([table[role] for table in tables]) for role in tables[0]}
+    return {role: end_to_end([table[role] for table in tables]) for role in tables[0]}
 
 
-def _concatenated(columns: Sequence[Column]) -> Column:
+def end_to_end(columns: Sequence[Column], origin: Origin = IN_MEMORY) -> Column:
+    """The cells of several columns, one after another."""
     frames = [column.series().to_frame("cell") for column in columns]
     if len({frame.dtypes[0].is_nested() for frame in frames}) > 1:
         raise InputError(
@@ -72,12 +80,12 @@ def _concatenated(columns: Sequence[Column]) -> Column:
             "Give lists in all."
         )
     cells = pl.concat(frames, how="vertical_relaxed").to_series()
-    return as_column(cells.gather(np.arange(len(cells))), columns[0].name)
+    return as_column(cells.gather(np.arange(len(cells))), columns[0].name, origin)
 
 
 def _distinct(parts: Sequence[Column], key: str) -> Column:
     """Ids that only count each batch's items are counted on. Others must not come twice."""
-    ids = _concatenated(parts)
+    ids = end_to_end(parts)
     if not len(repeats := repeated_rows(ids)):
         return ids
     if all(
@@ -93,3 +101,23 @@ def _distinct(parts: Sequence[Column], key: str) -> Column:
     remedy = f"Give all the rows of a {key} in one batch."
     refuse(ids, np.isin(np.arange(len(ids)), repeats), "holds {} in a second batch", remedy)
     return ids
+
+
+def filled_from(first: Column, other: Column, rows: Bools) -> Column:
+    """The first column, with the other's cells in these rows. Each cell still knows its line."""
+    both = end_to_end([first, other], joint_origin(first, other))
+    return both.take(np.arange(len(rows)) + rows * len(rows))
+
+
+def joint_origin(first: Column, other: Column) -> Origin:
+    """That of the two columns end to end."""
+    return _Joint(first.origin.label, is_json=first.origin.is_json, parts=(first, other))
+
+
+@frozen(eq=False, kw_only=True)
+class _Joint(Origin):
+    parts: tuple[Column, Column]
+
+    def place(self, name: str | None, row: int) -> Place:
+        (first, other), row = self.parts, super().place(name, row).line or 0
+        return first.place(row) if row < len(first) else other.place(row - len(first))

@@ -1,49 +1,25 @@
 """Findings for inputs that can be read, but are probably not what the user meant."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Bools
-from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.errors import counted, quoted
 from goldbench.core.inputs import Column, Gold, Predictions
-from goldbench.core.labels import MISSING, label_key
+from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
+from goldbench.io.align.agreement import differing
+from goldbench.io.align.join import Keyed
 from goldbench.io.columns.array_column import ArrayColumn
 from goldbench.io.columns.convert import is_column
-from goldbench.io.joins import repeated_rows
+from goldbench.io.columns.ids import repeated_rows
 from goldbench.io.names import is_id_like
+from goldbench.io.schema.roles import ColumnResolver
 
 _GLANCE = 64
+_SHARED_COLUMNS_CHECKED = 5
 _ENOUGH_TO_BE_IDS = 10
-
-
-def differing(one: Column, other: Column) -> Bools:
-    """The rows in which two columns hold different answers. An empty cell differs from any."""
-    if isinstance(one, ArrayColumn) and isinstance(other, ArrayColumn):
-        return _unequal_numbers(one, other)
-    kinds = {one.kind, other.kind}
-    if "list" in kinds:
-        return np.array(one.texts(), object) != np.array(other.texts(), object)  # type: ignore[no-any-return]
-    if "real" in kinds:
-        # Whether cells must be numbers is for the task to say.
-        with suppress(InputError):
-            return _unequal_numbers(one, other)
-    left, right = one.labels(), other.labels()
-    codes = {label_key(name): code for code, name in enumerate(left.names)}
-    unknown = MISSING - 1
-    unequal: Bools = left.codes != right.recoded(
-        [codes.get(label_key(n), unknown) for n in right.names]
-    )
-    return unequal
-
-
-def _unequal_numbers(one: Column, other: Column) -> Bools:
-    left, right = one.numbers(), other.numbers()
-    unequal: Bools = (left != right) & ~(np.isnan(left) & np.isnan(right))
-    return unequal
 
 
 def on_answers(gold: Gold, systems: Sequence[Predictions]) -> list[Finding]:
@@ -145,3 +121,32 @@ def indexes_differ(indexes: Mapping[str, Any]) -> Iterator[Finding]:
             "If the rows are in different orders, put them in one order or give both an id column.",
         )
         return
+
+
+def paired_by_position(gold: Keyed, other: Keyed, has_gold: bool) -> Iterator[Finding]:
+    """With no truth to show a wrong order, even two tables without ids are worth a word."""
+    if gold.ids is None and other.ids is None and has_gold:
+        return
+    lacking = other.label if other.ids is None else gold.label
+    message = f"{lacking} has no id column, so rows were paired by position."
+    remedy = "If the orders may differ, give both tables a column of ids."
+    yield Finding("paired-by-position", "info", message, remedy)
+
+
+def other_order(gold: ColumnResolver, other: ColumnResolver) -> Iterator[Finding]:
+    """For tables paired by position: a column that both have, in different orders."""
+    shared = [name for name in gold.free_names() if other.is_free(name)]
+    for name in shared[:_SHARED_COLUMNS_CHECKED]:
+        ours, theirs = gold.given(name, name), other.given(name, name)
+        if "list" in (ours.kind, theirs.kind) or not differing(ours, theirs).any():
+            continue
+        left, right = ours.keys(), theirs.keys()
+        if left.names == right.names and np.array_equal(np.sort(left.codes), np.sort(right.codes)):
+            row = int((left.codes != right.codes).argmax())
+            message = (
+                f"{theirs.place(row)} has the same values as in the gold but in another order, "
+                "and rows were paired by position."
+            )
+            remedy = f"Pass --id {quoted(name)} if it names the rows, or sort both tables alike."
+            yield Finding("row-order-differs", "warning", message, remedy)
+            return

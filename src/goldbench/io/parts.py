@@ -12,23 +12,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError, keyword
+from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
+from goldbench.io.align.items import SAME_ORDER
 from goldbench.io.columns.array_column import ArrayColumn
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import TextColumn
 from goldbench.io.formats.columnar import is_parquet, parquet_files, table_of, undamaged
 from goldbench.io.formats.dialects import find_dialect
-from goldbench.io.formats.tables import TEXT_SUFFIXES
+from goldbench.io.formats.hints import Hints
+from goldbench.io.formats.tables import TEXT_SUFFIXES, read_table
 from goldbench.io.formats.text import is_path
-from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
 
-SAME_ORDER = (
-    "Files that are read in parts must have the same ids in the same order. Sort them alike, or "
-    f"leave out {keyword('stream')}."
-)
 PART_BYTES = 12 * 2**20
 PART_CELLS = 3 * 2**19
 LARGE_BYTES = 400 * 2**20
@@ -69,7 +66,7 @@ class TextPart:
             file.seek(self.start)
             content = io.BytesIO(self.heading + file.read(self.size))
         try:
-            table = read_table(content, encoding=encoding, label=str(self.path))
+            table = read_table(content, Hints(encoding=encoding), str(self.path))
         except InputError as error:
             if error.at is None or error.at.line is None:
                 raise

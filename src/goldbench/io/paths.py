@@ -1,16 +1,22 @@
-"""Paths into nested records, such as `response.choices[0].text` or `response.choices.0.text`."""
+"""Paths into nested records, such as `response.choices[0].text` or `response.choices.0.text`.
+
+A path may also pick from a list by a field: `metrics[name=Faithfulness].score`.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from sys import intern
 from typing import Any
 
 import numpy as np
 
-_INDEX = re.compile(r"\[-?\d+\]|\.-?\d+(?:[.\[]|$)")
-_STEP = re.compile(r"[^.\[\]]+")
+from goldbench.core.errors import InputError, quoted
+from goldbench.core.labels import label_key
+
+_INDEX = re.compile(r"\[-?\d+\]|\[[^\]]+=|\.-?\d+(?:[.\[]|$)")
+_STEP = re.compile(r"\[[^\]=]+=[^\]]*\]|[^.\[\]]+")
 _WHOLE = re.compile(r"-?\d{1,9}")
 _LONGEST_KEPT = 80
 _DEEPEST_KEPT = 3
@@ -30,14 +36,29 @@ def dig(value: Any, path: str) -> Any:
     """None where the path leads nowhere."""
     if isinstance(value, Mapping) and path in value:
         return value[path]
-    for step in _steps(path):
-        if isinstance(value, Mapping):
+    for step, after in pairwise([*_steps(path), ""]):
+        if step.startswith("["):
+            value = _picked(value, step, path, narrowing=after.startswith("["))
+        elif isinstance(value, Mapping):
             value = value.get(step)
         elif isinstance(value, list | tuple | np.ndarray) and _WHOLE.fullmatch(step):
             value = value[int(step)] if -len(value) <= int(step) < len(value) else None
         else:
             return None
     return value
+
+
+def _picked(records: Any, step: str, path: str, *, narrowing: bool) -> Any:
+    """The one record whose field has the value, or all of them if a further condition follows."""
+    field, _, wanted = (part.strip(" '\"") for part in step[1:-1].partition("="))
+    listing = records if isinstance(records, list | tuple | np.ndarray) else ()
+    found = [one for one in listing if label_key(dig(one, field)) == label_key(wanted)]
+    if not narrowing and any(one != found[0] for one in found[1:]):
+        raise InputError(
+            f"In {quoted(path)}, {len(found)} records of one row fit {step}. Add a condition that "
+            f"tells them apart, as in {step}[split=test]."
+        )
+    return found if narrowing else next(iter(found), None)
 
 
 def slim(

@@ -1,5 +1,6 @@
 """Named columns of equal length, whatever they were read from."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
@@ -13,6 +14,7 @@ from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Column
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
+from goldbench.io.columns.ids import composite
 from goldbench.io.names import folded, shown
 from goldbench.io.paths import indexes_a_list
 
@@ -23,6 +25,7 @@ LONE_COLUMN = "value"
 """The name of the one column of a file that has no header."""
 
 _NAMES_LISTED = 12
+Form = Literal["text", "json", "workbook", "binary", "memory"]
 
 
 class Unconverted(ABC):
@@ -40,7 +43,7 @@ class Table:
     height: int
     read: Callable[[int], Column]
     """Gives the column at a position. A column that nobody asks for is never converted."""
-    form: Literal["text", "workbook", "binary", "memory"] = "memory"
+    form: Form = "memory"
     index: Any = None
     """Row names, which are not among `names`: an unnamed first `Column`, or a pandas index."""
     stored: Callable[[str], Any] | None = None
@@ -53,6 +56,8 @@ class Table:
     """A file of one value to a line, with the blank lines at its end as empty cells."""
     inner: Callable[[str], Column | None] | None = None
     """Gives the cells at a path that indexes a list, such as `choices[0].text`."""
+    key: tuple[Column, ...] = ()
+    """The columns that together name each row's item, once the schema has found them."""
     findings: tuple[Finding, ...] = ()
     _columns: dict[int | str, Column] = field(default_factory=dict, init=False, repr=False)
 
@@ -62,16 +67,40 @@ class Table:
     def __contains__(self, name: object) -> bool:
         return folded(name) in self._positions or self._inner(name) is not None
 
+    @cached_property
+    def ids(self) -> Column | None:
+        """The key as one column."""
+        return composite(self.key) if self.key else None
+
+    def with_key(self, key: Sequence[Column]) -> "Table":
+        """The table with these columns as its key. What is already read is not read again."""
+        if len(key) == len(self.key) and all(map(operator.is_, key, self.key)):
+            return self
+        keyed = replace(self, key=tuple(key))
+        keyed._columns.update(self._columns)
+        return keyed
+
+    def with_columns(self, columns: Mapping[str, Column]) -> "Table":
+        """With these in place of its columns of the same names, or else beside them."""
+        own = {at: columns[name] for at, name in enumerate(self.names) if name in columns}
+        added: dict[str, Callable[[], Column]] = {
+            name: partial(columns.__getitem__, name) for name in columns
+        }
+        aside = dict(self.aside) | {k: read for k, read in added.items() if k not in self.names}
+        return replace(
+            self,
+            read=lambda at: own[at] if at in own else self._at(at),
+            aside=aside,
+            untrimmed=None,
+        )
+
     def column(self, name: str) -> Column:
         """The column of this name, whatever its case and padding."""
         position = self._position(name)
         if position is None:
             if (inner := self._inner(name)) is not None:
                 return inner
-            raise InputError(
-                f"{self.label} has no column {quoted(name)}.{suggestion(str(name), self.names)} "
-                f"{self.contents()}"
-            )
+            raise InputError(self.lacking(name))
         return self._at(position)
 
     def sample(self, name: str, rows: Ints) -> Column:
@@ -80,6 +109,13 @@ class Table:
         if isinstance(self.read, Unconverted) and position is not None and rows.min() >= 0:
             return self.read(position, rows)
         return self.column(name).take(rows)
+
+    def first_cell(self, name: str) -> str:
+        """To tell what a column is by. Empty if it cannot be read, since it may be of no use."""
+        try:
+            return (self.height and self.sample(name, np.arange(1)).texts()[0]) or ""
+        except InputError:
+            return ""
 
     def find(self, *usual_names: str) -> Column | None:
         """The column with the first of these names, or else the only one with any of the rest."""
@@ -91,6 +127,11 @@ class Table:
                 f"Say which, or rename it {quoted(usual_names[0])}."
             )
         return self.column(fitting[0]) if fitting else None
+
+    def lacking(self, name: str) -> str:
+        """What to say of a column that it does not have."""
+        near = suggestion(str(name), self.names)
+        return f"{self.label} has no column {quoted(name)}.{near} {self.contents()}"
 
     def contents(self) -> str:
         """A sentence that lists the columns, to end a message."""
@@ -105,7 +146,8 @@ class Table:
         aside = {name: partial(read, at) for at, name in enumerate(self.aside, count)}
         taken = replace(self, height=len(rows), read=read, index=index, aside=aside)
         inner = partial(_inner_taken, self, rows)
-        return replace(taken, stored=None, untrimmed=None, inner=inner)
+        key = tuple(column.take(rows) for column in self.key)
+        return replace(taken, stored=None, untrimmed=None, inner=inner, key=key)
 
     def lengthened(self, height: int) -> "Table":
         """With blank last lines as empty answers, if that gives it this many rows."""
@@ -120,10 +162,6 @@ class Table:
             read=lambda at: self.column(names[at]),
             aside={**self.aside, **{name: partial(self.column, name) for name in aside}},
         )
-
-    def beside(self, columns: Mapping[str, Callable[[], Column]]) -> "Table":
-        """With further columns, which are found only by their names."""
-        return replace(self, aside={**self.aside, **columns})
 
     def features(self, names: Iterable[str]) -> "pl.DataFrame":
         """Columns to train on: Float64 for numbers and booleans, otherwise String; gaps null."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from goldbench.core.errors import listed, suggestion
 from goldbench.core.labels import label_key
-from goldbench.core.result import BASELINE, Estimate, Result
+from goldbench.core.result import Estimate, Result
 from goldbench.report.text import slice_name
 
 
@@ -32,7 +32,7 @@ def look_up(result: Result, key: Sequence[Any]) -> Estimate:
         )
     found = [one for one in found if one.slice is None] or found
     found = [one for one in found if one.class_ is None] or found
-    found = [one for one in found if one.system != BASELINE] or found
+    found = [one for one in found if one.system != result.baseline] or found
     if len(found) == 1:
         return found[0]
     kinds = {

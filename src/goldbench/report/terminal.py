@@ -9,7 +9,7 @@ from itertools import combinations
 from goldbench.core.best import target_of
 from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
-from goldbench.core.result import BASELINE, Estimate, Listing, Result, notes_of
+from goldbench.core.result import Estimate, Listing, Result, notes_of
 from goldbench.report import verdict
 from goldbench.report.grid import grid, wrapped
 from goldbench.report.names import pair_namer
@@ -85,7 +85,7 @@ def _estimates(result: Result) -> Block:
     rows = [["", *found]]
     for system in systems:
         cells = [estimates.get(system) for estimates in found.values()]
-        bare = system == BASELINE and result.command == "run"
+        bare = system == result.baseline and result.command == "run"
         rows.append([system, *(_shown(e).split(" ")[0] if bare else _shown(e) for e in cells)])
     if "operations" in result.tables:
         costs = {row["system"]: row for row in result.tables["operations"].rows}
@@ -94,7 +94,7 @@ def _estimates(result: Result) -> Block:
             ("rows_per_second", "rows/s", _rate),
             *_OF_CHAT * any(row.get("completion_tokens") for row in costs.values()),
         ):
-            values = [None if s == BASELINE else costs.get(s, {}).get(key) for s in systems]
+            values = [None if s == result.baseline else costs.get(s, {}).get(key) for s in systems]
             if any(values):
                 column = [title, *(show(v) if v else "" for v in values)]
                 rows = [[*row, text] for row, text in zip(rows, column, strict=True)]
@@ -263,7 +263,7 @@ def _notes(result: Result) -> Iterator[str]:
     said = {"in-doubt", *("pooled" for one in result.findings if one.code == "metrics-pooled")}
     about: dict[str, dict[str, None]] = defaultdict(dict)
     for one in result.estimates:
-        if one.slice is None and one.class_ is None and one.system != BASELINE:
+        if one.slice is None and one.class_ is None and one.system != result.baseline:
             unsaid = (note.text for note in notes_of(one) if note.reason not in said)
             about["; ".join(unsaid)][one.metric] = None
     for one in (one for one in verdict.sliced(result) if "selected" in one.reasons):
@@ -273,7 +273,7 @@ def _notes(result: Result) -> Iterator[str]:
     for pair in (one for one in result.comparisons if one.slice is None):
         if "test-against-mean" in pair.reasons and pair.p_value < 1 - result.level:
             about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None
-        elif "lost-to-adjustment" in pair.reasons and pair.against != BASELINE:
+        elif "lost-to-adjustment" in pair.reasons and pair.against != result.baseline:
             about[_ADJUSTED][pair.metric] = None
     about.pop("", None)
     for note, metrics in list(about.items())[:_MOST_NOTES]:

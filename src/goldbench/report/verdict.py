@@ -8,7 +8,7 @@ from dataclasses import replace
 from goldbench.core.best import merit, target_of
 from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
-from goldbench.core.result import BASELINE, Comparison, Estimate, Result, Verdict, notes_of
+from goldbench.core.result import Comparison, Estimate, Result, Verdict, notes_of
 from goldbench.report.text import and_list, p_text, slice_name, unit_of
 
 _MIRROR: dict[str, Verdict] = {"better": "worse", "worse": "better"}
@@ -31,14 +31,14 @@ def standing(result: Result) -> list[str]:
 
     def place(system: str) -> tuple[float, bool]:
         value = values.get(system, math.nan)
-        return math.inf if math.isnan(value) else -merit(value, best), system == BASELINE
+        return math.inf if math.isnan(value) else -merit(value, best), system == result.baseline
 
     return sorted(result.systems, key=place)
 
 
 def contenders(result: Result) -> list[str]:
     """The standing without the baseline."""
-    return [system for system in standing(result) if system != BASELINE]
+    return [system for system in standing(result) if system != result.baseline]
 
 
 def by_class(result: Result, system: str) -> dict[str, dict[str, Estimate]]:
@@ -115,7 +115,7 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
         return said
     if len(rivals) > 2:
         said += _the_rest(result, metric, leader, rivals[2:])
-    if BASELINE in order and len(rivals) > 1 and not math.isnan(lead.p_value):
+    if result.baseline in order and len(rivals) > 1 and not math.isnan(lead.p_value):
         said.append(_baseline(result, metric, rivals))
     return said
 
@@ -207,8 +207,8 @@ def _lead(result: Result, lead: Comparison) -> str:
     return f"{a} is ahead of {b} on {metric} by {amount}, which may be chance{p}."
 
 
-def _beaten(result: Result, metric: str, system: str, against: str) -> bool:
-    one = between(result, metric, system, against)
+def _beaten(result: Result, metric: str, system: str | None, against: str | None) -> bool:
+    one = between(result, metric, system, against) if system and against else None
     return one is not None and one.verdict == "better"
 
 
@@ -221,10 +221,10 @@ def _the_rest(result: Result, metric: str, leader: str, rest: list[str]) -> list
 
 
 def _baseline(result: Result, metric: str, rivals: list[str]) -> str:
-    short = [system for system in rivals if not _beaten(result, metric, system, BASELINE)]
+    short = [system for system in rivals if not _beaten(result, metric, system, result.baseline)]
     if not short:
         return f"{'Both' if len(rivals) == 2 else 'All'} beat the baseline."
-    worse = [system for system in short if _beaten(result, metric, BASELINE, system)]
+    worse = [system for system in short if _beaten(result, metric, result.baseline, system)]
     if len(short) == len(rivals) and not worse:
         return f"{'Neither' if len(rivals) == 2 else 'None'} is shown to beat the baseline."
     doubtful = [system for system in short if system not in worse]

@@ -4,11 +4,17 @@ A guess that the data contradicts is dropped. Where two readings remain, a check
 Each task brings the checks that only it can make, in its own `checks.py`.
 """
 
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 from goldbench.core.errors import keyword, quoted
-from goldbench.core.inputs import Inputs, refuse_missing
+from goldbench.core.inputs import Inputs, refuse_missing, sample_rows
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.tasks.base import Task
+from goldbench.tasks.base import Problem, Task
+from goldbench.tasks.chance import against_chance
+
+_ITEMS_CHECKED = 2000
 
 
 def checked(inputs: Inputs, task: Task, options: Options) -> Inputs:
@@ -19,7 +25,11 @@ def checked(inputs: Inputs, task: Task, options: Options) -> Inputs:
 
 def _can_be_weights(inputs: Inputs, options: Options) -> Inputs:
     column = inputs.gold.columns.get("weight")
-    if column is None or "weight" not in inputs.guessed or column.kind not in ("text", "list"):
+    if (
+        column is None
+        or "weight" not in inputs.schema.guessed
+        or column.kind not in ("text", "list")
+    ):
         return inputs
     message = f"Column {quoted(column.name)} holds no numbers, so it was not taken for weights."
     return inputs.without("weight").with_findings(Finding("guess-dropped", "info", message))
@@ -29,10 +39,23 @@ def _guessed_are_whole(inputs: Inputs, options: Options) -> Inputs:
     """Nobody asked for these columns, so leaving rows out is not the first remedy."""
     for role in ("weight", "group"):
         column = inputs.gold.columns.get(role)
-        if column is not None and role in inputs.guessed and options.missing == "error":
+        if column is not None and role in inputs.schema.guessed and options.missing == "error":
             remedy = (
                 f"It was taken for {role}s by its name alone. Pass {keyword(role, False)} if it "
                 f"is something else, or {keyword('missing', 'drop')} to leave those rows out."
             )
             refuse_missing(column, role, remedy, numeric=role == "weight")
     return inputs
+
+
+def chance_findings(
+    problem: Problem[Any], inputs: Inputs, known: Sequence[Finding]
+) -> Iterator[Finding]:
+    """Each system against chance, on some of the items, unless it is known to run the wrong way."""
+    reversals = (one.evidence or {} for one in known if one.code == "scores-reversed")
+    explained = {evidence.get("system") for evidence in reversals}
+    items = sample_rows(len(problem.items), _ITEMS_CHECKED)
+    for system, rows in problem.rivals.items():
+        if system not in explained:
+            pairs = problem.pairs(rows if len(items) == len(rows) else rows.take(items))
+            yield from () if pairs is None else against_chance(system, pairs, inputs, items)

@@ -12,7 +12,6 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import quoted
 from goldbench.core.inputs import Column, Levels, numbers_or_nan
 from goldbench.core.objects import cached_property, frozen
-from goldbench.core.result import BASELINE
 from goldbench.core.rows import Rows
 from goldbench.inference.tests import dependence as tests
 from goldbench.io.schema.other_columns import FEWEST_LEVELS, levels_of
@@ -55,7 +54,8 @@ class _Losses:
     def own(self) -> list[Floats]:
         problem = self.setup.problem
         systems: Mapping[str, Rows] = problem.systems
-        judged = islice((rows for name, rows in systems.items() if name != BASELINE), _MOST_SYSTEMS)
+        baseline = self.setup.problem.baseline
+        judged = islice((rows for name, rows in systems.items() if name != baseline), _MOST_SYSTEMS)
         return [
             np.nan_to_num(problem.losses(rows.take(self.items))).clip(-1e50, 1e50)
             for rows in judged

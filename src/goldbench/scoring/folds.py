@@ -20,7 +20,6 @@ from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import (
-    BASELINE,
     Comparison,
     Estimate,
     Finding,
@@ -72,7 +71,7 @@ def score_folds(
     check_comparable(setup)
     pooled = setup
     if pooled_baseline is not None:
-        systems = [pooled_baseline if s.system == BASELINE else s for s in inputs.systems]
+        systems = [pooled_baseline if s.system == inputs.blind else s for s in inputs.systems]
         pooled = set_up(replace(inputs, systems=tuple(systems)), options)
     repeats = len({fold.repeat for fold in folds})
     first_pass = sum(fold.repeat == folds[0].repeat for fold in folds)
@@ -181,7 +180,8 @@ class _CrossValidation:
                 [
                     c
                     for c in parts.comparisons
-                    if c.metric == deciding and BASELINE not in (c.system, c.against)
+                    if c.metric == deciding
+                    and self.setup.problem.baseline not in (c.system, c.against)
                 ]
             )
         shown, *others = self.passes
@@ -237,7 +237,11 @@ class _CrossValidation:
 
     def _comparison(self, metric: Metric, system: str, against: str) -> Comparison:
         options, values = self.setup.options, self.by_fold.get(metric.name)
-        flattered = metric.inflated_on_few and BASELINE in (system, against) and not options.test
+        flattered = (
+            metric.inflated_on_few
+            and self.setup.problem.baseline in (system, against)
+            and not options.test
+        )
         if values is None or flattered:
             return self._pooled_comparison(metric, system, against)
         difference = float(values[system].mean() - values[against].mean())

@@ -14,7 +14,7 @@ import numpy as np
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, occurrences
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import InputError, counted, keyword, quoted
+from goldbench.core.errors import InputError, counted, inapplicable, keyword, quoted
 from goldbench.core.inputs import Inputs, Predictions, Repeats, cell
 from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
@@ -94,6 +94,8 @@ def laid_out(inputs: Inputs, task: Task, missing: Missing) -> tuple[Inputs, Layo
     roles = {role for one in inputs.systems if one.repeats for role in one.repeats.columns}
     if not roles:
         return inputs, _AS_READ
+    if "sample" in roles and "count" in inputs.gold.columns:
+        raise inapplicable("count", "items with several samples")
     count = len(inputs.gold)
     runs = {one.system: dict(_runs(one, count)) for one in inputs.systems}
     every = {name: run for own in runs.values() for name, run in own.items()}
@@ -147,7 +149,7 @@ def _pooled(
             absent = np.setdiff1d(np.arange(len(inputs.gold)), run.item)
             rows = np.concatenate([np.arange(len(run.item)), np.full(len(absent), -1)])
             run = replace(run.rows(rows), item=np.concatenate([run.item, absent]))
-        run, own = whole_answers(run, task, missing)
+        run, own = whole_answers(run, task.role, missing)
         first = np.full(len(inputs.gold), -1)
         first[run.item[::-1]] = np.arange(len(run.item))[::-1]
         systems.append(replace(run.answers.take(first), system=name, repeats=run))

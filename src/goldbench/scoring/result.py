@@ -11,7 +11,7 @@ from goldbench.core.errors import InputError, keyword
 from goldbench.core.metric import Metric
 from goldbench.core.parallel import meanwhile
 from goldbench.core.progress import tracked
-from goldbench.core.result import BASELINE, Comparison, Curve, Estimate, Finding, Listing, Result
+from goldbench.core.result import Comparison, Curve, Estimate, Finding, Listing, Result
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.scoring.breakdown import broken_down
@@ -145,7 +145,7 @@ def _add_conclusions(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> N
         shown = next((e for e in own if not (e.slice or e.class_)), None)
         return shown or estimate_of(scope, system, metric)[0]
 
-    rivals = [system for system in scope.systems if system != BASELINE]
+    rivals = [system for system in scope.systems if system != scope.setup.problem.baseline]
     problem = scope.setup.problem
     if len(rivals) <= _MOST_CONCLUDED and (
         said := [one for system in rivals for one in problem.conclusions(system, metrics, measure)]
@@ -171,7 +171,9 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
         sizes.append({"slice": name, "rows": scope.size})
         if scope.wants_intervals and not scope.too_few and not deciding.per_class:
             for system in scope.systems:
-                if not np.isnan(scope.value(system, deciding)):
+                if system != whole.setup.problem.baseline and not np.isnan(
+                    scope.value(system, deciding)
+                ):
                     distribution = scope.distributions(system, deciding)[0]
                     if whole.setup.problem.stratified_by not in name:
                         worst_slices.add(system, name, scope.units.mass, distribution)

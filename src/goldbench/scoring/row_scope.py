@@ -17,7 +17,7 @@ from goldbench.inference.resampling.samples import Sample, Sampler
 from goldbench.inference.resampling.serial import Serial
 from goldbench.inference.resampling.units import MOST_BUCKETS, Units
 from goldbench.scoring.dependence import dependence_doubts
-from goldbench.scoring.fingerprint import fingerprint
+from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.scope import BUCKETS_FOR_SLICES, Scope
 from goldbench.scoring.slices import cuts_of, slices_of
 from goldbench.scoring.worst import worst_errors
@@ -134,4 +134,4 @@ class RowScope(Scope):
         return dependence_doubts(self.setup, self.units.rows) if checked else ()
 
     def fingerprint(self) -> str | None:
-        return fingerprint(self.setup.cleaned.inputs.gold, self.setup.task)
+        return str(Fingerprint.of(self.setup.given, self.setup.task))

@@ -16,7 +16,7 @@ from goldbench.core.best import improving, merit
 from goldbench.core.metric import Metric
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Best, Comparison, Estimate, Note, noted
+from goldbench.core.result import Best, Comparison, Estimate, Note, noted
 from goldbench.inference.distribution import ConfidenceDistribution, critical_value, normal_quantile
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.samples import TallySample
@@ -31,7 +31,11 @@ def with_leader_picked(
     estimates: Sequence[Estimate], comparisons: Sequence[Comparison], scope: Scope, metric: Metric
 ) -> list[Estimate]:
     options = scope.setup.options
-    own = [one for one in _candidates(estimates, metric) if one.slice is None]
+    own = [
+        one
+        for one in _candidates(estimates, metric, scope.setup.problem.baseline)
+        if one.slice is None
+    ]
     if len(own) < _FEWEST_RIVALS or options.interval or scope.too_few:
         return list(estimates)
     leader = max(own, key=lambda one: merit(one.value, metric.best))
@@ -103,7 +107,7 @@ def with_worst_slices_picked(
     picked = {}
     by_system: dict[str, list[Sliced]] = {}
     for one in sliced:
-        if _candidates([one.estimate], metric):
+        if _candidates([one.estimate], metric, None):
             by_system.setdefault(one.estimate.system, []).append(one)
     for own in by_system.values():
         best_first = sorted(own, key=lambda one: -merit(one.estimate.value, metric.best))
@@ -119,13 +123,15 @@ def with_worst_slices_picked(
     return [picked.get(id(one), one) for one in estimates]
 
 
-def _candidates(estimates: Sequence[Estimate], metric: Metric) -> list[Estimate]:
+def _candidates(
+    estimates: Sequence[Estimate], metric: Metric, baseline: str | None
+) -> list[Estimate]:
     return [
         one
         for one in estimates
         if (one.metric, one.class_) == (metric.name, None)
         and metric.best != "neither"
-        and one.system != BASELINE
+        and one.system != baseline
         and not math.isnan(one.low)
     ]
 

@@ -19,7 +19,7 @@ from goldbench.core.errors import (
     quoted,
     suggestion,
 )
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
@@ -27,13 +27,15 @@ from goldbench.core.result import Finding, Result
 from goldbench.core.roles import role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
-from goldbench.io.align.missing import Complete, complete
+from goldbench.io.align.missing import Complete
 from goldbench.io.columns.times import time_steps
-from goldbench.scoring.checks import checked
+from goldbench.scoring.checks import chance_findings, checked
 from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
 from goldbench.tasks.base import Problem, Task
 from goldbench.tasks.fold_scale import FoldScale
+from goldbench.tasks.options import NA
+from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
 
 MOST_SYSTEMS = 100
@@ -45,6 +47,8 @@ class Setup:
     problem: Problem[Any]
     metrics: Sequence[Metric]
     options: Options
+    given: Gold
+    """As it was read, which is what its fingerprint is of."""
     inputs: Inputs
     """Once their guesses are checked, and before any row is left out."""
     cleaned: Complete
@@ -86,7 +90,8 @@ class Setup:
         """A Result with what the setup knows filled in."""
         options, problem, cleaned = self.options, self.problem, self.cleaned
         about: About = {
-            "columns": cleaned.inputs.used,
+            "columns": cleaned.inputs.schema.shown(),
+            "baseline": problem.baseline,
             "task_inferred": options.task is None,
             "metrics_named": bool(options.metrics),
             "margin": options.margin,
@@ -123,16 +128,20 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
             f"There are {counted(len(inputs.systems), 'system')}, and the limit is "
             f"{MOST_SYSTEMS}. Compare fewer at a time."
         )
-    task = choose_task(inputs, options.task)
+    task, given = choose_task(inputs, options.task), inputs.gold
     _check_options(task, inputs, options)
+    if options[NA] and task.children is None:
+        inputs = without_placeholders(inputs, options[NA] or ())
     laid, layout = laid_out(inputs, task, options.missing)
     laid = checked(laid, task, options)
-    cleaned, layout = layout.weighed(complete(laid, task, options.missing))
+    cleaned, layout = layout.weighed(task.complete(laid, options.missing))
     problem = task.prepare(cleaned.inputs, options)
+    problem = problem if inputs.blind is None else replace(problem, baseline=inputs.blind)
     if layout.item is not None and not problem.poolable:
         raise inapplicable("sample", task.name)
     noticed = (*laid.findings, *cleaned.findings, *problem.findings)
     noticed += tuple(task.doubts(problem, cleaned.inputs))
+    noticed += tuple(chance_findings(problem, cleaned.inputs, noticed))
     findings = list({finding.message: finding for finding in layout.findings(noticed)}.values())
     metrics: dict[str, Metric] = {}
     own: set[str] = set()
@@ -158,9 +167,8 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
     if further:
         problem = replace(problem, systems={system: problem.systems[system] for system in further})
     inputs = layout.as_given(inputs, laid)
-    return Setup(
-        task, problem, list(metrics.values()), options, inputs, cleaned, findings, layout, further
-    )
+    chosen = list(metrics.values())
+    return Setup(task, problem, chosen, options, given, inputs, cleaned, findings, layout, further)
 
 
 def _check_options(task: Task, inputs: Inputs, options: Options) -> None:

@@ -13,7 +13,7 @@ from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, natural_order
 from goldbench.core.metric import Metric
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.result import Finding
 from goldbench.inference.distribution import ConfidenceDistribution, normal_scores
 from goldbench.inference.tests.adjust import holm
 
@@ -140,11 +140,7 @@ class WorstSlices:
         distribution: ConfidenceDistribution,
     ) -> None:
         ((column, level),) = slice_.items()
-        if (
-            system != BASELINE
-            and np.isfinite(distribution.draws).all()
-            and not np.isnan(distribution.value)
-        ):
+        if np.isfinite(distribution.draws).all() and not np.isnan(distribution.value):
             self._seen.setdefault((system, column), []).append((level, weight, distribution))
 
     def findings(self, level: float) -> list[Finding]:

@@ -117,7 +117,7 @@ class State:
         options = replace(self.options, task=self.plan.task) if self.plan else self.options
         options = for_a_part(inputs, options)
         try:
-            self.tally(set_up(inputs, options), self._next_row)
+            self.tally(set_up(replace(inputs, partial=True), options), self._next_row)
         except NoRowsError as error:
             self.dropped += error.dropped
         self._next_row += len(inputs.gold)

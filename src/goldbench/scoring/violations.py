@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import listed
 from goldbench.core.metric import Metric
-from goldbench.core.result import BASELINE, Note
+from goldbench.core.result import Note
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals import methods
 from goldbench.scoring.scope import Scope
@@ -25,7 +25,11 @@ def slice_doubts(scope: Scope, systems: Sequence[str], metric: Metric) -> list[N
     """A slice's doubts stand beside its own numbers alone."""
     if scope.slice is None:
         return []
-    found = (_violation(scope, system, metric) for system in systems if system != BASELINE)
+    found = (
+        _violation(scope, system, metric)
+        for system in systems
+        if system != scope.setup.problem.baseline
+    )
     return [Note("in-doubt", one.note) for one in dict.fromkeys(found) if one]
 
 
@@ -35,7 +39,9 @@ def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
     touched: dict[Violation, list[tuple[str, str]]] = defaultdict(list)
     for metric in metrics:
         for system in scope.systems:
-            if system != BASELINE and (found := _violation(scope, system, metric)):
+            if system != scope.setup.problem.baseline and (
+                found := _violation(scope, system, metric)
+            ):
                 touched[found].append((system, metric.name))
     return [_doubt(found, own, len(scope.systems)) for found, own in touched.items()]
 

@@ -8,7 +8,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import ROW_NUMBERS
 from goldbench.core.parallel import chunks, in_threads
-from goldbench.core.result import BASELINE, Listing
+from goldbench.core.result import Listing
 from goldbench.core.rows import Rows
 from goldbench.scoring.setup import Setup
 from goldbench.tasks.base import Problem
@@ -21,7 +21,7 @@ def worst_errors(setup: Setup, systems: Mapping[str, Rows], among: Ints | None) 
     ids = problem.items.columns.get("id")
     listed: list[dict[str, Any]] = []
     for system, rows in systems.items():
-        if system == BASELINE:
+        if system == setup.problem.baseline:
             continue
         items, losses = _worst(problem, rows)
         overall = items if among is None else among[items]

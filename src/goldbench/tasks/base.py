@@ -2,26 +2,38 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
+from importlib import import_module
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.errors import InputError, NoRowsError, keyword, quoted
+from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Children, Column, Gold, Inputs, Predictions, Side
 from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
-from goldbench.core.options import Option, Options
-from goldbench.core.result import BASELINE, Curve, Drawing, Estimate, Finding, Listing
+from goldbench.core.options import Missing, Option, Options
+from goldbench.core.result import (
+    Curve,
+    Drawing,
+    Estimate,
+    Finding,
+    Listing,
+    baseline_name,
+)
 from goldbench.core.roles import COMMON, Role
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
-from goldbench.io.align.nesting import Nesting, nested
+from goldbench.io.align.missing import Complete, complete
+from goldbench.io.align.nesting import nested
+from goldbench.io.nested_reading import NestedFormat
+from goldbench.io.reading import read_rows
 from goldbench.io.sources import Sources
 from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.chance import Answered
 from goldbench.tasks.fold_scale import FoldScale
 
 R = TypeVar("R", bound=Rows)
@@ -81,8 +93,15 @@ class Problem(Generic[R]):
     """Whether an item's loss can be told without the other items."""
     stratified_by: str | None = None
     """The slice whose levels are the fixed parts of the test, and are known to differ."""
+    baseline: str | None = None
+    """The system that goldbench added, which ignores the inputs."""
     needs_all_rows: str | None = None
     """Why these rows cannot be tallied as a part, and the remedy, in a task that streams."""
+
+    @property
+    def rivals(self) -> dict[str, R]:
+        """The user's own systems."""
+        return {name: rows for name, rows in self.systems.items() if name != self.baseline}
 
     def examples(self) -> Mapping[Hashable, int]:
         """For each class and side, an item whose children show it, if they are to be streamed."""
@@ -143,6 +162,10 @@ class Problem(Generic[R]):
         """How wrong each item is, with 0 for right."""
         raise NotImplementedError
 
+    def pairs(self, rows: R) -> Answered | None:
+        """The gold's values beside the system's, by which it is held against chance."""
+        return None
+
     def gravity(self, rows: R) -> Floats:
         """The losses with their ties broken, by which the worst errors are listed."""
         return self.losses(rows)
@@ -168,46 +191,15 @@ class Problem(Generic[R]):
         return {}
 
 
-class Part(NamedTuple):
-    """Some of a stream's items, which can be read alone, on any machine."""
-
-    first_row: int
-    read: Callable[[], Inputs]
-
-
 @frozen(kw_only=True)
 class Format:
-    """How a task's own kinds of file are read."""
+    """A task's own kinds of file, or its own layout of tables, with a row for each item."""
 
     recognises: Callable[[Sources], bool]
     """Whether sources that name no task can only be for this one, from at most a file's opening."""
-    read: Callable[[Sources], Inputs]
-    """As flat tables."""
-    nesting: Nesting
-    gold_names: tuple[str, ...] = ()
-    """Columns that may hold the gold, which a benchmark therefore gives to no system."""
-    in_parts: Callable[[Sources], Sequence[Part]] | None = None
-    """Cuts sources that are no tables of items, for a stream. A part is read as flat tables."""
-
-
-@frozen(kw_only=True)
-class Reader:
-    """How a task that has no gold reads its items."""
-
-    recognises: Callable[[Sources], bool]
-    """As that of a `Format`."""
-    read: Callable[[Sources], Inputs]
-    recall: Callable[[Inputs], Mapping[str, Any]]
-    """The keywords that read another table as these inputs were read."""
-
-
-@frozen(kw_only=True)
-class Layout:
-    """How tables with a row for each item are read, where the common way is not enough."""
-
-    recognises: Callable[[Sources], bool]
-    """As that of a `Format`."""
-    read: Callable[[Sources], Inputs]
+    read: Callable[[Sources], Inputs] = read_rows
+    recall: Callable[[Inputs], Mapping[str, Any]] = lambda inputs: {}
+    """The keywords that find the same answers in another table, where a schema cannot say."""
 
 
 @frozen(kw_only=True)
@@ -226,10 +218,8 @@ class Task:
     """Each tests a guess before the rows are prepared, and may drop it, warn or stop."""
     doubts: Callable[[Any, Inputs], Iterable[Finding]] = lambda problem, inputs: ()
     """What the prepared rows say against the numbers that will be made of them."""
-    format: Format | None = None
-    """For a task whose items have children. The others read a table with a row for each item."""
-    reader: Reader | None = None
-    layout: Layout | None = None
+    format: Format | NestedFormat | None = None
+    has_gold: bool = True
     baseline: Callable[[Inputs, Options], Predictions | None] | None = None
     """The system to beat, where the gold's own columns give one."""
     backtest: Backtest | None = None
@@ -257,17 +247,29 @@ class Task:
     tally: type[Tally] | None = None
     """What a user's own metric gets, if it is written as a function of a tally."""
 
+    @property
+    def children(self) -> NestedFormat | None:
+        """Its format, if its items have children."""
+        return self.format if isinstance(self.format, NestedFormat) else None
+
     def nested(self, inputs: Inputs) -> Inputs:
         """From flat tables, as files and stores hold them."""
-        return inputs if self.format is None else nested(inputs, self.format.nesting)
+        return inputs if self.children is None else nested(inputs, self.children.nesting)
+
+    def complete(self, inputs: Inputs, missing: Missing) -> Complete:
+        """With `missing` applied."""
+        key = inputs.gold.children and inputs.gold.children.key
+        finds_nothing = self.children is not None and key in self.children.nesting.may_be_empty
+        return complete(inputs, self.role, missing, finds_nothing=finds_nothing)
 
     def with_baseline(self, inputs: Inputs, options: Options) -> Inputs:
-        """Unless a system has its name, or several answers to an item."""
-        if self.baseline is None or any(s.repeats or s.system == BASELINE for s in inputs.systems):
+        """Unless a system has several answers to an item."""
+        if self.baseline is None or any(one.repeats for one in inputs.systems):
             return inputs
         if (found := self.baseline(inputs, options)) is None:
             return inputs
-        return replace(inputs, systems=(*inputs.systems, found), blind=BASELINE)
+        found = replace(found, system=baseline_name([one.system for one in inputs.systems]))
+        return replace(inputs, systems=(*inputs.systems, found), blind=found.system)
 
     @cached_property
     def role(self) -> Mapping[str, Role]:
@@ -282,7 +284,8 @@ class Task:
     @cached_property
     def answers(self) -> tuple[str, ...]:
         """Those of them that the gold has beside the truth, which no system may see either."""
-        return tuple(name for name in self.added if not self.role[name].incidental)
+        roles = (self.role[name] for name in self.added)
+        return tuple(role.name for role in roles if not (role.incidental or role.of_systems))
 
     @cached_property
     def incidental(self) -> frozenset[str]:
@@ -316,22 +319,6 @@ def weights_or_ones(rows: Rows) -> Floats:
     return np.ones(len(rows)) if rows.weights is None else rows.weights
 
 
-def weighty_rows(gold: Gold) -> Ints | None:
-    """Checks the weights. A row of weight 0 is as if absent: the others, if there is one."""
-    column = gold.columns.get("weight")
-    if column is None:
-        return None
-    weights = column.numbers()
-    least, most = weights.min(), weights.max()
-    if least < 0 or most > 1e50:
-        row = int(weights.argmin() if least < 0 else weights.argmax())
-        raise InputError(
-            f"holds the weight {weights[row]:g}. Give weights from 0 to 1e50, or pass "
-            f"{keyword('weight', False)} if the column is something else.",
-            at=column.place(row),
-        )
-    if most < 1e-50:
-        raise NoRowsError(
-            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
-        )
-    return None if least > 0 else np.flatnonzero(weights)
+def when_used(module: str, name: str) -> Callable[..., Any]:
+    """A function whose module is imported at its first call: scoring arrays needs no Polars."""
+    return lambda *given: getattr(import_module(module), name)(*given)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from goldbench.core.labels import label_name, natural_order
 from goldbench.core.options import Option, number, several
 
 POSITIVE = Option[Any](
@@ -21,3 +22,20 @@ THRESHOLD = Option[float](
 MATCH = Option[Any](
     "match", str, "Text, spans: how an answer is matched with the gold.", takes_code=True
 )
+
+
+def label_list(name: str, value: Any) -> list[str]:
+    """One label or several, each as it is shown."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    listing = hasattr(value, "__iter__") and not isinstance(value, str)
+    return sorted(set(map(label_name, value if listing else [value])), key=natural_order)
+
+
+NA = Option[list[str]](
+    "na",
+    list[str],
+    "A value that means missing, such as -100; --no-na for none.",
+    lambda name, value: [] if value is False else label_list(name, value),
+    "gold",
+)
+"""An empty list says that no value does."""

@@ -1,6 +1,5 @@
 """Reads the gold and the predictions of any task."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,40 +8,53 @@ from goldbench.core.errors import InputError, inapplicable, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
 from goldbench.io.columns.convert import is_flat_array
-from goldbench.io.formats.text import is_path
-from goldbench.io.repeated import read_rows
+from goldbench.io.columns.times import as_times
+from goldbench.io.nested_reading import Part
+from goldbench.io.reading import read_rows
+from goldbench.io.schema.tables import gold_files, open_tables
 from goldbench.io.sources import Sources
-from goldbench.tasks.base import Part, Task
-from goldbench.tasks.registry import ADDED_ROLES, GOLD_ROLES, TASKS, task_adding, task_named
+from goldbench.tasks.base import Task
+from goldbench.tasks.registry import (
+    ADDED_ROLES,
+    TASKS,
+    choose_task,
+    task_adding,
+    task_named,
+    tasks_with_all,
+)
 
 _GUESSABLE = ("task", "prediction", "score", "weight", "group")
 
 
 def read_inputs(sources: Sources) -> Inputs:
-    return _with_guesses(_read(_with_one_gold(sources)), sources)
+    """The task is the one named, or else the one that the flags, the files or the data point to."""
+    if len(golds := gold_files(sources)) == 1:
+        sources = replace(sources, gold=golds[0])
+    if (task := _task_of(sources)) is not None:
+        inputs = _read(sources, task)
+        if sources.extras and not (sources.task or task.format):
+            # A column in one of its roles does not make numbers into classes.
+            task = choose_task(inputs, None, sources.metrics)
+        return _finished(inputs, sources, task)
+    tables = open_tables(sources)
+    inputs = read_rows(sources, tables)
+    task = choose_task(inputs, None, sources.metrics)
+    if task.cells == "texts":
+        # Texts stay as they are written, which tables that are already open allow too.
+        inputs = read_rows(_for_task(sources, task), tables)
+    return _finished(inputs, sources, task)
 
 
 def own_parts(sources: Sources) -> list[Part] | None:
     """Those into which a task cuts its own kind of source, if this is of such a kind."""
-    for task in [task_named(sources.task)] if sources.task else TASKS.values():
-        own = task.format
-        if own and own.in_parts and (sources.task or own.recognises(sources)):
-            _check_roles(sources, task)
-            return [
-                Part(part.first_row, partial(_nested, part.read, task.name, sources))
-                for part in own.in_parts(sources)
-            ]
-    return None
-
-
-def _nested(read: Callable[[], Inputs], task: str, sources: Sources) -> Inputs:
-    return _with_guesses(task_named(task).nested(replace(read(), task=task)), sources)
-
-
-def _with_guesses(inputs: Inputs, sources: Sources) -> Inputs:
-    found = {"task", "prediction", "score", *inputs.gold.columns}
-    guessed = [name for name in _GUESSABLE if name in found and getattr(sources, name) is None]
-    return replace(inputs, guessed=frozenset(guessed))
+    task = _task_of(sources)
+    if task is None or task.children is None or task.children.in_parts is None:
+        return None
+    sides, system_columns = task.children.sides(_for_task(sources, task))
+    return [
+        Part(part.first_row, partial(_nested, part.read, task.name, sources))
+        for part in (() if system_columns else task.children.in_parts(sides))
+    ]
 
 
 def settled(options: Options, inputs: Inputs) -> Options:
@@ -51,66 +63,60 @@ def settled(options: Options, inputs: Inputs) -> Options:
     return options.changed(missing="drop") if drops else options
 
 
-def _with_one_gold(sources: Sources) -> Sources:
-    """Several files of gold are several references."""
-    files = sources.gold
-    if not (isinstance(files, list | tuple) and files and all(map(is_path, files))):
-        return sources
-    # A list of texts may also be the gold itself.
-    if not os.path.isfile(files[0]):  # noqa: PTH113
-        return sources
-    if len(files) == 1:
-        return replace(sources, gold=files[0])
-    task = task_named(sources.task) if sources.task else None
-    if task is not None and task.format is not None:
-        return sources
-    if task is None or task.cells != "texts":
-        raise InputError(
-            f"Several files of {keyword('gold')} are several references of a text. Pass "
-            f"{keyword('task', 'text')}, or give one file."
-        )
-    from goldbench.io.align.references import merged_gold
-
-    return replace(sources, gold=merged_gold(files, replace(sources, cells=task.cells)))
-
-
-def _is_lone_column(sources: Sources) -> bool:
-    """A flat array of numbers as the truth, with no file or table, is in no task's own format."""
-    return is_flat_array(sources.truth) and sources.data is None and sources.gold is None
-
-
-def _read(sources: Sources) -> Inputs:
+def _task_of(sources: Sources) -> Task | None:
+    """The task, if it shows before any table is read."""
     if sources.task is not None:
-        task = task_named(sources.task)
-    elif sources.extras and (implied := task_adding(sources.extras)) is not None:
-        task = implied
-    elif _is_lone_column(sources):
-        return read_rows(sources)
-    else:
-        readers = (
-            (one, one.reader or one.format or one.layout) for one in reversed(TASKS.values())
+        return task_named(sources.task)
+    if sources.extras and (implied := task_adding(sources.extras)) is not None:
+        return implied
+    having = tasks_with_all(sources.metrics)
+    if not (is_flat_array(sources.truth) and sources.data is None and sources.gold is None):
+        for task in reversed(TASKS.values()):
+            # Grades have whatever names their columns have.
+            possible = not having or task in having or not task.has_gold
+            if possible and task.format and task.format.recognises(sources):
+                return task
+    return having[0] if len(having) == 1 else None
+
+
+def _for_task(sources: Sources, task: Task) -> Sources:
+    for name in sources.extras.keys() & ADDED_ROLES.keys() - task.role.keys():
+        if ADDED_ROLES[name].of_systems or ADDED_ROLES[name].is_file or task.format:
+            raise inapplicable(name, task.name)
+    if task.children is not None:
+        for name in sources.extras.keys() - task.role.keys():
+            raise inapplicable(name, task.name)
+        for name in {"probabilities", "question", "count"} - {*task.children.nesting.of_items}:
+            if getattr(sources, name) is not None:
+                raise inapplicable(name, task.name)
+    return replace(sources, roles=task.role, cells=task.cells, has_gold=task.has_gold)
+
+
+def _read(sources: Sources, task: Task) -> Inputs:
+    return (read_rows if task.format is None else task.format.read)(_for_task(sources, task))
+
+
+def _nested(read: Callable[[], Inputs], name: str, sources: Sources) -> Inputs:
+    task = task_named(name)
+    return _finished(task.nested(read()), sources, task)
+
+
+def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
+    """With its task, its dates read, and what was guessed in its schema."""
+    columns = inputs.gold.columns
+    # A task that is backtested has read its times already, together with its history's.
+    if "time" in columns and task.backtest is None:
+        (time,) = as_times([columns["time"]], sources.date_format)
+        inputs = replace(inputs, gold=replace(inputs.gold, columns={**columns, "time": time}))
+    elif sources.date_format is not None and task.backtest is None and not sources.recalled:
+        raise InputError(
+            f"{keyword('date_format')} says how to read the column of {keyword('time')}, and none "
+            "is named. Name it, or leave the format out."
         )
-        fitting = (one for one, reader in readers if reader and reader.recognises(sources))
-        if (found := next(fitting, None)) is None:
-            return read_rows(sources)
-        task = found
-    if task.reader is not None:
-        return replace(task.reader.read(sources), task=task.name)
-    if task.layout is not None:
-        own = replace(sources, task=task.name, roles=task.role, cells=task.cells)
-        return replace(task.layout.read(own), task=task.name)
-    _check_roles(sources, task)
-    if task.format is None:
-        return read_rows(replace(sources, roles=task.role, cells=task.cells))
-    if sources.repeats:
-        from goldbench.io.repeated_children import read_repeated_children
-
-        return read_repeated_children(replace(sources, task=task.name), read_inputs)
-    return task.nested(replace(task.format.read(sources), task=task.name))
-
-
-def _check_roles(sources: Sources, task: Task) -> None:
-    for name in sources.extras.keys() & ADDED_ROLES.keys() - GOLD_ROLES.keys():
-        raise inapplicable(name, task.name)
-    if task.format is not None and (sources.probabilities is not None or sources.extras):
-        raise inapplicable(next(iter(sources.extras), "probabilities"), task.name)
+    found = {"task", "prediction", "score", "weight", *columns}
+    guessed = {name for name in _GUESSABLE if name in found and getattr(sources, name) is None}
+    if len(tasks_with_all(sources.metrics)) == 1:
+        guessed.discard("task")
+    return replace(
+        inputs, task=task.name, schema=replace(inputs.schema, guessed=frozenset(guessed))
+    )

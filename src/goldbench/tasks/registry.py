@@ -43,7 +43,9 @@ OPTIONS = {option.name: option for task in TASKS.values() for option in task.opt
 ADDED_ROLES = {role.name: role for task in TASKS.values() for role in task.roles if role.help}
 """The roles that some task adds, and that have a keyword of their own."""
 GOLD_ROLES = {
-    name: role for name, role in ADDED_ROLES.items() if not (role.of_systems or role.is_file)
+    name: role
+    for name, role in ADDED_ROLES.items()
+    if not (role.of_systems or role.is_file or role.of_children)
 }
 INCIDENTAL_ROLES = frozenset().union(*(task.incidental for task in TASKS.values()))
 
@@ -65,23 +67,27 @@ def task_adding(roles: Collection[str]) -> Task | None:
     return tasks[0] if len(tasks) == 1 else None
 
 
-def task_of_texts(metrics: Collection[object]) -> Task | None:
-    """No data shows that it is free text, but a metric that no other task has does."""
-    for name in metrics:
-        if isinstance(name, str) and len(own := tasks_with(name)) == 1 and own[0].cells == "texts":
-            return own[0]
-    return None
-
-
 @lru_cache(maxsize=256)
 def tasks_with(metric: str) -> tuple[Task, ...]:
     return tuple(task for task in TASKS.values() if task.catalogue.declaration(metric))
 
 
-def choose_task(inputs: Inputs, name: str | None) -> Task:
-    """The task that is named, or else the last in `TASKS` that recognises the inputs."""
+def tasks_with_all(metrics: Collection[object]) -> list[Task]:
+    """Those that have each of these metrics that is built in. With no such metric, none."""
+    having = [own for name in metrics if isinstance(name, str) and (own := tasks_with(name))]
+    return [task for task in TASKS.values() if having and all(task in own for own in having)]
+
+
+def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = ()) -> Task:
+    """The task that is named, or else the last in `TASKS` that fits the inputs and the metrics.
+
+    Where none fits both, the metrics decide if they leave one task. If not, the data does, and
+    that task says which metric it lacks.
+    """
     if name := name or inputs.task:
         return task_named(name)
-    return next(
-        one for one in reversed(TASKS.values()) if one.recognises and one.recognises(inputs)
-    )
+    inferable = [task for task in reversed(TASKS.values()) if task.recognises]
+    having = [task for task in tasks_with_all(metrics) if task in inferable][::-1]
+    if len(having) == 1 and not having[0].format:
+        return having[0]
+    return next(t for t in (*having, *inferable) if t.recognises and t.recognises(inputs))

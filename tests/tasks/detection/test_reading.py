@@ -67,7 +67,7 @@ def test_a_dict_for_each_image(expected):
 
     gold, answers = by_image(DATASET["annotations"]), by_image(ANSWERS)
     assert gb.score(gold, answers, box_format="xywh")["AP"].value == expected
-    with pytest.raises(gb.InputError, match="12 images, and system has 11"):
+    with pytest.raises(gb.InputError, match="12 rows and model has 11"):
         gb.score(gold, answers[1:], box_format="xywh")
 
 
@@ -130,7 +130,7 @@ def test_bad_tables(scored, row, flags, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"image_id": 99}, 'record 2: column "image_id" names the image "99"'),
+        ({"image_id": 99}, 'record 2: column "image_id" holds an id that'),
         ({"bbox": [1, 2, 3]}, 'record 2: column "bbox" holds "[1, 2, 3]"'),
         ({"bbox": [1, 2, -3, 4]}, "width negative"),
         ({"score": None}, 'record 2: column "score" is empty'),

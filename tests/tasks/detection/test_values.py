@@ -65,7 +65,7 @@ def test_outcomes_agree_with_pycocotools(iou, threshold):
     found, gold = (matches > 0).sum(), sum(not one["iscrowd"] for one in dataset["annotations"])
     report = gb.score(dataset, answers, iou=iou, threshold=threshold, metrics=["f1"])
     counts = {"found": found, "missed": gold - found, "spurious": len(matches) - found}
-    assert report.tables["outcomes"] == [{"system": "system", **counts}]
+    assert report.tables["outcomes"] == [{"system": "model", **counts}]
     assert report["f1"].value == pytest.approx(2 * found / (gold + len(matches)))
 
 

@@ -172,7 +172,7 @@ def test_a_gate_remembers_the_history(tmp_path):
         ({"data": ONCE, "train_data": PAST.assign(unique_id=PAST.unique_id + 50)}, "alike"),
         ({"data": ONCE, "train_data": pd.concat([PAST, PAST])}, "one row for each"),
         ({"data": ONCE, "train_data": PAST.drop(columns="unique_id")}, "series="),
-        ({"data": ONCE.assign(ds="03/04/2024")}, "start with the year"),
+        ({"data": ONCE.assign(ds="03/04/2024")}, "date_format="),
     ],
 )
 def test_what_cannot_be_read_one_way_is_refused(given, words):

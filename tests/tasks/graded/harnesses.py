@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import zipfile
+from goldbench.tasks.graded.logs.inspect_ai import zipfile
 
 DAY = "2026-02-03T09-15-00.000001"
 

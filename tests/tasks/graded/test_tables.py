@@ -96,7 +96,7 @@ def test_other_words_and_gaps_are_not_guessed():
 
 def test_an_item_that_one_system_lacks():
     files = [write("old.jsonl", OLD), write("new.jsonl", NEW, order=ROWS[100:])]
-    with pytest.raises(gb.InputError, match="lacks 100 items"):
+    with pytest.raises(gb.InputError, match=r"lacks.*100 such rows"):
         gb.compare(data=files, outcome="resolved")
     for missing, share in (("drop", 0.7), ("wrong", 0.35)):
         report = gb.compare(data=files, outcome="resolved", missing=missing)

@@ -120,7 +120,7 @@ def test_lists_of_tags_in_frames_are_not_taken_for_sets_of_labels(library):
     gold, answers = ([one["tags"] for one in lists(at)] for at in (1, 2))
     frame = library.DataFrame({"truth": gold, "prediction": answers})
     for report in (gb.score(data=frame), gb.score(frame["truth"], frame["prediction"])):
-        assert report.tables["outcomes"] == [{"system": "system", **COUNTS}]
+        assert report.tables["outcomes"] == [{"system": "model", **COUNTS}]
 
 
 @pytest.mark.parametrize("tags", [["B-PER", None, "O"], '["B-PER", "", "O"]'])

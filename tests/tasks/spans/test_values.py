@@ -74,7 +74,7 @@ def test_tags_agree_with_the_schemes_grammar(scheme, prefixes, pattern):
     a, b = spans(gold), spans(answers)
     counts = {"found": len(a & b), "missed": len(a - b), "spurious": len(b - a)}
     report = gb.score(gold, answers, scheme=scheme)
-    assert report.tables["outcomes"] == [{"system": "system", **counts}]
+    assert report.tables["outcomes"] == [{"system": "model", **counts}]
 
 
 @pytest.mark.parametrize("match", ["exact", "overlap"])

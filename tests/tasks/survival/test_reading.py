@@ -104,7 +104,7 @@ def test_a_chance_of_survival_is_reported_and_never_flipped(right):
 def test_a_useless_risk_is_seldom_called_reversed():
     noise = np.random.default_rng(0).normal(size=(200, 200))
     found = [codes(gb.score(**GIVEN | {"score": own}, intervals=False)) for own in noise]
-    assert sum(map(len, found)) <= 2
+    assert sum(code != "chance-level" for own in found for code in own) <= 2
 
 
 def test_risks_on_a_scale_below_the_tolerance_get_a_warning():

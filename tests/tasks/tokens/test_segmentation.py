@@ -77,7 +77,7 @@ def test_a_palette_is_read_by_its_indexes(tmp_path):
 @pytest.mark.parametrize("depth", [1, 2, 4, 8, 16])
 def test_grey_is_read_as_written(depth, tmp_path):
     masks = np.array([0, 1, 2**depth - 1])[GOLD]
-    report = score(folder(tmp_path / "gold", masks, depth=depth), masks, id=NAMES, intervals=False)
+    report = score(folder(tmp_path / "gold", masks, depth=depth), masks, id=NAMES, na=False)
     assert report["accuracy"].value == 1
 
 
@@ -99,7 +99,7 @@ def test_grey_is_read_as_written(depth, tmp_path):
     ],
 )
 def test_any_type_shape_and_numbering(form):
-    assert mean_iou(gold=form(GOLD), data=form(SAID)) == MEAN_IOU
+    assert mean_iou(gold=form(GOLD), data=form(SAID), na=False) == MEAN_IOU
 
 
 def test_a_table_of_paths_gives_slices(cli, tmp_path):
@@ -118,7 +118,7 @@ def test_a_table_of_paths_gives_slices(cli, tmp_path):
 def test_missing_and_extra_files(tmp_path):
     gold, few = folder(tmp_path / "gold", GOLD), folder(tmp_path / "few", SAID[:7])
     right = (GOLD == SAID)[:7]
-    with pytest.raises(gb.InputError, match=r"no mask for 1 image.*street7"):
+    with pytest.raises(gb.InputError, match=r"few lacks.*street7"):
         score(gold, few)
     assert score(gold, few, missing="drop")["accuracy"].value == pytest.approx(right.mean())
     assert score(gold, few, missing="wrong")["accuracy"].value == pytest.approx(right.sum() / 256)
@@ -133,7 +133,7 @@ def test_missing_and_extra_files(tmp_path):
     ("said", "message"),
     [
         ([*SAID[:7], SAID[7].T], r'image "8" has the shape \(8, 4\), and the gold\'s has \(4, 8\)'),
-        (SAID[:7], "The gold has 8 masks, and system has 7"),
+        (SAID[:7], "The gold has 8 rows and model has 7"),
         (SAID / 3, "which is no class.*argmax"),
         (np.where(SAID, SAID, np.nan), "holds nan"),
         (np.eye(3)[SAID], r"\(4, 8, 3\).*argmax"),

@@ -67,9 +67,9 @@ def test_ragged_lists_and_a_row_for_each_token():
 
 
 def test_unequal_lengths_name_the_sentence():
-    with pytest.raises(gb.InputError, match=r'2 tokens in the gold and 1 in system \(sentence "c"'):
+    with pytest.raises(gb.InputError, match=r'2 tokens in the gold and 1 in model \(sentence "c"'):
         accuracy(GOLD, [*SAID[:2], ["NOUN"], SAID[3]], id=IDS)
-    with pytest.raises(gb.InputError, match=r"0 in system \(sentence 4"):
+    with pytest.raises(gb.InputError, match=r"0 in model \(sentence 4"):
         accuracy(GOLD, SAID[:3])
 
 

@@ -97,8 +97,9 @@ def test_only_tokens_that_count_make_classes_and_items(task):
 @pytest.mark.parametrize("void", [-100, 255])
 def test_padding_that_counts_is_named(task, void):
     gold = np.where(GOLD == 255, void, GOLD)
-    finding = warnings_of(score(task, gold, gold))["padding-counted"]
-    assert f"--ignore {void}" in finding.remedy
+    with pytest.raises(gb.InputError, match=f"na=.*{void}.*ignore=.*na=False"):
+        score(task, gold, gold)
+    assert not warnings_of(score(task, gold, gold, na=void))
     assert not warnings_of(score(task, gold, gold, ignore=void))
 
 
@@ -128,7 +129,7 @@ def test_the_item_is_the_unit(task):
     )
     assert (fine.low, fine.high) == pytest.approx((coarse.low, coarse.high), abs=1e-3)
     with pytest.raises(gb.InputError, match="wilson"):
-        score(task, GOLD, SAID, interval="wilson")
+        score(task, GOLD, SAID, ignore=255, interval="wilson")
 
 
 @each_task

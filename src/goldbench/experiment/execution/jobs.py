@@ -86,7 +86,9 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
                 warnings.simplefilter("default")
                 warnings.simplefilter("ignore", ResourceWarning)
                 output, usage = system.answer(trial)
-            table, doubts = _read(output, data, split.test, list(usage.unanswered))
+            table, doubts = _read(
+                output, data, split.test, list(usage.unanswered), job.tolerates_gaps
+            )
         except SystemFault as fault:
             return Failure.of(fault)
         except InputError as error:
@@ -99,11 +101,11 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
 
 
 def _read(
-    output: object, data: Dataset, rows: Ints, unanswered: list[int]
+    output: object, data: Dataset, rows: Ints, unanswered: list[int], gaps: bool
 ) -> tuple[pl.DataFrame, list[str]]:
     """A row that got no answer is a gap, and an item with children has none."""
     answered = np.delete(np.arange(len(rows)), np.array(unanswered, np.intp))
-    table, doubts = read_answers(output, data, rows[answered])
+    table, doubts = read_answers(output, data, rows[answered], gaps=gaps)
     if unanswered and data.gold_file is None:
         places = pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
         table = table.select(pl.all().gather(places.scatter(answered, np.arange(len(answered)))))

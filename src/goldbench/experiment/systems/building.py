@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
 from goldbench.core.objects import frozen
-from goldbench.core.result import BASELINE
 from goldbench.core.user_code import load
 from goldbench.experiment.config import SystemKeys, checked
 from goldbench.experiment.systems.command import FILLED_IN, PLACEHOLDER, Command
@@ -61,8 +60,6 @@ def build_systems(accounts: Any, folder: Path, source: str | None = None) -> lis
     systems: list[System] = []
     for name, account in accounts.items():
         place = f"{source}, [systems.{name}]" if source else f"System {quoted(name)}"
-        if name == BASELINE:
-            raise InputError(f"{place} has the name of the automatic baseline. Choose another.")
         keys = checked(SystemKeys, account if source else _described(account), place)
         try:
             systems += _configurations(str(name), keys, folder.resolve())

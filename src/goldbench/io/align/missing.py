@@ -1,25 +1,31 @@
-"""Rows with an empty cell or a weight of zero, dealt with before a task sees them."""
+"""Applies `missing` to absent answers and empty cells, and leaves out rows that weigh nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
-from goldbench.core.errors import InputError, NoRowsError, counted, keyword
-from goldbench.core.inputs import Column, Gold, Inputs, Repeats, refuse_missing
+from goldbench.core.errors import InputError, NoRowsError, counted, keyword, quoted
+from goldbench.core.inputs import Column, Gold, Inputs, Repeats, numbers_or_nan, refuse_missing
+from goldbench.core.labels import label_key, natural_order
 from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
-from goldbench.core.roles import role_of
-from goldbench.tasks.base import Task, weighty_rows
+from goldbench.core.roles import Role, role_of
+from goldbench.io.align.join import absent_error
+from goldbench.io.schema.counts import counted_rows
+
+Roles = Mapping[str, Role]
 
 
 @frozen()
 class Complete:
+    """Inputs in which no gap is left but those that count as wrong."""
+
     inputs: Inputs
     kept: Ints | None = None
-    """The rows that remain, if any were left out."""
+    """The row of each item that remains, unless all do, once each."""
     dropped: int = 0
     counted_wrong: int = 0
 
@@ -41,47 +47,56 @@ class Complete:
         ]
 
 
-def complete(inputs: Inputs, task: Task, policy: Missing) -> Complete:
-    size = len(inputs.gold)
+def complete(
+    inputs: Inputs, roles: Roles, policy: Missing, *, finds_nothing: bool = False
+) -> Complete:
+    """With `finds_nothing`, an item with no rows may be one in which the system found nothing."""
+    size, columns = len(inputs.gold), inputs.gold.columns
     if size == 0:
         raise InputError("The gold standard has no rows. Give at least one.")
-    weight = inputs.gold.columns.get("weight")
+    weight = columns.get("weight")
     usable = weight is not None and weight.missing(numeric=True) is None
-    if usable and (weighty := weighty_rows(inputs.gold)) is not None:
-        # These rows are as if absent, and so are their gaps.
-        rest = complete(inputs.take(weighty), task, policy)
-        return replace(rest, kept=weighty if rest.kept is None else weighty[rest.kept])
-    drop: Bools | None = None
-    wrong: Bools | None = None
-    for role, column, numeric, answered in _columns(inputs, task):
-        if (missing := _gaps(task, role, column, numeric)) is None:
+    rows = _weighty_rows(inputs.gold) if usable else None
+    if rows is None and "count" in columns:
+        gold = replace(inputs.gold, columns={k: v for k, v in columns.items() if k != "count"})
+        rows, inputs = counted_rows(columns["count"]), replace(inputs, gold=gold, others=None)
+    if rows is not None:
+        # Rows that weigh or count nothing are as if absent, and so are their gaps.
+        rest = complete(inputs.take(rows), roles, policy, finds_nothing=finds_nothing)
+        return replace(rest, kept=rows if rest.kept is None else rows[rest.kept])
+    drop: list[Bools] = []
+    wrong: list[Bools] = []
+    for system in inputs.systems:
+        if system.absent is not None and policy != "error":
+            (drop if policy == "drop" else wrong).append(system.absent)
+        elif system.absent is not None and system.absent.any() and not finds_nothing:
+            raise absent_error(columns["id"], system.system, system.absent)
+    for role, column, numeric, answered in _columns(inputs, roles):
+        if (missing := _gaps(roles, role, column, numeric, answered=answered)) is None:
             continue
         can_be_wrong = answered and not numeric
         if policy == "error" or (policy == "wrong" and answered and numeric):
             refuse_missing(
                 column, role, _remedy(policy, can_be_wrong=can_be_wrong), numeric=numeric
             )
-        if policy == "wrong" and can_be_wrong:
-            wrong = missing if wrong is None else wrong | missing
-        else:
-            drop = missing if drop is None else drop | missing
-    kept = None if drop is None else np.flatnonzero(~drop)
+        (wrong if policy == "wrong" and can_be_wrong else drop).append(missing)
+    kept = np.flatnonzero(~np.any(drop, axis=0)) if any(own.any() for own in drop) else None
     if kept is not None:
         if not len(kept):
             raise NoRowsError("Every row has a gap, so none is left. Check the columns.", size)
         inputs = inputs.take(kept)
     dropped = 0 if kept is None else size - len(kept)
-    if not usable and (weighty := weighty_rows(inputs.gold)) is not None:
+    if not usable and (weighty := _weighty_rows(inputs.gold)) is not None:
         inputs, kept = inputs.take(weighty), weighty if kept is None else kept[weighty]
-    counted_wrong = 0 if wrong is None else int((wrong if kept is None else wrong[kept]).sum())
+    counted_wrong = int(np.any(wrong, axis=0)[... if kept is None else kept].sum()) if wrong else 0
     return Complete(inputs, kept, dropped, counted_wrong)
 
 
-def whole_answers(repeats: Repeats, task: Task, policy: Missing) -> tuple[Repeats, Ints]:
+def whole_answers(repeats: Repeats, roles: Roles, policy: Missing) -> tuple[Repeats, Ints]:
     """For samples that a task pools: those that count, and the item of each with a gap."""
     gaps = np.zeros(len(repeats.item), dtype=bool)
-    for role, column, numeric, _ in _columns(Inputs(Gold({}), (repeats.answers,)), task):
-        if (missing := _gaps(task, role, column, numeric)) is not None:
+    for role, column, numeric, _ in _columns(Inputs(Gold({}), (repeats.answers,)), roles):
+        if (missing := _gaps(roles, role, column, numeric, answered=True)) is not None:
             if policy == "error":
                 refuse_missing(column, role, _remedy(policy, can_be_wrong=True))
             gaps |= missing
@@ -89,27 +104,52 @@ def whole_answers(repeats: Repeats, task: Task, policy: Missing) -> tuple[Repeat
     return repeats.rows(np.flatnonzero(~gaps)) if drop else repeats, repeats.item[gaps]
 
 
-def _gaps(task: Task, role: str, column: Column, numeric: bool) -> Bools | None:
-    may_be_empty = role in task.role and task.role[role].may_be_empty
-    return None if may_be_empty else column.missing(numeric=numeric)
+def null_lists(column: Column) -> Bools | None:
+    """The gaps in a column of typed lists, where an empty answer would have been `[]`."""
+    missing = column.missing()
+    return missing if missing is not None and column.series().dtype.is_nested() else None
 
 
-def _columns(inputs: Inputs, task: Task) -> Iterator[tuple[str, Column, bool, bool]]:
+def _gaps(
+    roles: Roles, role: str, column: Column, numeric: bool, *, answered: bool
+) -> Bools | None:
+    if role in roles and roles[role].may_be_empty:
+        return null_lists(column) if answered else None
+    return column.missing(numeric=numeric)
+
+
+def _columns(inputs: Inputs, roles: Roles) -> Iterator[tuple[str, Column, bool, bool]]:
     """Each column's role, whether it must hold numbers, and whether it is a system's answer."""
-    numeric = task.numeric
-    for key, column in inputs.gold.columns.items():
-        if (role := role_of(key)) != "id":
-            yield role, column, role in numeric, False
-    for column in inputs.gold.indicators.values():
-        yield "indicator", column, False, False
-    for system in inputs.systems:
-        for key, column in system.columns.items():
-            role = role_of(key)
-            yield role, column, role in numeric, True
-        for column in system.probabilities.values():
+    for side in inputs.sides:
+        answered = side is not inputs.gold
+        for key, column in side.columns.items():
+            if (role := role_of(key)) != "id":
+                yield role, column, role in roles and roles[role].numeric, answered
+        for column in side.parts().get("probabilities", {}).values():
             yield "probability", column, True, True
-        for column in system.indicators.values():
-            yield "indicator", column, True, True
+        for column in side.parts()["indicators"].values():
+            yield "indicator", column, False, answered
+
+
+def _weighty_rows(gold: Gold) -> Ints | None:
+    """Checks the weights. A row of weight 0 is as if absent: the others, if there is one."""
+    column = gold.columns.get("weight")
+    if column is None:
+        return None
+    weights = column.numbers()
+    least, most = weights.min(), weights.max()
+    if least < 0 or most > 1e50:
+        row = int(weights.argmin() if least < 0 else weights.argmax())
+        raise InputError(
+            f"holds the weight {weights[row]:g}. Give weights from 0 to 1e50, or pass "
+            f"{keyword('weight', False)} if the column is something else.",
+            at=column.place(row),
+        )
+    if most < 1e-50:
+        raise NoRowsError(
+            f"Every weight in {quoted(column.name)} is zero or nearly so. Give some rows weight."
+        )
+    return None if least > 0 else np.flatnonzero(weights)
 
 
 def _remedy(policy: Missing, *, can_be_wrong: bool) -> str:
@@ -119,3 +159,16 @@ def _remedy(policy: Missing, *, can_be_wrong: bool) -> str:
     if policy == "wrong":
         remedy += ": a missing number cannot be counted as wrong"
     return f"{remedy}."
+
+
+def without_values(column: Column, values: Collection[str]) -> Column:
+    """With an empty cell wherever it holds one of these, which the user says mean missing."""
+    if column.kind == "list":
+        return column
+    if column.kind == "real":
+        numbers = [float(value) for value in values if natural_order(value)[0] == 0]
+        rows = np.isin(numbers_or_nan(column), numbers)
+    else:
+        labels, keys = column.labels(), set(map(label_key, values))
+        rows = np.array([*(label_key(name) in keys for name in labels.names), False])[labels.codes]
+    return column.take(np.where(rows, -1, np.arange(len(rows)))) if rows.any() else column

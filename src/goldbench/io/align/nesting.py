@@ -5,12 +5,12 @@ Files and stores are flat. There, a row with nothing but an item's name says tha
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import (
     Children,
     Column,
@@ -22,12 +22,14 @@ from goldbench.core.inputs import (
 )
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
+from goldbench.io.align.join import unmatched_error
 from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import id_texts, is_among
 
 if TYPE_CHECKING:
     import polars as pl
 
-_OF_ITEMS = ("weight", "group", "time")
+S = TypeVar("S", Gold, Predictions)
 
 
 @frozen(kw_only=True)
@@ -36,6 +38,10 @@ class Nesting:
     """The roles that may name an item. The first that the gold has counts."""
     scores_strays: bool
     """Whether an item that only a system names has nothing in it. Otherwise it is left out."""
+    may_be_empty: tuple[str, ...] = ()
+    """The keys of items in which a system can find nothing, so that it need not have rows."""
+    of_items: tuple[str, ...] = ("weight", "count", "group", "time")
+    """The roles whose column describes an item as a whole."""
     on_strays: Callable[[str, str, Sequence[str]], Finding]
     """From the key, the system and those items."""
 
@@ -43,7 +49,7 @@ class Nesting:
         return next(role for role in self.keys if role in gold.columns)
 
 
-def nested(inputs: Inputs, nesting: Nesting) -> Inputs:
+def nested(inputs: Inputs, nesting: Nesting, missing: str = "error") -> Inputs:
     """The items are in the natural order of their ids."""
     gold, key = inputs.gold, nesting.key_of(inputs.gold)
     if not len(gold):
@@ -51,14 +57,15 @@ def nested(inputs: Inputs, nesting: Nesting) -> Inputs:
     refuse_missing(gold.columns[key], key)
     named = {one.system: _Named(one, key) for one in inputs.systems if key in one.columns}
     strays = {system: own.strays(gold.columns[key]) for system, own in named.items()}
-    if nesting.scores_strays and any(strays.values()):
+    scored = nesting.scores_strays and missing == "error"
+    if scored and any(strays.values()):
         # An item that the gold lacks has no weight or group.
-        for one in inputs.systems if gold.columns.keys() & _OF_ITEMS else ():
-            refuse_strays(one.columns[key], gold.columns[key].keys().names, key)
-        gold = with_empty_items(gold, key, sorted(set().union(*strays.values())))
+        for one in inputs.systems if gold.columns.keys() & nesting.of_items else ():
+            refuse_strays(one.columns[key], gold.columns[key])
+        gold = with_empty_items(gold, key, as_column(sorted(set().union(*strays.values())), key))
     ids = gold.columns[key].keys()
     item, first = ids.codes.astype(np.intp), np.unique(ids.codes, return_index=True)[1]
-    own = {role: gold.columns[role] for role in _OF_ITEMS if role in gold.columns}
+    own = {role: gold.columns[role] for role in nesting.of_items if role in gold.columns}
     for column in (*own.values(), *gold.by.values()):
         codes = column.keys().codes
         refuse(
@@ -75,30 +82,56 @@ def nested(inputs: Inputs, nesting: Nesting) -> Inputs:
         else Children(key, item, one.columns)
         for one in inputs.systems
     )
-    notes = (nesting.on_strays(key, system, names) for system, names in strays.items() if names)
+    on_strays = nesting.on_strays if scored or not nesting.scores_strays else _left_out
+    notes = (on_strays(key, system, names) for system, names in strays.items() if names)
     return replace(
         inputs,
         gold=replace(items, children=Children(key, item, _without(gold.columns, key, *own))),
         systems=tuple(
-            Predictions(one.system, children=children)
+            _answers(one.system, children, len(first), may_be_empty=key in nesting.may_be_empty)
             for one, children in zip(inputs.systems, systems, strict=True)
         ),
         findings=(*inputs.findings, *notes),
     )
 
 
+def _left_out(key: str, system: str, ids: Sequence[str]) -> Finding:
+    message = f"Left out: {counted(len(ids), key)} of {system} that the gold lacks."
+    return Finding("labels-missing", "warning", message, None, {"ids": list(ids[:100])})
+
+
+def _answers(system: str, rows: Children, count: int, *, may_be_empty: bool) -> Predictions:
+    """A row with only an item's name is an empty answer where there can be one, or else none."""
+    empty = np.ones(len(rows.item), bool)
+    for column in rows.columns.values():
+        if (gaps := column.missing()) is None:
+            empty[:] = False
+            break
+        empty &= gaps
+    answered = np.zeros(count, bool)
+    answered[rows.item if may_be_empty else rows.item[~empty]] = True
+    if may_be_empty and empty.any():
+        filled = np.flatnonzero(~empty)
+        rows = Children(rows.key, rows.item[filled], Gold(rows.columns).take(filled).columns)
+    return Predictions(system, children=rows, absent=None if answered.all() else ~answered)
+
+
 def flat(inputs: Inputs) -> Inputs:
+    """As files and stores hold them. `nested` undoes it."""
     if (children := inputs.gold.children) is None:
         return inputs
     ids = inputs.gold.columns["id"]
     spread = replace(inputs.gold, children=None).take(children.item)
     columns = {children.key: spread.columns["id"], **children.columns, **spread.columns}
-    systems = (
-        Predictions(one.system, {own.key: ids.take(own.item), **own.columns})
-        for one in inputs.systems
-        if (own := one.children)
-    )
-    return replace(inputs, gold=Gold(_without(columns, "id"), spread.by), systems=tuple(systems))
+
+    def rows(system: Predictions, own: Children) -> Predictions:
+        empty = np.bincount(own.item, minlength=len(ids)) == 0
+        empty = empty if system.absent is None else empty & ~system.absent
+        table = Predictions(system.system, {own.key: ids.take(own.item), **own.columns})
+        return with_empty_items(table, own.key, ids.take(np.flatnonzero(empty)))
+
+    systems = tuple(rows(one, one.children) for one in inputs.systems if one.children)
+    return replace(inputs, gold=Gold(_without(columns, "id"), spread.by), systems=systems)
 
 
 def in_file_order(inputs: Inputs, before: int = 0) -> Inputs:
@@ -113,14 +146,17 @@ def in_file_order(inputs: Inputs, before: int = 0) -> Inputs:
     return replace(inputs, gold=replace(inputs.gold, columns=columns))
 
 
-def with_empty_items(gold: Gold, key: str, names: Sequence[str]) -> Gold:
+def with_empty_items(side: S, key: str, names: Column) -> S:
     """With a further row for each of these, which holds only its name."""
-    own, count = gold.columns[key], len(names)
-    ids = own.keys()
-    every = np.concatenate([ids.codes, len(ids.names) + np.arange(count)])
-    gold = gold.take(np.concatenate([np.arange(len(own)), np.full(count, -1)]))
-    column = as_column([*ids.names, *names], own.name).take(every)
-    return replace(gold, columns={**gold.columns, key: column})
+    if not len(names):
+        return side
+    from goldbench.io.concat import end_to_end, joint_origin
+
+    own = side.columns[key]
+    texts = [as_column(id_texts(column), own.name) for column in (own, names)]
+    longer = side.take(np.concatenate([np.arange(len(own)), np.full(len(names), -1)]))
+    ids = end_to_end(texts, joint_origin(own, names))
+    return replace(longer, columns={**longer.columns, key: ids}, absent=None)
 
 
 def ids_of(column: Column, role: str) -> "pl.Series":
@@ -173,8 +209,7 @@ class _Named:
         return Children(self._key, item, own.columns)
 
 
-def refuse_strays(column: Column, known: Sequence[str | None], key: str) -> None:
-    ids, listing = column.keys(), set(known)
-    stray = np.array([*(name not in listing for name in ids.names), False])[ids.codes]
-    remedy = f"Check that both name each {key} alike: the gold has {listed(known, 3)}."
-    refuse(column, stray, f"names the {key} {{}}, which the gold lacks", remedy)
+def refuse_strays(ids: Column, known: Column) -> None:
+    """Stops at rows whose item the gold does not list."""
+    if fault := unmatched_error("the gold", ids, np.flatnonzero(~is_among(ids, known))):
+        raise fault

@@ -11,8 +11,8 @@ from goldbench.core.errors import Place
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import MISSING, Labels
 from goldbench.core.objects import cached_property
+from goldbench.core.origins import Origin
 from goldbench.io.columns.cells import cell_text
-from goldbench.io.columns.origins import Origin
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,6 +36,9 @@ class ArrayColumn:
         self.name = name
         self.origin = origin
         self._absent = absent
+
+    def __bool__(self) -> bool:
+        return True
 
     def __len__(self) -> int:
         return len(self.values)

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column, Gold, Predictions
+from goldbench.core.origins import IN_MEMORY, Origin
 from goldbench.io.columns.array_column import ArrayColumn
 from goldbench.io.columns.cells import is_empty
-from goldbench.io.columns.origins import IN_MEMORY, Origin
 
 _NUMBERS = (bool, int, float, np.bool_, np.integer, np.floating)
 _NOT_IN_NUMPY = ("bfloat16", "float8")
-_OWN_COLUMNS = ("ArrayColumn", "TextColumn", "ListColumn")
 _PLAIN_TYPES = "?fd" + np.typecodes["AllInteger"]
 Side = TypeVar("Side", Gold, Predictions)
 
@@ -80,20 +79,8 @@ def as_written(side: Side) -> Side:
     return replace(side, columns={**side.columns, **answers})
 
 
-def tidy_series(column: Column) -> Any:
-    """For a fingerprint, which padding and the composition of accents do not change."""
-    from goldbench.io.columns.text_column import TextColumn
-
-    cells = column.series()
-    return (
-        column.clean_cells
-        if isinstance(column, TextColumn) and cells.dtype == column.cells.dtype
-        else cells
-    )
-
-
 def is_column(values: object) -> bool:
-    return library_of(values) == "goldbench" and type(values).__name__ in _OWN_COLUMNS
+    return library_of(values) == "goldbench" and hasattr(values, "origin")
 
 
 def library_of(values: object) -> str:

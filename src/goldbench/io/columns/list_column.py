@@ -9,8 +9,8 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, Place, keyword, quoted
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import Labels
+from goldbench.core.origins import Origin
 from goldbench.io.columns.cells import cell_text
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import flattened, gathered
 
 
@@ -23,6 +23,9 @@ class ListColumn:
         self.cells = cells
         self.name = name
         self.origin = origin
+
+    def __bool__(self) -> bool:
+        return True
 
     def __len__(self) -> int:
         return len(self.cells)

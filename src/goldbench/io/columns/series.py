@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from goldbench.core.origins import Origin
 from goldbench.io.columns.array_column import ArrayColumn
 from goldbench.io.columns.cells import SEVERAL, cell_text, is_empty
 from goldbench.io.columns.list_column import ListColumn
 from goldbench.io.columns.moment_column import MomentColumn
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import TextColumn
 
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}

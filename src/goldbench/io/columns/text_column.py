@@ -14,6 +14,7 @@ from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import Labels
 from goldbench.core.objects import cached_property
+from goldbench.core.origins import Origin
 from goldbench.io.columns.array_column import all_whole
 from goldbench.io.columns.cells import MISSING_WORDS
 from goldbench.io.columns.coding import as_classes, cleaned, coded, factorised
@@ -28,7 +29,6 @@ from goldbench.io.columns.numerals import (
     read_numerals,
     tidied,
 )
-from goldbench.io.columns.origins import Origin
 
 _SAMPLE = 1000
 _SPOTLESS = r"^[!-~](?:[ -~]*[!-~])?$"
@@ -49,6 +49,9 @@ class TextColumn:
         self._convention = convention
         self._taken_from: tuple[TextColumn, Ints] | None = None
         self._verbatim = self._nominal = False
+
+    def __bool__(self) -> bool:
+        return True
 
     def __len__(self) -> int:
         return len(self.cells)

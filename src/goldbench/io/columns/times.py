@@ -1,22 +1,33 @@
-"""A column of times, as numbers.
+"""Columns of times: dates, each column in one reading, or else plain numbers."""
 
-Text must start with the year: `03/04/2024` could be either month.
-"""
-
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.inputs import Column, refuse
+from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.inputs import Column, cell, numbers_or_nan, refuse, sample_rows
+from goldbench.core.result import Finding
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from goldbench.io.columns.dates import Dates
+
 SECOND = 1_000_000
-_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
-_YEAR_1000 = -3.06e16
+_DAY = 86_400 * SECOND
+_YEARS_IN_DIGITS = (1900, 2100)
+_EPOCHS = {
+    "seconds since 1970": (SECOND, 0),
+    "milliseconds since 1970": (1e3, 0),
+    "microseconds since 1970": (1, 0),
+    "nanoseconds since 1970": (1e-3, 0),
+    "a spreadsheet's days since 1900": (_DAY, -25_569 * _DAY),
+}
+"""The microseconds in a unit, and where the count starts."""
+_RECENT = (6.3e8 * SECOND, 4.1e9 * SECOND)
+"""From 1990 to 2100, a count shows its own unit."""
 
 
 class Clock(NamedTuple):
@@ -27,12 +38,25 @@ class Clock(NamedTuple):
     """As a clock in each cell's own zone shows it."""
 
 
+def as_times(columns: Sequence[Column], date_format: str | None = None) -> list[Column]:
+    """The columns with their dates read. Numbers stay, unless all are dates such as 20210521.
+
+    The columns are of one evaluation, so one that has a single reading settles it for the others.
+    """
+    numeric = [one for one in columns if one.kind != "text"]
+    if date_format is None and not all(map(_may_be_digits_of_dates, numeric)):
+        dated = iter(as_times([one for one in columns if one.kind == "text"]))
+        return [next(dated) if one.kind == "text" else one for one in columns]
+    return _dated(columns, date_format) if columns else []
+
+
 def time_steps(column: Column) -> Ints:
     """Each row's rank among the distinct times."""
     return np.unique(moments(column), return_inverse=True)[1]
 
 
 def are_dates(column: Column) -> bool:
+    """Whether a column that `as_times` gave holds dates, and not numbers."""
     return column.kind == "text"
 
 
@@ -42,48 +66,131 @@ def moments(column: Column) -> Floats:
 
 
 def clock(column: Column) -> Clock:
+    """The dates of a column, as numbers."""
     from goldbench.io.columns.moment_column import MomentColumn
 
-    if isinstance(column, MomentColumn):
-        utc = _microseconds(column.utc)
-        return Clock(utc, utc if column.local is column.utc else _microseconds(column.local))
-    found = _in_one_format(column.series())
-    if len(rows := np.flatnonzero(~(found.utc > _YEAR_1000))):
-        rest = column.take(rows)
-        labels = rest.keys()
-        known = np.array([*map(_moment, labels.names), (np.nan, np.nan)])[labels.codes]
-        remedy = "Give numbers, or dates that start with the year, such as 2024-03-31 14:00."
-        refuse(
-            rest, np.isnan(known[:, 0]) & (labels.codes >= 0), "holds {}, which is no time", remedy
-        )
-        found.utc[rows], found.local[rows] = known.T
-    return found
+    (dates,) = _dated([column], None)
+    assert isinstance(dates, MomentColumn)
+    utc = _microseconds(dates.utc)
+    return Clock(utc, utc if dates.local is dates.utc else _microseconds(dates.local))
 
 
-def _in_one_format(cells: "pl.Series") -> Clock:
-    """The cells that are written as the first is, if that is a usual way. It is only for speed."""
-    for form in _FORMATS:
-        for zone in ("", "%#z"):
-            if not np.isnan(_parsed(cells.drop_nulls().head(1), form + zone)).all():
-                utc = _parsed(cells, form + zone)
-                local = _parsed(cells.str.head(19), form) + utc % SECOND if zone else utc.copy()
-                return Clock(utc, local)
-    return Clock(*np.full((2, len(cells)), np.nan))
-
-
-def _parsed(cells: "pl.Series", form: str) -> Floats:
-    return _microseconds(cells.cast(str).str.to_datetime(form, time_unit="us", strict=False))
+def on_a_calendar(column: Column) -> tuple[Clock, tuple[Finding, ...]]:
+    """As `clock`, where numbers must be dates too: Unix times, or the days of a spreadsheet."""
+    if are_dates(column):
+        return clock(column), ()
+    numbers = column.numbers()
+    least, most = numbers.min(), numbers.max()
+    for unit, (size, start) in _EPOCHS.items():
+        if _RECENT[0] <= least * size + start and most * size + start <= _RECENT[1]:
+            message = f"Column {quoted(column.name)} was read as {unit}, in UTC."
+            utc = numbers * size + start
+            return Clock(utc, utc), (Finding("periods-in-utc", "info", message),)
+    raise InputError(
+        f"holds numbers from {least:g} to {most:g}, which have no calendar. Give dates such as "
+        f"2026-03-02 14:00, or Unix times, or say how to read them with {keyword('date_format')}.",
+        at=column.place(0),
+    )
 
 
 def _microseconds(moments: "pl.Series") -> Floats:
     return np.array(moments.dt.epoch("us").to_numpy(), dtype=np.float64)
 
 
-def _moment(text: str) -> tuple[float, float]:
-    text = text.strip().replace("/", "-").removesuffix(" UTC")
+def _may_be_digits_of_dates(column: Column) -> bool:
+    if column.kind != "integer":
+        return False
+    # The shortest, 190001, is a year and a month.
+    if not np.nanmin(numbers_or_nan(column), initial=np.inf) > 190_000:
+        return False
+    for part in (column.take(sample_rows(len(column), 100)), column):
+        years = [dates.local.dt.year() for dates in _fitting(part, None).values()]
+        if not any(own.is_between(*_YEARS_IN_DIGITS).all() for own in years):
+            return False
+    return True
+
+
+def _dated(columns: Sequence[Column], date_format: str | None) -> list[Column]:
+    from goldbench.io.columns.moment_column import MomentColumn
+
+    unread = [one for one in columns if not isinstance(one, MomentColumn)]
+    found = [_fitting(one, date_format) for one in unread]
+    if date_format is not None and any(found):
+        # Another file may write its dates in a way that needs no format.
+        found = [own or _fitting(one, None) for one, own in zip(unread, found, strict=True)]
+    settled = {name for own in found for name in own if all(name in o or not o for o in found)}
+    settled = settled or {next(iter(own)) for own in found if len(own) == 1}
+    read = iter(
+        _moment_column(one, {k: v for k, v in own.items() if k in settled} or own, date_format)
+        for one, own in zip(unread, found, strict=True)
+    )
+    return [one if isinstance(one, MomentColumn) else next(read) for one in columns]
+
+
+def _readings(column: Column, date_format: str | None) -> "dict[str, Dates]":
+    import polars as pl
+
+    from goldbench.io.columns import dates
+    from goldbench.io.columns.coding import factorised
+    from goldbench.io.columns.ids import id_texts
+
+    cells = id_texts(column)
     try:
-        moment = datetime.fromisoformat(f"{text}-01" if len(text) == 7 else text)
-    except ValueError:
-        return np.nan, np.nan
-    utc, local = (moment.replace(tzinfo=zone).timestamp() for zone in (moment.tzinfo or UTC, UTC))
-    return round(utc * SECOND), round(local * SECOND)
+        if date_format is None and (quick := dates.iso_dates(cells)):
+            return dict.fromkeys(dates.READINGS, quick)
+        distinct, positions = factorised(cells)
+        found = dates.readings_of(distinct, date_format)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"{keyword('date_format', date_format)} is no format of dates. Write one such as "
+            "%d/%m/%Y or %m/%d/%y %H:%M."
+        ) from error
+    rows = pl.Series(positions).cast(pl.Int64).set(cells.is_null(), None)
+    return {name: own.gather(rows) for name, own in found.items()}
+
+
+def _fitting(column: Column, date_format: str | None) -> "dict[str, Dates]":
+    """The readings under which every cell is a date."""
+    gaps = 0 if (missing := column.missing()) is None else int(missing.sum())
+    found = _readings(column, date_format)
+    return {name: own for name, own in found.items() if own.local.null_count() == gaps}
+
+
+def _moment_column(column: Column, fitting: "dict[str, Dates]", date_format: str | None) -> Column:
+    from goldbench.io.columns.dates import WEEKS
+    from goldbench.io.columns.moment_column import MomentColumn
+
+    if not fitting:
+        best = min(_readings(column, date_format).values(), key=lambda own: own.local.null_count())
+        unread = best.local.is_null().to_numpy() & (column.keys().codes >= 0)
+        if date_format is not None:
+            fault = f"holds {{}}, which does not fit {keyword('date_format', date_format)}"
+            refuse(column, unread, fault, "Correct the format or those rows.")
+        remedy = "Give numbers, or dates that are all written one way, such as 2024-03-31 14:00."
+        refuse(column, unread, "holds {}, which is no time", remedy)
+    (first, dates), *others = fitting.items()
+    for name, other in others:
+        # Six digits are weeks only where they cannot be months.
+        if name != WEEKS and other is not dates and (unlike := dates.local != other.local).any():
+            row = int(unlike.arg_true()[0])
+            formats = (
+                keyword("date_format", _format_of(column, row, own)) for own in (first, name)
+            )
+            raise InputError(
+                f"holds {cell(column, row)}, and its dates can all be read with the {first} or "
+                f"with the {name}.\nSay which with {' or '.join(formats)}.",
+                at=column.place(row),
+            )
+    return MomentColumn(dates.local, column.name, column.origin, dates.offsets)
+
+
+def _format_of(column: Column, row: int, reading: str) -> str:
+    """The format that a cell such as 03/04/2024 has under this reading."""
+    from goldbench.io.columns.dates import DAY_FIRST, YEAR_FIRST
+
+    text = (column.take(np.array([row])).texts()[0] or "").split()[0]
+    mark = next((letter for letter in text if not letter.isdigit()), "")
+    year = "%y" if mark and len(text.split(mark)[-1]) == 2 else "%Y"
+    if reading == YEAR_FIRST:
+        return mark.join([year, "%m", "%d"])
+    return mark.join(["%d", "%m", year] if reading == DAY_FIRST else ["%m", "%d", year])

@@ -11,9 +11,9 @@ import polars as pl
 from goldbench.core.errors import InputError, Place, counted, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.list_text import QUOTED
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import TextColumn
 from goldbench.io.formats.frames import from_polars
 from goldbench.io.formats.grid import text_frame
@@ -200,4 +200,6 @@ def _weighted(table: Table, weights: Sequence[str], origin: Origin) -> Table:
         f"Name it with --weight, or in a benchmark file with weight = {quoted(name)}.",
     )
     column = TextColumn(pl.Series(weights), name, origin)
-    return replace(table, aside={name: lambda: column}, findings=(finding,))
+    # The format says that these are weights, so they are used unasked.
+    aside = dict.fromkeys([name] if taken else [name, "sample_weight"], lambda: column)
+    return replace(table, aside=aside, findings=(finding,))

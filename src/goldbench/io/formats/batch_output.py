@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from goldbench.core.errors import counted, listed
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.frames import from_records
 from goldbench.io.paths import dig
 from goldbench.io.table import Table

@@ -1,18 +1,20 @@
 """Parquet and Arrow files, and folders or patterns of Parquet files."""
 
 import glob
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
 import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.series import allow_offset_zones
 from goldbench.io.formats.frames import from_polars
 from goldbench.io.table import Table
@@ -69,8 +71,11 @@ def parquet_files(path: Path, label: str) -> list[Path]:
         raise InputError(f"{broken[0]} is empty or is not a Parquet file. Write it again.")
     if not parts:
         raise InputError(
-            f"{label} {'is a folder with' if path.is_dir() else 'matches'} no Parquet files. "
-            "Name one file: only Parquet is read from a folder or a pattern."
+            f"{label} is a folder of {_contents(path)}, and a folder is one table only if it is "
+            "of Parquet files. Name one file, or gather them into one."
+            if path.is_dir()
+            else f"{label} matches no Parquet files. Name one file: only Parquet is read from a "
+            "pattern."
         )
     return parts
 
@@ -137,3 +142,9 @@ def undamaged(label: str, form: str = "Parquet") -> Iterator[None]:
 
 def _cause(error: BaseException) -> str:
     return str(error).partition("\n")[0][:200]
+
+
+def _contents(folder: Path) -> str:
+    """What kind of file it mostly holds."""
+    endings = Counter(one.suffix for one in islice(folder.iterdir(), 1000) if one.suffix)
+    return f"{endings.most_common(1)[0][0]} files" if endings else "no files"

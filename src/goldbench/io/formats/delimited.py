@@ -20,6 +20,7 @@ from goldbench.io.formats.dialects import Dialect, find_dialect, quotes_are_regu
 from goldbench.io.formats.formulas import unescaped
 from goldbench.io.formats.grid import Grid, filled, lone_table, skipped_titles, table_of, text_frame
 from goldbench.io.formats.hints import Hints
+from goldbench.io.formats.line_ids import with_ids_apart
 from goldbench.io.formats.stray_rows import may_end_in_totals
 from goldbench.io.formats.swallowed_rows import with_swallowed_rows
 from goldbench.io.limits import check_columns, check_lines
@@ -28,7 +29,6 @@ from goldbench.io.table import Table
 
 _NO_SEPARATOR = "\x1f"
 _WORTH_TRYING_CLEAN = 2**20
-_ESCAPE = re.compile(rb"' *[=+\-@\t\r]")
 
 
 def read_delimited(data: bytes, label: str, *, tabular: bool, hints: Hints) -> Table:
@@ -38,7 +38,8 @@ def read_delimited(data: bytes, label: str, *, tabular: bool, hints: Hints) -> T
     if hints.numbered:
         dialect = _without_header(data, dialect)
     if dialect is None or not (tabular or hints.may_be_header(dialect.header)):
-        return _lone_table(data, label, tabular)
+        lines = _lone_table(data, label, tabular)
+        return lines if hints.text_columns is None else with_ids_apart(lines)
     check_columns(len(dialect.header), label)
     header = ["", *dialect.header] if _has_row_names(data, dialect) else dialect.header
     grid = Grid(
@@ -53,9 +54,7 @@ def read_delimited(data: bytes, label: str, *, tabular: bool, hints: Hints) -> T
     start = _line_start(data, dialect.header_end)
     read = _clean(data, start, grid) or _regular(data, start, grid)
     read = read or _irregular(data[start:].decode(), grid, _cells_needed(header, dialect.rows))
-    if b"'" in data and _ESCAPE.search(data):
-        read = replace(read, body=unescaped(read.body))
-    return table_of(with_swallowed_rows(read))
+    return table_of(with_swallowed_rows(replace(read, body=unescaped(read.body, data))))
 
 
 def _without_header(data: bytes, dialect: Dialect | None) -> Dialect:

@@ -11,8 +11,8 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column, library_of
-from goldbench.io.columns.origins import Origin
 from goldbench.io.limits import DEEPEST_NESTING, check_columns
 from goldbench.io.names import is_id_like, shown
 from goldbench.io.paths import dig

@@ -14,12 +14,12 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import ArrayColumn
 from goldbench.io.columns.cells import MISSING_WORDS
 from goldbench.io.columns.coding import distinct_cells
 from goldbench.io.columns.numerals import NUMERAL, PADDING, Convention, computed
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import TextColumn, are_blank
 from goldbench.io.formats.stray_rows import refuse_stray_rows
 from goldbench.io.names import is_usual, shown

@@ -10,6 +10,8 @@ from goldbench.io.names import folded, is_id_like, is_usual
 class Hints:
     sheet: str | None = None
     encoding: str | None = None
+    records: str | None = None
+    """The path to the records inside a JSON file."""
     numbered: bool = False
     """Whether delimited text has no header, so that its columns go by number."""
     text_columns: Collection[str] | None = None
@@ -21,3 +23,6 @@ class Hints:
             return True
         named = set(map(folded, self.text_columns))
         return any(is_usual(cell) or is_id_like(cell) or folded(cell) in named for cell in cells)
+
+
+NO_HINTS = Hints()

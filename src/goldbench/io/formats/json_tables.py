@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, Place, quoted
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.batch_output import is_batch, read_batch
 from goldbench.io.formats.frames import from_columns, from_polars, from_records
+from goldbench.io.formats.json_records import as_records, only_place, records_at
 from goldbench.io.limits import check_columns, check_lines, check_nesting
 from goldbench.io.names import is_id_like, is_usual
 from goldbench.io.table import LONE_COLUMN, Table
@@ -23,12 +24,12 @@ _WORTH_POLARS = 1 << 20
 _FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\n]*+)\n\s*+\S")
 
 
-def read_json(data: bytes, label: str) -> Table:
-    """`data` is UTF-8."""
+def read_json(data: bytes, label: str, records: str | None = None) -> Table:
+    """`data` is UTF-8. `records` is the path to them in a file that is one value."""
     first = _FIRST_OF_SEVERAL.match(data)
     if first is None or not _is_whole_value(first[1]):
         check_nesting(data, label)
-        return _from_document(_loaded(data.decode(), label, 1), label)
+        return _from_document(_loaded(data.decode(), label, 1), label, records)
     lines = _count(data, "\n") + (not data.endswith(b"\n"))
     # One brace to a line, and each at its start, leaves no room for nesting.
     is_flat = b"[" not in data and data.count(b"}\n{") + 1 == lines == _count(data, "{")
@@ -128,15 +129,20 @@ def _from_rows(values: Sequence[Any], origin: Origin) -> Table:
     return from_records([{LONE_COLUMN: value} for value in values], origin)
 
 
-def _from_document(value: Any, label: str) -> Table:
+def _from_document(value: Any, label: str, path: str | None) -> Table:
     origin = Origin(label, "record", 1, is_json=True)
+    # A gold that is a plain list goes with predictions that lie deeper.
+    if path is not None and isinstance(value, dict):
+        return _from_rows(records_at(value, path, label), origin)
     if not isinstance(value, dict):
         return _from_rows(value if isinstance(value, list) else [value], origin)
     lists = {key: cells for key, cells in value.items() if isinstance(cells, list)}
     records = [cells for cells in lists.values() if cells and isinstance(cells[0], dict)]
     known = any(map(is_usual, value))
-    if len(records) == 1 and (len(value) == 1 or not known or len(lists) == 1):
-        return _from_rows(records[0], origin)
+    if len(records) == 1 and len(lists) == 1:
+        known = False
+    if not known and (place := only_place(value, label)) is not None:
+        return _from_rows(records_at(value, place, label), origin)
     if {"columns", "data"} <= lists.keys() and all(
         isinstance(row, list) and len(row) == len(lists["columns"]) for row in lists["data"]
     ):
@@ -150,7 +156,7 @@ def _from_document(value: Any, label: str) -> Table:
             rows = dict.fromkeys(key for cells in value.values() for key in cells)
             by_row = [{name: cells.get(row) for name, cells in value.items()} for row in rows]
             return _keyed(by_row, list(rows), origin)
-        return from_records([{"id": key, **record} for key, record in value.items()], origin)
+        return from_records(as_records(value), origin)
     if known:
         return from_records([value], origin)
     return from_records([{"id": key, LONE_COLUMN: cell} for key, cell in value.items()], origin)

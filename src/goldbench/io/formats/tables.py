@@ -2,18 +2,16 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.io.formats.frames import from_memory
-from goldbench.io.formats.hints import Hints
+from goldbench.io.formats.hints import NO_HINTS, Hints
 from goldbench.io.formats.text import as_utf8, is_path, label_of, read_bytes, unpacked
-from goldbench.io.table import Table
-
-__all__ = ["Table", "is_path", "read_table", "read_tables", "read_unchecked", "stem_of"]
+from goldbench.io.table import Form, Table
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?:\s*+%[^\n]*+\n)*+\s*@relation\s", re.IGNORECASE)
@@ -26,45 +24,41 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _BINARY_SUFFIXES = (".parquet", ".pq", ".arrow", ".feather", ".ipc", ".xlsx", ".xlsm", ".ods")
 
 
-def read_table(
-    source: Any, *, sheet: str | None = None, encoding: str | None = None, label: str = "data"
-) -> Table:
+def read_table(source: Any, hints: Hints = NO_HINTS, label: str = "data") -> Table:
     """The content decides the format, and the file's name only where the content cannot.
 
     `label` is what messages call a source that has no path.
     """
-    return read_tables([(label, source)], sheet=sheet, encoding=encoding)[0]
+    return read_tables([(label, source)], hints)[0]
 
 
-def read_tables(
-    sources: Sequence[tuple[str, Any]],
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    numbered: bool = False,
-    text_columns: Collection[str] | None = None,
-) -> list[Table]:
-    """Each source comes with what to call it if it has no path. The keywords are `Hints`."""
+def read_tables(sources: Sequence[tuple[str, Any]], hints: Hints = NO_HINTS) -> list[Table]:
+    """Tables that go together. Each source comes with what to call it if it has no path."""
     if sum(isinstance(source, str) and source == "-" for _, source in sources) > 1:
         raise InputError('Standard input ("-") can stand for only one file. Name the others.')
-    hints = Hints(sheet, encoding, numbered, text_columns)
-    tables = [_read(source, name, hints) for name, source in sources]
+    tables = [read_unchecked(source, hints, name) for name, source in sources]
     longest = max(map(len, tables), default=0)
     tables = [table.lengthened(longest) for table in tables]
     for table in tables:
         if not len(table) or not table.names:
             lacking = "has a header but no rows" if table.names else "is empty"
             raise InputError(f"{table.label} {lacking}. Check the step that wrote it.")
-    forms = {table.form for table in tables}
-    if sheet is not None and "workbook" not in forms:
-        raise InputError(
-            f"{keyword('sheet')} is {quoted(sheet)}, but no workbook is read. Leave it out."
-        )
-    if encoding is not None and "text" not in forms:
-        raise InputError(
-            f"{keyword('encoding')} is {quoted(encoding)}, but no text file is read. Leave it out."
-        )
+    check_hints(hints, tables)
     return tables
+
+
+def check_hints(hints: Hints, tables: Sequence[Table]) -> None:
+    """Refuses an option for a kind of file that is not among these."""
+    for name, forms, kind in (
+        ("sheet", ("workbook",), "workbook"),
+        ("encoding", ("text", "json"), "text file"),
+        ("records", ("json",), "JSON file"),
+    ):
+        value = getattr(hints, name)
+        if value is not None and all(table.form not in forms for table in tables):
+            raise InputError(
+                f"{keyword(name)} is {quoted(value)}, but no {kind} is read. Leave it out."
+            )
 
 
 def stem_of(path: str | os.PathLike[str]) -> str:
@@ -78,12 +72,8 @@ def _without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_unchecked(source: Any, name: str, sheet: str | None, encoding: str | None) -> Table:
-    """A table that may have no rows, read with whichever of the options apply to it."""
-    return _read(source, name, Hints(sheet, encoding))
-
-
-def _read(source: Any, name: str, hints: Hints) -> Table:
+def read_unchecked(source: Any, hints: Hints, name: str) -> Table:
+    """A table that may have no rows, read with whichever of the hints apply to it."""
     if isinstance(source, Table):
         return source
     if is_path(source):
@@ -127,7 +117,8 @@ def _read_content(data: bytes, label: str, hints: Hints) -> Table:
         )
     data, findings = as_utf8(data, label, hints.encoding)
     table = _read_text(_unfenced(data), label, suffix, hints)
-    return replace(table, form="text", findings=findings + table.findings)
+    form: Form = "json" if table.form == "json" else "text"
+    return replace(table, form=form, findings=findings + table.findings)
 
 
 def _unfenced(data: bytes) -> bytes:
@@ -151,7 +142,7 @@ def _read_text(data: bytes, label: str, suffix: str, hints: Hints) -> Table:
     if suffix in _JSON_SUFFIXES or _JSON.match(data):
         from goldbench.io.formats.json_tables import read_json
 
-        return read_json(data, label)
+        return replace(read_json(data, label, hints.records), form="json")
 
     from goldbench.io.formats.delimited import read_delimited
 

@@ -10,7 +10,7 @@ import zlib
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeGuard
 
 from goldbench.core.errors import InputError, Place, keyword, quoted, suggestion
 from goldbench.core.interrupts import hear_interrupts
@@ -30,7 +30,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     return as_utf8(read_bytes(path), label_of(path), encoding)[0].decode().replace("\r\n", "\n")
 
 
-def is_path(source: object) -> bool:
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 

@@ -9,25 +9,39 @@ from goldbench.core.inputs import Column, Gold, Predictions, sample_rows
 from goldbench.core.labels import label_key
 from goldbench.core.roles import SCORE
 from goldbench.io.columns.convert import as_array, as_column
+from goldbench.io.names import are_names
 from goldbench.io.schema.families import (
     agree,
-    holds_vectors,
-    in_vectors,
+    answers_for_each_label,
+    by_label,
+    column_for_each_label,
+    for_classes,
     labels_beside,
     named_after_classes,
 )
-from goldbench.io.schema.roles import ColumnResolver, are_names, width_of
+from goldbench.io.schema.packed import (
+    column_of_records,
+    holds_records,
+    is_packed,
+    only_labels,
+    unpacked,
+)
+from goldbench.io.schema.roles import ColumnResolver, width_of
 from goldbench.io.schema.systems import Entry
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 
 _MOST_CLASSES = 1000
 
 
-def find_truth(resolver: ColumnResolver, sources: Sources) -> Gold | None:
-    """None if the table does not have it."""
+def find_truth(
+    resolver: ColumnResolver, sources: Sources, answering: Sequence[Table] = ()
+) -> Gold | None:
+    """None if the table does not have it. `answering` are the tables of predictions."""
     truth = sources.truth
     if truth is not None:
-        if _has_indicators(truth, sources):
+        of_labels = are_names(truth) and len(truth) > 1 and all(map(resolver.has, truth))
+        if of_labels or _has_indicators(truth, sources):
             return Gold({}, indicators=resolver.per_class(truth, "truth", _classes(truth, sources)))
         return Gold({"truth": resolver.given(_rows_as_lists(truth, sources), "truth")})
     column = resolver.found(sources.roles["truth"], tiers=1)
@@ -35,14 +49,29 @@ def find_truth(resolver: ColumnResolver, sources: Sources) -> Gold | None:
     if len(indicators) > 1 or (indicators and sources.cells == "sets"):
         return Gold({}, indicators=indicators)
     if column is None:
-        column = (
-            next(iter(indicators.values()))
-            if indicators
-            else resolver.found(sources.roles["truth"])
-        )
+        column = next(iter(indicators.values()), None) or resolver.found(sources.roles["truth"])
     if column is None and sources.gold is not None:
         column = resolver.only_column_left()
+    if column is None and sources.cells in (None, "sets", "values"):
+        indicators = column_for_each_label(resolver, answering)
+        return Gold({}, indicators=indicators) if indicators else None
     return None if column is None else Gold({"truth": column})
+
+
+def no_truth(table: Table | None, sources: Sources) -> InputError:
+    """The stop for a gold that was not found, with each thing that the table may be instead."""
+    if table is None:
+        return InputError("There is no truth. Pass it first, or pass a file or frame as data=.")
+    elsewhere = "" if sources.gold is not None else f", or give its file with {keyword('gold')}"
+    elsewhere += f". For judgments, pass {keyword('task', 'retrieval')}" * ("relevance" in table)
+    if sources.task is None and table.label.endswith(".txt"):
+        elsewhere += f". For a line of text to each item, pass {keyword('task', 'text')}"
+    elif sources.task is None and sources.gold is None:
+        elsewhere += f". If the items are already graded, pass {keyword('outcome')}"
+    return InputError(
+        f"{table.label} has no column of truth. {table.contents()}\nName the column with "
+        f"{keyword('truth')}{elsewhere}."
+    )
 
 
 def find_predictions(
@@ -51,10 +80,6 @@ def find_predictions(
     system = _given(entry, resolver, gold, sources)
     if entry.alone and resolver.table is not None:
         system = _with_found(system, resolver, gold, sources)
-    if sources.beside_prediction and resolver.table and "prediction" in system.columns:
-        further = sources.beside_prediction(system.columns["prediction"].name, resolver.table.names)
-        columns = {role: resolver.take(name) for role, name in further.items()}
-        system = replace(system, columns={**system.columns, **columns})
     if system.columns or system.probabilities or system.indicators:
         return system
     if resolver.table is None:
@@ -79,6 +104,10 @@ def _given(entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources)
         name = f"{role}[{entry.name!r}]" if sources.several else role
         if are_names(value) and len(value) == 1 and resolver.has(value[0]):
             value = value[0]
+        if are_names(value) and len(value) == len(gold.indicators) and resolver.has(value[0]):
+            value = dict(zip(gold.indicators, by_label(value, gold.indicators), strict=True))
+        elif role == "probabilities" and are_names(value) and truth and truth.kind != "list":
+            value = for_classes(value, truth) or value
         wide = isinstance(value, Mapping) or width_of(value) is not None
         wide = wide and sources.cells != "texts"
         if role == "prediction" and wide and not isinstance(value, Mapping):
@@ -94,8 +123,8 @@ def _given(entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources)
         if classes is None and gold.indicators:
             classes = list(gold.indicators)
         per_class = resolver.per_class(value, name, classes)
-        if len(per_class) == 1 and holds_vectors(only := next(iter(per_class.values()))):
-            per_class = in_vectors(only, truth, classes) or per_class
+        if len(per_class) == 1 and is_packed(only := next(iter(per_class.values()))):
+            per_class = unpacked(only, resolver, truth, classes) or per_class
         multilabel = bool(gold.indicators) or (truth is not None and truth.kind == "list")
         if (
             role == "prediction"
@@ -130,6 +159,8 @@ def _with_found(
             and (found := resolver.found(sources.roles["prediction"], tiers=2)) is not None
         ):
             columns["prediction"] = _sharing_values(found, resolver, gold, sources)
+    if gold.indicators and not (indicators or probabilities or columns):
+        indicators, probabilities = answers_for_each_label(resolver, gold.indicators)
     truth = gold.columns.get("truth")
     # Where the gold's own column is called "score", so are the predictions of it.
     graded = sources.gold is not None and truth is not None and truth.name.lower() == "score"
@@ -141,9 +172,9 @@ def _with_found(
             found := resolver.found(sources.roles["score"], tiers=1 if probabilities else 2)
         ) is not None:
             columns["score"] = found
-    if not probabilities and truth is not None and sources.cells in (None, "values"):
+    if not probabilities and truth is not None and sources.cells != "texts":
         probabilities = _by_their_values(columns, resolver, truth, sources)
-    if "prediction" not in columns and not indicators:
+    if "prediction" not in columns and not indicators and not (gold.indicators and probabilities):
         found = _under_another_name(resolver, gold, sources, bool(columns or probabilities))
         if found is not None:
             columns["prediction"] = found
@@ -178,23 +209,27 @@ def _share_of_classes(column: Column, truth: Column) -> float:
 def _by_their_values(
     columns: dict[str, Column], resolver: ColumnResolver, truth: Column, sources: Sources
 ) -> dict[str, Column]:
-    """Probabilities that have no usual name. A score that holds vectors leaves `columns`."""
-    score = columns.get("score")
+    """Probabilities that have no usual name. A column that holds them all leaves `columns`."""
+    score, labels = columns.get("score"), columns.get("prediction")
+    if labels is not None and holds_records(labels):
+        score, labels = columns.pop("prediction"), None
     # Spark's vectors are records in Parquet.
-    packed = next(
-        (f"{name}.values" for name in SCORE.names if resolver.is_free(f"{name}.values")), None
-    )
-    if score is None and packed is None:
+    spark = (resolver.take(name) for n in SCORE.names if resolver.is_free(name := f"{n}.values"))
+    packed = score or next(spark, None) or column_of_records(resolver)
+    if packed is None:
         return _in_columns(columns, resolver, truth, sources)
-    vectors = resolver.take(str(packed)) if score is None else score
-    if not holds_vectors(vectors):
+    if not is_packed(packed):
         return {}
-    found = in_vectors(vectors, truth, sources.classes)
-    labels, rows = columns.get("prediction"), sample_rows(len(vectors), 500)
-    if found and sources.score is None and labels is not None and len(labels) == len(vectors):
+    if labels is None and (chosen := only_labels(packed)) is not None:
+        columns.pop("score", None)
+        columns["prediction"] = chosen
+        return {}
+    found = unpacked(packed, resolver, truth, sources.classes)
+    if found and sources.score is None and labels is not None and labels.kind != "list":
         # Scores of the top few classes are vectors too, but their places are ranks.
+        rows = sample_rows(len(packed), 500)
         sample = {name: column.take(rows) for name, column in found.items()}
-        found = found if agree(sample, labels.take(rows)) else {}
+        found = found if len(labels) != len(packed) or agree(sample, labels.take(rows)) else {}
     if found or (sources.score is None and "prediction" in columns):
         columns.pop("score", None)
     return found

@@ -1,8 +1,9 @@
-"""A probability for each class, under whatever names a tool gave them. The values decide."""
+"""Families of columns: one for each class, label or quantile, under whatever names a tool chose."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,20 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats
 from goldbench.core.inputs import Column, numbers_or_nan, sample_rows
 from goldbench.core.labels import label_key, label_name
+from goldbench.core.roles import PREDICTION, TRUTH, Role
 from goldbench.io.names import folded, is_usual
-from goldbench.io.schema.roles import ColumnResolver
+from goldbench.io.schema.roles import ColumnResolver, by_class
+from goldbench.io.table import Table
 
 _MOST_CLASSES = 1000
 _MOST_COLUMNS = 50
+_QUANTILE = re.compile(
+    r"(?:(?P<owner>.+?)[-_. ])??(?:"
+    r"(?P<side>lo|hi|lower|upper)[-_. ]?(?P<width>\d+(?:\.\d+)?)%?"
+    r"|(?:q|ql|p|quantile|percentile)[-_ ]?(?P<level>\d*\.?\d+)"
+    r"|(?P<share>0\.\d+)|(?P<percent>\d+(?:\.\d+)?)%|(?P<median>median))",
+    re.IGNORECASE,
+)
 _ROUNDING = 0.02
 _COVERED = 0.75
 _UNLIKELY = 10_000
@@ -55,6 +65,99 @@ def named_after_classes(
     return (
         {label: resolver.take(name) for label, name in found[0].items()} if len(found) == 1 else {}
     )
+
+
+def for_classes(names: Sequence[str], truth: Column) -> dict[str, str]:
+    """Columns that the user named, by the class that each is named after. Empty if one is not."""
+    classes = dict.fromkeys(truth.labels().names[:_MOST_CLASSES], 1.0)
+    whole = (own for choices in _families(list(names), classes) for own in choices)
+    return next((own for own in whole if len(own) == len(names)), {})
+
+
+def by_label(names: Sequence[str], labels: Collection[str]) -> list[str]:
+    """Columns that the user named, in the order of the labels: by their names, or else as given."""
+    family = next(_whole_families(names, labels), None)
+    return list(names) if family is None else [family[label] for label in labels]
+
+
+def column_for_each_label(
+    resolver: ColumnResolver, answering: Sequence[Table]
+) -> dict[str, Column]:
+    """A gold of 0 and 1 in columns such as `spam` and `rude`, or `true_spam` and `true_rude`.
+
+    Bare names count only where the predictions have a column for each of them too.
+    """
+    table = resolver.table
+    if table is None:
+        return {}
+    rows = sample_rows(len(table), 200)
+    ticks = [n for n in resolver.free_names()[:_MOST_CLASSES] if _are_ticks(table.sample(n, rows))]
+    family = _with_affix(ticks, TRUTH)
+    if len(family) < 2 and answering:
+        theirs = answering[0].names
+        if answering[0] is table:
+            theirs = tuple(n for n in theirs if n not in ticks or _with_affix([n], PREDICTION))
+            ticks = [name for name in ticks if name not in theirs]
+        labels = [label for label in ticks if any(label in name for name in theirs)]
+        whole = next(_whole_families(theirs, labels), None)
+        family = {} if whole is None else {label: label for label in labels}
+    return (
+        by_class([(k, resolver.take(name)) for k, name in family.items()], "truth")
+        if len(family) > 1
+        else {}
+    )
+
+
+def answers_for_each_label(
+    resolver: ColumnResolver, labels: Collection[str]
+) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The one family of 0 and 1 for these labels, and the one of probabilities. Either may lack."""
+    families = [
+        {label: resolver.given(name, name) for label, name in own.items()}
+        for own in _whole_families(resolver.free_names(), labels)
+    ]
+    graded = [own for own in families if any(one.kind == "real" for one in own.values())]
+    ticked = [own for own in families if own not in graded]
+    found = [own[0] if len(own) == 1 else {} for own in (ticked, graded)]
+    for column in (column for own in found for column in own.values()):
+        resolver.take(column.name)
+    return found[0], found[1]
+
+
+def quantile_level(name: str) -> tuple[str, float] | None:
+    """The owner and the level of a column such as `0.9`, `q90`, `ETS-hi-80` or `sales_p10`."""
+    if (mark := _QUANTILE.fullmatch(name)) is None:
+        return None
+    if mark["side"]:
+        level = 0.5 + float(mark["width"]) / 200 * (-1 if mark["side"][0] in "lL" else 1)
+    elif mark["median"]:
+        level = 0.5
+    else:
+        digits = mark["level"] or mark["share"] or mark["percent"]
+        is_share = digits.startswith(("0.", ".")) and not mark["percent"]
+        level = float(digits) / (1 if is_share else 100)
+    return (mark["owner"] or "", round(level, 9)) if 0 < level < 1 else None
+
+
+def _whole_families(names: Sequence[str], labels: Collection[str]) -> Iterator[dict[str, str]]:
+    """Each pattern under which every label has a column."""
+    families = _families(list(names), dict.fromkeys(labels, 1.0))
+    return (own for own, *_ in families if len(own) == len(labels))
+
+
+def _with_affix(names: Sequence[str], role: Role) -> dict[str, str]:
+    """The most columns that have one usual name of the role before or after their key, by key."""
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for affix in (name for tier in role.usual[:2] for name in tier):
+        pattern = re.compile(rf"{re.escape(affix)}[_. ](.+)|(.+)[_. ]{re.escape(affix)}", re.I)
+        for found in filter(None, map(pattern.fullmatch, names)):
+            families[affix][found[1] or found[2]] = found[0]
+    return max(families.values(), key=len, default={})
+
+
+def _are_ticks(column: Column) -> bool:
+    cells = {label_key(text) for text in column.texts() if text is not None}
+    return bool(cells) and cells <= {"0", "1"}
 
 
 def _families(names: list[str], classes: dict[str, float]) -> Iterator[list[dict[str, str]]]:
@@ -106,35 +209,6 @@ def labels_beside(
     ]
     fitting = list(filter(fits, names[:_MOST_COLUMNS]))
     return resolver.take(fitting[0]) if len(fitting) == 1 else None
-
-
-def in_vectors(
-    column: Column, truth: Column | None, classes: Sequence[Any] | None
-) -> dict[str, Column]:
-    """From cells such as `[0.1, 0.9]`, whose places are `classes` or else the gold's 0, 1, 2..."""
-    rows, values = column.lists()
-    width = len(rows) // max(len(column), 1)
-    if width < 2 or (np.bincount(rows, minlength=len(column)) != width).any():
-        return {}
-    if classes is None:
-        classes = [str(place) for place in range(width)]
-        if (
-            truth is None
-            or truth.kind == "list"
-            or not {*map(label_key, truth.labels().names)} <= {*classes}
-        ):
-            return {}
-    if len(classes) != width:
-        return {}
-    return {
-        label_name(name): values.take(np.arange(at, len(rows), width))
-        for at, name in enumerate(classes)
-    }
-
-
-def holds_vectors(column: Column) -> bool:
-    first = column.take(np.arange(min(len(column), 1))).texts()
-    return bool(first) and (first[0] or "").startswith("[")
 
 
 def _are_probabilities(columns: dict[str, Column]) -> bool:

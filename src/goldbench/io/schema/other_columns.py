@@ -1,6 +1,7 @@
 """The columns that serve in no role, of which only a few rows are ever looked at."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,16 +32,17 @@ class OtherColumns:
     def take(self, rows: Ints) -> "OtherColumns":
         return replace(self, selections=(*self.selections, rows))
 
-    def levels(self, rows: Ints) -> Iterator[Levels | None]:
+    def columns(self, rows: Ints) -> Iterator[Column]:
         for selection in reversed(self.selections):
             rows = selection[rows]
         for table, names, paired in self.tables:
             own = rows if paired is None else paired[rows]
             for name in names:
-                try:
-                    yield levels_of(table.sample(name, own))
-                except InputError:
-                    yield None
+                with suppress(InputError):
+                    yield table.sample(name, own)
+
+    def levels(self, rows: Ints) -> Iterator[Levels | None]:
+        return map(levels_of, self.columns(rows))
 
 
 def levels_of(column: Column) -> Levels | None:

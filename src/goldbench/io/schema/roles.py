@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,15 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import label_key, label_name
-from goldbench.core.roles import GROUP, ID, WEIGHT, Role
+from goldbench.core.roles import COUNT, GROUP, ID, TIME, WEIGHT, Role
 from goldbench.io.columns.convert import as_array, as_column, is_column, library_of
-from goldbench.io.table import Table
+from goldbench.io.columns.ids import positions
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.limits import check_columns
-from goldbench.io.names import folded, shown
+from goldbench.io.names import MOST_NAMES, are_names, folded, shown
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 
-MOST_NAMES = 1000
-"""A longer list of text is values, and no list of columns."""
 _PREFIXES = {
     "truth": ("truth_",),
     "prediction": ("prediction_",),
@@ -49,12 +47,6 @@ class ColumnResolver:
     def copy(self) -> "ColumnResolver":
         """To look at a column without taking it."""
         return ColumnResolver(self.table, self._taken, self._shared)
-
-    def on(self, rows: Ints) -> "ColumnResolver":
-        """For some rows of the table. What it takes is taken here too."""
-        resolver = copy(self)
-        resolver.table = None if self.table is None else self.table.take(rows)
-        return resolver
 
     def given(self, value: Any, role: str) -> Column:
         """The column that `value` names, or `value` itself if it is an array."""
@@ -101,7 +93,7 @@ class ColumnResolver:
 
     def only_column_left(self) -> Column | None:
         """In a file that holds just answers and ids, the answers may have any name."""
-        serving = {*ID.names, *WEIGHT.names, *GROUP.names}
+        serving = {*ID.names, *WEIGHT.names, *GROUP.names, "weight"}
         left = [name for name in self.free_names() if folded(name) not in serving | self._shared]
         return self.take(left[0]) if len(left) == 1 else None
 
@@ -196,25 +188,22 @@ def item_columns(table: Table, sources: Sources, ids: Column, rows: Ints | None 
         if not isinstance(given, Mapping):
             found = sized(table, given, name)
             return found if rows is None else found.take(rows)
-        keys = ids.keys()
-        at = {key: row for row, key in enumerate(as_column(list(given), name).texts())}
-        if absent := [key for key in keys.names if key not in at]:
-            raise InputError(f"{name} has no value for the ids {listed(absent)}. Add them.")
-        return as_column(list(given.values()), name).take(keys.recoded([at[k] for k in keys.names]))
+        at = positions(ids, as_column(list(given), name))
+        if len(absent := np.flatnonzero(at < 0)):
+            lacking = listed(ids.take(absent).keys().names)
+            raise InputError(f"{name} has no value for the ids {lacking}. Add them.")
+        return as_column(list(given.values()), name).take(at)
 
-    given = {role: getattr(sources, role) for role in (WEIGHT.name, GROUP.name)}
-    given = {role: role if own is None and role in table else own for role, own in given.items()}
-    given["time"], by = sources.time, sources.by
+    columns, by = {}, sources.by
+    for role in (WEIGHT, COUNT, GROUP, TIME):
+        if (given := getattr(sources, role.name)) is None:
+            given = next((name for name in role.names if name in table), False)
+        if given is not False:
+            columns[role.name] = column(given, role.name)
     if isinstance(by, Mapping) and any(np.isscalar(v) and v not in table for v in by.values()):
         by = {"by": by}
-    return Gold(
-        {
-            role: column(own, role)
-            for role, own in given.items()
-            if own is not None and own is not False
-        },
-        {name: column(own, name) for name, own in slicers(by, len(table), [table]).items()},
-    )
+    slices = slicers(by, len(table), [table])
+    return Gold(columns, {name: column(own, name) for name, own in slices.items()})
 
 
 def by_class(named: Sequence[tuple[Any, Column]], role: str) -> dict[str, Column]:
@@ -231,14 +220,6 @@ def by_class(named: Sequence[tuple[Any, Column]], role: str) -> dict[str, Column
 
 def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def are_names(value: object) -> bool:
-    return (
-        isinstance(value, list | tuple)
-        and len(value) > 0
-        and all(isinstance(name, str) for name in value)
-    )
 
 
 def width_of(value: Any) -> int | None:

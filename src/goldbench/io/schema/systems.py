@@ -3,25 +3,20 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.objects import frozen
-from goldbench.io.table import Table
-from goldbench.io.formats.text import is_path
 from goldbench.io.formats.tables import stem_of
-from goldbench.io.joins import repeated_rows
-from goldbench.io.names import shown
-from goldbench.io.schema.roles import are_names, as_list
+from goldbench.io.formats.text import is_path
+from goldbench.io.names import are_names, names_among, shown
+from goldbench.io.schema.roles import as_list
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 
 LONE_SYSTEM = "model"
-_MOST_STACKED = 1000
 _ROLES = ("prediction", "score", "probabilities")
 _SYSTEM_PREFIXES = {
     "prediction": ("prediction_", "pred_", "y_pred_"),
@@ -36,7 +31,7 @@ class Entry:
     name: str
     table: Table | None
     given: Mapping[str, Any] = field(default_factory=dict)
-    """Names or arrays, by role."""
+    """Names or arrays, by role, or under keys such as `role:name`."""
     alone: bool = True
     """Whether the table holds no other system, so that roles not given may be looked for."""
 
@@ -85,40 +80,6 @@ def named_files(paths: Sequence[Any], stem: Callable[[Any], str]) -> dict[str, A
     raise InputError("The same file is given twice. Give each system once.")
 
 
-def stacked_systems(table: Table, sources: Sources) -> dict[str, Ints]:
-    """The rows of each, in a table that has a line for each `system` and `id`."""
-    if sources.repeats:
-        return rows_by_system(table)
-    ids = sources.id if isinstance(sources.id, str) and "id" not in table else "id"
-    if "system" not in table or ids not in table or not len(repeated_rows(table.column(ids))):
-        return {}
-    return rows_by_system(table)
-
-
-def rows_by_system(table: Table) -> dict[str, Ints]:
-    if "system" not in table or table.column("system").kind == "list":
-        return {}
-    systems = table.column("system").keys()
-    if not 2 <= len(systems.names) <= _MOST_STACKED:
-        return {}
-    rows = {name: np.flatnonzero(systems.codes == code) for code, name in enumerate(systems.names)}
-    return dict(sorted(rows.items(), key=lambda pair: pair[1][0]))
-
-
-def part_of(table: Table, system: str, rows: Ints) -> Table:
-    """One system's rows, without the columns that only other systems fill."""
-    own = table.take(rows)
-    missing = [own.read(at).missing() for at in range(len(own.names))]
-    kept = [at for at, empty in enumerate(missing) if empty is None or not empty.all()]
-    return replace(
-        own,
-        label=f"{system} in {table.label}",
-        names=tuple(own.names[at] for at in kept),
-        read=lambda place: own.read(kept[place]),
-        index=None,
-    )
-
-
 def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
     given = {role: value for role in _ROLES if (value := getattr(sources, role)) is not None}
     given = {role: value for role, value in given.items() if not _is_empty_listing(value)}
@@ -126,7 +87,9 @@ def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
         name, table = next(iter(tables.items()), (LONE_SYSTEM, None))
         return [Entry(name, table, given)]
     if len(tables) > 1:
-        return [entry for pair in tables.items() for entry in _of_one_file(*pair, given)]
+        return [
+            entry for pair in tables.items() for entry in _of_one_file(*pair, given, sources.truth)
+        ]
     name, table = next(iter(tables.items()), (LONE_SYSTEM, None))
     systems = _by_system(given or _prefixed_columns(table), table)
     if not systems:
@@ -134,7 +97,7 @@ def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
     return [Entry(system, table, roles, alone=False) for system, roles in systems.items()]
 
 
-def _of_one_file(name: str, table: Table, given: Mapping[str, Any]) -> list[Entry]:
+def _of_one_file(name: str, table: Table, given: Mapping[str, Any], truth: Any) -> list[Entry]:
     """With several files, a column's name applies to each, and a mapping is keyed by system."""
     own = {}
     for role, value in given.items():
@@ -146,10 +109,17 @@ def _of_one_file(name: str, table: Table, given: Mapping[str, Any]) -> list[Entr
                 )
             value = value[name]
         own[role] = value[0] if are_names(value) and len(value) == 1 else value
-    if not any(are_names(own.get(role)) for role in _SYSTEM_PREFIXES):
+    of_labels = len(names_among(truth)) > 1
+    if of_labels or not any(are_names(own.get(role)) for role in _SYSTEM_PREFIXES):
         return [Entry(name, table, own)]
     systems = _by_system(own, table)
     return [Entry(f"{name}:{column}", table, roles, False) for column, roles in systems.items()]
+
+
+def has_a_column_for_each(table: Table, sources: Sources) -> bool:
+    """Whether a table is wide: its systems stand side by side."""
+    given = (sources.prediction, sources.score, *sources.extras.values())
+    return any(len(names_among(one)) > 1 for one in given) or bool(_prefixed_columns(table))
 
 
 def _by_system(given: Mapping[str, Any], table: Table | None) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from goldbench.core.result import BASELINE
 from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
@@ -32,11 +31,11 @@ _TICK = (
 )
 
 
-def palette(listed: Sequence[str], standing: Sequence[str]) -> dict[str, str]:
+def palette(listed: Sequence[str], standing: Sequence[str], baseline: str | None) -> dict[str, str]:
     """A colour for each system, in the order listed. Past eight, only the best keep their own."""
-    best = [system for system in standing if system != BASELINE][: len(COLOURS)]
+    best = [system for system in standing if system != baseline][: len(COLOURS)]
     own = dict(zip((system for system in listed if system in best), COLOURS, strict=False))
-    return {s: own.get(s, GREY if s == BASELINE else _SLATE) for s in listed}
+    return {s: own.get(s, GREY if s == baseline else _SLATE) for s in listed}
 
 
 def quantity(field: str, title: str | None, axis: Spec | None = None, **scale: Any) -> Spec:

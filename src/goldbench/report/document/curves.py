@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle
 
-from goldbench.core.result import BASELINE, Curve, Drawing
+from goldbench.core.result import Curve, Drawing
 from goldbench.report.charts.lines import lines, with_bands
 from goldbench.report.charts.style import COLOURS, GREY, INK
 from goldbench.report.document.parts import Exhibit
@@ -58,7 +58,9 @@ def _overlaid(view: View, kind: str, drawing: Drawing, known: dict[str, Curve]) 
         and bool(view.take(kind))
     )
     names = [
-        s for s in dict.fromkeys([*view.order, *known]) if s in known and (tabled or s != BASELINE)
+        s
+        for s in dict.fromkeys([*view.order, *known])
+        if s in known and (tabled or s != view.result.baseline)
     ]
     shown = {system: known[system] for system in (names or list(known))[: len(COLOURS)]}
     reading = drawing.reading + _bands(view, shown)

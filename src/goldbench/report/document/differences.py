@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
-from goldbench.core.result import BASELINE, Comparison
+from goldbench.core.result import Comparison
 from goldbench.report import verdict
 from goldbench.report.charts.style import GREY
 from goldbench.report.charts.whiskers import Dot, around_zero
@@ -31,14 +31,14 @@ def differences(view: View) -> Iterator[Exhibit]:
     first, metrics, axis = systems[0], [view.metric], f"Difference in {view.axis(view.metric)}"
     pairs = list(combinations(systems, 2))
     name: Namer = "{0.system} − {0.against}".format
-    heads = "systems", view.metric
+    heads, baseline = ("systems", view.metric), list(filter(None, [view.result.baseline]))
     if len(systems) == 2:
         metrics, axis = list(view.result.metrics), pair_namer(systems, " − ", 44)(*systems)
         name, heads = lambda one: one.metric, ("metric", axis)
     elif len(systems) <= _ALL_PAIRS:
-        pairs += [(system, BASELINE) for system in systems]
+        pairs += product(systems, baseline)
     else:
-        pairs = [(first, other) for other in [*systems[1:], BASELINE]]
+        pairs = [(first, other) for other in [*systems[1:], *baseline]]
         leader = told_apart(view.order, 24)[first]
         axis = f"{leader} minus each, in {view.metric}"
         name, heads = lambda one: one.against, (f"{first} minus", view.metric)

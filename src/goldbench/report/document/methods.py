@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 from goldbench.core.digits import number
 from goldbench.core.errors import counted
-from goldbench.core.result import BASELINE
 from goldbench.report.document.view import View
 from goldbench.report.text import and_list, cell, dependence, directions
 
@@ -86,9 +85,9 @@ def _fingerprints(found: Mapping[str, object]) -> Iterator[tuple[str, str]]:
 
 def _data(view: View) -> Iterator[str]:
     result, about = view.result, view.result.about
-    systems = [system for system in result.systems if system != BASELINE]
+    systems = [system for system in result.systems if system != result.baseline]
     names = systems if len(systems) <= _MOST_NAMED else [counted(len(systems), "system")]
-    names += ["a baseline that ignores the inputs"] * (BASELINE in result.systems)
+    names += ["a baseline that ignores the inputs"] * (result.baseline in result.systems)
     size = counted(result.rows, result.unit)
     if "groups" in about:
         size += f" in {counted(about['groups'], 'group')}"

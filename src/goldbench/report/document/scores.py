@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from goldbench.core.best import in_words, merit
-from goldbench.core.result import BASELINE, Best
+from goldbench.core.result import Best
 from goldbench.report import verdict
 from goldbench.report.charts.style import INK
 from goldbench.report.charts.whiskers import Dot, whiskers
@@ -63,7 +63,7 @@ def _directions(view: View, metrics: list[str], *obvious: Best) -> Iterator[str]
 
 
 def _dots(view: View, metric: str) -> list[Dot]:
-    found, marks = verdict.overall(view.whole, metric), (BASELINE, HUMAN)
+    found, marks = verdict.overall(view.whole, metric), (view.result.baseline, HUMAN)
     dots = [
         view.dot(system, one, ruled=system in marks)
         for place, system in enumerate(_everyone(view))
@@ -135,6 +135,6 @@ def _score_column(view: View, metric: str, references: list[str]) -> list[Cell]:
 def _remarks(view: View) -> list[str]:
     about: dict[str, dict[str, None]] = defaultdict(dict)
     for one in view.whole.estimates:
-        if one.note and one.system != BASELINE:
+        if one.note and one.system != view.result.baseline:
             about[one.note][one.metric] = None
     return [f"{and_list(list(own))}: {note}." for note, own in about.items()][:_MOST_NOTES]

@@ -41,7 +41,7 @@ class View:
         self.metric = next(iter(result.metrics), "")
         self.order = verdict.standing(self.whole)
         self.rivals = verdict.contenders(self.whole) or self.order
-        self.colours = palette(result.systems, self.order)
+        self.colours = palette(result.systems, self.order, result.baseline)
         self.interval = f"{result.level * 100:g}% interval"
         self.shown_tables: set[str] = set()
 

@@ -109,7 +109,9 @@ class TallyScope(Scope):
 
 def scope_of(summary: Summary, options: Options) -> TallyScope:
     _check_task(summary, options)
-    sampled = set_up(summary.schema_sample, replace(options, task=summary.task))
+    sampled = set_up(
+        replace(summary.schema_sample, partial=False), replace(options, task=summary.task)
+    )
     dropped, wrong = summary.dropped, summary.counted_wrong
     cleaned = replace(sampled.cleaned, kept=None, dropped=dropped, counted_wrong=wrong)
     metrics = [metric for metric in sampled.metrics if streams(metric)]
@@ -143,7 +145,7 @@ def _of_one_part(finding: Finding, others: int) -> Finding:
 
 def _check_task(summary: Summary, options: Options) -> None:
     """The first rows settled the task, and fractions further on may belie them."""
-    rows = summary.schema_sample
+    rows = replace(summary.schema_sample, task=None)
     sides = (rows.gold.columns, *(system.columns for system in rows.systems))
     real = {role for side in sides for role, one in side.items() if one.kind == "real"}
     real -= task_named(summary.task).numeric

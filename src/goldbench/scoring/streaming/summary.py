@@ -21,10 +21,10 @@ from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import positions
 from goldbench.io.concat import concat
 from goldbench.scoring.dependence import dependence_doubts
+from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import Cuts
 from goldbench.scoring.state import NeedsAllRowsError
-from goldbench.scoring.streaming.digest import Digest
 from goldbench.scoring.streaming.slices import Slices
 from goldbench.scoring.streaming.tallies import Tallies, streams
 from goldbench.tasks.base import Task
@@ -32,6 +32,7 @@ from goldbench.tasks.registry import OPTIONS, choose_task
 
 _NEED_ALL_ROWS = ("test", "interval", *(name for name, one in OPTIONS.items() if not one.streams))
 _OF_EVERY_PART = (
+    "chance-level",
     "labels-disjoint",
     "labels-differ",
     "ignored-label-absent",
@@ -45,6 +46,7 @@ def for_a_part(inputs: Inputs, options: Options) -> Options:
     """The options to tally it with. Refuses what can be told without preparing the rows."""
     task = choose_task(inputs, options.task)
     _refuse([keyword(n) for n in _NEED_ALL_ROWS if options.by_name().get(n) is not None])
+    _refuse([keyword("count")] * ("count" in inputs.gold.columns))
     check_task_streams(task)
     return options.changed(**{option.name: None for option in task.after_tally})
 
@@ -75,7 +77,7 @@ class Summary:
     """The sample's `Problem.examples`. Its items are large, so it takes only what adds to them."""
     whole: Tallies
     slices: Slices
-    digest: Digest
+    digest: Fingerprint
     unmet: Mapping[tuple[str, str], str]
     """Why a system lacks what a metric needs, by system and need."""
     dropped: int
@@ -101,7 +103,7 @@ class Summary:
             shown=frozenset(examples),
             whole=whole,
             slices=Slices.of(setup, buckets, whole, cuts),
-            digest=Digest.of(cleaned.inputs.gold, setup.task),
+            digest=Fingerprint.of(setup.given, setup.task),
             unmet={
                 (system, metric.needs): reason
                 for system, rows in systems.items()
@@ -204,7 +206,7 @@ def _schema_sample(setup: Setup) -> Inputs:
     task, has_classes = setup.task, setup.problem.classes and setup.task.cells == "values"
     amounts = ("real", "integer") if task.cells == "values" and not has_classes else ("real",)
     for columns in (inputs.gold.columns, *(system.columns for system in inputs.systems)):
-        for role in columns.keys() - {"id", "group", "weight"}:
+        for role in columns.keys() - {"id", "group", "weight", "question"}:
             column, answered = columns[role], columns is not inputs.gold.columns
             if role in task.numeric or (answered and column.kind in amounts):
                 numbers = numbers_or_nan(column)

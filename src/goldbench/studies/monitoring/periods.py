@@ -9,7 +9,7 @@ from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
-from goldbench.io.columns.times import SECOND, are_dates, clock
+from goldbench.io.columns.times import SECOND, on_a_calendar
 
 Period = Literal["hour", "day", "week", "month"]
 MOST_PERIODS = 10_000
@@ -18,6 +18,7 @@ _LENGTHS = {"hour": _HOUR, "day": 24 * _HOUR, "week": 168 * _HOUR}
 _TO_MONDAY = 72 * _HOUR
 """1970 began on a Thursday."""
 _WHOLE = 0.9
+_FARTHEST = 50 * 365 * 24 * _HOUR
 
 
 @frozen()
@@ -38,6 +39,7 @@ class Periods:
         refuse(column, column.missing(), "has no time", "Fill it in, or remove those rows.")
         local, findings = _local(column)
         times = local.astype(np.int64)
+        _refuse_strays(column, times)
         number = _numbered(times, unit)
         first = number.min()
         number -= first
@@ -91,6 +93,14 @@ class Periods:
         return all(own[-1] < _WHOLE * np.median(own[:-1]) for own in (reach, sizes))
 
 
+def _refuse_strays(column: Column, times: Ints) -> None:
+    """One date of 9999 or 1900 would put thousands of empty periods between it and the rest."""
+    if np.ptp(times) > _FARTHEST:
+        far = np.abs(times - np.median(times)) > _FARTHEST
+        fault = "holds {}, which is over 50 years from the middle of the log"
+        refuse(column, far, fault, "If it stands for an unknown date, remove those rows.")
+
+
 def _numbered(times: Ints, unit: Period) -> Ints:
     if unit != "month":
         return (times + _TO_MONDAY * (unit == "week")) // _LENGTHS[unit]
@@ -100,33 +110,9 @@ def _numbered(times: Ints, unit: Period) -> Ints:
 
 
 def _local(column: Column) -> tuple[Floats, tuple[Finding, ...]]:
-    if not are_dates(column):
-        return _from_numbers(column)
-    utc, local = clock(column)
+    (utc, local), findings = on_a_calendar(column)
     # Summer time moves a zone's clock by an hour.
     if local is utc or np.ptp(local - utc) <= _HOUR:
-        return local, ()
+        return local, findings
     message = f"Column {quoted(column.name)} mixes time zones, so periods follow UTC."
     return utc, (Finding("periods-in-utc", "info", message, "For another zone, convert it first."),)
-
-
-def _from_numbers(column: Column) -> tuple[Floats, tuple[Finding, ...]]:
-    """From 1990 to 2100, a Unix time shows its own unit."""
-    numbers = column.numbers()
-    least, most = numbers.min(), numbers.max()
-    for unit, size in (
-        ("seconds", 1),
-        ("milliseconds", 1e3),
-        ("microseconds", 1e6),
-        ("nanoseconds", 1e9),
-    ):
-        if 6.3e8 * size <= least and most <= 4.1e9 * size:
-            message = f"Column {quoted(column.name)} was read as {unit} since 1970, in UTC."
-            return numbers * (SECOND / size), (Finding("periods-in-utc", "info", message),)
-    if least >= 1900_01_01 and most <= 2100_12_31:
-        return clock(column).local, ()
-    raise InputError(
-        f"holds numbers from {least:g} to {most:g}, which have no calendar. Give dates that start "
-        "with the year, such as 2026-03-02 14:00, or Unix times.",
-        at=column.place(0),
-    )

@@ -86,7 +86,7 @@ def monitor(
         about={
             "columns": _columns(live, features),
             "tabulated": ["period"],
-            "task_inferred": "task" in live.guessed,
+            "task_inferred": "task" in live.schema.guessed,
         },
     )
     unique = {finding.message: finding for finding in result.findings}
@@ -97,11 +97,11 @@ def monitor(
 
 def _columns(live: Inputs, features: Sequence[str]) -> dict[str, str]:
     named = {
-        **live.used,
+        **live.schema.shown(),
         "by": ", ".join(live.gold.by),
         "feature": ", ".join(map(str.strip, features)),
     }
-    return {role: names for role, names in named.items() if names and live.used}
+    return {role: names for role, names in named.items() if names and live.schema.columns}
 
 
 def _periods_table(periods: Periods, labelled: Ints, watch: Watch | None, setup: Setup) -> Listing:
@@ -161,7 +161,7 @@ def _drifts(
     live: Inputs, reference: Inputs, periods: Periods, features: Sequence[str], task: Task
 ) -> list[drift.Drift]:
     before, now = (
-        {} if task.format or task.cells != "values" else drift.answers_of(side.systems[0])
+        {} if task.children or task.cells != "values" else drift.answers_of(side.systems[0])
         for side in (reference, live)
     )
     pairs = {name: (before[name], now[name]) for name in before if name in now}

@@ -9,12 +9,14 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
+from goldbench.io.align.missing import null_lists
 from goldbench.scoring.estimates import estimates_of
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.studies.monitoring.periods import Periods
 from goldbench.studies.monitoring.watch import Watch
-from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.options import NA, POSITIVE
+from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.registry import choose_task
 
 
@@ -24,10 +26,13 @@ def _untimed(inputs: Inputs, options: Options) -> Inputs:
 
 
 def labelled_rows(inputs: Inputs, options: Options) -> Ints:
-    truth = inputs.gold.columns.get("truth")
-    sets = choose_task(inputs, options.task).cells == "sets"
-    missing = None if truth is None or sets else truth.missing()
-    return np.arange(len(inputs.gold)) if missing is None else np.flatnonzero(~missing)
+    """Those whose truth is known. A set of labels may be empty, and is then still known."""
+    truth, task = inputs.gold.columns.get("truth"), choose_task(inputs, options.task)
+    if truth is not None and (values := options[NA]):
+        truth = without_placeholders(replace(inputs, systems=()), values).gold.columns["truth"]
+    gaps = None if truth is None else null_lists(truth) if task.cells == "sets" else truth.missing()
+    unknown = [own for own in (gaps, inputs.gold.absent) if own is not None]
+    return np.flatnonzero(~np.any(unknown, axis=0)) if unknown else np.arange(len(inputs.gold))
 
 
 def _set_up(inputs: Inputs, rows: Ints, options: Options) -> tuple[Setup, Ints]:

@@ -9,12 +9,12 @@ from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
-from goldbench.io.table import Table
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.schema.answers import find_truth
 from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.schema.systems import named_sources
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 from goldbench.studies.raters import matching
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.reading import read_inputs
@@ -25,7 +25,7 @@ def read_rated(sources: Sources, ratings: Ratings, task: str | None) -> tuple[In
     """All the rows, and those to score: a consensus has no answer where the raters tie."""
     if sources.gold is None and sources.truth is None:
         named = named_sources(sources)
-        tables = read_tables(named, sheet=sources.sheet, encoding=sources.encoding)
+        tables = read_tables(named, sources.hints)
         if any(isinstance(source, str) and source == "-" for _, source in named):
             # Standard input cannot be read twice.
             by_name = {name: table for (name, _), table in zip(named, tables, strict=True)}

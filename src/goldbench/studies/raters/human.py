@@ -15,7 +15,7 @@ from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
-from goldbench.core.result import BASELINE, ENDS, Finding, Listing, Result
+from goldbench.core.result import ENDS, Finding, Listing, Result
 from goldbench.inference.resampling.clustered import Clustered
 from goldbench.inference.resampling.units import Units
 from goldbench.scoring.comparisons import compare_pair, judged
@@ -56,7 +56,7 @@ def add_humans(
     stacked = held_out(inputs, firsts, options)
     setup, metrics = _set_up(stacked, next(iter(result.metrics)), options)
     plain, stretched = RowScope(setup), _SystemScope(setup, stretch=stretch)
-    rivals = [name for name in plain.systems if name not in (HUMAN, BASELINE)]
+    rivals = [name for name in plain.systems if name not in (HUMAN, inputs.blind)]
     estimates = [
         *(one for metric in metrics for one in estimate_of(plain, HUMAN, metric)),
         *(one for one in estimates_of(stretched, metrics) if one.system != HUMAN),

@@ -9,6 +9,8 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.labels import MISSING, Labels, label_key
+from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import positions
 from goldbench.studies.raters.consensus import Votes, means
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.base import Task
@@ -33,13 +35,13 @@ def items_of(ids: Column | None, rows: int, ratings: Ratings) -> Ints:
             f"The items of {ratings.label} cannot be matched with the {counted(rows, 'row')} that "
             "are scored. Give the ratings a column called item, and the predictions one called id."
         )
-    keys = ids.keys()
-    code = {name: item for item, name in enumerate(ratings.item.names) if ratings.per_item[item]}
-    items = keys.recoded([code.get(name, MISSING) for name in keys.names]).astype(np.intp)
+    names = as_column(list(ratings.item.names), "item")
+    items = positions(ids, names)
+    items[ratings.per_item[items] == 0] = MISSING
     if items.max() < 0:
         raise InputError(
             f"No item of {ratings.label} ({listed(ratings.item.names, 3)}) is an id in column "
-            f"{quoted(ids.name)} ({listed(keys.names, 3)}). Name the items as the ids do."
+            f"{quoted(ids.name)} ({listed(ids.keys().names, 3)}). Name the items as the ids do."
         )
     return items
 

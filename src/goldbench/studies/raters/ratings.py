@@ -1,7 +1,7 @@
 """Ratings by several people: a row per rating, or a row per item and a column per rater."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any
 
@@ -13,8 +13,10 @@ from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key, label_name, natural_order
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
+from goldbench.io.align.missing import without_values
 from goldbench.io.columns.convert import is_column
-from goldbench.io.names import is_id_like
+from goldbench.io.formats.hints import NO_HINTS, Hints
+from goldbench.io.names import folded, is_id_like, names_among
 from goldbench.io.table import Table
 from goldbench.studies.raters.input_checks import doubtful_ratings, split_names
 from goldbench.studies.raters.reading import rating_table
@@ -110,14 +112,24 @@ class Ratings:
 def read_ratings(
     source: Any,
     layout: Layout | None = None,
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
+    hints: Hints = NO_HINTS,
+    na: Collection[str] = (),
 ) -> Ratings:
+    """A rating that is one of `na` was not given."""
     if isinstance(source, Ratings):
         return source
     layout = layout or Layout()
-    table = rating_table(source, layout.named, layout.rating is None, sheet, encoding)
+    table = rating_table(source, layout.named, layout.rating is None, hints)
+    if na:
+        keys = {
+            *map(folded, names_among(layout.item, layout.rater if layout.rating else None)),
+            "item",
+            "rater",
+        }
+        rated = (
+            table.column(n) for n in table.names if folded(n) not in keys and not is_id_like(n)
+        )
+        table = table.with_columns({one.name: without_values(one, na) for one in rated})
     if len(layout.rater) > 1 and layout.rating is None:
         ratings = _wide(table, layout)
     elif layout.rater or layout.rating or _is_long(table):

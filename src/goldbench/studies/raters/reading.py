@@ -10,20 +10,19 @@ import numpy as np
 from goldbench.core.errors import InputError, listed
 from goldbench.core.result import Finding
 from goldbench.io.formats.grid import is_numeral
+from goldbench.io.formats.hints import Hints
+from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import is_path
-from goldbench.io.formats.tables import read_tables
 from goldbench.io.table import Table
 
 
-def rating_table(
-    source: Any, named: Sequence[str], wide: bool, sheet: str | None, encoding: str | None
-) -> Table:
+def rating_table(source: Any, named: Sequence[str], wide: bool, hints: Hints) -> Table:
     """The columns of a text file may be named by number, from 1, and it then needs no header."""
     if isinstance(source, np.ndarray) and source.ndim == 2:
         source = {f"rater {place}": own for place, own in enumerate(source.T, start=1)}
 
     def read(*, numbered: bool) -> Table:
-        return read_tables([("data", source)], sheet=sheet, encoding=encoding, numbered=numbered)[0]
+        return read_table(source, replace(hints, numbered=numbered))
 
     if not is_path(source):
         return read(numbered=False)

@@ -38,3 +38,7 @@ MARKUP = ("tags", "tag", "ner_tags", "ner", "spans", "entities", "ents", "labels
 
 TRUTH = tuple(name for tier in roles.TRUTH.usual[:2] for name in tier)
 PREDICTION = tuple(name for tier in roles.PREDICTION.usual[:2] for name in tier)
+
+
+PER_BOX = (*CLASS, *SCORE, "iscrowd", "crowd", "area")
+"""What a box may have beside its place."""

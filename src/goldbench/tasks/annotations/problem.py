@@ -15,10 +15,12 @@ from goldbench.inference.resampling.units import Units
 from goldbench.tasks.annotations.outcomes import Annotations, ByClass, Matched
 from goldbench.tasks.base import Details, Problem
 from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.chance import Answered
 from goldbench.tasks.confusion import FN, FP, TP, Clustered
 from goldbench.tasks.rates import undefined_classes
 
 M = TypeVar("M", bound=Matched)
+_ITEMS_PAIRED = 200
 _KINDS = {"found": TP, "missed": FN, "spurious": FP}
 
 
@@ -55,6 +57,20 @@ class AnnotationProblem(Problem[M]):
     def losses(self, rows: M) -> Floats:
         counts = rows.counts()
         return counts[:, FP] + counts[:, FN]
+
+    def pairs(self, rows: M) -> Answered | None:
+        """The classes of annotations in one place. Where most are found, none can be swapped."""
+        found = rows.counts().sum(axis=0)
+        if len(self.classes) < 2 or found[TP] > min(found[FP], found[FN]):
+            return None
+        gold, predicted = (side.within(rows.items[:_ITEMS_PAIRED])[1] for side in rows.sides)
+        ours, theirs = self.in_one_place(rows, gold, predicted)
+        truth, answer = rows.sides[0].label[ours], rows.sides[1].label[theirs]
+        return Answered(truth, answer, self.classes, np.ones(len(truth)))
+
+    def in_one_place(self, rows: M, gold: Ints, predicted: Ints) -> tuple[Ints, Ints]:
+        """Of these annotations, the pairs that would match if they had one class."""
+        raise NotImplementedError
 
     def describe(self, rows: M, items: Ints) -> Mapping[str, Sequence[Any]]:
         counts = rows.take(items).counts().astype(np.int64)

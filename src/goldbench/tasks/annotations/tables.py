@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse, refuse_missing
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
+from goldbench.core.roles import COMMON
+from goldbench.core.schema import Schema
+from goldbench.io.align.join import Keyed, align, refuse_repeats
 from goldbench.io.align.nesting import refuse_strays, with_empty_items
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import positions
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.tables import read_unchecked
-from goldbench.io.schema.roles import first_of, item_columns, sized
+from goldbench.io.names import names_among
+from goldbench.io.nested_reading import Given
+from goldbench.io.schema.keys import ids_in
+from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
@@ -31,9 +37,9 @@ class Side:
     """The ids of `items`. Without them, items are numbered from 1."""
 
 
-def table_of(source: Any, name: str, sources: Sources) -> Table:
+def table_of(given: Given, sources: Sources) -> Table:
     """It may have no rows: finding nothing is an answer."""
-    return read_unchecked(source, name, sources.sheet, sources.encoding)
+    return read_unchecked(given.source, sources.hints, given.name)
 
 
 def lazy_table(label: str, height: int, columns: Mapping[str, Callable[[], Column]]) -> Table:
@@ -57,7 +63,7 @@ def fields_of(records: Sequence[Any], origin: Origin) -> dict[str, Callable[[], 
 
 
 def id_column(table: Table, sources: Sources, usual: Sequence[str], role: str) -> Column:
-    column = first_of(table, usual, sources.id if isinstance(sources.id, str) else None)
+    column = ids_in(table, sources.id if names_among(sources.id) else None, usual)
     if column is None:
         raise InputError(
             f'{table.label} has no column of {role}s. {table.contents()}\nCall it "{role}", or '
@@ -72,49 +78,51 @@ def numbered(count: int) -> Column:
 
 def item_ids(table: Table, sources: Sources, usual: Sequence[str]) -> Column | None:
     """The ids in a table that has a row for each item, if it has any."""
-    if isinstance(sources.id, str | None):
-        ids = first_of(table, usual, sources.id)
-    else:
-        ids = sized(table, sources.id, "id")
-    if ids is not None:
+    if (ids := ids_in(table, sources.id, usual)) is not None:
         refuse(ids, ids.missing(), "is empty", "Give each its id.")
-        repeated = np.ones(len(ids), dtype=bool)
-        repeated[np.unique(ids.keys().codes, return_index=True)[1]] = False
-        refuse(ids, repeated, "repeats the id {}", "Give each an id of its own.")
+        refuse_repeats(ids)
     return ids
 
 
 def inputs_of(role: str, gold: Side, systems: Mapping[str, Side], sources: Sources) -> Inputs:
     """Gives the gold a row without an annotation for each listed item, so that none is lost."""
-    if gold.items is None and not isinstance(sources.id, str | None):
+    if gold.items is None and sources.id is not None and not names_among(sources.id):
         raise InputError(f"Here id is the name of the column of {role}s. Give a name.")
-    _check_counts(role, gold, systems)
     own, whole = gold.columns[role], Gold(gold.columns)
     refuse_missing(own, role)
     if gold.items is None:
         extras = item_columns(gold.table, sources, own)
     else:
-        ids = numbered(len(gold.items)) if gold.ids is None else gold.ids
-        names = [str(name) for name in ids.texts()]
-        for side in (gold, *systems.values()):
-            refuse_strays(side.columns[role], names, role)
-        whole = with_empty_items(whole, role, names)
+        ids = gold.ids or numbered(len(gold.items))
+        for side in (gold, *(systems.values() if sources.missing == "error" else ())):
+            refuse_strays(side.columns[role], ids)
+        whole = with_empty_items(whole, role, ids)
         rows = positions(whole.columns[role], ids)
         extras = item_columns(gold.items, sources, whole.columns[role], rows)
     findings = [one for side in (gold, *systems.values()) for one in side.table.findings]
     findings += _unused_classes(gold, extras)
-    used = {
-        name: column.name
-        for side in (*list(systems.values())[:1], gold)
-        for name, column in (*side.columns.items(), *extras.columns.items())
-        if name in (role, "truth", "prediction", "score", "weight", "group", "time") and column.name
-    }
+    shown = (role, *COMMON)
+    each = [*(side.columns for side in (*systems.values(), gold)), extras.columns]
+    named = [pair for columns in each for pair in columns.items()]
     return Inputs(
         Gold({**whole.columns, **extras.columns}, extras.by),
-        tuple(Predictions(name, side.columns) for name, side in systems.items()),
-        used=used,
+        tuple(_answers(name, side, gold, role, sources) for name, side in systems.items()),
+        schema=Schema.of(pair for pair in named if pair[0] in shown),
         findings=tuple(findings),
     )
+
+
+def _answers(name: str, side: Side, gold: Side, role: str, sources: Sources) -> Predictions:
+    """A system that lists its items shows which of them it answered with nothing."""
+    system = Predictions(name, side.columns)
+    if side.items is None or not len(side.items):
+        return system
+    if side.ids is None and (gold.items is None or gold.ids is not None):
+        raise InputError(f"The gold names each {role}, and {name} does not. Add the ids.")
+    if gold.items is not None:
+        listed = Keyed(name, len(side.items), side.ids)
+        align(Keyed("the gold", len(gold.items), gold.ids), listed, sources.missing)
+    return with_empty_items(system, role, side.ids or numbered(len(side.items)))
 
 
 def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
@@ -132,22 +140,3 @@ def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
     )
     remedy = "If one holds the class, name it with --truth and --prediction."
     return [Finding("classes-not-used", "warning", message, remedy)] if spare else []
-
-
-def _check_counts(role: str, gold: Side, systems: Mapping[str, Side]) -> None:
-    """Items without ids are paired by position."""
-    for name, side in systems.items():
-        if side.items is not None and side.ids is None and len(side.items):
-            if gold.items is None or gold.ids is not None:
-                raise InputError(f"The gold names each {role}, and {name} does not. Add the ids.")
-            if len(side.items) != len(gold.items):
-                raise InputError(
-                    f"The gold has {counted(len(gold.items), role)}, and {name} has "
-                    f"{len(side.items):,}. Give both an entry for each {role}, even an empty one."
-                )
-
-
-def check_file_options(sources: Sources, tables: Sequence[Table]) -> None:
-    for option, form in (("sheet", "workbook"), ("encoding", "text")):
-        if getattr(sources, option) is not None and all(table.form != form for table in tables):
-            raise InputError(f"{keyword(option)} applies only to a {form} file. Leave it out.")

@@ -5,21 +5,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import InputError, counted, listed, quoted
-from goldbench.core.inputs import Column, Inputs, Predictions, cell, numbers_or_nan, sample_rows
+from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.inputs import (
+    Column,
+    Gold,
+    Inputs,
+    Predictions,
+    cell,
+    numbers_or_nan,
+    sample_rows,
+)
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.result import Finding
+from goldbench.io.align.agreement import differing
 from goldbench.io.formats.grid import is_numeral
 from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN
-from goldbench.tasks.classification.label_tally import pair_codes
+from goldbench.tasks.chance import likelier_gold
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import PROBABILITIES, RISKS, SCORES, Classified
 from goldbench.tasks.direction import SURE, share_above, share_if_reversed
-from goldbench.tasks.placeholders import placeholder_classes
+from goldbench.tasks.options import CLASSES, NA, POSITIVE
+from goldbench.tasks.placeholders import placeholder_classes, placeholder_error, refuse_placeholders
 
 _MOST_CLASSES = 100
 _FEWEST_ROWS = 3
@@ -34,7 +44,7 @@ def scores_agree_with_labels(inputs: Inputs, options: Options) -> Inputs:
     confident = [
         one for one in inputs.systems if _is_confidence(one, inputs.gold.columns.get("truth"))
     ]
-    guessed = "score" in inputs.guessed
+    guessed = "score" in inputs.schema.guessed
     for one in confident:
         column = quoted(one.columns["score"].name)
         message = (
@@ -136,12 +146,10 @@ def _are_rows(lines: Column, other: Column) -> bool:
 
 
 def doubts(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
-    rivals = {name: rows for name, rows in problem.systems.items() if name != BASELINE}
-    samples = {name: rows.sampled() for name, rows in rivals.items()}
+    samples = {name: rows.sampled() for name, rows in problem.rivals.items()}
     for name, sample in samples.items():
-        yield from _reversed(name, sample) or _permuted(name, sample) or _misplaced(name, sample)
-    yield from _placeholders(problem, inputs)
-    if "task" in inputs.guessed and inputs.gold.columns["truth"].kind == "integer":
+        yield from _reversed(name, sample) or _misplaced(name, sample)
+    if "task" in inputs.schema.guessed and inputs.gold.columns["truth"].kind == "integer":
         yield from _quantities(list(samples.values()), problem.classes)
 
 
@@ -208,82 +216,80 @@ def _cut_from_score(rows: Classified) -> bool:
     return share_above(rows.score[called], rows.score[~called])[0] > _SEPARATED
 
 
-def _permuted(system: str, rows: Classified) -> list[Finding]:
-    """Each class mostly gets another's name, as when columns or codes are in another order."""
-    k = len(rows.classes)
-    if rows.predicted is None or k > _MOST_CLASSES:
-        return []
-    matrix = np.bincount(pair_codes(rows), minlength=k * (k + 1)).reshape(k, k + 1)[:, 1:]
-    if matrix.argmax(axis=1).tolist() == [*range(k)]:
-        return []
-    seen = np.flatnonzero(matrix.any(axis=1))
-    usual = matrix[seen].argmax(axis=1)
-    if not (moved := usual != seen).any():
-        return []
-    gained, lost = matrix[seen, usual][moved].sum(), matrix[seen, seen][moved].sum()
-    distinct = len(seen) > 1 and len(set(usual.tolist())) == len(seen)
-    clear = gained > 0.6 * matrix[seen[moved]].sum() and gained - lost > 1.2 * SURE * np.sqrt(
-        gained + lost
-    )
-    if not (distinct and clear) or set(usual.tolist()).isdisjoint(seen.tolist()):
-        return []
-    pairs = [
-        f"{quoted(rows.classes[b])} for {quoted(rows.classes[a])}"
-        for a, b in zip(seen[moved], usual[moved], strict=True)
-    ]
-    right = matrix[seen, usual].sum() / len(rows)
-    return [
-        Doubt(
-            "classes-swapped",
-            "warning",
-            f"{system} mostly says {', '.join(pairs[:3])}{' and so on' * (len(pairs) > 3)}. With "
-            f"its classes renamed, it would be right on {right:.0%} of rows.",
-            "Check that it codes the classes as the gold does, and the order of --classes. For "
-            "cluster numbers, pass --task clustering. Nothing was renamed.",
-            {"system": system},
-            note=f"the classes of {system} seem to be swapped",
-            system=system,
-        )
-    ]
+def recognises(inputs: Inputs) -> bool:
+    """One value to a row, and no measurement."""
+    truth = inputs.gold.columns.get("truth")
+    return truth is None or truth.kind != "real" or any(one.probabilities for one in inputs.systems)
 
 
-def _placeholders(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
-    """A class with such a name is taken as meant once any system predicts it."""
-    rivals = [rows for name, rows in problem.systems.items() if name != BASELINE]
-    if not rivals:
-        return
-    classes, truth, answers = problem.classes, rivals[0].truth, [rows.predicted for rows in rivals]
-    merged = any(finding.code == "one-against-rest" for finding in problem.findings)
-    if merged and all(one.columns.keys() == {"score"} for one in inputs.systems):
-        gold = inputs.gold.columns["truth"].labels()
-        classes, truth, answers = gold.names, gold.codes, []
-    if not placeholder_classes(classes):
-        return
-    counts = np.bincount(truth, minlength=len(classes))
-    for name in placeholder_classes([classes[code] for code in np.flatnonzero(counts)]):
-        code = classes.index(name)
-        count = int(counts[code])
-        called = [own for own in answers if own is not None and (own == code).any()]
-        if all(_is_mask(truth, own, code) for own in called):
-            sign = "predicted in just those" if called else "never predicted"
-            yield Doubt(
-                "placeholder-as-value",
-                "warning",
-                f"The gold has {quoted(name)} in {counted(count, 'row')}, and it is {sign}. "
-                "It looks like padding or a missing label, but was scored as a class.",
-                "If it means no label, leave those cells empty and pass --missing drop; for "
-                f"tokens, pass --task tagging --ignore {name}.",
-                {"value": name, "rows": count},
-                note=f"{quoted(name)} was scored as a class",
-            )
+def classes_are_real(inputs: Inputs, options: Options) -> Inputs:
+    """Stops at a class such as -100. It is taken as meant once any system predicts it."""
+    column = inputs.gold.columns.get("truth")
+    if options[NA] == [] or column is None or column.kind == "list":
+        return inputs
+    rivals = [one for one in inputs.systems if one.system != inputs.blind]
+    gold = column.labels()
+    stated = {label_key(name) for name in (*(options[CLASSES] or ()), options[POSITIVE])}
+    for name in placeholder_classes(gold.names) if rivals else ():
+        padded = gold.codes == gold.names.index(name)
+        known = any(label_key(name) in map(label_key, one.probabilities) for one in rivals)
+        answers = (one.columns.get("prediction") for one in rivals)
+        labels = [own for own in answers if own is not None and own.kind not in ("real", "list")]
+        called = [own for own in labels if label_key(name) in map(label_key, own.labels().names)]
+        if (
+            label_key(name) not in stated
+            and not known
+            and all(_is_mask(column, own, padded) for own in called)
+        ):
+            sign = "is predicted in just those rows" if called else "is never predicted"
+            raise placeholder_error(column, name, padded, sign, options.missing)
+    for one in rivals:
+        if (score := one.columns.get("score")) is not None:
+            refuse_placeholders(Inputs(Gold({"truth": score}), ()), options)
+    return inputs
 
 
-def _is_mask(truth: Ints, predicted: Ints, code: int) -> bool:
+def _is_mask(truth: Column, predicted: Column, padded: Bools) -> bool:
     """Padding that both sides share is never wrong, where a class would be wrong five times."""
-    padded = truth == code
-    if padded.all() or not np.array_equal(padded, predicted == code):
+    wrong, said = differing(truth, predicted), predicted.labels().codes
+    if padded.all() or wrong[padded].any() or (said[~padded] == said[padded.argmax()]).any():
         return False
-    return bool(padded.sum() * np.mean((truth != predicted)[~padded]) >= 5)
+    return bool(padded.sum() * np.mean(wrong[~padded]) >= 5)
+
+
+def labels_in_common(inputs: Inputs, options: Options) -> Inputs:
+    """Stops where neither side has any of the other's several labels, so no row could be right."""
+    truth = inputs.gold.columns.get("truth")
+    if inputs.partial or truth is None or truth.kind == "list":
+        return inputs
+    if len(gold := truth.labels().names) < 2:
+        return inputs
+    keys = {label_key(name).casefold() for name in (*gold, *(options[CLASSES] or ()))}
+    for system in inputs.systems:
+        column = system.columns.get("prediction")
+        if (
+            column is None
+            or column.kind in ("real", "list")
+            or len(said := column.labels().names) < 2
+        ):
+            continue
+        if keys.isdisjoint(label_key(name).casefold() for name in said):
+            rows = sample_rows(len(truth), 2000)
+            other = likelier_gold(inputs, column.take(rows), rows)
+            remedy = (
+                "Give both the same names for the classes, or check the columns. For numbers, pass "
+                f"{keyword('task', 'regression')}; for cluster numbers, "
+                f"{keyword('task', 'clustering')}; for free text, {keyword('task', 'text')}."
+                if other is None
+                else f"Column {quoted(other)} has the predicted labels. If it is the gold, pass "
+                f"{keyword('truth', other)}."
+            )
+            raise InputError(
+                f"holds {listed(said)}, and the gold holds {listed(gold)}: they have no label in "
+                f"common.\n{remedy}",
+                at=column.place(0),
+            )
+    return inputs
 
 
 def _quantities(systems: list[Classified], classes: tuple[str, ...]) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from goldbench.core.arrays import Bools, Ints, reaches
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.labels import natural_order
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.result import Finding
 from goldbench.tasks.classification import best_threshold, scores
 from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
 from goldbench.tasks.classification.fairness import GAPS
@@ -236,7 +236,7 @@ def _in_numeric_order(problem: Classification) -> Classification:
 
 def _defaults(problem: Classification) -> list[str]:
     """The metrics that every system can supply."""
-    rivals = [rows for name, rows in problem.systems.items() if name != BASELINE]
+    rivals = [rows for name, rows in problem.systems.items() if name != problem.baseline]
     systems = rivals or list(problem.systems.values())
     menu = _MULTICLASS if problem.positive is None else _BINARY
     met = [need for need in menu if not any(rows.lacks(need) for rows in systems)]

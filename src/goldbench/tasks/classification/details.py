@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from goldbench.core.errors import listed, quoted
-from goldbench.core.result import BASELINE, Curve, Finding, Listing
+from goldbench.core.result import Curve, Finding, Listing
 from goldbench.tasks.base import Details
 from goldbench.tasks.classification import curves, tables
 from goldbench.tasks.classification.best_threshold import Choice
@@ -20,7 +20,11 @@ _CLASS_CURVE_POINTS = 100
 
 
 def drawn(
-    systems: Mapping[str, Classified], band: Band, prices: Prices | None, used: Sequence[float]
+    systems: Mapping[str, Classified],
+    baseline: str | None,
+    band: Band,
+    prices: Prices | None,
+    used: Sequence[float],
 ) -> Details:
     """`used` are the thresholds that made the labels."""
     sweeps = {
@@ -32,7 +36,7 @@ def drawn(
     for name, rows in systems.items():
         if name in sweeps:
             lines += curves.threshold_curves(name, sweeps[name])
-        elif rows.class_scores is not None and rows.positive is None and name != BASELINE:
+        elif rows.class_scores is not None and rows.positive is None and name != baseline:
             lines += _one_vs_rest(name, rows, band)
         if not rows.lacks(PROBABILITIES) and rows.prevalence is None:
             lines.append(curves.calibration(name, rows, band))
@@ -60,7 +64,9 @@ def drawn(
             reading="Gain and lift are cumulative: they count this tenth and all above it.",
         ),
     }
-    return Details(lines, {k: v for k, v in listings.items() if v.rows}, _crossings(sweeps))
+    return Details(
+        lines, {k: v for k, v in listings.items() if v.rows}, _crossings(sweeps, baseline)
+    )
 
 
 def _one_vs_rest(system: str, rows: Classified, band: Band) -> list[Curve]:
@@ -76,9 +82,9 @@ def _one_vs_rest(system: str, rows: Classified, band: Band) -> list[Curve]:
     return lines
 
 
-def _crossings(sweeps: Mapping[str, Sweep]) -> list[Finding]:
+def _crossings(sweeps: Mapping[str, Sweep], baseline: str | None) -> list[Finding]:
     findings = []
-    for a, b in combinations([name for name in sweeps if name != BASELINE], 2):
+    for a, b in combinations([name for name in sweeps if name != baseline], 2):
         if leads := curves.crossing(sweeps[a], sweeps[b]):
             findings.append(
                 Finding(
@@ -103,7 +109,9 @@ def constant_cost(prices: Prices, rows: Classified) -> tuple[Listing, Finding]:
     )
 
 
-def chosen_thresholds(choices: Mapping[str, Choice], goal: str) -> tuple[Listing, Finding]:
+def chosen_thresholds(
+    choices: Mapping[str, Choice], baseline: str | None, goal: str
+) -> tuple[Listing, Finding]:
     rows = [
         {
             "system": name,
@@ -115,7 +123,7 @@ def chosen_thresholds(choices: Mapping[str, Choice], goal: str) -> tuple[Listing
         for folds in [choice.fold_thresholds]
     ]
     listing = Listing(f"Best threshold for {goal}", rows, in_summary=True, kind="chosen-thresholds")
-    crossed = [n for n, one in choices.items() if one.fold_thresholds is not None and n != BASELINE]
+    crossed = [n for n, one in choices.items() if one.fold_thresholds is not None and n != baseline]
     how = "cross-fitted: each row is judged by a threshold chosen without it."
     if all(choice.fold_thresholds is not None for choice in choices.values()):
         message = f"Thresholds were chosen for {goal}. Metrics of labels are {how}"

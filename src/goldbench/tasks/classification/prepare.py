@@ -61,7 +61,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             f"{keyword('classes')} does not list. List every class, in order."
         )
     real = set(range(len(book.names)))
-    named = "prediction" not in inputs.guessed
+    named = "prediction" not in inputs.schema.guessed
     answers = [
         _coded(system, book, set(gold_codes), labels_named=named) for system in inputs.systems
     ]
@@ -94,6 +94,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             positive=None if positive is None else base.classes[positive],
             findings=book.findings,
             protected=protected,
+            baseline=inputs.blind,
             needs_all_rows=_hindrance(options, protected),
         ),
         options,

@@ -12,10 +12,11 @@ from goldbench.core.labels import label_key
 from goldbench.core.metric import Form, Metric, Textbook
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.result import Finding
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Breakdown, Details, Measure, Problem
+from goldbench.tasks.chance import Answered
 from goldbench.tasks.classification import details
 from goldbench.tasks.classification.best_threshold import Choice
 from goldbench.tasks.classification.conclusions import conclusions
@@ -142,10 +143,8 @@ class Classification(Problem[Classified]):
             band = Band.at(options.level, units)
             used = [options[THRESHOLD], *(choice.threshold for choice in self.choices.values())]
             finite = [cut for cut in used if cut is not None and np.isfinite(cut)]
-            shown = details.drawn(self.systems, band, self.prices, finite)
-            shown = replace(
-                shown, curves=[*shown.curves, *risk_curves(self.systems, metrics, band)]
-            )
+            shown = details.drawn(self.systems, self.baseline, band, self.prices, finite)
+            shown = replace(shown, curves=[*shown.curves, *risk_curves(self.rivals, metrics, band)])
         tables, findings = dict(shown.tables), list(shown.findings)
         first = next(iter(self.systems.values()))
         if self.protected:
@@ -154,7 +153,9 @@ class Classification(Problem[Classified]):
             tables["best_constant"], finding = details.constant_cost(self.prices, first)
             findings.append(finding)
         if (goal := options[BEST_THRESHOLD]) is not None:
-            tables["best_threshold"], finding = details.chosen_thresholds(self.choices, goal)
+            tables["best_threshold"], finding = details.chosen_thresholds(
+                self.choices, self.baseline, goal
+            )
             findings.append(finding)
         if options[PREVALENCE] is not None:
             message = f"Metrics are restated for {options[PREVALENCE]:.4g} of rows being positive."
@@ -187,7 +188,7 @@ class Classification(Problem[Classified]):
         if isinstance(total, Recalibration):
             return [*certain_risks(system, total, list(metrics))]
         averaged = any(metric.form is LabelConfusion and metric.class_average for metric in metrics)
-        if not averaged or system == BASELINE or not isinstance(total, Confusion):
+        if not averaged or system == self.baseline or not isinstance(total, Confusion):
             return []
         return undefined_classes(system, total, metrics)
 
@@ -202,6 +203,18 @@ class Classification(Problem[Classified]):
         if rows.lacks(PROBABILITIES):
             return np.asarray(wrong, dtype=np.float64)
         return np.asarray(wrong * (1 + 1e-12 - chance_of_truth(rows)))
+
+    def pairs(self, rows: Classified) -> Answered | None:
+        if rows.score is None or rows.positive is None or not _follows_score(rows):
+            return (
+                None
+                if rows.predicted is None
+                else Answered(rows.truth, rows.predicted, rows.classes)
+            )
+        # Whatever the threshold, as many are called positive as there are.
+        called = rows.score > np.quantile(rows.score, 1 - rows.is_positive.mean())
+        negative = rows.classes[1 - rows.positive] if len(rows.classes) == 2 else ""
+        return Answered(rows.is_positive * 1, called * 1, (negative, rows.classes[rows.positive]))
 
     def gravity(self, rows: Classified) -> Floats:
         """Of errors that cost the same, the one made with most confidence comes first."""
@@ -242,3 +255,12 @@ class Classification(Problem[Classified]):
     def keywords(self) -> Mapping[str, Any]:
         positive = next(iter(self.systems.values())).positive
         return {} if positive is None else {"pos_label": self.class_values()[positive].item()}
+
+
+def _follows_score(rows: Classified) -> bool:
+    """Whether its labels, if it has any, are two classes cut from its scores."""
+    if rows.predicted is None or rows.score is None:
+        return True
+    called = rows.predicted == rows.positive
+    cut = rows.score[called].min(initial=np.inf) >= rows.score[~called].max(initial=-np.inf)
+    return rows.two_classes and bool(cut)

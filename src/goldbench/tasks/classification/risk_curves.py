@@ -8,7 +8,7 @@ import scipy
 from goldbench.core.arrays import Floats
 from goldbench.core.inputs import sample_rows
 from goldbench.core.metric import Metric
-from goldbench.core.result import BASELINE, Axis, Curve, Drawing
+from goldbench.core.result import Axis, Curve, Drawing
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference import logistic
 from goldbench.inference.resampling import jackknife
@@ -48,7 +48,7 @@ def risk_curves(
     systems: Mapping[str, Classified], metrics: Sequence[Metric], band: Band
 ) -> Iterator[Curve]:
     asked = [metric for metric in metrics if metric.needs == RISKS]
-    drawn = {s: rows for s, rows in systems.items() if s != BASELINE and not rows.lacks(RISKS)}
+    drawn = {s: rows for s, rows in systems.items() if not rows.lacks(RISKS)}
     thresholds = [metric.argument or 0 for metric in net_benefits(asked)]
     if len(thresholds) < len(asked):
         yield from filter(None, (_smooth(name, rows, band) for name, rows in drawn.items()))

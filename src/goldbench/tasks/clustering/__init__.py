@@ -19,6 +19,7 @@ from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.tasks.base import Problem, Task, answer_column, weights_of, weights_or_ones
 from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.options import NA
 
 CATALOGUE = Catalogue()
 MOST_PAIRINGS = 50_000
@@ -205,4 +206,6 @@ def prepare(inputs: Inputs, options: Options) -> Clustering:
     )
 
 
-CLUSTERING = Task(name="clustering", catalogue=CATALOGUE, prepare=prepare, learning="clusters")
+CLUSTERING = Task(
+    name="clustering", catalogue=CATALOGUE, prepare=prepare, options=(NA,), learning="clusters"
+)

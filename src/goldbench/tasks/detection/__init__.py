@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from goldbench.core.arrays import Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Children, Inputs
@@ -19,7 +20,8 @@ from goldbench.tasks.base import Details, Task, children_of, weights_of
 from goldbench.tasks.classes import ClassBook
 from goldbench.tasks.detection.average_precision import RECALLS, View
 from goldbench.tasks.detection.boxes import FORMATS, Boxes, box_rows, boxes_of, checked_format
-from goldbench.tasks.detection.formats import FORMAT
+from goldbench.tasks.detection.formats import BOX_ROLE, FORMAT
+from goldbench.tasks.detection.matching import overlaps
 from goldbench.tasks.detection.metrics import AP50, BY_CLASS, CATALOGUE, COCO_NUMBERS
 from goldbench.tasks.detection.rows import MOST_BOXES, SCORES, Detected, Ranking, outcomes_of
 from goldbench.tasks.options import THRESHOLD
@@ -31,7 +33,11 @@ IOU = Option[float](
     number(1e-12, 1, "above 0 and at most 1"),
 )
 BOX_FORMAT = Option[str](
-    "box_format", str, "Detection: xyxy, xywh or cxcywh.", choice(*FORMATS), "system"
+    "box_format",
+    str,
+    "Detection: xyxy, xywh or cxcywh, in the columns of --box.",
+    choice(*FORMATS),
+    "system",
 )
 _RATES = ("f1", "precision", "recall")
 _ONLY_CLASS = "object"
@@ -52,6 +58,16 @@ class Detection(AnnotationProblem[Detected]):
     def by_class(self, metric: Metric) -> Metric | None:
         main = metric.name in ("AP", *_RATES)
         return super().by_class(metric) if main or not self.brief else None
+
+    def in_one_place(self, rows: Detected, gold: Ints, predicted: Ints) -> tuple[Ints, Ints]:
+        sides = [
+            side.take(at)
+            for side, at in zip(rows.sides, (gold, predicted), strict=True)
+            if isinstance(side, Boxes)
+        ]
+        ours, theirs = (replace(side, label=np.zeros_like(side.label)) for side in sides)
+        found = overlaps(ours, theirs, 0.5)
+        return gold[found.gold], predicted[found.predicted]
 
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         curves = [
@@ -177,5 +193,6 @@ DETECTION = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     options=(IOU, BOX_FORMAT, THRESHOLD),
+    roles=(BOX_ROLE,),
     format=FORMAT,
 )

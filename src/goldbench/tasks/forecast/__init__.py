@@ -1,17 +1,15 @@
 """Forecasts: a number for each series and time, made before that time."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any
-
 from goldbench.core.errors import keyword
 from goldbench.core.roles import PREDICTION, SCORE
 from goldbench.io.formats import glance
 from goldbench.io.sources import Sources
-from goldbench.tasks.base import Layout, Task
+from goldbench.tasks.base import Format, Task, when_used
 from goldbench.tasks.forecast.metrics import CATALOGUE
 from goldbench.tasks.forecast.roles import NIXTLA, ROLES, SEASON
-from goldbench.tasks.regression.checks import doubts
+from goldbench.tasks.options import NA
+from goldbench.tasks.placeholders import refuse_placeholders
+from goldbench.tasks.regression.checks import doubts, stray_values
 
 _PREFIXES = ("pred_", "prediction_", "y_pred_", "score_", "prob_")
 
@@ -28,22 +26,21 @@ def recognises(sources: Sources) -> bool:
     return names >= NIXTLA and not any(answers)
 
 
-def _when_used(module: str, name: str) -> Callable[..., Any]:
-    """These need Polars, which scoring arrays should not wait for."""
-    return lambda *given: getattr(import_module(f"{__name__}.{module}"), name)(*given)
-
-
 FORECAST = Task(
     name="forecast",
     catalogue=CATALOGUE,
-    prepare=_when_used("problem", "prepare"),
-    options=(SEASON,),
+    prepare=when_used(f"{__name__}.problem", "prepare"),
+    options=(SEASON, NA),
     roles=ROLES,
-    checks=(_when_used("checks", "laid_in_time"),),
+    checks=(
+        refuse_placeholders,
+        stray_values,
+        when_used(f"{__name__}.checks", "laid_in_time"),
+    ),
     doubts=doubts,
-    layout=Layout(recognises=recognises, read=_when_used("reading", "read")),
-    baseline=_when_used("problem", "seasonal_naive"),
-    backtest=_when_used("backtest", "backtest"),
+    format=Format(recognises=recognises, read=when_used(f"{__name__}.reading", "read")),
+    baseline=when_used(f"{__name__}.problem", "seasonal_naive"),
+    backtest=when_used(f"{__name__}.backtest", "backtest"),
     learning="numbers",
     instead_of_stream=(
         "A series is scaled by its own history. For errors that are not scaled, pass "

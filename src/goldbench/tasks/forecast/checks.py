@@ -41,7 +41,7 @@ def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
         )
     observed = Observed.of(inputs.gold)
     frame = observed.frame
-    if "sample" not in inputs.used and not any(one.repeats for one in inputs.systems):
+    if "sample" not in inputs.schema.columns and not any(one.repeats for one in inputs.systems):
         _check_times(inputs, observed)
     if HORIZON.name not in columns:
         columns[HORIZON.name] = horizons(observed)
@@ -74,11 +74,7 @@ def _check_times(inputs: Inputs, observed: Observed) -> None:
     columns, frame = inputs.gold.columns, observed.frame
     if frame.drop("y").drop_nulls().is_duplicated().any():
         placed = {r.name: columns[r.name] for r in (SERIES, TIME, CUTOFF) if r.name in columns}
-        tables.refuse_repeated(
-            tables.key_of(placed),
-            f"Name the column of series with {keyword(SERIES.name)}. If a time was forecast from "
-            f"several origins, name their column with {keyword(CUTOFF.name)}.",
-        )
+        tables.refuse_repeated(tables.key_of(placed), tables.ONE_FORECAST)
     if CUTOFF.name in frame:
         refuse(
             columns[TIME.name],

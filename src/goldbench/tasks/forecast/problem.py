@@ -56,8 +56,9 @@ class Forecasting(Regression):
             levels = sorted({level for rows in self._own.values() for level in rows.levels})
             raise InputError(
                 f"{metric.name} cannot be measured: the quantiles that were forecast are "
-                f"{listed(levels) if levels else 'none'}. Give them in columns named after the "
-                'prediction\'s, such as "model-lo-80" and "model-hi-80", or "model-q-90".'
+                f"{listed(levels) if levels else 'none'}. Name their columns with "
+                f"{keyword(QUANTILE.name, '0.9=COLUMN')}, or call them after the prediction's, "
+                'such as "model-lo-80" and "model-hi-80", or "model-q-90".'
             )
         return metric
 

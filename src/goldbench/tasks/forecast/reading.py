@@ -1,6 +1,8 @@
 """Reads forecasts, joins files by series and time, and adds what the history gives."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,77 +12,103 @@ from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
-from goldbench.io.formats.tables import read_table, read_tables
+from goldbench.io.columns.times import as_times
+from goldbench.io.concat import end_to_end
+from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import is_path
-from goldbench.io.repeated import read_rows
-from goldbench.io.schema.systems import LONE_SYSTEM, named_sources
+from goldbench.io.reading import read_rows
+from goldbench.io.schema.tables import Tables, open_tables, unstacked, with_recalled
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.forecast import tables as long
+from goldbench.tasks.forecast.models import forecasters
 from goldbench.tasks.forecast.roles import CUTOFF, SEASON, SERIES, TIME, TRAIN_DATA
 from goldbench.tasks.forecast.timeline import Observed, check_alike, from_history
+from goldbench.tasks.forecast.window import rows_to_forecast
 
 
 def read(sources: Sources) -> Inputs:
+    """Tables are joined by series, time and cutoff, unless the user names their ids."""
+    tables = open_tables(sources)
+    sources = with_recalled(sources, tables.all)
     extras = dict(sources.extras)
-    history = extras.pop(TRAIN_DATA.name, None)
-    sources = replace(sources, extras=extras, beside_prediction=long.quantile_columns)
-    inputs = read_rows(sources) if sources.data is None else _from_tables(sources)
-    return inputs if history is None else _with_history(inputs, history, sources)
+    source = extras.pop(TRAIN_DATA.name, None)
+    history = None if source is None else _history_table(source)
+    if tables.systems and all(CUTOFF.name in table for table in tables.systems.values()):
+        extras.setdefault(CUTOFF.name, CUTOFF.name)
+    is_gold = _is_gold(source, sources)
+    sources = replace(sources, extras=extras)
+    tables, history, sources = _with_dates_read(tables, history, sources)
+    by_place = sources.id is None and tables.systems
+    if by_place and all(TIME.name in long.placing(table, sources) for table in tables.all):
+        tables, sources = _joined_by_place(tables, sources, is_history=is_gold)
+    known = [name for table in (history, tables.gold) if table is not None for name in table.names]
+    inputs = read_rows(sources, tables, partial(forecasters, covariates=known))
+    if long.KEY in inputs.schema.columns.get("id", ()):
+        inputs = replace(inputs, schema=inputs.schema.naming({"id": None}))
+    return inputs if history is None else _with_history(inputs, history, sources, is_gold=is_gold)
 
 
-def _from_tables(sources: Sources) -> Inputs:
-    named = named_sources(sources)
-    wanted = [("data" if name == LONE_SYSTEM else name, source) for name, source in named]
-    wanted += [] if sources.gold is None else [("gold", sources.gold)]
-    every = read_tables(wanted, sheet=sources.sheet, encoding=sources.encoding)
-    tables = {name: table for (name, _), table in zip(named, every, strict=False)}
-    gold, findings = None if sources.gold is None else every[-1], []
-    name, first = next(iter(tables.items()))
-    if sources.prediction is None:
-        sources = replace(sources, prediction=_models(tables, sources))
-    if isinstance(sources.prediction, str) and sources.prediction in long.model_columns(
-        first, sources
-    ):
-        name = sources.prediction
-    if all(CUTOFF.name in table for table in tables.values()):
-        sources = replace(sources, extras={CUTOFF.name: CUTOFF.name, **sources.extras})
-    if sources.id is None and all(TIME.name in long.placing(one, sources) for one in every):
-        for system, table in tables.items():
-            if gold is not None:
-                table, noticed = long.with_actuals(table, gold, sources)
-                findings += [*noticed, *gold.findings]
-            tables[system] = long.keyed(table, sources)
-        truth = sources.truth if gold is None else long.truth_of(gold, sources).name
-        sources, gold = replace(sources, id=long.KEY, truth=truth), None
-    data = tables if sources.several else next(iter(tables.values()))
-    inputs = read_rows(replace(sources, data=data, gold=gold))
-    systems = inputs.systems if sources.several else (replace(inputs.systems[0], system=name),)
-    used = {role: name for role, name in inputs.used.items() if name != long.KEY}
-    # Forecasts that share a key get an error of their own, which knows the remedy.
-    kept = (one for one in inputs.findings if sources.id != long.KEY or one.code != "repeated-ids")
-    return replace(inputs, systems=systems, used=used, findings=(*kept, *findings))
+def _with_dates_read(
+    tables: Tables, history: Table | None, sources: Sources
+) -> tuple[Tables, Table | None, Sources]:
+    """All times are read together, so that 01/02/2024 is one day in every table."""
+    every = [*tables.all, *([] if history is None else [history])]
+    roles = (TIME.name, CUTOFF.name)
+    own = [
+        [c for role, c in long.placing(table, sources).items() if role in roles] for table in every
+    ]
+    given = {TIME.name: sources.time, CUTOFF.name: sources.extras.get(CUTOFF.name)}
+    arrays = {r: as_column(v, r) for r, v in given.items() if not isinstance(v, str | bool | None)}
+    read = iter(as_times([*chain.from_iterable(own), *arrays.values()], sources.date_format))
+    every = [
+        table.with_columns({column.name: next(read) for column in columns})
+        for table, columns in zip(every, own, strict=True)
+    ]
+    given |= {role: next(read) for role in arrays}
+    extras = {**sources.extras, CUTOFF.name: given[CUTOFF.name]}
+    history = None if history is None else every.pop()
+    return tables.changed(every), history, replace(sources, time=given[TIME.name], extras=extras)
 
 
-def _models(tables: dict[str, Table], sources: Sources) -> Any:
-    """What `prediction` would have to be, for columns that are named after their models."""
-    found = {name: long.model_columns(table, sources) for name, table in tables.items()}
-    if not all(found.values()):
-        return None
-    if len(found) > 1:
-        return found
-    ((table, models),) = zip(tables.values(), found.values(), strict=True)
-    if len(models) > 1 and not sources.several:
-        raise InputError(
-            f"{table.label} has forecasts of {listed(models)}. Choose one with "
-            f"{keyword('prediction')}, or use `compare`."
-        )
-    return models if len(models) > 1 else models[0]
+def _joined_by_place(
+    tables: Tables, sources: Sources, *, is_history: bool
+) -> tuple[Tables, Sources]:
+    """With each table's key, and a gold that has a row for each forecast that is owed."""
+
+    def keyed(table: Table) -> Table:
+        return table.with_key([long.key_of(long.placing(table, sources))])
+
+    tables, sources = unstacked(tables.changed(list(map(keyed, tables.all))), sources)
+    for table in () if sources.repeats else tables.systems.values():
+        long.refuse_repeated(table.key[0], long.ONE_FORECAST)
+    if (gold := tables.gold) is None:
+        return tables, sources
+    actual = long.placing(gold, sources)
+    made = [long.placing(table, sources) for table in tables.systems.values()]
+    for table, own in zip(tables.systems.values(), made, strict=True):
+        if (SERIES.name in own) != (SERIES.name in actual):
+            raise InputError(
+                f"{table.label} places its rows by {listed(list(own))}, and {gold.label} by "
+                f"{listed(list(actual))}. Give both the same columns."
+            )
+        check_alike(actual[TIME.name], own[TIME.name])
+    long.refuse_repeated(gold.key[0], "Give one actual value for each series and time.")
+    if CUTOFF.name in actual:
+        return tables, sources
+    rows, origins = rows_to_forecast(
+        actual, long.truth_of(gold, sources), made, is_history=is_history
+    )
+    gold = gold.take(rows)
+    if origins is not None:
+        cutoffs = end_to_end([own[CUTOFF.name] for own in made]).take(origins)
+        gold = keyed(gold.with_columns({sources.extras[CUTOFF.name]: cutoffs}))
+    return replace(tables, gold=gold), sources
 
 
-def _with_history(inputs: Inputs, source: Any, sources: Sources) -> Inputs:
-    ours = inputs.gold.columns
-    theirs, label, findings = _history(source, sources, inputs.gold)
+def _with_history(inputs: Inputs, table: Table, sources: Sources, *, is_gold: bool) -> Inputs:
+    ours, label, findings = inputs.gold.columns, table.label, list(table.findings)
+    theirs = _history(table, sources, inputs.gold)
     if (SERIES.name in ours) != (SERIES.name in theirs.columns):
         raise InputError(
             f"Only one of the forecasts and {label} says which series each row is from. Give both "
@@ -110,7 +138,7 @@ def _with_history(inputs: Inputs, source: Any, sources: Sources) -> Inputs:
             "Name them alike.".format(*examples, label=label)
         )
     # The table of all actual values is meant to hold the future too.
-    if CUTOFF.name not in ours and not _is_gold(source, sources):
+    if CUTOFF.name not in ours and not is_gold:
         findings += _overlap(forecasts.frame, history, label)
     added = from_history(forecasts, history, sources.settings.get(SEASON.name, 1))
     gold = replace(inputs.gold, columns={**ours, **added})
@@ -119,20 +147,22 @@ def _with_history(inputs: Inputs, source: Any, sources: Sources) -> Inputs:
 
 def _is_gold(source: Any, sources: Sources) -> bool:
     both_files = is_path(source) and is_path(sources.gold)
-    return Path(source) == Path(sources.gold) if both_files else source is sources.gold
+    return Path(source) == Path(sources.gold) if both_files else source is sources.gold is not None
 
 
-def _history(source: Any, sources: Sources, gold: Gold) -> tuple[Gold, str, list[Finding]]:
-    if not is_path(source) and (
-        getattr(source, "ndim", 0) == 1 or isinstance(source, pl.Series | list | tuple)
-    ):
-        return Gold({"truth": as_column(source, TRAIN_DATA.name)}), TRAIN_DATA.name, []
-    table = read_table(source, label=TRAIN_DATA.name)
-    names = {role: column.name for role, column in gold.columns.items()}
+def _history_table(source: Any) -> Table:
+    """A lone array is a table of one column."""
+    is_array = getattr(source, "ndim", 0) == 1 or isinstance(source, pl.Series | list | tuple)
+    source = {TRAIN_DATA.name: source} if is_array else source
+    return read_table(source, label=TRAIN_DATA.name)
+
+
+def _history(table: Table, sources: Sources, gold: Gold) -> Gold:
+    names = {role: column.name for role, column in gold.columns.items() if role != CUTOFF.name}
     alike = replace(sources, truth=names["truth"], time=names.get(TIME.name), extras=names)
     truth = table.column(table.names[0]) if len(table.names) == 1 else long.truth_of(table, alike)
     truth.numbers()
-    return Gold({"truth": truth, **long.placing(table, alike)}), table.label, list(table.findings)
+    return Gold({"truth": truth, **long.placing(table, alike)})
 
 
 def _overlap(forecasts: pl.DataFrame, history: pl.DataFrame, label: str) -> list[Finding]:

@@ -21,7 +21,12 @@ TRAIN_DATA = Role(
 )
 TIME = replace(roles.TIME, usual=(("ds",), ("time", "date", "datetime", "timestamp")))
 CUTOFF = Role("cutoff", help="Forecast: column of the last time a model saw.", incidental=True)
-QUANTILE = Role("quantile", numeric=True)
+QUANTILE = Role(
+    "quantile",
+    numeric=True,
+    of_systems=True,
+    help="Forecast: column of a quantile, or 0.9=COLUMN. Repeatable.",
+)
 SEASON = Option[int](
     "season", int, "Forecast: steps in a season (1).", number(1, 1e6, "of steps", whole=True)
 )

@@ -1,12 +1,13 @@
 """Items that already have their grades, such as a test passed, a judge's score or a cost."""
 
-from goldbench.tasks.base import Reader, Task
+from goldbench.tasks.base import Format, Task
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.graded.prepare import prepare
 from goldbench.tasks.graded.reading import read, recall, recognises
 from goldbench.tasks.graded.roles import GRADES, HUMAN, held
-from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.options import NA, POSITIVE
 from goldbench.tasks.pass_at_k import PASS_METRICS
+from goldbench.tasks.placeholders import refuse_placeholders
 
 CATALOGUE = Catalogue()
 for _metric in PASS_METRICS:
@@ -19,9 +20,11 @@ GRADED = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=lambda inputs: any(any(held(one.columns, *GRADES)) for one in inputs.systems),
-    options=(POSITIVE,),
+    options=(POSITIVE, NA),
+    checks=(refuse_placeholders,),
     roles=(*GRADES, HUMAN),
-    reader=Reader(recognises=recognises, read=read, recall=recall),
+    format=Format(recognises=recognises, read=read, recall=recall),
+    has_gold=False,
     samples="pooled",
     gates_defaults=True,
 )

@@ -1,19 +1,19 @@
 """Which systems there are, and which columns or arrays hold the grades of each."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.roles import Role
 from goldbench.io.columns.convert import as_column
-from goldbench.io.names import folded, shown
-from goldbench.io.schema.roles import MOST_NAMES, ColumnResolver, are_names, as_list, checked_length
-from goldbench.io.schema.systems import LONE_SYSTEM
+from goldbench.io.names import MOST_NAMES, are_names, folded, shown
+from goldbench.io.schema.roles import ColumnResolver, as_list
+from goldbench.io.schema.systems import LONE_SYSTEM, Entry
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.tasks.graded.outcomes import sounds_like_a_cost
+from goldbench.tasks.graded.outcomes import sounds_like_a_cost, without_words_for_gaps
 from goldbench.tasks.graded.roles import (
     COVERS,
     GRADES,
@@ -26,23 +26,20 @@ from goldbench.tasks.graded.roles import (
 )
 
 
-@frozen()
-class Entry:
-    """One system, in the order of its own table."""
-
-    name: str
-    table: Table | None
-    columns: Mapping[str, Column]
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    @property
-    def label(self) -> str:
-        return quoted(self.name) if self.table is None else self.table.label
+def entries_of(sources: Sources, tables: Mapping[str, Table], *, wide: bool = True) -> list[Entry]:
+    """Each system with its columns of grades. Only in a `wide` table can a column be a system."""
+    entries = _entries(tables, sources)
+    if sources.several and len(entries) == 1 and wide:
+        entries = _column_for_each(entries[0])
+    return [
+        replace(
+            one, given={**one.given, **dict(without_words_for_gaps(one.given, sources.missing))}
+        )
+        for one in entries
+    ]
 
 
-def entries_of(tables: Mapping[str, Table], sources: Sources) -> list[Entry]:
+def _entries(tables: Mapping[str, Table], sources: Sources) -> list[Entry]:
     given = {role: sources.extras.get(role.name) for role in (*GRADES, HUMAN)}
     if len(tables) > 1:
         return [_entry(name, table, _own(given, name)) for name, table in tables.items()]
@@ -52,7 +49,7 @@ def entries_of(tables: Mapping[str, Table], sources: Sources) -> list[Entry]:
     for systems in (given[role] for role in GRADES):
         if isinstance(systems, Mapping):
             return [_entry(str(one), table, _own(given, one)) for one in systems]
-    return _column_for_each(_entry(name, table, given))
+    return [_entry(name, table, given)]
 
 
 def _own(given: Mapping[Role, Any], system: Any) -> dict[Role, Any]:
@@ -103,11 +100,7 @@ def _entry(system: str, table: Table | None, given: Mapping[Role, Any]) -> Entry
         columns[key_of(HUMAN, name)] = human
     covers = (key_of(COVERS, name) for _, name, _ in outcomes.values())
     columns |= {key: table.column(key) for key in covers if table is not None and key in table}
-    entry = Entry(system, table, columns)
-    rows = len(entry) if table is None else len(table)
-    for column in columns.values():
-        checked_length(column, rows, "the first outcome" if table is None else table.label)
-    return entry
+    return Entry(system, table, columns, alone=False)
 
 
 def _named(value: Any, role: Role, table: Table | None) -> list[tuple[str, Any]]:
@@ -130,12 +123,14 @@ def _named(value: Any, role: Role, table: Table | None) -> list[tuple[str, Any]]
 
 def _column_for_each(wide: Entry) -> list[Entry]:
     """One table to compare, with no column of systems: each outcome is then a system."""
-    outcomes = list(held(wide.columns, *GRADES))
+    outcomes = list(held(wide.given, *GRADES))
     kinds = {(role, sounds_like_a_cost(name)) for role, name, _ in outcomes}
     if len(outcomes) < 2 or len(kinds) > 1:
+        label = quoted(wide.name) if wide.table is None else wide.table.label
         raise InputError(
-            f"compare needs at least two systems, and {wide.label} holds one. Give a file for "
-            f'each, a column called "system", or a column of the same grade for each: '
+            f"compare needs at least two systems, and {label} holds one. Give a file for each, "
+            f"a column that names them in {keyword('system_column')}, or a column of the same "
+            "grade for each: "
             f"{keyword('outcome', ['a', 'b'])}. If each item met only one system, name their "
             f"column with {keyword('arm')}."
         )
@@ -146,13 +141,14 @@ def _column_for_each(wide: Entry) -> list[Entry]:
     grade = next((min(own) for own in (ends, starts) if len(own) == 1), "") or OUTCOME.name
     if kinds == {(OUTCOME, True)} and not sounds_like_a_cost(grade):
         grade = "cost"
-    humans = {name: column for _, name, column in held(wide.columns, HUMAN)}
+    humans = {name: column for _, name, column in held(wide.given, HUMAN)}
     return [
         Entry(
             name,
             wide.table,
             {key_of(role, grade): column}
             | ({key_of(HUMAN, grade): humans[name]} if name in humans else {}),
+            alone=False,
         )
         for role, name, column in outcomes
     ]

@@ -14,7 +14,6 @@ from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 from goldbench.io.columns.cells import GRADE_WORDS, MISSING_WORDS
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.origins import IN_MEMORY
 from goldbench.tasks.graded.roles import GRADES, HUMAN, held, key_of
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\$")
@@ -110,7 +109,7 @@ def without_words_for_gaps(
                 cells = numbers == 1 if column.kind == "boolean" else numbers
                 yield (
                     key_of(role, name),
-                    as_column(cells, column.name, getattr(column, "origin", IN_MEMORY)),
+                    as_column(cells, column.name, column.origin),
                 )
             continue
         if missing == "error" and role is not HUMAN:

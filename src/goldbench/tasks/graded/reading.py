@@ -2,20 +2,25 @@
 
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.errors import InputError, inapplicable
-from goldbench.core.inputs import ROW_NUMBERS, Inputs
-from goldbench.io.columns.origins import Origin
+from goldbench.core.inputs import Inputs
+from goldbench.core.origins import Origin
+from goldbench.core.roles import COMMON
 from goldbench.io.formats.frames import from_records
 from goldbench.io.formats.glance import opening
 from goldbench.io.formats.text import is_path
-from goldbench.io.formats.tables import read_tables
-from goldbench.io.schema.systems import LONE_SYSTEM, named_files, named_sources
+from goldbench.io.names import names_among
+from goldbench.io.reading import read_rows
+from goldbench.io.schema.systems import named_files, named_sources
+from goldbench.io.schema.tables import open_tables
 from goldbench.io.sources import Sources
+from goldbench.tasks.graded.entries import entries_of
 from goldbench.tasks.graded.roles import GRADES, HUMAN, MAXIMIZE, MINIMIZE, OUTCOME, held
 
 _OF_A_GOLD = ("gold", "truth", "prediction", "score", "probabilities")
@@ -38,14 +43,12 @@ def recognises(sources: Sources) -> bool:
 
 def read(sources: Sources) -> Inputs:
     from goldbench.tasks.graded.logs.files import runs_at
-    from goldbench.tasks.graded.pairing import from_tables, names_in
 
-    strays = [name for name in _OF_A_GOLD if getattr(sources, name) is not None]
-    for name in (*strays, *sources.extras.keys() - {role.name for role in (*GRADES, HUMAN)}):
+    for name in (name for name in _OF_A_GOLD if getattr(sources, name) is not None):
         raise inapplicable(name, "items that are already graded")
     named = _named(sources)
     columns = (sources.id, sources.weight, sources.group, sources.time, sources.by)
-    paths = names_in(*sources.extras.values(), *columns, *sources.repeats.values())
+    paths = names_among(*columns, sources.system_column, sources.question) + sources.named
     runs = {name: (source, runs_at(source)) for name, source in named.items()}
     if logged := [source for source, own in runs.values() if own]:
         from goldbench.tasks.graded.logs.gathering import gathered
@@ -56,13 +59,18 @@ def read(sources: Sources) -> Inputs:
                 f"{logged[0]} has a harness's logs, and {name} has none. Give logs for every "
                 "system. lm-evaluation-harness writes them only with its log_samples option."
             )
-        return from_logs(gathered(runs, paths, several=sources.several), sources)
-    labelled = [
-        ("data" if name == LONE_SYSTEM else name, _slimmed(source, paths))
-        for name, source in named.items()
-    ]
-    tables = read_tables(labelled, sheet=sources.sheet, encoding=sources.encoding)
-    return from_tables(dict(zip(named, tables, strict=True)), sources)
+        return _as_outcomes(from_logs(gathered(runs, paths, several=sources.several), sources))
+    slim = {name: _slimmed(source, paths) for name, source in named.items()}
+    tables = open_tables(sources, list(slim.items()))
+    return _as_outcomes(read_rows(sources, tables, entries_of))
+
+
+def _as_outcomes(inputs: Inputs) -> Inputs:
+    """In the schema, every grade is an outcome, whichever way is better."""
+    names = inputs.schema.columns
+    grades = tuple(name for role in GRADES for name in names.get(role.name, ()))
+    hidden = dict.fromkeys(names.keys() - {*COMMON, HUMAN.name, "by", "system", "sample", "run"})
+    return replace(inputs, schema=inputs.schema.naming({**hidden, OUTCOME.name: grades}))
 
 
 def _named(sources: Sources) -> dict[str, Any]:
@@ -89,9 +97,10 @@ def _slimmed(source: Any, paths: Collection[str]) -> Any:
 
 
 def recall(inputs: Inputs) -> dict[str, Any]:
-    columns, ids = inputs.systems[-1].columns, inputs.gold.columns["id"].name
+    """The keywords that name the same grades."""
+    columns = inputs.systems[-1].columns
     keywords: dict[str, Any] = {OUTCOME.name: [name for _, name, _ in held(columns, *GRADES)]}
     for role in (MINIMIZE, MAXIMIZE):
         keywords[role.name] = [name for _, name, _ in held(columns, role)]
     keywords[HUMAN.name] = [column.name for _, _, column in held(columns, HUMAN)]
-    return keywords | ({} if ids in (ROW_NUMBERS, "id") else {"id": ids})
+    return keywords

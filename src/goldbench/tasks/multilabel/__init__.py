@@ -18,8 +18,10 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import PREDICTION, TRUTH
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
+from goldbench.io.align.missing import null_lists
 from goldbench.tasks.base import Problem, Task, answer_column, weights_of
 from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.chance import Answered
 from goldbench.tasks.classes import ClassBook, check_class_count
 from goldbench.tasks.classification.scores import outside_unit_range
 from goldbench.tasks.confusion import Classes, Confusion
@@ -29,7 +31,7 @@ from goldbench.tasks.multilabel.checks import (
     reversed_labels,
     vectors_in,
 )
-from goldbench.tasks.options import CLASSES, THRESHOLD
+from goldbench.tasks.options import CLASSES, NA, THRESHOLD
 from goldbench.tasks.rates import add_rates, undefined_classes
 
 CATALOGUE = Catalogue()
@@ -121,6 +123,14 @@ class Multilabel(Problem[Labelled]):
     def losses(self, rows: Labelled) -> Floats:
         return hamming_loss(rows)
 
+    def pairs(self, rows: Labelled) -> Answered:
+        """Each label that was found, and each row's first missed one with its first false one."""
+        found = np.nonzero(rows.truth & rows.predicted)[1]
+        missed, spurious = rows.truth & ~rows.predicted, rows.predicted & ~rows.truth
+        both = missed.any(axis=1) & spurious.any(axis=1)
+        truth, answer = (np.append(found, own[both].argmax(axis=1)) for own in (missed, spurious))
+        return Answered(truth, answer, self.classes, np.ones(len(truth)))
+
     def describe(self, rows: Labelled, items: Ints) -> Mapping[str, Sequence[Any]]:
         names = np.array(self.classes, dtype=object)
         sides = {"truth": rows.truth, "prediction": rows.predicted}
@@ -154,6 +164,9 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     truth, *predicted = (np.zeros((len(gold), len(book.names)), dtype=bool) for _ in marks)
     for table, cells in zip((truth, *predicted), marks, strict=True):
         table[cells] = True
+    for system, own in zip(inputs.systems, predicted, strict=True):
+        # As of two classes, the wrong answer to each label is the other one.
+        np.copyto(own, ~truth, where=_unanswered(system, book, own.shape))
     classes = Classes(tuple(book.names), all_count=bool(in_vectors or options[CLASSES]))
     systems = {
         system.system: Labelled(
@@ -176,6 +189,17 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
         findings=book.findings,
         needs_all_rows=None if all_listed else _UNLISTED,
     )
+
+
+def _unanswered(system: Predictions, book: ClassBook, shape: tuple[int, ...]) -> Bools:
+    """The cells that are still gaps, and so are to count as wrong."""
+    gaps, column = np.zeros(shape, dtype=bool), system.columns.get("prediction")
+    for rows in (system.absent, None if column is None else null_lists(column)):
+        gaps[slice(0) if rows is None else rows] = True
+    for name, column in system.indicators.items():
+        if (rows := column.missing()) is not None:
+            gaps[rows, book.codes([label_name(name)], system.system)[0]] = True
+    return gaps
 
 
 def _marks(
@@ -252,7 +276,7 @@ MULTILABEL = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=recognises,
-    options=(CLASSES, THRESHOLD),
+    options=(CLASSES, THRESHOLD, NA),
     checks=(lists_are_sets,),
     doubts=doubts,
     cells="sets",

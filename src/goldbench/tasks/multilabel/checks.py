@@ -42,7 +42,7 @@ def lists_are_sets(inputs: Inputs, options: Options) -> Inputs:
     given = (one.columns.get("prediction") for one in inputs.systems)
     gold, answers = _Lists(truth), [_Lists(one.take(rows)) for one in given if one is not None]
     in_step = [one for one in answers if np.array_equal(one.lengths, gold.lengths)]
-    guessed = "task" in inputs.guessed
+    guessed = "task" in inputs.schema.guessed
     if guessed and (fault := gold.unlike_labels() or _unlike_sets(gold, in_step, len(answers))):
         raise InputError(
             f"holds {cell(truth, fault[0])}, and {fault[1]}, so these lists are no sets of "

@@ -14,8 +14,11 @@ from goldbench.core.options import Options
 from goldbench.core.roles import PREDICTION, TRUTH
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Details, Problem, Task, answer_column, weights_of
+from goldbench.tasks.chance import Answered
+from goldbench.tasks.options import NA
+from goldbench.tasks.placeholders import refuse_placeholders
 from goldbench.tasks.regression import median  # noqa: F401 - it declares its metric
-from goldbench.tasks.regression.checks import doubts
+from goldbench.tasks.regression.checks import doubts, stray_values
 from goldbench.tasks.regression.metrics import CATALOGUE, Errors, Predicted
 from goldbench.tasks.regression.residuals import residual_curves
 
@@ -38,6 +41,9 @@ class Regression(Problem[Predicted]):
 
     def losses(self, rows: Predicted) -> Floats:
         return rows.misses
+
+    def pairs(self, rows: Predicted) -> Answered:
+        return Answered(rows.truth, rows.predicted)
 
     def describe(self, rows: Predicted, items: Ints) -> Mapping[str, Sequence[Any]]:
         return {"truth": rows.truth[items].tolist(), "prediction": rows.predicted[items].tolist()}
@@ -110,6 +116,8 @@ REGRESSION = Task(
     prepare=prepare,
     recognises=recognises,
     roles=(replace(TRUTH, numeric=True), replace(PREDICTION, numeric=True)),
+    options=(NA,),
+    checks=(refuse_placeholders, stray_values),
     doubts=doubts,
     learning="numbers",
     streams=True,

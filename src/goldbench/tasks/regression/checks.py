@@ -7,11 +7,13 @@ import numpy as np
 from goldbench.core.arrays import Floats
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed
-from goldbench.core.inputs import Inputs
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.inputs import Inputs, numbers_or_nan, sample_rows
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import all_whole
 from goldbench.tasks.base import Problem
 from goldbench.tasks.direction import share_if_reversed
+from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import placeholder_number
 from goldbench.tasks.regression.metrics import Predicted
 
@@ -19,24 +21,9 @@ _ENOUGH_ROWS = 10
 
 
 def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
-    rivals = {name: rows for name, rows in problem.systems.items() if name != BASELINE}
-    for place, (system, rows) in enumerate(rivals.items()):
+    for system, rows in problem.rivals.items():
         sample = rows.sampled(5000)
-        sides = [(system, rows.predicted, sample.predicted), (None, rows.truth, sample.truth)]
-        for owner, values, seen in sides[: 1 if place else 2]:
-            if (code := placeholder_number(values, seen, any_code=owner is None)) is not None:
-                count = int(np.count_nonzero(values == code))
-                yield Doubt(
-                    "placeholder-as-value",
-                    "warning",
-                    f"{owner or 'The gold'} has {code:g} in {counted(count, 'row')}, far from all "
-                    "other values. It looks like padding or a missing value, but was scored.",
-                    "If it means no value, leave those cells empty and pass --missing drop.",
-                    {"value": code, "rows": count},
-                    note=f"{code:g} was scored as a value",
-                    system=owner,
-                )
-        if "task" in inputs.guessed:
+        if "task" in inputs.schema.guessed:
             yield from _classes(rows.truth, sample)
         high = sample.truth > np.add.reduce(sample.truth) / len(sample)
         answers = sample.predicted
@@ -52,6 +39,30 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
                 note=f"the predictions of {system} seem to run the wrong way",
                 system=system,
             )
+
+
+def stray_values(inputs: Inputs, options: Options) -> Inputs:
+    """A number that is no known code, but lies far from all others and recurs."""
+    truth = inputs.gold.columns.get("truth")
+    if options[NA] is not None or truth is None or truth.kind not in ("integer", "real"):
+        return inputs
+    values = numbers_or_nan(truth)
+    values = values if truth.missing(numeric=True) is None else values[~np.isnan(values)]
+    sample = values[sample_rows(len(values), 5000)] if len(values) > 10_000 else values
+    if not len(values) or (code := placeholder_number(values, sample, any_code=True)) is None:
+        return inputs
+    count = int(np.count_nonzero(values == code))
+    return inputs.with_findings(
+        Doubt(
+            "placeholder-as-value",
+            "warning",
+            f"The gold has {code:g} in {counted(count, 'row')}, far from all other values. It "
+            "looks like padding or a missing value, but was scored.",
+            f"If it means no value, pass --na {code:g} --missing drop; if not, --no-na.",
+            {"value": code, "rows": count},
+            note=f"{code:g} was scored as a value",
+        )
+    )
 
 
 def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ from goldbench.tasks.base import Details, Problem, Task, children_of, weights_of
 from goldbench.tasks.retrieval.curve import precision_curve
 from goldbench.tasks.retrieval.findings import about_judgments, about_run
 from goldbench.tasks.retrieval.formats import FORMAT
+from goldbench.tasks.retrieval.formats.sniffing import DOCUMENT_ROLE, RANK_ROLE
 from goldbench.tasks.retrieval.judgments import read_judgments
 from goldbench.tasks.retrieval.metrics import CATALOGUE, Queries
 from goldbench.tasks.retrieval.ranking import Ranking, rank_run
@@ -124,5 +125,6 @@ RETRIEVAL = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     options=(RELEVANCE_LEVEL,),
+    roles=(DOCUMENT_ROLE, RANK_ROLE),
     format=FORMAT,
 )

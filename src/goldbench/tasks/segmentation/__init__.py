@@ -7,25 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from goldbench.core.arrays import Bools
-from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Children, Inputs
 from goldbench.core.labels import MISSING, Labels
 from goldbench.core.options import Options
-from goldbench.core.result import Finding
 from goldbench.io.align.nesting import Nesting
 from goldbench.io.columns.convert import as_column
 from goldbench.io.formats.text import is_path
+from goldbench.io.nested_reading import NestedFormat, first_sources
 from goldbench.io.sources import Sources
-from goldbench.tasks.annotations.sources import first_sources
-from goldbench.tasks.base import Format, Part, Task, children_of
-from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.annotations.names import IMAGE
+from goldbench.tasks.base import Task, children_of, when_used
+from goldbench.tasks.options import NA, POSITIVE
 from goldbench.tasks.segmentation.names import KEY, MASK_NAMES, not_in_gold
 from goldbench.tasks.tokens.cells import TokenConfusion, label_metrics
 from goldbench.tasks.tokens.labels import IGNORE, Labelled
 from goldbench.tasks.tokens.problem import TokenProblem
 
 _GLANCE = 100
+_PICTURES = (".png", ".npy", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 
 
 class Segmentation(TokenProblem):
@@ -35,35 +34,9 @@ class Segmentation(TokenProblem):
 
 
 def prepare(inputs: Inputs, options: Options) -> Segmentation:
-    """A mask may be absent until here, since a benchmark may ask for only some of the gold's."""
-    absent = {
-        one.system: np.bincount(children_of(one).item, minlength=len(inputs.gold)) == 0
-        for one in inputs.systems
-    }
-    findings = [_on_absent(inputs, s, own, options) for s, own in absent.items() if own.any()]
-    given = len(inputs.gold)
-    if findings and options.missing == "drop":
-        inputs = inputs.take(np.flatnonzero(~np.any(list(absent.values()), axis=0)))
     truth = children_of(inputs.gold)
     systems = {one.system: _labelled(children_of(one), truth) for one in inputs.systems}
-    gaps = given - len(inputs.gold)
-    problem = Segmentation.of(inputs.gold, _labelled(truth, truth), systems, options, gaps)
-    return replace(problem, findings=[*findings, *problem.findings])
-
-
-def _on_absent(inputs: Inputs, system: str, absent: Bools, options: Options) -> Finding:
-    ids = inputs.gold.columns["id"].take(np.flatnonzero(absent)).texts()
-    fault = f"{system} has no mask for {counted(len(ids), KEY)} of the gold ({listed(ids, 3)})."
-    if options.missing == "error":
-        raise InputError(
-            f"{fault}\nAdd them, or pass {keyword('missing', 'drop')} to leave them out, or "
-            f"{keyword('missing', 'wrong')} to count them as errors."
-        )
-    code, fate = {
-        "drop": ("missing-dropped", "They were left out, for every system."),
-        "wrong": ("missing-counted-wrong", "All their pixels count as wrong."),
-    }[options.missing]
-    return Finding(code, "warning", f"{fault} {fate}", evidence={"ids": list(ids[:100])})
+    return Segmentation.of(inputs.gold, _labelled(truth, truth), systems, options, 0)
 
 
 def _labelled(own: Children, gold: Children) -> Labelled:
@@ -87,35 +60,31 @@ def _are_folders(sources: Sources) -> bool:
     return all(
         is_path(side)
         and os.path.isdir(side)  # noqa: PTH112
-        and any(file.suffix == ".png" for file in islice(Path(side).rglob("*"), _GLANCE))
+        and any(file.suffix.lower() in _PICTURES for file in islice(Path(side).rglob("*"), _GLANCE))
         for side in first_sources(sources)
     )
-
-
-def _read(sources: Sources) -> Inputs:
-    # Imported late, because it brings in Polars.
-    from goldbench.tasks.segmentation.reading import read_segmentation
-
-    return read_segmentation(sources)
-
-
-def _in_parts(sources: Sources) -> list[Part]:
-    from goldbench.tasks.segmentation.reading import in_parts
-
-    return in_parts(sources)
 
 
 SEGMENTATION = Task(
     name="segmentation",
     catalogue=Segmentation.CATALOGUE,
     prepare=prepare,
-    options=(IGNORE, POSITIVE),
-    format=Format(
+    options=(IGNORE, NA, POSITIVE),
+    format=NestedFormat(
         recognises=_are_folders,
-        read=_read,
-        nesting=Nesting(keys=(KEY,), scores_strays=False, on_strays=not_in_gold),
+        # Here a count is of pixels.
+        nesting=Nesting(
+            keys=(KEY,),
+            scores_strays=False,
+            of_items=("weight", "group", "time"),
+            on_strays=not_in_gold,
+        ),
+        ids=("id", *IMAGE),
+        names=MASK_NAMES,
+        open=when_used(f"{__name__}.sources", "opened"),
+        flatten=when_used(f"{__name__}.reading", "read_segmentation"),
         gold_names=MASK_NAMES,
-        in_parts=_in_parts,
+        in_parts=when_used(f"{__name__}.reading", "in_parts"),
     ),
     streams=True,
     after_tally=(POSITIVE,),

@@ -12,19 +12,22 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, counted, inapplicable, keyword, listed, quoted
+from goldbench.core.errors import InputError, inapplicable, keyword, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
+from goldbench.core.schema import Schema
+from goldbench.io.align.join import Keyed, align
 from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.tables import check_hints
 from goldbench.io.formats.text import is_path
-from goldbench.io.schema.roles import are_names, item_columns
+from goldbench.io.names import are_names
+from goldbench.io.nested_reading import Given, Part, Sides
+from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
-from goldbench.tasks.annotations.sources import Given, sort_sources
-from goldbench.tasks.annotations.tables import check_file_options, numbered
-from goldbench.tasks.base import Part
+from goldbench.tasks.annotations.tables import numbered
 from goldbench.tasks.segmentation.masks import Mask
 from goldbench.tasks.segmentation.names import KEY, not_in_gold
 from goldbench.tasks.segmentation.sources import Masks, masks_of
@@ -77,17 +80,19 @@ class _Paired:
                 Predictions(name, _stacked(own, ("truth", "prediction", "count"), self.ids)[1])
                 for name, own in zip(self.systems, cells, strict=True)
             ),
-            used={role: column.name for role, column in extras.columns.items() if column.name},
+            schema=Schema.of(extras.columns.items()),
             findings=tuple(self.findings),
         )
 
 
-def read_segmentation(sources: Sources) -> Inputs:
-    return _listed(sources).read()
+def read_segmentation(sides: Sides) -> Inputs:
+    """All the masks at once."""
+    return _listed(sides).read()
 
 
-def in_parts(sources: Sources) -> list[Part]:
-    whole = _listed(sources)
+def in_parts(sides: Sides) -> list[Part]:
+    """The masks, some images at a time."""
+    whole = _listed(sides)
     items = range(len(whole.ids))
     return [Part(at, whole.part(items[at : at + PART_MASKS]).read) for at in items[::PART_MASKS]]
 
@@ -97,27 +102,28 @@ def _anywhere(mask: Any) -> Any:
     return mask.absolute() if isinstance(mask, Path) else mask
 
 
-def _listed(sources: Sources) -> _Paired:
+def _listed(sides: Sides) -> _Paired:
+    given, answers, sources = sides
     if sources.score is not None:
         raise inapplicable("score", "segmentation")
-    given, answers = sort_sources(sources, "segmentation")
-    shared = given is None
+    shared, copies = (
+        sources.gold is None,
+        given is None and len({id(a.source) for a in answers}) > 1,
+    )
     given = given or Given("gold", answers[0].source, sources.truth)
     gold = masks_of(given, "truth", sources, shared=shared)
-    if shared and (not gold.table.names or any(a.source is not given.source for a in answers)):
+    if shared and (not gold.table.names or copies):
         raise InputError(f"Give the gold's masks once, with {keyword('gold')}.")
     if not len(gold.each):
         raise InputError("The gold standard has no masks. Give at least one.")
     systems = {one.name: masks_of(one, "prediction", sources, shared=shared) for one in answers}
     tables = [side.table for side in (gold, *systems.values())]
-    check_file_options(sources, tables)
+    check_hints(sources.hints, tables)
     _check_columns(sources, given, gold, answers, systems)
     ids = numbered(len(gold.each)) if gold.ids is None else gold.ids
     names = [str(name) for name in ids.texts()]
     findings = [one for table in tables for one in table.findings]
-    paired = {
-        name: (own.each, _paired(gold, names, name, own, findings)) for name, own in systems.items()
-    }
+    paired = {name: (own.each, _paired(gold, name, own, findings)) for name, own in systems.items()}
     extras = item_columns(gold.table, sources, ids)
     first = Mask.read(gold.each[0], _called("the gold", names[0]))
     noticed = {one.message: one for one in (*findings, *_on_layout(gold, first))}.values()
@@ -145,32 +151,19 @@ def _check_columns(
                 )
 
 
-def _paired(
-    gold: Masks, names: Sequence[str], system: str, own: Masks, findings: list[Finding]
-) -> Sequence[int]:
-    """The system's mask for each of the gold's, or -1."""
-    if gold.ids is None or own.ids is None:
-        if not (gold.ordered and own.ordered):
-            folder, array = (own, gold) if gold.ordered else (gold, own)
-            raise InputError(
-                f"{folder.table.label} names its masks and {array.table.label} does not, so they "
-                f"cannot be paired. Give both as folders, or list the names in {keyword('id')}."
-            )
-        if len(own.each) != len(names):
-            raise InputError(
-                f"The gold has {counted(len(names), 'mask')}, and {system} has {len(own.each):,}. "
-                "Give one for each image, along the first axis."
-            )
-        return range(len(names))
-    rows = {str(name): row for row, name in enumerate(own.ids.texts())}
-    found = [rows.pop(name, -1) for name in names]
-    if max(found) < 0:
+def _paired(gold: Masks, system: str, own: Masks, findings: list[Finding]) -> Sequence[int]:
+    """The system's mask for each of the gold's, or -1. A benchmark may ask for only some."""
+    if (gold.ids is None or own.ids is None) and not (gold.ordered and own.ordered):
+        folder, array = (own, gold) if gold.ordered else (gold, own)
         raise InputError(
-            f"{system} has no image in common with the gold: it has {listed(list(rows), 3)}, and "
-            f"the gold has {listed(names, 3)}. Name each image alike in both."
+            f"{folder.table.label} names its masks and {array.table.label} does not, so they "
+            f"cannot be paired. Give both as folders, or list the names in {keyword('id')}."
         )
-    findings += [not_in_gold(KEY, system, list(rows))] if rows else []
-    return found
+    items = Keyed("The gold", len(gold.each), gold.ids)
+    joined = align(items, Keyed(system, len(own.each), own.ids), "drop")
+    if own.ids is not None and len(strays := joined.unmatched):
+        findings.append(not_in_gold(KEY, system, list(map(str, own.ids.take(strays).texts()))))
+    return range(items.size) if joined.rows is None else joined.rows.tolist()
 
 
 def _called(side: str, image: str) -> str:

@@ -10,14 +10,16 @@ import numpy as np
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, refuse_missing
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_array, as_column, library_of
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.text import is_path
+from goldbench.io.names import folded
+from goldbench.io.nested_reading import Given
 from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.annotations import names
-from goldbench.tasks.annotations.sources import Given, names_in
+from goldbench.tasks.annotations.sources import names_in
 from goldbench.tasks.annotations.tables import fields_of, item_ids, lazy_table, table_of
 from goldbench.tasks.segmentation.names import MASK_NAMES
 from goldbench.tasks.tokens.arrays import is_npy, read_npy
@@ -36,6 +38,20 @@ class Masks:
     """Whether the user chose their order, so that they can be paired by position."""
 
 
+def opened(given: Given, sources: Sources) -> Any:
+    """A plain table of masks or of their paths. Folders, arrays and records stay as they are."""
+    source = given.source
+    if is_path(source):
+        path = Path(source).expanduser()
+        is_table = not path.is_dir() and path.suffix.lower() not in _ENDINGS
+    elif isinstance(source, Mapping):
+        usual = (*names.TRUTH, *names.PREDICTION, *MASK_NAMES, *map(folded, sources.named))
+        is_table = not names_in(source).isdisjoint(usual)
+    else:
+        is_table = not isinstance(source, list | tuple) and bool(names_in(source))
+    return table_of(given, sources) if is_table else source
+
+
 def masks_of(given: Given, role: str, sources: Sources, *, shared: bool) -> Masks:
     """A `shared` table holds both the gold and a system."""
     source, label = given.source, str(given.source) if is_path(given.source) else given.name
@@ -45,7 +61,7 @@ def masks_of(given: Given, role: str, sources: Sources, *, shared: bool) -> Mask
         source = read_npy(source)
     elif is_path(source) and Path(source).suffix.lower() == ".png":
         source = [source]
-    elif is_path(source) or _is_table(given, role):
+    elif not isinstance(source, Mapping) and names_in(source):
         return _in_table(given, role, sources, shared=shared)
     elif isinstance(source, Mapping):
         return _named(source, label, ordered=True)
@@ -63,13 +79,6 @@ def masks_of(given: Given, role: str, sources: Sources, *, shared: bool) -> Mask
 def _usual(role: str, *, shared: bool) -> tuple[str, ...]:
     own = names.TRUTH if role == "truth" else names.PREDICTION
     return own if shared and role != "truth" else (*own, *MASK_NAMES)
-
-
-def _is_table(given: Given, role: str) -> bool:
-    columns = names_in(given.source)
-    if isinstance(given.source, Mapping):
-        return given.answer is not None or not columns.isdisjoint(_usual(role, shared=False))
-    return bool(columns)
 
 
 def _named(masks: Mapping[Any, Any], label: str, *, ordered: bool) -> Masks:
@@ -97,7 +106,7 @@ def _in_table(given: Given, role: str, sources: Sources, *, shared: bool) -> Mas
     """A cell holds nested lists, or a path from the table's own folder."""
     records = given.source if isinstance(given.source, list | tuple) else None
     if records is None:
-        table = table_of(given.source, given.name, sources)
+        table = given.source
     else:
         # The arrays of records are not to be copied into a column, which has only their places.
         fields = fields_of(records, Origin(given.name))
@@ -112,7 +121,7 @@ def _in_table(given: Given, role: str, sources: Sources, *, shared: bool) -> Mas
             f"Name it with {keyword(role)}."
         )
     refuse_missing(column, "mask")
-    home = Path(given.source).parent if is_path(given.source) else Path()
+    home = Path() if table.form == "memory" else Path(column.origin.label or "").parent
     cells = [one.get(column.name) for one in records] if records else column.series().to_list()
     each = [
         cell if not isinstance(cell, str) else [cell] if cell.startswith("[") else home / cell

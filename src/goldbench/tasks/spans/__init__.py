@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Children, Column, Inputs
 from goldbench.core.objects import frozen
@@ -19,7 +19,7 @@ from goldbench.tasks.classes import ClassBook
 from goldbench.tasks.confusion import FN, FP
 from goldbench.tasks.options import MATCH
 from goldbench.tasks.spans import offsets
-from goldbench.tasks.spans.formats import FORMAT
+from goldbench.tasks.spans.formats import FORMAT, OFFSET_ROLES
 from goldbench.tasks.spans.matching import SpanOutcomes, Spans, outcomes_of
 from goldbench.tasks.spans.metrics import BY_CLASS, CATALOGUE, Spanned
 from goldbench.tasks.spans.tags import ONLY_TYPE, Sentences, tags_of, types_in
@@ -42,6 +42,15 @@ class _Side:
 @frozen(kw_only=True, eq=False)
 class Spanning(AnnotationProblem[Spanned]):
     words: tuple[Column, Sentences] | None
+
+    def in_one_place(self, rows: Spanned, gold: Ints, predicted: Ints) -> tuple[Ints, Ints]:
+        ours, theirs = (
+            np.rec.fromarrays([side.item[at], side.start[at], side.end[at]])
+            for side, at in zip(rows.sides, (gold, predicted), strict=True)
+            if isinstance(side, Spans)
+        )
+        _, first, second = np.intersect1d(ours, theirs, return_indices=True)
+        return gold[first], predicted[second]
 
     def describe(self, rows: Spanned, items: Ints) -> Mapping[str, Sequence[Any]]:
         outcomes = rows.outcomes
@@ -80,7 +89,8 @@ def prepare(inputs: Inputs, options: Options) -> Spanning:
     sides = [(_GOLD, side), *((one.system, children_of(one)) for one in inputs.systems)]
     if tagged:
         book = ClassBook(types_in(gold["truth"]))
-        truth, *answers = _tagged(sides, book, strict=strict)
+        absent = {one.system: one.absent for one in inputs.systems}
+        truth, *answers = _tagged(sides, absent, book, strict=strict)
         words = (gold["word"], Sentences.of(side.item)) if "word" in gold else None
     elif options[SCHEME] is not None:
         raise InputError(
@@ -116,12 +126,19 @@ def prepare(inputs: Inputs, options: Options) -> Spanning:
 
 
 def _tagged(
-    sides: Sequence[tuple[str, Children]], book: ClassBook, *, strict: bool
+    sides: Sequence[tuple[str, Children]],
+    absent: Mapping[str, Bools | None],
+    book: ClassBook,
+    *,
+    strict: bool,
 ) -> Iterator[_Side]:
-    every = [
-        tags_of(own.columns[role], Sentences.of(own.item), book, name, strict=strict)
-        for (name, own), role in zip(sides, chain(["truth"], repeat("prediction")), strict=False)
-    ]
+    every = []
+    for (name, own), role in zip(sides, chain(["truth"], repeat("prediction")), strict=False):
+        lacked = None if (items := absent.get(name)) is None else items[own.item]
+        sentences = Sentences.of(own.item)
+        every.append(
+            tags_of(own.columns[role], sentences, book, name, strict=strict, absent=lacked)
+        )
     sentences = every[0].sentences
     buckets = Buckets(sentences.item, int(sentences.item[-1]) + 1)
     fate = (
@@ -152,5 +169,6 @@ SPANS = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     options=(SCHEME, MATCH),
+    roles=OFFSET_ROLES,
     format=FORMAT,
 )

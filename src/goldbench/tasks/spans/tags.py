@@ -65,13 +65,22 @@ def types_in(column: Column) -> list[str]:
 
 
 def tags_of(
-    column: Column, sentences: Sentences, book: ClassBook, system: str, *, strict: bool
+    column: Column,
+    sentences: Sentences,
+    book: ClassBook,
+    system: str,
+    *,
+    strict: bool,
+    absent: Bools | None = None,
 ) -> Tags:
-    refuse(column, column.missing(), "has no tag", "Give O to a token that is in no span.")
+    """An `absent` token is in no span, and its tag is wrong whatever the gold's."""
+    gaps = column.missing()
+    gaps = gaps if gaps is None or absent is None else gaps & ~absent
+    refuse(column, gaps, "has no tag", "Give O to a token that is in no span.")
     keys = column.keys()
     tags = [TAG.fullmatch(name) for name in keys.names]
     parts = [_PARTS.get(tag[1], _OUTSIDE) if tag else _NO_TAG for tag in tags]
-    part = np.array(parts, dtype=np.int8)[keys.codes]
+    part = np.array([*parts, _OUTSIDE], dtype=np.int8)[keys.codes]
     remedy = "Give O, or a prefix and a type such as B-PER and I-PER, in place of numbers or types."
     refuse(column, part == _NO_TAG, "holds {}, which is not a tag", remedy)
     if strict:
@@ -85,4 +94,6 @@ def tags_of(
     codes = dict(zip(types, book.codes(types, system), strict=True))
     check_class_count(len(book.names), column.name)
     labels = [codes[tag[2] or ONLY_TYPE] if tag and tag[1] else -1 for tag in tags]
-    return Tags(sentences, part[sentences.rows], np.array(labels)[keys.codes[sentences.rows]])
+    return Tags(
+        sentences, part[sentences.rows], np.array([*labels, -2])[keys.codes[sentences.rows]]
+    )

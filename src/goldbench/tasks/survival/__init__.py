@@ -17,7 +17,9 @@ from goldbench.core.options import Options
 from goldbench.core.roles import SCORE, TRUTH
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Details, Problem, Task, weights_of
-from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.chance import Answered
+from goldbench.tasks.options import NA, POSITIVE
+from goldbench.tasks.placeholders import refuse_placeholders
 from goldbench.tasks.survival.curve import auc_over_time
 from goldbench.tasks.survival.events import EVENT, read_events
 from goldbench.tasks.survival.findings import (
@@ -48,6 +50,13 @@ class Survival(Problem[Followed]):
 
     def losses(self, rows: Followed) -> Floats:
         return rows.harrell.discordant()
+
+    def pairs(self, rows: Followed) -> Answered:
+        """Of the rows whose fate at the median time is known: an event by then, and a high risk."""
+        middle = np.median(rows.duration)
+        early, known = rows.duration <= middle, rows.event | (rows.duration > middle)
+        high = rows.risk[known] > np.median(rows.risk)
+        return Answered(early[known] * 1, high * 1, ("late", "early"), renamable=False)
 
     def describe(self, rows: Followed, items: Ints) -> Mapping[str, Sequence[Any]]:
         return {
@@ -122,7 +131,8 @@ SURVIVAL = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=lambda inputs: EVENT.name in inputs.gold.columns,
-    options=(POSITIVE,),
+    options=(POSITIVE, NA),
+    checks=(refuse_placeholders,),
     roles=(DURATION, EVENT, RISK),
     learning="scores",
     target=lambda gold, options: _outcomes(_durations(gold), read_events(gold, options)[0]),

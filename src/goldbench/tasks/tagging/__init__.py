@@ -10,14 +10,14 @@ from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.labels import MISSING, Labels, label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.io.sources import Sources
-from goldbench.tasks.annotations.names import MARKUP
+from goldbench.io.nested_reading import NestedFormat
+from goldbench.tasks.annotations.names import DOCUMENT, MARKUP, SENTENCE, WORD
 from goldbench.tasks.annotations.sources import nesting
-from goldbench.tasks.base import Format, Task, children_of
-from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.base import Task, children_of, when_used
+from goldbench.tasks.options import NA, POSITIVE
 from goldbench.tasks.tokens.arrays import ARGMAX
 from goldbench.tasks.tokens.cells import TokenConfusion, label_metrics
-from goldbench.tasks.tokens.labels import IGNORE, Labelled
+from goldbench.tasks.tokens.labels import IGNORE, Labelled, ignored_labels
 from goldbench.tasks.tokens.problem import TokenProblem
 
 
@@ -32,7 +32,7 @@ def prepare(inputs: Inputs, options: Options) -> Tagging:
     columns = {one.system: children_of(one).columns["prediction"] for one in inputs.systems}
     truth = _labels(tokens.columns["truth"])
     answers = {system: _labels(column) for system, column in columns.items()}
-    ignored = set(map(label_key, options[IGNORE] or ()))
+    ignored = set(map(label_key, ignored_labels(options)))
     counts = np.array([*(label_key(name) not in ignored for name in truth.names), True])
     untagged = truth.codes == MISSING
     unanswered = np.zeros_like(untagged)
@@ -69,20 +69,19 @@ def _gaps(code: str, tokens: Bools, fate: str) -> list[Finding]:
     return [Finding(code, "warning", message, evidence={"tokens": count})] if count else []
 
 
-def _read(sources: Sources) -> Inputs:
-    # Imported late, because it brings in Polars.
-    from goldbench.tasks.tagging.reading import read_tagging
-
-    return read_tagging(sources)
-
-
 TAGGING = Task(
     name="tagging",
     catalogue=Tagging.CATALOGUE,
     prepare=prepare,
-    options=(IGNORE, POSITIVE),
-    format=Format(
-        recognises=lambda sources: False, read=_read, nesting=nesting("sentence"), gold_names=MARKUP
+    options=(IGNORE, NA, POSITIVE),
+    format=NestedFormat(
+        recognises=lambda sources: False,
+        nesting=nesting("sentence"),
+        ids=(*SENTENCE, *DOCUMENT, "id"),
+        names=(*MARKUP, *WORD),
+        open=when_used(f"{__name__}.reading", "opened"),
+        flatten=when_used(f"{__name__}.reading", "read_tagging"),
+        gold_names=MARKUP,
     ),
     streams=True,
     after_tally=(POSITIVE,),

@@ -10,13 +10,16 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, keyword
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_array, as_column, library_of
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.glance import header, opening
 from goldbench.io.formats.text import is_path
+from goldbench.io.names import folded
+from goldbench.io.nested_reading import Given, Sides
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 from goldbench.tasks.annotations.names import MARKUP, PREDICTION, SENTENCE, TRUTH
-from goldbench.tasks.annotations.sources import Given, first_sources, names_in
+from goldbench.tasks.annotations.sources import names_in
 from goldbench.tasks.annotations.tables import lazy_table, table_of
 from goldbench.tasks.spans.formats.conll import read_conll
 from goldbench.tasks.spans.formats.roles import CONLL_ENDINGS, Opened, read_tags
@@ -28,25 +31,29 @@ _COLUMNS = (*TRUTH, *PREDICTION, *MARKUP, *SENTENCE, "id")
 """A dict with none of these keys has the tags of each id."""
 
 
-def read_tagging(sources: Sources) -> Inputs:
-    return read_tags(sources, "tagging", _open)
+def read_tagging(sides: Sides) -> Inputs:
+    """A row for each token."""
+    return read_tags(sides, "tagging")
 
 
-def _open(given: Given, sources: Sources) -> Opened:
+def opened(given: Given, sources: Sources) -> Table | Opened:
+    """A plain table, unless it is a CoNLL file, an array or a bare list."""
     source, name = given.source, given.name
     if is_npy(source):
         return _array(read_npy(source), str(source))
     if is_path(source) and _is_conll(source):
-        alone = first_sources(sources)[0] is None and given.answer is None
+        alone = sources.gold is None and sources.prediction is None
         if alone and is_conllu(opening(source, pipes=True)):
             raise InputError(
                 f"{source} is CoNLL-U, which has one set of tags. Pass {keyword('gold')}."
             )
         return Opened(*read_conll(source, sources.encoding, any_tags=True))
-    if isinstance(source, Mapping) and not given.answer and names_in(source).isdisjoint(_COLUMNS):
+    if isinstance(source, Mapping) and names_in(source).isdisjoint(
+        [*_COLUMNS, *map(folded, sources.named)]
+    ):
         source = {"id": list(source), "tags": list(source.values())}
     if is_path(source) or names_in(source):
-        return Opened(table_of(source, name, sources))
+        return table_of(Given(name, source), sources)
     if library_of(source) in _FRAMES:
         source = source.to_pylist() if hasattr(source, "to_pylist") else source.to_numpy()
     if hasattr(source, "__array__"):

@@ -9,14 +9,15 @@ import numpy as np
 from goldbench.core import user_code
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
-from goldbench.core.inputs import Inputs, Predictions
+from goldbench.core.inputs import Inputs, Predictions, sample_rows
 from goldbench.core.metric import Metric
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.base import Details, Problem, Task, answer_column, weights_of
-from goldbench.tasks.options import MATCH
+from goldbench.tasks.base import Details, Format, Problem, Task, answer_column, weights_of
+from goldbench.tasks.chance import Answered
+from goldbench.tasks.options import MATCH, NA
 from goldbench.tasks.pass_at_k import PASS_METRICS, SAMPLES, check_enough_samples
 from goldbench.tasks.text.answers import Answers, Items
 from goldbench.tasks.text.cells import Cells
@@ -29,8 +30,10 @@ from goldbench.tasks.text.generation.doubts import doubts
 from goldbench.tasks.text.generation.metrics import Standard, standard_of, standards_among
 from goldbench.tasks.text.generation.tokenizers import TOKENIZE
 from goldbench.tasks.text.own_match import as_given, own_match
+from goldbench.tasks.text.sentences import are_files_of_sentences, are_sentences
 
 _SUCCESS = "success_rate"
+_PAIRED_WITH_OTHERS = 150
 _DEFAULTS = (_SUCCESS, "normalised_match", "token_f1", "edit_similarity")
 _GRADED = ("token_f1", "edit_similarity", "set_overlap")
 _OF_TEXT = ("exact_match", "normalised_match", "token_f1", "edit_similarity")
@@ -72,7 +75,7 @@ class Text(Problem[Items]):
         corpus = next(iter(self.systems.values())).corpus
         return Details(
             tables={**exhibits.tables(self.systems, asked), **found.tables},
-            findings=[*doubts(corpus, self.systems, asked), *found.findings],
+            findings=[*doubts(corpus, self.rivals, asked), *found.findings],
         )
 
     def _of_matches(self, metrics: Sequence[Metric], options: Options) -> Details:
@@ -133,6 +136,19 @@ class Text(Problem[Items]):
         if self.standard is not None:
             return self.standard.loss(self.standard.counts(rows))
         return 1 - self.deciding(rows)
+
+    def pairs(self, rows: Items) -> Answered:
+        """Each answer beside its own gold and another item's: do its words tell which is which?"""
+        at = rows.positions[sample_rows(len(rows), _PAIRED_WITH_OTHERS)]
+        golds, answers = (
+            [set((text or "").casefold().split()) for text in cells.column.take(at).texts()]
+            for cells in (rows.answers.gold, rows.answers.given)
+        )
+        others = golds[len(at) // 2 :] + golds[: len(at) // 2]
+        both = zip(answers * 2, golds + others, strict=True)
+        shared = np.array([len(said & gold) / max(len(said | gold), 1) for said, gold in both])
+        close = shared > np.median(shared)
+        return Answered(np.repeat([1, 0], len(at)), close * 1, ("other", "own"), renamable=False)
 
     def describe(self, rows: Items, items: Ints) -> Mapping[str, Sequence[Any]]:
         sides = {"truth": rows.answers.gold, "prediction": rows.answers.given}
@@ -258,7 +274,9 @@ TEXT = Task(
     topic="Language models and text",
     catalogue=CATALOGUE,
     prepare=prepare,
-    options=(MATCH, TOKENIZE),
+    recognises=are_sentences,
+    format=Format(recognises=are_files_of_sentences),
+    options=(MATCH, TOKENIZE, NA),
     samples="numbered",
     checks=(empty_answers,),
     cells="texts",

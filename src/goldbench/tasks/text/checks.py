@@ -81,4 +81,4 @@ def _filled(column: Column, rows: Bools | None) -> Column:
     from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
     texts = raw(column).clone().scatter(np.flatnonzero(rows), NO_ANSWER)
-    return as_column(texts, column.name, getattr(column, "origin"))  # noqa: B009
+    return as_column(texts, column.name, column.origin)

@@ -1,31 +1,30 @@
 """Which tokens count, which classes they have, and what looks wrong with their labels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import NoRowsError, counted, keyword, listed, quoted
-from goldbench.core.labels import MISSING, Labels, label_key, label_name, natural_order
+from goldbench.core.errors import InputError, NoRowsError, counted, keyword, listed, quoted
+from goldbench.core.labels import MISSING, Labels, label_key
 from goldbench.core.objects import frozen
-from goldbench.core.options import Option
+from goldbench.core.options import Option, Options
 from goldbench.core.result import Finding
 from goldbench.tasks.classes import ClassBook, check_class_count
+from goldbench.tasks.options import NA, label_list
 from goldbench.tasks.tokens.cells import Cells
 
 _BINARY = ({"0", "1"}, {"0", "255"})
 
 
-def _labels(name: str, value: Any) -> list[str]:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    several = hasattr(value, "__iter__") and not isinstance(value, str)
-    return sorted(set(map(label_name, value if several else [value])), key=natural_order)
-
-
 IGNORE = Option[list[str]](
-    "ignore", list[str], "Tagging, segmentation: a gold label to leave out.", _labels
+    "ignore", list[str], "Tagging, segmentation: a gold label to leave out.", label_list
 )
+
+
+def ignored_labels(options: Options) -> list[str]:
+    """A token whose gold label means missing is left out, as one that is ignored."""
+    return [*(options[IGNORE] or ()), *(options[NA] or ())]
 
 
 @frozen(eq=False)
@@ -41,8 +40,9 @@ class Labelled:
 class Coding:
     """Gives the classes their codes. Only a token that counts can make a class."""
 
-    def __init__(self, gold: Labelled, ignore: Sequence[str], noun: str, gaps: int) -> None:
+    def __init__(self, gold: Labelled, options: Options, noun: str, gaps: int) -> None:
         """`gaps` counts the items that lost tokens to a missing cell."""
+        ignore = ignored_labels(options)
         self._ignored, self._noun = set(map(label_key, ignore)), noun
         sizes = _sizes(gold.truth, gold.count)
         self._gold = [name for name in sizes if label_key(name) not in self._ignored]
@@ -52,7 +52,9 @@ class Coding:
             )
         check_class_count(len(self._gold), "the gold")
         self.book = ClassBook(list(self._gold))
-        self.findings = [*self._on_ignored(sizes, ignore), *self._on_padding(sizes)]
+        self.findings = self._on_ignored(sizes, ignore)
+        if options[NA] != []:
+            self._refuse_padding(sizes)
 
     def counted(self, side: Labelled) -> Ints:
         """The positions of the runs that count."""
@@ -98,22 +100,17 @@ class Coding:
                 )
         return findings
 
-    def _on_padding(self, sizes: Mapping[str, int]) -> list[Finding]:
+    def _refuse_padding(self, sizes: Mapping[str, int]) -> None:
         """255 is a class among 254 others, and the foreground of a black and white mask."""
         gold = set(self._gold)
         is_class = "254" in gold or "256" in gold or gold <= _BINARY[1]
-        return [
-            Finding(
-                "padding-counted",
-                "warning",
-                f"The gold has {name} on {counted(sizes[name], self._noun)}. That usually marks "
-                "padding or void, and here it counts as a class.",
-                f"To leave them out, pass --ignore {name}.",
-                {"label": name},
+        if padding := [name for name in ("-100", *["255"] * (not is_class)) if name in gold]:
+            count = counted(sum(sizes[name] for name in padding), self._noun)
+            raise InputError(
+                f"The gold has {' or '.join(padding)} on {count}, which usually marks padding or "
+                f"void.\nPass {keyword('na', padding)} or {keyword('ignore', padding)} to leave "
+                f"them out, or {keyword('na', False)} if it is a class."
             )
-            for name in ("-100", *["255"] * (not is_class))
-            if name in gold
-        ]
 
     def _on_other_labels(
         self, system: str, used: Sequence[str], codes: Mapping[str, int]

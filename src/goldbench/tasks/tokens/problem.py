@@ -18,13 +18,14 @@ from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Details, Problem, children_of, weights_of
 from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.chance import Answered
 from goldbench.tasks.classes import stated_positive, usual_positive
 from goldbench.tasks.classification.tables import confusion
 from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.options import POSITIVE
 from goldbench.tasks.rates import undefined_classes
 from goldbench.tasks.tokens.cells import Cells, Tokens
-from goldbench.tasks.tokens.labels import IGNORE, Coding, Labelled
+from goldbench.tasks.tokens.labels import Coding, Labelled
 
 MOST_PASSED = 200_000_000
 """How many tokens a user's own function can be given."""
@@ -47,7 +48,7 @@ class TokenProblem(Problem[Tokens]):
         gaps: int,
     ) -> Self:
         """An item with no token that counts is left out, so that it is no unit."""
-        coding, unit = Coding(gold, options[IGNORE] or (), cls.NOUN, gaps), children_of(items).key
+        coding, unit = Coding(gold, options, cls.NOUN, gaps), children_of(items).key
         book, in_gold = coding.book, list(coding.book.names)
         cells = {name: coding.cells(name, side) for name, side in systems.items()}
         if options[POSITIVE] is not None:
@@ -123,6 +124,10 @@ class TokenProblem(Problem[Tokens]):
     def losses(self, rows: Tokens) -> Floats:
         wrong = rows.cells.of(rows.items).wrong()
         return np.bincount(wrong.item, wrong.count, len(rows)).astype(np.float64)
+
+    def pairs(self, rows: Tokens) -> Answered:
+        cells = rows.cells.of(rows.items)
+        return Answered(cells.truth, cells.predicted, self.classes, cells.count.astype(np.float64))
 
     def describe(self, rows: Tokens, items: Ints) -> Mapping[str, Sequence[Any]]:
         cells, names = rows.cells.of(rows.items[items]), [*self.classes, "(none)"]

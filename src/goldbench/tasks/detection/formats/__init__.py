@@ -1,11 +1,12 @@
 """Boxes: COCO JSON, tables with a row for each box, and lists with an entry for each image."""
 
-from goldbench.core.garbage import uncollected
-from goldbench.core.inputs import Inputs
+from goldbench.core.roles import Role
+from goldbench.io.nested_reading import NestedFormat, first_sources
 from goldbench.io.sources import Sources
-from goldbench.tasks.annotations.names import BOX, COORDINATES, IMAGE, MARKUP
-from goldbench.tasks.annotations.sources import first_sources, names_in, nesting
-from goldbench.tasks.base import Format
+from goldbench.tasks.annotations.names import BOX, COORDINATES, IMAGE, MARKUP, PER_BOX
+from goldbench.tasks.annotations.sources import names_in, nesting
+from goldbench.tasks.base import when_used
+from goldbench.tasks.detection.boxes import UNNAMED
 from goldbench.tasks.detection.formats.unsupported import per_image_format
 
 _COCO_PARTS = {"images", "annotations", "categories", "licenses", "info"}
@@ -37,14 +38,20 @@ def _has_boxes(names: set[str]) -> bool:
     return not names.isdisjoint(IMAGE) and (spelled or not names.isdisjoint(BOX))
 
 
-def read(sources: Sources) -> Inputs:
-    # Imported late, because it brings in Polars and every evaluation calls `recognises`.
-    from goldbench.tasks.detection.formats.roles import read_boxes
+BOX_ROLE = Role(
+    "box",
+    of_children=True,
+    several=True,
+    help="Detection: column of boxes, or repeat it for the four numbers.",
+)
+_CORNERS = (name for usual in COORDINATES.values() for spelling in usual for name in spelling)
 
-    with uncollected():
-        return read_boxes(sources)
-
-
-FORMAT = Format(
-    recognises=recognises, read=read, nesting=nesting("image"), gold_names=(*MARKUP, *BOX)
+FORMAT = NestedFormat(
+    recognises=recognises,
+    nesting=nesting("image", may_be_empty=("image",)),
+    ids=(*IMAGE, "frame", "id"),
+    names=(*PER_BOX, *BOX, *_CORNERS, *UNNAMED, "segmentation", "keypoints"),
+    open=when_used(f"{__name__}.tables", "opened"),
+    flatten=when_used(f"{__name__}.roles", "read_boxes"),
+    gold_names=(*MARKUP, *BOX),
 )

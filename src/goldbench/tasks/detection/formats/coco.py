@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.cells import is_empty
 from goldbench.io.columns.convert import as_array, as_column
-from goldbench.io.columns.origins import Origin
 from goldbench.io.limits import check_nesting
 from goldbench.io.table import Table
 from goldbench.tasks.annotations.names import BOX
@@ -32,6 +32,8 @@ class Dataset:
     """The name of each category, by its id."""
     text_ids: bool = False
     """Whether the images' ids are strings, which pycocotools sorts as text: "10" before "9"."""
+    owner: Ints | None = None
+    """The image of each box, where the source has an entry for each image."""
 
 
 def parsed(data: bytes, label: str) -> Any:

@@ -1,52 +1,51 @@
 """Finds the image, the class, the coordinates and the score among the columns of each side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, inapplicable, keyword, quoted
+from goldbench.core.garbage import uncollected
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.io.columns.convert import as_column
+from goldbench.io.formats.tables import check_hints
+from goldbench.io.names import names_among
+from goldbench.io.nested_reading import Given, Sides
 from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.annotations import names
-from goldbench.tasks.annotations.sources import Given, sort_sources
-from goldbench.tasks.annotations.tables import (
-    Side,
-    check_file_options,
-    id_column,
-    inputs_of,
-    item_ids,
-    numbered,
-)
+from goldbench.tasks.annotations.tables import Side, id_column, inputs_of, item_ids, numbered
 from goldbench.tasks.detection.boxes import FORMATS, TIE_BREAKER, UNNAMED
 from goldbench.tasks.detection.formats.coco import Dataset
-from goldbench.tasks.detection.formats.tables import read_dataset
 
 
-def read_boxes(sources: Sources) -> Inputs:
-    given, systems = sort_sources(sources, "detection")
-    if given is None:
+@uncollected()
+def read_boxes(sides: Sides) -> Inputs:
+    """A row for each box."""
+    given, systems, sources = sides
+    if given is None or sources.gold is None:
         raise InputError(
             f"Detection needs the gold's boxes. Give their file with {keyword('gold')}."
         )
-    gold, owner = read_dataset(given, sources)
-    truth = _side(gold, owner, given, "truth", sources)
-    sides = {}
+    gold = _dataset(given)
+    truth = _side(gold, given, "truth", sources)
+    answers = {}
     for system in systems:
-        own, owner = read_dataset(system, sources)
-        if owner is None:
+        if (own := _dataset(system)).owner is None:
             _check_images(own, gold)
             own = Dataset(own.boxes, None, own.categories or gold.categories, gold.text_ids)
-        sides[system.name] = _side(own, owner, system, "prediction", sources)
-    check_file_options(sources, [side.table for side in (truth, *sides.values())])
-    return inputs_of("image", truth, sides, sources)
+        answers[system.name] = _side(own, system, "prediction", sources)
+    check_hints(sources.hints, [side.table for side in (truth, *answers.values())])
+    return inputs_of("image", truth, answers, sources)
 
 
-def _side(dataset: Dataset, owner: Ints | None, given: Given, role: str, sources: Sources) -> Side:
-    table, images, ids = dataset.boxes, dataset.images, None
+def _dataset(given: Given) -> Dataset:
+    return given.source if isinstance(given.source, Dataset) else Dataset(given.source)
+
+
+def _side(dataset: Dataset, given: Given, role: str, sources: Sources) -> Side:
+    table, images, owner, ids = dataset.boxes, dataset.images, dataset.owner, None
     if images is not None and owner is not None:
         ids = item_ids(images, sources, (*names.IMAGE, "id"))
         image = (numbered(len(images)) if ids is None else ids).take(owner)
@@ -59,7 +58,7 @@ def _side(dataset: Dataset, owner: Ints | None, given: Given, role: str, sources
             nothing = dict.fromkeys(("image", *UNNAMED), as_column([], ""))
             return Side(table, nothing, images, ids)
         image = id_column(table, sources, (*names.IMAGE, "frame", "id"), "image")
-    columns = {"image": image, **_coordinates(table)}
+    columns = {"image": image, **_coordinates(table, names_among(sources.extras.get("box")))}
     usual = (role, *names.CLASS, *(names.TRUTH if role == "truth" else names.PREDICTION))
     if dataset.categories and "category_id" in table:
         usual = ("category_id",)
@@ -77,20 +76,27 @@ def _side(dataset: Dataset, owner: Ints | None, given: Given, role: str, sources
     return Side(table, columns, images, ids)
 
 
-def _coordinates(table: Table) -> dict[str, Column]:
-    for form, spellings in names.COORDINATES.items():
+def _coordinates(table: Table, named: Sequence[str]) -> dict[str, Column]:
+    """Columns that the user named need only be on one side."""
+    if len(named) not in (0, 1, 4):
+        raise InputError(f"{keyword('box')} names {len(named)} columns. Name one, or four.")
+    named = named if all(name in table for name in named) else ()
+    if len(named) == 4:
+        return dict(zip(UNNAMED, map(table.column, named), strict=True))
+    for form, spellings in () if named else names.COORDINATES.items():
         for spelling in spellings:
             if all(name in table for name in spelling):
                 return dict(zip(FORMATS[form], map(table.column, spelling), strict=True))
     is_coco = all(name in table for name in ("bbox", "image_id", "category_id"))
     roles = FORMATS["xywh"] if is_coco else UNNAMED
-    if all(name in table for name in UNNAMED):
+    if not named and all(name in table for name in UNNAMED):
         return dict(zip(roles, map(table.column, UNNAMED), strict=True))
-    box = first_of(table, names.BOX)
+    box = first_of(table, names.BOX, *named)
     if box is None:
         raise InputError(
             f"{table.label} has no boxes. {table.contents()}\nCall their columns x1, y1, x2 and "
-            'y2, or x, y, width and height, or put the four numbers in a column called "box".'
+            'y2, or x, y, width and height, or put the four numbers in a column called "box", '
+            f"or name them with {keyword('box')}."
         )
     rows, numbers = box.lists(separators=",; ")
     counts = np.bincount(rows, minlength=len(box))
@@ -104,7 +110,8 @@ def _named(column: Column, categories: Mapping[str, str]) -> Column:
         return column
     refuse(column, column.missing(), "is empty", "Give each box its category.")
     ids = column.keys()
-    return as_column([categories.get(key, key) for key in ids.names], column.name).take(ids.codes)
+    classes = as_column([categories.get(key, key) for key in ids.names], column.name)
+    return as_column(classes.take(ids.codes).series(), column.name, column.origin)
 
 
 def _check_images(own: Dataset, gold: Dataset) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FILES_SEEN = 50
 _YOLO_LINE = re.compile(r"[0-9]+(?: +[01](?:\.[0-9]+)?(?:e-[0-9]+)?){4,}")
+_BOX_LINE = re.compile(r"(?:[^\s,]+[ ,]+)?(?:-?[0-9.]+[ ,]+){3,}-?[0-9.]+(?:[ ,]+\S+){0,2}")
 _MASKS = ("segmentation", "masks", "mask", "segments_info")
 _REMEDY = (
     "Convert the boxes to COCO's JSON, or to one table with the columns image, label, x1, y1, x2 "
@@ -32,13 +33,15 @@ def per_image_format(source: Any, *, folders_only: bool = False) -> str | None:
     is_folder = os.path.isdir(source)  # noqa: PTH112 - Path's own raises for a name that is too long
     if folders_only and not is_folder:
         return None
-    for file in islice(Path(source).iterdir(), _FILES_SEEN) if is_folder else [source]:
+    for file in islice(Path(source).iterdir(), _FILES_SEEN) if is_folder else [Path(source)]:
         text = opening(file)
         if text.lstrip().startswith("<") and "<annotation" in text:
             return "Pascal VOC's XML"
         line = first_line(text)
         if str(file).endswith(".txt") and "." in line and _YOLO_LINE.fullmatch(line):
             return "YOLO's text format"
+        if is_folder and file.suffix == ".txt" and _BOX_LINE.fullmatch(line):
+            return "a text format of boxes"
     return None
 
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Inputs
+from goldbench.core.origins import Origin
 from goldbench.core.result import Best, Finding
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.frames import from_records
+from goldbench.io.names import names_among
+from goldbench.io.reading import read_rows
 from goldbench.io.schema.roles import as_list
+from goldbench.io.schema.tables import Tables
 from goldbench.io.sources import Sources
+from goldbench.tasks.graded.entries import entries_of
 from goldbench.tasks.graded.logs.gathering import Logged
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE
-from goldbench.tasks.graded.pairing import from_tables, names_in
 from goldbench.tasks.graded.roles import COVERS, MAXIMIZE, MINIMIZE, OUTCOME, TASK, key_of
 
 MAIN = "main_metric"
@@ -37,7 +41,7 @@ def from_logs(systems: Sequence[Logged], sources: Sources) -> Inputs:
         for one in systems
     }
     # A record keeps the hashes, so that a gate does not pair other items either.
-    marks = [HASH] if hashed and sources.id is None else []
+    marks = {HASH: HASH} if hashed and sources.id is None else {}
     order = [*[MAIN] * bool(main), *common, *(name for name in every if name not in common)]
     sampled = sources.sample is None and any(SAMPLE in table for table in tables.values())
     by = [] if sources.by is None else as_list(sources.by)
@@ -46,9 +50,13 @@ def from_logs(systems: Sequence[Logged], sources: Sources) -> Inputs:
         id=ID if sources.id is None else sources.id,
         sample=SAMPLE if sampled else sources.sample,
         by=[TASK, *(name for name in by if name != TASK)] if is_suite else sources.by,
-        extras=_extras({name: every.get(name) for name in order}, sources.extras),
+        extras=_extras({name: every.get(name) for name in order}, sources.extras) | marks,
+        system_column=False,
+        question=sources.question or False,
+        recalled=None,
     )
-    inputs = from_tables(tables, sources, marks)
+    # A harness's several metrics are never several systems.
+    inputs = read_rows(sources, Tables(tables), partial(entries_of, wide=False))
     drops = any(log.drops_errors for one in systems for log in one.tasks.values())
     return replace(inputs, drops_gaps=drops, findings=(*findings, *inputs.findings))
 
@@ -103,14 +111,14 @@ def _rows(
 ) -> Iterator[dict[str, Any]]:
     owned = {task: {*own, *[MAIN] * (task in main)} for task, own in outcomes.items()}
     names = set().union(*owned.values())
-    partial = [name for name in sorted(names) if not all(name in own for own in owned.values())]
+    patchy = [name for name in sorted(names) if not all(name in own for own in owned.values())]
     sampled = any(SAMPLE in log.rows[0] for log in system.tasks.values())
     for task, log in system.tasks.items():
         if task not in outcomes:
             continue
         shared: dict[str, Any] = {TASK: task}
-        shared |= {key_of(COVERS, name): name in owned[task] for name in partial}
-        shared |= {name: 0 for name in partial if name not in owned[task]}
+        shared |= {key_of(COVERS, name): name in owned[task] for name in patchy}
+        shared |= {name: 0 for name in patchy if name not in owned[task]}
         for row in log.rows:
             row.update(shared)
             row[ID] = f"{task}/{row[ID]}" if is_suite else str(row[ID])
@@ -149,10 +157,10 @@ def _pair_by_hash(rows: Mapping[str, Rows], *, anyway: bool) -> Iterator[Finding
 
 def _extras(outcomes: Mapping[str, Best | None], given: Mapping[str, Any]) -> dict[str, Any]:
     """The harness's outcomes and directions, where the user gave none."""
-    chosen = names_in(given[OUTCOME.name]) if OUTCOME.name in given else list(outcomes)
-    stated = names_in(given.get(MINIMIZE.name), given.get(MAXIMIZE.name))
+    chosen = names_among(given[OUTCOME.name]) if OUTCOME.name in given else list(outcomes)
+    stated = names_among(given.get(MINIMIZE.name), given.get(MAXIMIZE.name))
     extras = {**given, OUTCOME.name: chosen}
     for role, best in ((MINIMIZE, "low"), (MAXIMIZE, "high")):
         own = [name for name in chosen if outcomes.get(name) == best and name not in stated]
-        extras[role.name] = [*names_in(given.get(role.name)), *own]
+        extras[role.name] = [*names_among(given.get(role.name)), *own]
     return extras

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from goldbench.core.inputs import Inputs
 from goldbench.core.roles import TRUTH
 from goldbench.io.align.nesting import Nesting
 from goldbench.io.formats import glance
 from goldbench.io.formats.text import is_path
+from goldbench.io.nested_reading import NestedFormat
 from goldbench.io.sources import Sources
-from goldbench.tasks.base import Format
+from goldbench.tasks.base import when_used
 from goldbench.tasks.retrieval.findings import not_judged
 from goldbench.tasks.retrieval.formats import sniffing as formats
 
@@ -39,20 +39,20 @@ def recognises(sources: Sources) -> bool:
     )
 
 
-def read(sources: Sources) -> Inputs:
-    # Imported late, because it brings in Polars and every evaluation calls `recognises`.
-    from goldbench.tasks.retrieval.formats.roles import inputs_of
-
-    return inputs_of(sources)
-
-
 def _maps(source: Any) -> bool:
     return isinstance(source, Mapping)
 
 
-FORMAT = Format(
+FORMAT = NestedFormat(
     recognises=recognises,
-    read=read,
-    nesting=Nesting(keys=("query",), scores_strays=False, on_strays=not_judged),
+    nesting=Nesting(
+        keys=("query",), may_be_empty=("query",), scores_strays=False, on_strays=not_judged
+    ),
+    ids=(*formats.QUERY, *formats.USER, "id"),
+    names=(*formats.DOCUMENT, *formats.GRADE, *formats.RANK, *formats.RESULTS, "rating", "q0"),
+    open=when_used(f"{__name__}.tables", "opened"),
+    flatten=when_used(f"{__name__}.roles", "flat_tables"),
+    restated=when_used(f"{__name__}.arguments", "as_tables"),
+    children=formats.DOCUMENT,
     gold_names=formats.GRADE,
 )

@@ -11,10 +11,9 @@ from goldbench.io.columns.convert import as_array, as_column
 from goldbench.io.formats import glance
 from goldbench.io.formats.text import is_path
 from goldbench.io.schema.roles import slicers
+from goldbench.io.schema.systems import LONE_SYSTEM
 from goldbench.io.sources import Sources
 from goldbench.tasks.retrieval.formats import sniffing as formats
-
-ONE_SYSTEM = "model"
 
 
 def as_tables(sources: Sources) -> Sources:
@@ -27,18 +26,19 @@ def as_tables(sources: Sources) -> Sources:
     if sources.gold is None and sources.truth is not None and not is_name:
         sources = replace(sources, gold=sources.truth, truth=None)
     if sources.data is not None:
-        return sources
+        alone = sources.several and formats.is_graded(sources.data) and not is_path(sources.data)
+        return replace(sources, data={LONE_SYSTEM: sources.data}) if alone else sources
     given = sources.score if sources.prediction is None else sources.prediction
     if given is None:
         raise InputError("There is no run. Give one after the judgments, or as data=.")
     named = sources.several and isinstance(given, Mapping) and not formats.is_graded(given)
-    runs = dict(given) if named else {ONE_SYSTEM: given}
+    runs = dict(given) if named else {LONE_SYSTEM: given}
     if _is_array(sources.gold) and all(map(_is_array, runs.values())):
         if len({len(one) for one in (sources.gold, *runs.values())}) > 1:
             raise InputError("The gold and the results differ in length. Give each the same rows.")
         scored = sources.score is not None or all(map(_holds_fractions, runs.values()))
         sources, runs = (_of_scores if scored else _of_lists)(sources, runs)
-    data = runs if named else runs[ONE_SYSTEM]
+    data = runs if sources.several else runs[LONE_SYSTEM]
     return replace(sources, data=data, prediction=None, score=None)
 
 

@@ -6,14 +6,21 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
+from goldbench.core.roles import Role
 from goldbench.io.formats.glance import column_names, first_line, header
 from goldbench.io.names import folded, is_usual
 
+DOCUMENT_ROLE = Role("document", of_children=True, help="Retrieval: column of documents.")
+RANK_ROLE = Role("rank", of_children=True, help="Retrieval: column of ranks, from the top.")
 QUERY = ("query_id", "qid", "q_id", "queryid", "topic_id", "question_id", "topic", "query")
 DOCUMENT = (
     *("docno", "document_id", "doc_id", "docid", "corpus_id", "did", "pid", "passage_id"),
-    *("item_id", "document", "doc"),
+    *("item_id", "itemid", "document", "doc", "item"),
 )
+USER = ("user_id", "userid", "user")
+"""To a recommender, a user is the query."""
+RANK = ("rank", "position")
+RESULTS = ("retrieved", "ranking")
 GRADE = ("relevance", "grade", "rel", "relevant", "judgment", "judgement")
 
 _JSON_TEXT = r'"(?:[^"\\]|\\.)*"'

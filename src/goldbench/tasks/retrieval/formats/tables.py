@@ -13,12 +13,15 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats import glance
 from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import as_utf8, is_path, label_of, read_bytes
 from goldbench.io.limits import check_nesting
+from goldbench.io.names import names_among
+from goldbench.io.nested_reading import Given
+from goldbench.io.schema.systems import LONE_SYSTEM
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.retrieval.formats import sniffing as formats
@@ -31,23 +34,35 @@ class Side:
     table: Table
     format: str | None = None
     """The name of a format that fixes the columns."""
+    unanswered: Column | None = None
+    """The queries that it lists with no result."""
+
+
+def opened(given: Given, sources: Sources) -> Any:
+    """TREC's bare fields and nested dicts stay as they are, until their side is known."""
+    source = given.source
+    if formats.is_keyed(source) and not any(n in source for n in _named(sources)):
+        return source
+    if not is_path(source):
+        return read_table(source, label="run" if given.name == LONE_SYSTEM else given.name)
+    text = glance.opening(source, pipes=True)
+    keyed = formats.is_keyed_json(text) and sources.records is None
+    # A named pipe can be read only once, so it is taken to be in TREC's format.
+    is_table = text and formats.is_table(text) and not keyed
+    return read_table(source, sources.hints) if is_table else source
 
 
 def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side:
     """`label` is what to call a source that is no file."""
-    if formats.is_keyed(source) and not _names_a_column(source, sources):
-        return Side(_from_mapping(source, label, layout), "nested dict")
+    if isinstance(source, Table):
+        return Side(source)
     if not is_path(source):
-        return Side(replace(read_table(source), label=label))
+        return _from_mapping(source, label, layout, "nested dict")
     label = label_of(source)
-    text = glance.opening(source, pipes=True)
-    # A named pipe can be read only once, so it is taken to be in TREC's format.
-    if text and formats.is_table(text) and not formats.is_keyed_json(text):
-        return Side(read_table(source, sheet=sources.sheet, encoding=sources.encoding))
     data = read_bytes(source)
     data, findings = as_utf8(data, label, sources.encoding) if data else (data, ())
     if formats.is_keyed_json(glance.as_opening(data)):
-        side = Side(_from_mapping(_parsed(data, label), label, layout), "nested JSON")
+        side = _from_mapping(_parsed(data, label), label, layout, "nested JSON")
     elif layout is not QRELS and is_msmarco_run(glance.as_opening(data)):
         side = Side(read_msmarco_run(data, label), "MS MARCO run")
     else:
@@ -55,8 +70,8 @@ def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side
     return replace(side, table=replace(side.table, findings=(*findings, *side.table.findings)))
 
 
-def _names_a_column(source: Mapping[Any, Any], sources: Sources) -> bool:
-    return any(isinstance(name, str) and name in source for name in (sources.id, sources.truth))
+def _named(sources: Sources) -> list[str]:
+    return names_among(sources.id, sources.truth)
 
 
 def _parsed(data: bytes, label: str) -> Any:
@@ -79,7 +94,7 @@ def _parsed(data: bytes, label: str) -> Any:
         ) from error
 
 
-def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout) -> Table:
+def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout, form: str) -> Side:
     """A list in place of a dict holds the relevant documents, or the results in rank order."""
     number = layout.numeric[-1]
     if layout is QRELS:
@@ -97,7 +112,8 @@ def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout) -> Ta
         number: as_column(list(chain.from_iterable(numbers)), number, origin),
     }
     read = list(columns.values()).__getitem__
-    return Table(label=label, names=tuple(columns), height=len(owner), read=read)
+    table = Table(label=label, names=tuple(columns), height=len(owner), read=read)
+    return Side(table, form, queries.take(np.flatnonzero(sizes == 0)))
 
 
 def _numbers(query: Any, entry: Any, label: str, layout: Layout) -> Iterable[Any]:

@@ -8,9 +8,9 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import ArrayColumn
-from goldbench.io.columns.origins import Origin
 from goldbench.io.columns.text_column import TextColumn, gathered
 from goldbench.io.table import Table
 

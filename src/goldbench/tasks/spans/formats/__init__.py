@@ -5,15 +5,25 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from goldbench.core.inputs import Inputs
+from goldbench.core.roles import Role
 from goldbench.io.columns.convert import library_of
 from goldbench.io.formats.glance import header, opening
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import folded
+from goldbench.io.nested_reading import NestedFormat, first_sources
 from goldbench.io.sources import Sources
-from goldbench.tasks.annotations.names import DOCUMENT, END, MARKUP, START, TRUTH
-from goldbench.tasks.annotations.sources import first_sources, names_in, nesting
-from goldbench.tasks.base import Format
+from goldbench.tasks.annotations.names import (
+    CLASS,
+    DOCUMENT,
+    END,
+    MARKUP,
+    SENTENCE,
+    START,
+    TRUTH,
+    WORD,
+)
+from goldbench.tasks.annotations.sources import names_in, nesting
+from goldbench.tasks.base import when_used
 from goldbench.tasks.spans.formats.sniffing import is_surely_conll, is_tag, is_typed_tag
 
 _GLANCE = 200
@@ -82,13 +92,17 @@ def _are_sentences(rows: list[Any]) -> bool:
     return all(map(is_tag, cells)) and any(map(is_typed_tag, cells))
 
 
-def read(sources: Sources) -> Inputs:
-    # Imported late, because it brings in Polars and every evaluation calls `recognises`.
-    from goldbench.tasks.spans.formats.roles import read_spans
+OFFSET_ROLES = (
+    Role("start", of_children=True, help="Spans: column of each one's first offset."),
+    Role("end", of_children=True, help="Spans: column of the offset after each."),
+)
 
-    return read_spans(sources)
-
-
-FORMAT = Format(
-    recognises=recognises, read=read, nesting=nesting("sentence", "document"), gold_names=MARKUP
+FORMAT = NestedFormat(
+    recognises=recognises,
+    nesting=nesting("sentence", "document", may_be_empty=("document",)),
+    ids=(*SENTENCE, *DOCUMENT, "id"),
+    names=(*MARKUP, *CLASS, *WORD, *START, *END),
+    open=when_used(f"{__name__}.roles", "opened"),
+    flatten=when_used(f"{__name__}.roles", "read_spans"),
+    gold_names=MARKUP,
 )

@@ -11,8 +11,8 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, listed
 from goldbench.core.inputs import Column
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.origins import Origin
 from goldbench.io.formats.text import as_utf8, label_of, read_bytes
 from goldbench.io.limits import check_columns, check_lines
 from goldbench.io.names import folded

@@ -1,7 +1,7 @@
 """Finds the tags or the offsets in the gold and in each system."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,15 +14,20 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.origins import Origin
+from goldbench.io.columns.ids import first_rows, repeated_rows
 from goldbench.io.formats.glance import opening
+from goldbench.io.formats.tables import check_hints
 from goldbench.io.formats.text import is_path
+from goldbench.io.names import folded, names_among
+from goldbench.io.nested_reading import Given, Sides
+from goldbench.io.schema.keys import ids_in
 from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations import names, tables
-from goldbench.tasks.annotations.sources import Given, names_in, sort_sources
+from goldbench.tasks.annotations.sources import names_in
 from goldbench.tasks.annotations.tables import Side
 from goldbench.tasks.spans.formats.conll import read_conll
 from goldbench.tasks.spans.formats.sniffing import is_conll
@@ -47,31 +52,28 @@ class Opened:
         return cls(tables.lazy_table(name, len(column), {LONE_COLUMN: lambda: column}))
 
 
-def read_spans(sources: Sources) -> Inputs:
-    return read_tags(sources, "spans", _open, offsets=True)
+def read_spans(sides: Sides) -> Inputs:
+    """A row for each token or, where spans are given by their offsets, for each span."""
+    return read_tags(sides, "spans", offsets=True)
 
 
-def read_tags(
-    sources: Sources,
-    task: str,
-    opener: Callable[[Given, Sources], Opened],
-    *,
-    offsets: bool = False,
-) -> Inputs:
+def read_tags(given: Sides, task: str, *, offsets: bool = False) -> Inputs:
     """With `offsets`, spans may be given by those instead."""
+    gold, systems, sources = given
     if sources.score is not None:
         raise inapplicable("score", task)
-    gold, systems = sort_sources(sources, task)
     read = partial(_side, sources=sources, offsets=offsets)
-    opened: dict[int, Opened] = {}
-    for given in (*([gold] if gold else []), *systems):
-        if id(given.source) not in opened:
-            opened[id(given.source)] = replace(opener(given, sources), shared=gold is None)
-    tables.check_file_options(sources, [one.table for one in opened.values()])
-    files = opened.values() if gold is None else [opened[id(gold.source)]]
-    named = sources.truth if gold is None else gold.answer
-    truth, *copies = (read(file, named, "truth") for file in files)
-    sides = {one.name: read(opened[id(one.source)], one.answer, "prediction") for one in systems}
+    files = {
+        id(one.source): replace(
+            one.source if isinstance(one.source, Opened) else Opened(one.source),
+            shared=sources.gold is None,
+        )
+        for one in (*([gold] if gold else []), *systems)
+    }
+    check_hints(sources.hints, [one.table for one in files.values()])
+    golden = files.values() if sources.gold is None or gold is None else [files[id(gold.source)]]
+    truth, *copies = (read(file, sources.truth, "truth") for file in golden)
+    sides = {one.name: read(files[id(one.source)], one.answer, "prediction") for one in systems}
     every = [truth, *copies, *sides.values()]
     # A side without a single tag or span could be of either form.
     if any(isinstance(side, Side) for side in every):
@@ -84,7 +86,8 @@ def read_tags(
     return tagged_inputs(first, by_name, tagged[: len(copies)], sources)
 
 
-def _open(given: Given, sources: Sources) -> Opened:
+def opened(given: Given, sources: Sources) -> Table | Opened:
+    """A plain table, unless it is a CoNLL file or a bare list."""
     source = given.source
     if is_path(source):
         if str(source).endswith(CONLL_ENDINGS) or is_conll(opening(source, pipes=True)):
@@ -93,7 +96,7 @@ def _open(given: Given, sources: Sources) -> Opened:
         if isinstance(source, np.ndarray) and source.ndim > 1:
             source = source.tolist()
         return Opened.lone(as_column(source, given.name), given.name)
-    return Opened(tables.table_of(source, given.name, sources))
+    return tables.table_of(given, sources)
 
 
 def _side(
@@ -105,7 +108,7 @@ def _side(
             raise InputError(f"{table.label} is one array of tags. Pass {keyword('gold')} too.")
         rows, values = file.lists
         return Tagged(table, values, rows, rows, tables.item_ids(table, sources, ()))
-    start, end = (first_of(table, usual) for usual in (names.START, names.END))
+    start, end = _ends(table, sources)
     is_tokens = file.sentence is not None or (file.shared and "prediction" in table)
     if offsets and start is not None and end is not None and not is_tokens:
         if file.shared:
@@ -113,7 +116,7 @@ def _side(
                 f"Spans with offsets need the gold's in a table apart. Pass {keyword('gold')}."
             )
         document = tables.id_column(table, sources, (*names.DOCUMENT, "id"), "document")
-        return Side(table, {"document": document, **_offsets(table, named, role)})
+        return Side(table, {"document": document, **_offsets(table, named, role, sources)})
     answer = _answer(file, named, role)
     words = first_of(table, names.WORD)
     each = np.arange(len(table))
@@ -130,7 +133,7 @@ def _side(
     if is_nested or answer.kind == "list" or len(values) > len(table) or not len(values):
         ids = tables.item_ids(table, sources, ("id", *names.DOCUMENT))
         if is_nested:
-            return _nested(table, ids, rows, values, role)
+            return _nested(table, ids, rows, values, role, sources)
         _check_no_missing(answer, rows)
         owner, tokens = (rows[:0], None) if words is None else words.lists(separators=" ")
         return Tagged(
@@ -141,7 +144,7 @@ def _side(
 
 def _repeats_sentences(table: Table, sources: Sources) -> bool:
     """If so, a row is a token, even if its tag holds a space. A column of text may repeat too."""
-    column = first_of(table, names.SENTENCE, sources.id if isinstance(sources.id, str) else None)
+    column = _sentences(table, sources.id if names_among(sources.id) else None, names.SENTENCE)
     return (
         column is not None and column.kind != "list" and 2 * len(column.keys().names) <= len(table)
     )
@@ -178,31 +181,40 @@ def _answer(file: Opened, named: str | None, role: str) -> Column:
     )
 
 
+def _sentences(tokens: Table, given: Any, usual: Sequence[str]) -> Column | None:
+    """Among tokens, a key under no such name may be that of the token and not of its sentence."""
+    ids = ids_in(tokens, given, usual)
+    if ids is None or given is not None or folded(ids.name) in usual:
+        return ids
+    return ids if ids.name.casefold() != "id" and len(repeated_rows(ids)) else None
+
+
 def _token_rows(side: Tagged, sources: Sources) -> Tagged:
     """A table with a row for each token, whose sentences a column may name."""
-    if isinstance(sources.id, str | None):
-        column = first_of(side.table, (*names.SENTENCE, *names.DOCUMENT), sources.id)
-    elif len(column := as_column(sources.id, "id")) != len(side.table):
-        raise InputError(f"id and {side.table.label} differ in length. Give each token's sentence.")
-    if column is None:
+    if (column := _sentences(side.table, sources.id, (*names.SENTENCE, *names.DOCUMENT))) is None:
         return side
     refuse(column, column.missing(), "is empty", "Name each token's sentence.")
-    _, first, codes = np.unique(column.keys().codes, return_index=True, return_inverse=True)
-    appearance = np.argsort(np.argsort(first))
-    return replace(side, sentence=appearance[codes], ids=column.take(np.sort(first)))
+    first, sentence = np.unique(first_rows(column), return_inverse=True)
+    return replace(side, sentence=sentence, ids=column.take(first))
 
 
-def _offsets(table: Table, named: str | None, role: str) -> dict[str, Column]:
+def _ends(table: Table, sources: Sources) -> list[Column | None]:
+    """Columns that the user named need only be on one side."""
+    named = ((names_among(sources.extras.get(own[0])), own) for own in (names.START, names.END))
+    return [first_of(table, (*name, *usual)) for name, usual in named]
+
+
+def _offsets(table: Table, named: str | None, role: str, sources: Sources) -> dict[str, Column]:
     usual = (role, *names.CLASS, *(names.TRUTH if role == "truth" else names.PREDICTION))
-    columns = {
-        own[0]: table.column(next((name for name in own if name in table), own[0]))
-        for own in (names.START, names.END)
-    }
+    ends = zip(("start", "end"), _ends(table, sources), strict=True)
+    columns = {name: table.column(name) if found is None else found for name, found in ends}
     label = first_of(table, usual, named)
     return columns if label is None else {**columns, role: label}
 
 
-def _nested(items: Table, ids: Column | None, rows: Ints, cells: Column, role: str) -> Side:
+def _nested(
+    items: Table, ids: Column | None, rows: Ints, cells: Column, role: str, sources: Sources
+) -> Side:
     """Each document's spans in one cell, as `[start, end, type]` or with named fields."""
 
     def record(row: int, text: str | None) -> Mapping[str, Any]:
@@ -218,7 +230,7 @@ def _nested(items: Table, ids: Column | None, rows: Ints, cells: Column, role: s
     fields = tables.fields_of(records, _Within(items.label, cells=cells))
     table = replace(tables.lazy_table(items.label, len(rows), fields), findings=items.findings)
     document = (tables.numbered(len(items)) if ids is None else ids).take(rows)
-    return Side(table, {"document": document, **_offsets(table, None, role)}, items, ids)
+    return Side(table, {"document": document, **_offsets(table, None, role, sources)}, items, ids)
 
 
 def _placed(side: Side | Tagged) -> Side:

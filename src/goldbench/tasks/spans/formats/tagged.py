@@ -4,14 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from goldbench.core.arrays import Bools, Ints
-from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, cell, refuse
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
+from goldbench.core.schema import Schema
+from goldbench.io.align.agreement import conflicts
+from goldbench.io.align.join import Keyed, align, left_out
 from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
-from goldbench.io.table import Table
+from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations.tables import numbered
 
 
@@ -39,12 +42,13 @@ def tagged_inputs(
     """`copies` are the gold's tags as the other systems' files have them."""
     findings = [one for side in (gold, *systems.values()) for one in side.table.findings]
     for copy in copies:
-        own = copy.tags.take(_order(gold, copy))
+        own = copy.tags.take(_order(gold, copy, sources.missing)[0])
         remedy = f"Systems must share their gold, which is taken from {gold.table.label}."
-        refuse(own, _differ(gold.tags, own), "holds {}, unlike the gold", remedy)
+        refuse(own, conflicts(gold.tags, own), "holds {}, unlike the gold", remedy)
     predictions = []
     for name, system in systems.items():
-        order = _order(gold, system)
+        order, unmatched = _order(gold, system, sources.missing)
+        findings += unmatched
         predictions.append(Predictions(name, {"prediction": system.tags.take(order)}))
         if gold.words is not None and system.words is not None and system.table is not gold.table:
             findings += _other_words(gold.words, system.words.take(order))
@@ -55,28 +59,18 @@ def tagged_inputs(
     ids = numbered(int(gold.sentences.max(initial=0)) + 1) if gold.ids is None else gold.ids
     extras = item_columns(gold.table, sources, ids.take(gold.sentences), gold.rows)
     columns = {"sentence": ids.take(gold.sentences), "truth": gold.tags, **extras.columns}
-    used = {role: column.name for role, column in columns.items() if column.name}
-    used["prediction"] = ", ".join(dict.fromkeys(one.tags.name for one in systems.values()))
-    if gold.words is not None:
-        columns["word"] = gold.words
+    answers = (("prediction", one.tags) for one in systems.values())
+    unnamed = gold.table.names in ((), (LONE_COLUMN,))
     return Inputs(
-        Gold(columns, extras.by),
+        Gold(columns if gold.words is None else {**columns, "word": gold.words}, extras.by),
         tuple(predictions),
-        used={
-            role: name for role, name in used.items() if gold.table.names not in ((), ("value",))
-        },
+        schema=Schema() if unnamed else Schema.of([*columns.items(), *answers]),
         findings=tuple({one.message: one for one in findings}.values()),
     )
 
 
-def _differ(first: Column, second: Column) -> Bools:
-    a, b = first.keys(), second.keys()
-    codes = {name: code for code, name in enumerate(a.names)}
-    return np.asarray(b.recoded([codes.get(name, -2) for name in b.names]) != a.codes)
-
-
 def _other_words(gold: Column, own: Column) -> list[Finding]:
-    rows = np.flatnonzero(_differ(gold, own))
+    rows = np.flatnonzero(conflicts(gold, own))
     if not len(rows):
         return []
     first, second = (quoted(column.take(rows[:1]).texts()[0]) for column in (own, gold))
@@ -87,22 +81,21 @@ def _other_words(gold: Column, own: Column) -> list[Finding]:
     return [Finding("tokens-differ", "warning", message, "Check that both tag the same text.")]
 
 
-def _order(gold: Tagged, other: Tagged) -> Ints:
-    """The other side's token for each of the gold's."""
+def _order(gold: Tagged, other: Tagged, missing: str) -> tuple[Ints, list[Finding]]:
+    """The other side's token for each of the gold's, or -1 in a sentence that it lacks."""
     ours, theirs = gold.sentences, other.sentences
     if other.sentence is None and len(ours) == len(theirs):
-        return np.arange(len(ours))
+        return np.arange(len(ours)), []
+    findings, absent = list[Finding](), None
     if gold.ids is not None and other.ids is not None:
-        codes = {name: code for code, name in enumerate(gold.ids.texts())}
-        names = other.ids.texts()
-        if extra := [name for name in names if name not in codes]:
-            raise InputError(
-                f"{other.table.label} has sentences that the gold lacks: {listed(extra)}. "
-                "Give both the same sentences."
-            )
-        theirs = np.array([codes[name] for name in names], dtype=np.intp)[theirs]
+        listed = Keyed(other.table.label, len(other.ids), other.ids)
+        joined = align(Keyed(gold.table.label, len(gold.ids), gold.ids), listed, missing)
+        theirs = theirs if joined.item is None else joined.item[theirs]
+        findings, absent = left_out(listed, joined), joined.absent
+    known = np.flatnonzero(theirs >= 0)
+    answered = np.arange(len(ours)) if absent is None else np.flatnonzero(~absent[ours])
     size = int(max(ours.max(initial=0), theirs.max(initial=0))) + 1
-    wanted, found = (np.bincount(side, minlength=size) for side in (ours, theirs))
+    wanted, found = (np.bincount(side, minlength=size) for side in (ours[answered], theirs[known]))
     if (uneven := np.flatnonzero(wanted != found)).size:
         at = int(uneven[0])
         side, sentences = (other, theirs) if found[at] else (gold, ours)
@@ -116,6 +109,7 @@ def _order(gold: Tagged, other: Tagged) -> Ints:
             "tokens.",
             at=side.tags.place(int((sentences == at).argmax())),
         )
-    order = np.empty(len(ours), dtype=np.intp)
-    order[np.argsort(ours, kind="stable")] = np.argsort(theirs, kind="stable")
-    return order
+    order = np.full(len(ours), -1)
+    places = answered[np.argsort(ours[answered], kind="stable")]
+    order[places] = known[np.argsort(theirs[known], kind="stable")]
+    return order, findings

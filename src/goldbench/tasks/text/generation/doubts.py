@@ -8,7 +8,7 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, keyword, quoted
-from goldbench.core.result import BASELINE, Finding
+from goldbench.core.result import Finding
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.text.answers import Items
 from goldbench.tasks.text.generation import bleu, error_rates, scripts
@@ -22,17 +22,18 @@ if TYPE_CHECKING:
 _FEWEST_TOKENIZED = 10
 _DECOMPOSED = 0.05
 
+_SUBWORD_MARKS = ("@@ ", " ##", "\u2581", "\u0120", "</w>")
 Asked = Mapping[str, Standard]
 
 
-def doubts(corpus: Corpus, systems: Mapping[str, Items], asked: Asked) -> Iterator[Finding]:
+def doubts(corpus: Corpus, own: Mapping[str, Items], asked: Asked) -> Iterator[Finding]:
     """`asked` has the metrics under the names that the result gives them."""
-    own = {name: items for name, items in systems.items() if name != BASELINE}
     outputs = {name: corpus.outputs[items.system] for name, items in own.items()}
     yield from _unsplit(corpus, outputs, asked)
     yield from _discarded(corpus, outputs, asked)
     for system, items in own.items():
         yield from _accents_differ(corpus, system, outputs[system], asked)
+        yield from _subwords(corpus, system, outputs[system], asked)
         for name, standard in asked.items():
             if standard is STANDARDS["bleu"]:
                 yield from _about_bleu(name, system, items)
@@ -134,6 +135,25 @@ def _accents_differ(
 
 def _decomposed_references(corpus: Corpus) -> float:
     return scripts.decomposed(corpus.references)
+
+
+def _subwords(corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked) -> Iterator[Doubt]:
+    """Marks that a tokenizer puts between the pieces of a word, and that the references lack."""
+    for mark in _SUBWORD_MARKS if asked else ():
+        marked = outputs.str.contains(mark, literal=True).fill_null(False)
+        if (
+            marked.sum() > len(marked) / 10
+            and not corpus.references.str.contains(mark, literal=True).any()
+        ):
+            yield _doubt(
+                "subword-marks",
+                f"{quoted(mark.strip())} is in {_such_as(outputs, marked.to_numpy(), system)}, and "
+                "in no reference. It marks subwords, each of which counts as a wrong word.",
+                "Decode the output with its tokenizer. Nothing was joined.",
+                f"the outputs of {system} still have their subword marks",
+                list(asked),
+                system,
+            )
 
 
 def _about_bleu(name: str, system: str, items: Items) -> Iterator[Doubt]:

@@ -5,26 +5,18 @@ from typing import Self
 import numpy as np
 
 from goldbench.core.arrays import Ints, occurrences
-from goldbench.core.errors import InputError, counted, keyword, quoted, suggestion
+from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse, refuse_missing
 from goldbench.core.objects import frozen
-from goldbench.io.input_checks import differing
-from goldbench.io.table import Table
-
-
-class NoRepeatsError(InputError):
-    """No table of predictions has the column that was named for `role`."""
-
-    def __init__(self, role: str, name: str, table: Table) -> None:
-        super().__init__(
-            f"{table.label} has no column {quoted(name)}.{suggestion(name, table.names)} "
-            f"{table.contents()}\nName a column of the predictions with {keyword(role)}."
-        )
-        self.role = role
+from goldbench.io.align.agreement import differing
+from goldbench.io.align.join import Alignment
+from goldbench.io.columns.ids import first_rows
 
 
 @frozen()
 class Repetition:
+    """Rows that are several answers to each of a table's own items."""
+
     item: Ints
     """Of each row, counted in the order in which items first occur."""
     first: Ints
@@ -33,17 +25,25 @@ class Repetition:
     """`run` and `sample`, where the table has them."""
 
     @classmethod
-    def of(cls, ids: Column | None, columns: dict[str, Column], rows: int) -> Self:
+    def of(cls, ids: Column | None, columns: dict[str, Column]) -> Self:
         for role, column in columns.items():
             refuse_missing(column, role)
-        if ids is not None:
-            refuse_missing(ids, "id")
-        keys = _places(columns, rows) if ids is None else ids.keys().codes
-        _, first, item = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        if ids is not None:
-            _refuse_copies(ids, item, columns)
-        return cls(np.argsort(order)[item], first[order], columns)
+        if ids is None:
+            firsts = first_rows(_places(columns))
+        else:
+            refuse_missing(ids, "id", "Give every row an id, so that it can be matched.")
+            _refuse_copies(ids, firsts := first_rows(ids), columns)
+        first, item = np.unique(firsts, return_inverse=True)
+        return cls(item, first, columns)
+
+    def spread(self, of_firsts: Alignment) -> Alignment:
+        """From the alignment of each item's first row, that of all the rows."""
+        rows, item = of_firsts.rows, of_firsts.item
+        return Alignment(
+            self.first if rows is None else np.where(rows < 0, -1, self.first[rows]),
+            self.item if item is None else item[self.item],
+            of_firsts.by_id,
+        )
 
     def refuse_changes(self, column: Column, role: str) -> None:
         """What describes an item must be the same in all of its rows."""
@@ -58,15 +58,13 @@ class Repetition:
             )
 
 
-def _places(columns: dict[str, Column], rows: int) -> Ints:
+def _places(columns: dict[str, Column]) -> Ints:
     """With no ids, each run lists the items in one order."""
     if "sample" in columns:
         raise InputError(
             f"{keyword('sample')} needs to know which answers are to one item. Name the column "
             f"of items with {keyword('id')}."
         )
-    if "run" not in columns:
-        return np.arange(rows)
     runs = columns["run"].keys()
     sizes = np.bincount(runs.codes)
     if sizes.min() < sizes.max():
@@ -80,11 +78,8 @@ def _places(columns: dict[str, Column], rows: int) -> Ints:
 
 
 def _refuse_copies(ids: Column, item: Ints, columns: dict[str, Column]) -> None:
-    keys = item.astype(np.int64)
-    for labels in (column.keys() for column in columns.values()):
-        keys = np.unique(keys * len(labels.names) + labels.codes, return_inverse=True)[1]
+    copies = first_rows(item, *columns.values()) != np.arange(len(item))
     remedy = "Keep one row for each"
     if absent := [role for role in ("sample", "run") if role not in columns]:
         remedy += f", or name the column that tells them apart with {keyword(absent[0])}"
-    within = f" with the same {' and '.join(columns)}" if columns else ""
-    refuse(ids, occurrences(keys) > 0, f"repeats the id {{}}{within}", f"{remedy}.")
+    refuse(ids, copies, f"repeats the id {{}} with the same {' and '.join(columns)}", f"{remedy}.")
