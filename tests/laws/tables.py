@@ -30,6 +30,8 @@ class Tables:
     """Whether an answer is a quantity or a cluster, none of which is wrong in itself."""
     may_find_nothing: bool = False
     """Whether an item without rows looks just like one in which the system found nothing."""
+    in_streams: dict = field(default_factory=dict)
+    """What a stream needs to be told."""
     id: str = "id"
     """The keyword that names the column `id`."""
 
@@ -107,6 +109,7 @@ TABLES = [
         _items(truth=_sets(SETS)),
         lambda random, noise: _items(prediction=_sets(SETS ^ (random.random(SETS.shape) < noise))),
         "hamming_loss",
+        in_streams={"classes": NAMES.tolist()},
     ),
     Tables("clustering", _items(truth=NAMES[CLASS]), _classes, "ari", in_numbers=True),
     Tables(

@@ -70,7 +70,7 @@ def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
     return _with_flags(
         {
             name: (
-                list[str] if role.of_systems or role.several else str,
+                list[str] if role.of_systems or role.several or role.compound else str,
                 Parameter(help=role.help, group=_group_of(role), show=not role.of_children),
             )
             for name, role in roles.items()
@@ -245,7 +245,7 @@ def spare(targets: Iterable[Path | None], *sources: Source) -> None:
 def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dict[str, Any]:
     """The flags that were given, as keywords of the api."""
     given = {k: v for group in groups for k, v in vars(group).items() if v is not None}
-    for name in ("gold", "truth", "id"):
+    for name in ("gold", "truth", "id", *(n for n, role in ADDED_ROLES.items() if role.compound)):
         if len(given.get(name, ())) == 1:
             given[name] = given[name][0]
     for name in ("intervals", "weight", "group", "time", "question", "na"):

@@ -22,6 +22,8 @@ class Role:
     """Whether each system has it, in any number of columns under keys such as `role:name`."""
     several: bool = False
     """Whether the gold has it in any number of columns, under such keys."""
+    compound: bool = False
+    """Whether several columns may together make it, as a shop and a product name a series."""
     incidental: bool = False
     """Whether it only describes an item: systems may see it, and it is no part of the gold."""
     of_children: bool = False

@@ -15,12 +15,12 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, stop_once
-from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats
+from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats, is_numbering
 from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import table_of
-from goldbench.io.align.join import absent_error, rows_of_items, unmatched_error
+from goldbench.io.align.join import Keyed, absent_error, align, rows_of_items, unmatched_error
 from goldbench.io.columns.convert import as_column, as_matrix
 from goldbench.io.columns.ids import KEY_SEPARATOR
 from goldbench.io.formats.tables import read_table
@@ -55,8 +55,23 @@ def read_answers(
         raise InputError("it returned None. Return one answer for each row.")
     if data.gold_file is None:
         return _row_by_row(output, data, rows, stored=stored, gaps=gaps), []
+    if stored and is_numbering(data.gold.columns["id"]) and hasattr(data.features, "columns"):
+        output = _by_shared_feature(data.gold_file.opened(output), data)
     read = data.gold_file.answers(output, data.names_of(rows), data.used["id"])
     return as_table(read.systems[0]), [f.message for f in read.findings if f.severity != "info"]
+
+
+def _by_shared_feature(output: Any, data: Dataset) -> Any:
+    """Where the data has no ids, a file may still name its items by one of the features."""
+    if not isinstance(output, Table):
+        return output
+    items, table = with_shared_key(table_of(data.features), output)
+    if items.ids is None or table.ids is None:
+        return output
+    item = align(Keyed.of(items), Keyed.of(table), "drop", many=True).item
+    item = np.arange(len(table)) if item is None else item
+    known = np.flatnonzero(item >= 0)
+    return table.take(known).with_key([as_column(data.names_of(item[known]), "id")])
 
 
 def _row_by_row(

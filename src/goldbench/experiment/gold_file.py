@@ -16,9 +16,11 @@ from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.io.align.nesting import nested
 from goldbench.io.columns.convert import as_array
-from goldbench.io.columns.ids import positions
-from goldbench.io.nested_reading import NestedFormat
+from goldbench.io.columns.ids import KEY_SEPARATOR, positions
+from goldbench.io.formats.text import is_path
+from goldbench.io.nested_reading import Given, NestedFormat
 from goldbench.io.sources import Sources
+from goldbench.io.table import Table
 
 
 @frozen()
@@ -28,12 +30,17 @@ class GoldFile:
     flat: Inputs
 
     @classmethod
-    def read(cls, source: Any, format: NestedFormat) -> "GoldFile":
+    def read(cls, source: Any, format: NestedFormat, id_name: str) -> "GoldFile":
+        source = _keyed(source, "gold", format, id_name)
         return cls(source, format, format.read_flat(Sources(gold=source, gold_only=True)))
+
+    def opened(self, output: Any) -> Any:
+        """A `Table`, if it is a plain one."""
+        return self.format.open(Given("its output", output), Sources())
 
     def answers(self, output: Any, ids: pl.Series, id_name: str) -> Inputs:
         """One system's output, read as `score` would read it. A list has an entry for each id."""
-        if not (isinstance(output, os.PathLike) or hasattr(output, "columns")):
+        if not (isinstance(output, os.PathLike | Table) or hasattr(output, "columns")):
             output = _plain_but_arrays(output)
         if isinstance(output, list) and not any(map(_is_record, output)):
             if len(output) != len(ids):
@@ -46,7 +53,7 @@ class GoldFile:
             # Only some of the gold's items may have been asked, so `inputs` applies `missing`.
             Sources(
                 several=True,
-                data={"its output": output},
+                data={"its output": _keyed(output, "its output", self.format, id_name)},
                 gold=self.source,
                 missing="drop",
                 system_column=False,
@@ -82,6 +89,17 @@ class GoldFile:
         own, gold = asked.take(rows[known]), inputs.gold
         columns = {**gold.columns, **own.columns, "id": gold.columns["id"]}
         return replace(inputs, gold=replace(gold, columns=columns, by=own.by))
+
+
+def _keyed(source: Any, label: str, format: NestedFormat, id_name: str) -> Any:
+    """A table that has the data's columns of ids is joined by them, whatever they are called."""
+    names = id_name.split(KEY_SEPARATOR)
+    if not (is_path(source) or hasattr(source, "columns")) or {*names} <= {*format.ids}:
+        return source
+    table = format.open(Given(label, source), Sources())
+    if isinstance(table, Table) and all(name in table for name in names):
+        return table.with_key(list(map(table.column, names)))
+    return source
 
 
 def _plain_but_arrays(output: Any) -> Any:

@@ -49,7 +49,7 @@ def load_dataset(
         parts = [read_part(source, need_gold)]
     else:
         part, gold = _questions(source, format)
-        parts, gold_file = [part], GoldFile.read(gold, format)
+        parts, gold_file = [part], GoldFile.read(gold, format, part.used.get("id", "id"))
     if source.test_data is not None:
         parts.append(read_part(test_side(source, parts[0]), need_gold))
     named = likely_task if meant is None else meant.name

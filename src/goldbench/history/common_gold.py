@@ -11,7 +11,7 @@ from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, cell, is_numbering, numbers_or_nan
 from goldbench.core.roles import role_of
 from goldbench.history.evaluation import Evaluation
-from goldbench.io.align.join import Keyed, align, in_order_within_ids
+from goldbench.io.align.join import Keyed, absent_error, align, in_order_within_ids
 from goldbench.io.align.nesting import flat, with_empty_items
 from goldbench.io.align.questions import other_questions, questions_differ
 from goldbench.io.columns.convert import as_column
@@ -22,6 +22,8 @@ from goldbench.scoring.fingerprint import counted_columns, hashers
 def common_gold(new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:
     """The new inputs on the items of both, and the past's row for each of those items."""
     check_same_kind(new, past)
+    if not (new.task.has_gold or new.folds):
+        new = _with_unanswered(new, past)
     if new.inputs.gold.children is None:
         inputs, rows = new.inputs, _past_rows(new, past)
     else:
@@ -148,6 +150,23 @@ def _check_same_ids(new: Evaluation, past: Evaluation) -> None:
 def _named_by_a_system(side: Evaluation) -> bool:
     findings = side.result.findings if side.result else side.inputs.findings
     return any(finding.code == f"{_noun(side)}-not-in-gold" for finding in findings)
+
+
+def _with_unanswered(new: Evaluation, past: Evaluation) -> Evaluation:
+    """With no gold, the past's items are those that were asked."""
+    ours, theirs = own_ids(new.inputs.gold), own_ids(past.inputs.gold)
+    if ours is None or theirs is None or len(_only_in(new, past)) or len(repeated_rows(ours)):
+        return new
+    if not (absent := (rows := positions(theirs, ours)) < 0).any():
+        return new
+    if new.options.missing == "error":
+        raise absent_error(theirs, new.label, absent)
+    inputs, then = replace(new.inputs, others=None).take(rows), past.inputs.gold
+    # What describes an item is not in the new table where the item is not.
+    known = {role: one for role, one in then.columns.items() if role != "question"}
+    columns = {role: known.get(role, one) for role, one in inputs.gold.columns.items()}
+    by = {name: then.by.get(name, one) for name, one in inputs.gold.by.items()}
+    return replace(new, inputs=replace(inputs, gold=replace(inputs.gold, columns=columns, by=by)))
 
 
 def _with_items_of_both(new: Evaluation, past: Evaluation) -> Inputs:

@@ -11,7 +11,7 @@ from goldbench.core.inputs import Inputs, Predictions, Repeats, refuse_missing
 from goldbench.core.labels import natural_order
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
-from goldbench.core.roles import Role
+from goldbench.core.roles import ID, Role
 from goldbench.io.align.nesting import Nesting, nested
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import first_rows
@@ -120,7 +120,7 @@ class NestedFormat:
         if not filled or not (sources.id is None or names_among(sources.id)):
             return list(tables)
         reserved = [name for name in (*sources.named, *self.names) if name not in self.ids]
-        role = Role("id", tuple((name,) for name in self.ids))
+        role = Role("id", tuple((name,) for name in (*self.ids, *ID.names)))
         found = keyed(filled, sources.id, reserved, role)
         if len(found) == 1 and not found[0].key:
             spare = list(filter(is_id_like, free_names(found[0], [*reserved, *sources.shared])))

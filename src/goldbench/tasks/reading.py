@@ -32,9 +32,9 @@ def read_inputs(sources: Sources) -> Inputs:
         sources = replace(sources, gold=golds[0])
     if (task := _task_of(sources)) is not None:
         inputs = _read(sources, task)
-        if sources.extras and not (sources.task or task.format):
+        if not (sources.task or task.format or task in tasks_with_all(sources.metrics)):
             # A column in one of its roles does not make numbers into classes.
-            task = choose_task(inputs, None, sources.metrics)
+            task = choose_task(inputs, None)
         return _finished(inputs, sources, task)
     tables = open_tables(sources)
     inputs = read_rows(sources, tables)
@@ -81,8 +81,7 @@ def _task_of(sources: Sources) -> Task | None:
 
 def _for_task(sources: Sources, task: Task) -> Sources:
     for name in sources.extras.keys() & ADDED_ROLES.keys() - task.role.keys():
-        if ADDED_ROLES[name].of_systems or ADDED_ROLES[name].is_file or task.format:
-            raise inapplicable(name, task.name)
+        raise inapplicable(name, task.name)
     if task.children is not None:
         for name in sources.extras.keys() - task.role.keys():
             raise inapplicable(name, task.name)

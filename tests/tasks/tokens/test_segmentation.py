@@ -123,7 +123,7 @@ def test_missing_and_extra_files(tmp_path):
     assert score(gold, few, missing="drop")["accuracy"].value == pytest.approx(right.mean())
     assert score(gold, few, missing="wrong")["accuracy"].value == pytest.approx(right.sum() / 256)
     assert "masks-not-in-gold" in codes(score(few, gold))
-    with pytest.raises(gb.InputError, match="no image in common"):
+    with pytest.raises(gb.InputError, match="share no id"):
         score(gold, folder(tmp_path / "other", SAID, "abcdefgh"))
     with pytest.raises(gb.InputError, match="cannot be paired"):
         score(gold, SAID)

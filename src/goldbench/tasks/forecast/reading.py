@@ -1,5 +1,6 @@
 """Reads forecasts, joins files by series and time, and adds what the history gives."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -8,16 +9,24 @@ from typing import Any
 
 import polars as pl
 
-from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.errors import InputError, counted, keyword, listed, stop_once
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.ids import KEY_SEPARATOR, composite
 from goldbench.io.columns.times import as_times
 from goldbench.io.concat import end_to_end
 from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import is_path
+from goldbench.io.names import names_among
 from goldbench.io.reading import read_rows
-from goldbench.io.schema.tables import Tables, open_tables, unstacked, with_recalled
+from goldbench.io.schema.tables import (
+    Tables,
+    open_tables,
+    unknown_columns,
+    unstacked,
+    with_recalled,
+)
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.forecast import tables as long
@@ -36,6 +45,12 @@ def read(sources: Sources) -> Inputs:
     history = None if source is None else _history_table(source)
     if tables.systems and all(CUTOFF.name in table for table in tables.systems.values()):
         extras.setdefault(CUTOFF.name, CUTOFF.name)
+    if len(parts := names_among(extras.get(SERIES.name))) > 1 and any(
+        parts[0] in table for table in tables.all
+    ):
+        extras[SERIES.name] = KEY_SEPARATOR.join(parts)
+        tables = tables.changed([_with_one_series(table, parts) for table in tables.all])
+        history = None if history is None else _with_one_series(history, parts)
     is_gold = _is_gold(source, sources)
     sources = replace(sources, extras=extras)
     tables, history, sources = _with_dates_read(tables, history, sources)
@@ -46,7 +61,15 @@ def read(sources: Sources) -> Inputs:
     inputs = read_rows(sources, tables, partial(forecasters, covariates=known))
     if long.KEY in inputs.schema.columns.get("id", ()):
         inputs = replace(inputs, schema=inputs.schema.naming({"id": None}))
+    if KEY_SEPARATOR.join(parts) in inputs.schema.columns.get(SERIES.name, ()):
+        inputs = replace(inputs, schema=inputs.schema.naming({SERIES.name: tuple(parts)}))
     return inputs if history is None else _with_history(inputs, history, sources, is_gold=is_gold)
+
+
+def _with_one_series(table: Table, parts: Sequence[str]) -> Table:
+    """Where several columns name a series, such as a shop and a product."""
+    series = composite(list(map(table.column, parts)))
+    return table.with_columns({KEY_SEPARATOR.join(parts): series})
 
 
 def _with_dates_read(
@@ -79,7 +102,9 @@ def _joined_by_place(
     def keyed(table: Table) -> Table:
         return table.with_key([long.key_of(long.placing(table, sources))])
 
+    stop_once(list(unknown_columns(tables.all, sources)))
     tables, sources = unstacked(tables.changed(list(map(keyed, tables.all))), sources)
+    sources = replace(sources, system_column=False)
     for table in () if sources.repeats else tables.systems.values():
         long.refuse_repeated(table.key[0], long.ONE_FORECAST)
     if (gold := tables.gold) is None:

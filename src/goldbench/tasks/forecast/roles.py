@@ -10,7 +10,8 @@ NIXTLA = {"unique_id", "ds"}
 SERIES = Role(
     "series",
     (("series",), ("unique_id",), ("series_id", "item_id")),
-    help="Forecast: column that names the series.",
+    help="Forecast: column that names the series. Repeatable.",
+    compound=True,
     incidental=True,
 )
 TRAIN_DATA = Role(

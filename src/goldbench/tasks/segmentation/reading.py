@@ -159,7 +159,7 @@ def _paired(gold: Masks, system: str, own: Masks, findings: list[Finding]) -> Se
             f"{folder.table.label} names its masks and {array.table.label} does not, so they "
             f"cannot be paired. Give both as folders, or list the names in {keyword('id')}."
         )
-    items = Keyed("The gold", len(gold.each), gold.ids)
+    items = Keyed("the gold", len(gold.each), gold.ids)
     joined = align(items, Keyed(system, len(own.each), own.ids), "drop")
     if own.ids is not None and len(strays := joined.unmatched):
         findings.append(not_in_gold(KEY, system, list(map(str, own.ids.take(strays).texts()))))
