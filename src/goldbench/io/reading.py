@@ -25,7 +25,7 @@ from goldbench.io.columns.convert import as_column, as_written, is_column, libra
 from goldbench.io.columns.ids import first_rows, repeated_rows
 from goldbench.io.names import folded, names_among
 from goldbench.io.schema import one_hot
-from goldbench.io.schema.answers import find_predictions, find_truth, no_truth
+from goldbench.io.schema.answers import NoAnswersError, find_predictions, find_truth, no_truth
 from goldbench.io.schema.counts import refuse_unnamed_counts
 from goldbench.io.schema.other_columns import OtherColumns
 from goldbench.io.schema.roles import ColumnResolver, checked_length, one_by_one, slicers
@@ -125,6 +125,8 @@ class _Reading:
             if self.entries[0].table is not None:
                 self._find_answers(self.entries[0])
         except InputError as error:
+            if isinstance(error, NoAnswersError) and self.entries[0].table is tables[0]:
+                error = InputError(f"It has no column of predictions. {error.remedy}")
             stop_once([fault, error])
         raise fault
 

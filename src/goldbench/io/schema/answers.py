@@ -34,6 +34,14 @@ from goldbench.io.table import Table
 _MOST_CLASSES = 1000
 
 
+class NoAnswersError(InputError):
+    """A table has no column of predictions."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause}\n{remedy}")
+        self.remedy = remedy
+
+
 def find_truth(
     resolver: ColumnResolver, sources: Sources, answering: Sequence[Table] = ()
 ) -> Gold | None:
@@ -88,10 +96,10 @@ def find_predictions(
         f" If the columns 0, 1 and so on are classes, name each in order with {keyword('classes')}."
     ) * (resolver.is_free("0") and resolver.is_free("1"))
     advice = "Name each system's column" if sources.several else "Name it"
-    raise InputError(
-        f"{resolver.table.label} has no column of predictions. {resolver.table.contents()}\n"
+    raise NoAnswersError(
+        f"{resolver.table.label} has no column of predictions. {resolver.table.contents()}",
         f"{advice} with {keyword('prediction')} or {keyword('score')}, or name probabilities with "
-        f"{keyword('probabilities')}.{numbered}"
+        f"{keyword('probabilities')}.{numbered}",
     )
 
 

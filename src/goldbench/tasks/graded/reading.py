@@ -49,7 +49,7 @@ def read(sources: Sources) -> Inputs:
     named = _named(sources)
     columns = (sources.id, sources.weight, sources.group, sources.time, sources.by)
     paths = names_among(*columns, sources.system_column, sources.question) + sources.named
-    runs = {name: (source, runs_at(source)) for name, source in named.items()}
+    runs = {n: (one, [] if sources.records else runs_at(one)) for n, one in named.items()}
     if logged := [source for source, own in runs.values() if own]:
         from goldbench.tasks.graded.logs.gathering import gathered
         from goldbench.tasks.graded.logs.suites import from_logs

@@ -21,6 +21,7 @@ _OPENINGS = {
     "lm_eval": r'\{\s*"doc_id":\s*\d+,\s*"doc":',
     "inspect_ai": r'\{\s*(?:"(?:version|status)":\s*[\w"]+,\s*)+"eval":\s*\{',
     "promptfoo": r'\{\s*(?:"evalId":\s*[^,]+,\s*)?"results":\s*\{\s*"version":\s*\d',
+    "evalplus": r'\{\s*"date":\s*"[^"]*",\s*"hash":\s*"[^"]*",\s*"eval":\s*\{',
     "swebench": r'\{\s*"total_instances":\s*\d+,\s*"submitted_instances"',
 }
 _SUMMARY = re.compile(r"results_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
