@@ -182,6 +182,8 @@ def test_one_stop_names_all_that_is_missing():
     with pytest.raises(gb.InputError, match=r'(?s)"wrong".*"worse"'):
         gb.score(data={"a": TRUTH, "b": SAID["a"]}, truth="wrong", prediction="worse")
     with pytest.raises(gb.InputError, match=r"(?s)id=.*document=|document=.*id="):
-        gb.score(
-            data={"u": [1], "v": [2], "score": [1]}, gold={"w": [3], "x": [4]}, task="retrieval"
+        run, gold = (
+            pl.DataFrame({"u": [1], "v": [2], "score": [1]}),
+            pl.DataFrame({"w": [3], "x": [4]}),
         )
+        gb.score(data=run, gold=gold, task="retrieval")

@@ -51,11 +51,12 @@ def _guessed_are_whole(inputs: Inputs, options: Options) -> Inputs:
 def chance_findings(
     problem: Problem[Any], inputs: Inputs, known: Sequence[Finding]
 ) -> Iterator[Finding]:
-    """Each system against chance, on some of the items, unless it is known to run the wrong way."""
+    """Each system against chance, on some of the items."""
     reversals = (one.evidence or {} for one in known if one.code == "scores-reversed")
     explained = {evidence.get("system") for evidence in reversals}
     items = sample_rows(len(problem.items), _ITEMS_CHECKED)
     for system, rows in problem.rivals.items():
-        if system not in explained:
-            pairs = problem.pairs(rows if len(items) == len(rows) else rows.take(items))
-            yield from () if pairs is None else against_chance(system, pairs, inputs, items)
+        pairs = problem.pairs(rows if len(items) == len(rows) else rows.take(items))
+        # Of two classes, the wrong way round and swapped are one thing.
+        if pairs is not None and (system not in explained or len(pairs.classes or ()) > 2):
+            yield from against_chance(system, pairs, inputs, items)

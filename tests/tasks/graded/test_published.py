@@ -46,7 +46,12 @@ def test_helm(results):
 def test_evalplus(results):
     path = results / "evalplus_llama_7b_eval_results.json"
     report = gb.score(data=path)
-    assert [round(report[name].value, 5) for name in ("base", "plus")] == [0.11585, 0.09756]
+    assert round(report["base"].value, 5) == 0.11585
+    # Its authors published 16 of 164, and their file marks 17 as a success.
+    passed = [
+        one["plus"][0][0] == "success" for one in json.loads(path.read_text())["eval"].values()
+    ]
+    assert report["plus"].value == pytest.approx(sum(passed) / 164)
     plain = gb.score(data=path, records="eval", outcome="base[0][0]")
     assert plain.estimates[0].value == report["base"].value
 

@@ -42,7 +42,7 @@ def _read(path: Path, paths: Collection[str]) -> list[Log]:
     return [Log(rows=rows, outcomes=dict.fromkeys(names, "high"))]
 
 
-def _statuses(results: Any) -> Iterator[tuple[str, str | None]]:
+def _statuses(results: Any) -> Iterator[tuple[str | None, str | None]]:
     if isinstance(results, list):
         return ((one["base_status"], one.get("plus_status")) for one in results)
     # In older versions, each set of tests had a list of its own.
