@@ -187,3 +187,55 @@ def test_one_stop_names_all_that_is_missing():
             pl.DataFrame({"w": [3], "x": [4]}),
         )
         gb.score(data=run, gold=gold, task="retrieval")
+
+
+@pytest.mark.parametrize(
+    ("truth", "answer"),
+    [("GroundTruth", "predict"), ("true_species", "Predicted Species"), ("kind", "kind_pred")],
+)
+def test_a_longer_name_shows_a_role_by_its_words(truth, answer):
+    table = {truth: TRUTH, answer: SAID["a"], "pred_time": SAID["b"], "has_gt_file": SAID["b"]}
+    assert gb.score(data=table)["accuracy"].value == pytest.approx(np.mean(SAID["a"] == TRUTH))
+
+
+def test_scores_and_probabilities_under_longer_names():
+    report = gb.score(data={"y_true": KIND == 0, "oof_proba": CHANCES[:, 0]})
+    assert report["roc_auc"].value == metrics.roc_auc_score(KIND == 0, CHANCES[:, 0])
+    table = {"truth": KIND} | {f"prob_class_{at}": CHANCES[:, at] for at in range(3)}
+    assert gb.score(data=table)["log_loss"].value == pytest.approx(metrics.log_loss(KIND, CHANCES))
+
+
+def test_a_label_beside_a_ground_truth_is_not_taken_for_it():
+    with pytest.raises(gb.InputError, match="truth="):
+        gb.score(data={"label": SAID["a"], "probability": SAID["a"] / 2, "groundtruth": TRUTH})
+
+
+@pytest.mark.parametrize("upper", [1, 2])
+def test_the_labels_show_which_class_a_score_is_for(upper):
+    chance = (TRUTH + 2 * rng.random(SIZE)) / 3
+    codes = np.array([3 - upper, upper])
+    report = gb.score(codes[TRUTH], codes[(chance > 0.5) * 1], score=chance)
+    assert report["roc_auc"].value == pytest.approx(metrics.roc_auc_score(TRUTH, chance))
+
+
+def test_systems_side_by_side_under_any_names():
+    report = gb.compare(data={"y_true": TRUTH, **SAID}, metrics="accuracy")
+    assert [one.value for one in report.estimates] == [np.mean(v == TRUTH) for v in SAID.values()]
+    with pytest.raises(gb.InputError, match="prediction="):
+        gb.compare(data={"y_true": TRUTH, "age": range(SIZE, 0, -1), "kind": KIND, **SAID})
+
+
+def test_a_list_of_graded_records_under_each_systems_name(tmp_path):
+    lists = {
+        name: [{"gold_answer": 7, "correct": bool(right)} for right in said == TRUTH]
+        for name, said in SAID.items()
+    }
+    (tmp_path / "all.json").write_text(json.dumps(lists))
+    report = gb.compare(data="all.json")
+    assert [one.value for one in report.estimates] == [np.mean(v == TRUTH) for v in SAID.values()]
+
+
+def test_paragraphs_are_not_decided_by_exact_match():
+    texts = [" ".join(rng.choice(NAMES, 30)) for _ in range(30)]
+    assert gb.score(texts, texts[::-1]).estimates[0].metric == "token_f1"
+    assert gb.score(texts, texts[::-1], task="text").estimates[0].metric == "success_rate"

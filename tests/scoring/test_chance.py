@@ -69,3 +69,10 @@ def test_labels_with_nothing_in_common_stop_the_run(keywords, tmp_path):
     table.write_csv(path := tmp_path / "p.csv")
     with pytest.raises(gb.InputError, match="no label in common"):
         gb.score(data=path, **keywords)
+
+
+def test_a_bound_around_the_answers_is_no_gold():
+    answers = PRICE[::-1]
+    for truth, beside in (("label", "upper_bound"), ("actual", "smoothed")):
+        table = {truth: PRICE, "prediction": answers, beside: answers + 1}
+        assert "gold-in-doubt" not in found(gb.score(data=table))

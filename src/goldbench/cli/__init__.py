@@ -75,6 +75,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return _stop(CLOSED_PIPE)
     except BaseException as error:
+        # Rich, which prints the help, answers a closed pipe with an exit of its own.
+        if isinstance(error.__context__, BrokenPipeError):
+            return _stop(CLOSED_PIPE)
         # Not Python's own status 1, which says that a gate failed. A user's `sys.exit` lands here.
         if os.environ.get(_TRACEBACK):
             traceback.print_exc()

@@ -13,6 +13,8 @@ class Role:
     name: str
     usual: tuple[tuple[str, ...], ...] = ()
     """The names by which its column is found, the surest first. Two of one rank are ambiguous."""
+    words: tuple[str, ...] = ()
+    """Those by which a longer name, such as `predicted_cost`, shows it as a last resort."""
     numeric: bool = False
     may_be_empty: bool = False
     """Whether an empty cell is an answer, and not a missing one."""
@@ -56,6 +58,7 @@ TRUTH = Role(
         ),
         ("reference", "references", "expected", "answer", "answers", "outcome", "class", "y"),
     ),
+    words=("true", "truth", "groundtruth", "gt", "gold", "actual", "actuals", "observed"),
 )
 PREDICTION = Role(
     "prediction",
@@ -68,6 +71,7 @@ PREDICTION = Role(
         ),
         ("hypothesis", "output", "response", "completion", "estimate"),
     ),
+    words=("pred", "preds", "predict", "predicted", "prediction", "predictions", "yhat", "oof"),
 )
 SCORE = Role(
     "score",
@@ -75,6 +79,7 @@ SCORE = Role(
         ("score",),
         ("y_score", "scores", "probability", "prob", "proba", "y_prob", "y_proba", "pred_proba"),
     ),
+    words=("prob", "probs", "proba", "probability"),
     numeric=True,
 )
 ID = Role("id", (("id",), ("row_id", "example_id", "sample_id")))

@@ -73,7 +73,7 @@ class Sources:
         """What bears on how a file is read."""
         named = names_among(self.truth, self.prediction, self.id, self.by)
         texts = named if self.cells == "texts" else None
-        return Hints(self.sheet, self.encoding, self.records, text_columns=texts)
+        return Hints(self.sheet, self.encoding, self.records, self.several, text_columns=texts)
 
     @property
     def named(self) -> list[str]:

@@ -17,6 +17,7 @@ from goldbench.core.errors import quoted
 from goldbench.core.inputs import Column, Inputs, numbers_or_nan
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
+from goldbench.core.roles import PREDICTION, SCORE, TRUTH
 from goldbench.io.columns.convert import as_column
 from goldbench.io.names import words_of
 from goldbench.tasks.direction import SURE
@@ -26,7 +27,10 @@ _SKILL = 0.25
 """A correlation, or a kappa, that the data must rule out before a system is said to have none."""
 _RESCUED = 0.5
 """The R², or the kappa, that another reading must reach."""
-_OF_ANSWERS = {"pred", "preds", "prediction", "predicted", "hat", "yhat", "score", "prob", "output"}
+_OF_ANSWERS = {
+    *(*PREDICTION.words, *SCORE.words, "hat", "score", "output", "forecast"),
+    *("lower", "upper", "lo", "hi", "bound", "quantile"),
+}
 
 
 class Answered(NamedTuple):
@@ -75,7 +79,10 @@ def likelier_gold(
     inputs: Inputs, answers: Column, rows: Ints, *, numeric: bool = False
 ) -> str | None:
     """The unused column that these rows' answers agree with most, if they do with any."""
-    best, name = _RESCUED, None
+    best, name, truth = _RESCUED, None, inputs.gold.columns.get("truth")
+    # A column that is called the truth is, and one that is only called a label may not be.
+    if truth is not None and truth.origin.label and {*words_of(truth.name)} & {*TRUTH.words}:
+        return None
     for column in islice(inputs.others.columns(rows), _MOST_COLUMNS) if inputs.others else ():
         if column.kind != "list" and _OF_ANSWERS.isdisjoint(words_of(column.name)):
             agreement = (_r2 if numeric else _kappa)(column, answers)

@@ -12,6 +12,8 @@ class Hints:
     encoding: str | None = None
     records: str | None = None
     """The path to the records inside a JSON file."""
+    several: bool = False
+    """Whether the file may hold several systems."""
     numbered: bool = False
     """Whether delimited text has no header, so that its columns go by number."""
     text_columns: Collection[str] | None = None

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.inputs import ROW_NUMBERS
 from goldbench.io.paths import dig
 
 _DEEPEST, _GLANCE = 6, 100
@@ -26,6 +27,16 @@ def only_place(document: dict[str, Any], label: str) -> str | None:
             f"{keyword('records', max(paths, key=places.__getitem__))}."
         )
     return next(iter(paths), None)
+
+
+def of_each_system(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """From an object with a list of as many like records under each system's name. Else none."""
+    lists = {name: own for name, own in document.items() if _are_records(own)}
+    shapes = {(len(own), frozenset(own[0])) for own in lists.values()}
+    if len(lists) < 2 or len(shapes) > 1 or min(shapes)[0] < len(lists):
+        return []
+    numbered = ((name, *row) for name, own in lists.items() for row in enumerate(own, 1))
+    return [{"system": name, **one, ROW_NUMBERS: at} for name, at, one in numbered]
 
 
 def records_at(document: dict[str, Any], path: str, label: str) -> list[Any]:

@@ -15,7 +15,8 @@ from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
 from goldbench.io.formats.batch_output import is_batch, read_batch
 from goldbench.io.formats.frames import from_columns, from_polars, from_records
-from goldbench.io.formats.json_records import as_records, only_place, records_at
+from goldbench.io.formats.hints import NO_HINTS, Hints
+from goldbench.io.formats.json_records import as_records, of_each_system, only_place, records_at
 from goldbench.io.limits import check_columns, check_lines, check_nesting
 from goldbench.io.names import is_id_like, is_usual
 from goldbench.io.table import LONE_COLUMN, Table
@@ -24,12 +25,12 @@ _WORTH_POLARS = 1 << 20
 _FIRST_OF_SEVERAL = re.compile(rb"\s*+([^\n]*+)\n\s*+\S")
 
 
-def read_json(data: bytes, label: str, records: str | None = None) -> Table:
-    """`data` is UTF-8. `records` is the path to them in a file that is one value."""
+def read_json(data: bytes, label: str, hints: Hints = NO_HINTS) -> Table:
+    """`data` is UTF-8."""
     first = _FIRST_OF_SEVERAL.match(data)
     if first is None or not _is_whole_value(first[1]):
         check_nesting(data, label)
-        return _from_document(_loaded(data.decode(), label, 1), label, records)
+        return _from_document(_loaded(data.decode(), label, 1), label, hints)
     lines = _count(data, "\n") + (not data.endswith(b"\n"))
     # One brace to a line, and each at its start, leaves no room for nesting.
     is_flat = b"[" not in data and data.count(b"}\n{") + 1 == lines == _count(data, "{")
@@ -129,13 +130,15 @@ def _from_rows(values: Sequence[Any], origin: Origin) -> Table:
     return from_records([{LONE_COLUMN: value} for value in values], origin)
 
 
-def _from_document(value: Any, label: str, path: str | None) -> Table:
+def _from_document(value: Any, label: str, hints: Hints) -> Table:
     origin = Origin(label, "record", 1, is_json=True)
     # A gold that is a plain list goes with predictions that lie deeper.
-    if path is not None and isinstance(value, dict):
-        return _from_rows(records_at(value, path, label), origin)
+    if hints.records is not None and isinstance(value, dict):
+        return _from_rows(records_at(value, hints.records, label), origin)
     if not isinstance(value, dict):
         return _from_rows(value if isinstance(value, list) else [value], origin)
+    if hints.several and (stacked := of_each_system(value)):
+        return _from_rows(stacked, origin)
     lists = {key: cells for key, cells in value.items() if isinstance(cells, list)}
     records = [cells for cells in lists.values() if cells and isinstance(cells[0], dict)]
     known = any(map(is_usual, value))

@@ -142,7 +142,7 @@ def _read_text(data: bytes, label: str, suffix: str, hints: Hints) -> Table:
     if suffix in _JSON_SUFFIXES or _JSON.match(data):
         from goldbench.io.formats.json_tables import read_json
 
-        return replace(read_json(data, label, hints.records), form="json")
+        return replace(read_json(data, label, hints), form="json")
 
     from goldbench.io.formats.delimited import read_delimited
 

@@ -7,9 +7,10 @@ from typing import Any
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Predictions, sample_rows
 from goldbench.core.labels import label_key
-from goldbench.core.roles import SCORE
+from goldbench.core.roles import PREDICTION, SCORE, TRUTH
+from goldbench.io.align.agreement import differing
 from goldbench.io.columns.convert import as_array, as_column
-from goldbench.io.names import are_names
+from goldbench.io.names import MOST_NAMES, are_names, is_usual, words_of
 from goldbench.io.schema.families import (
     agree,
     answers_for_each_label,
@@ -58,12 +59,57 @@ def find_truth(
         return Gold({}, indicators=indicators)
     if column is None:
         column = next(iter(indicators.values()), None) or resolver.found(sources.roles["truth"])
-    if column is None and sources.gold is not None:
+    if column is not None:
+        _refuse_rival(column, resolver)
+    elif sources.gold is not None:
         column = resolver.only_column_left()
-    if column is None and sources.cells in (None, "sets", "values"):
-        indicators = column_for_each_label(resolver, answering)
-        return Gold({}, indicators=indicators) if indicators else None
+    of_labels = column is None and sources.cells in (None, "sets", "values")
+    if of_labels and (indicators := column_for_each_label(resolver, answering)):
+        return Gold({}, indicators=indicators)
+    column = column or _truth_by_words(resolver)
     return None if column is None else Gold({"truth": column})
+
+
+def _refuse_rival(found: Column, resolver: ColumnResolver) -> None:
+    """`label` is as often the predicted class, where another column says that it is the truth."""
+    table = resolver.table
+    if table is None or {*words_of(found.name)} & {*TRUTH.words} or found.kind in ("real", "list"):
+        return
+    for name in resolver.worded(TRUTH):
+        rival = table.column(name)
+        alike = min(_share_of_classes(found, rival), _share_of_classes(rival, found)) > 0.9
+        if alike and differing(found, rival).any():
+            raise InputError(
+                f"{table.label}: either of the columns {listed([rival.name, found.name])} could be "
+                f"the truth. Choose one with {keyword('truth')}."
+            )
+
+
+def _truth_by_words(resolver: ColumnResolver) -> Column | None:
+    """Such as `true_species`, or the `price` beside a `predicted_price`."""
+    names = resolver.worded(TRUTH)
+    if not names:
+        stems = list(map(_stem, resolver.worded(PREDICTION)))
+        names = [name for name in resolver.free_names()[:MOST_NAMES] if words_of(name) in stems]
+    return resolver.take(names[0]) if len(names) == 1 else None
+
+
+def _stem(name: str) -> list[str]:
+    """What a column is about: `price`, of both `true_price` and `PredictedPrice`."""
+    return [word for word in words_of(name) if word not in (*TRUTH.words, *PREDICTION.words)]
+
+
+def _answers_by_words(resolver: ColumnResolver, truth: Column) -> dict[str, Column]:
+    """Such as `predicted_cost` and `oof_proba`, if they are of the gold's kind."""
+    found: dict[str, Column] = {}
+    for role in (PREDICTION, SCORE):
+        names = resolver.worded(role)
+        if len(names := [n for n in names if _stem(n) == _stem(truth.name)] or names) == 1:
+            column = resolver.take(names[0])
+            is_text = column.kind in ("text", "list")
+            if is_text == (role is PREDICTION and truth.kind in ("text", "list")):
+                found[role.name] = column
+    return found
 
 
 def no_truth(table: Table | None, sources: Sources) -> InputError:
@@ -175,7 +221,7 @@ def _with_found(
     if graded and "prediction" not in columns and resolver.is_free("score"):
         columns["prediction"] = resolver.take("score")
     if "score" not in columns and not probabilities:
-        probabilities = resolver.prefixed("probabilities")
+        probabilities = _by_the_golds_classes(resolver.prefixed("probabilities"), truth)
         if (
             found := resolver.found(sources.roles["score"], tiers=1 if probabilities else 2)
         ) is not None:
@@ -186,7 +232,27 @@ def _with_found(
         found = _under_another_name(resolver, gold, sources, bool(columns or probabilities))
         if found is not None:
             columns["prediction"] = found
+    if truth is not None and not (columns or probabilities or indicators):
+        columns = _answers_by_words(resolver, truth)
     return replace(system, columns=columns, probabilities=probabilities, indicators=indicators)
+
+
+def _by_the_golds_classes(found: dict[str, Column], truth: Column | None) -> dict[str, Column]:
+    """`prob_class_3` is for the class 3, unless there is one called `class_3`."""
+    if not found or truth is None or truth.kind in ("real", "list"):
+        return found
+    if not {*map(label_key, found)}.isdisjoint(map(label_key, truth.labels().names)):
+        return found
+    return {label: found[key] for label, key in for_classes(list(found), truth).items()} or found
+
+
+def side_by_side(resolver: ColumnResolver, truth: Column) -> list[str]:
+    """The columns of a table that has nothing but the gold and several systems' classes."""
+    names = [name for name in resolver.free_names() if name != truth.name]
+    if not 1 < len(names) <= MOST_NAMES or truth.kind in ("real", "list"):
+        return []
+    each = (_share_of_classes(resolver.given(name, name), truth) for name in names)
+    return names if all(share > 0.9 for share in each) and not any(map(is_usual, names)) else []
 
 
 def _sharing_values(

@@ -10,12 +10,12 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import label_key, label_name
-from goldbench.core.roles import COUNT, GROUP, ID, TIME, WEIGHT, Role
+from goldbench.core.roles import COUNT, GROUP, ID, PREDICTION, SCORE, TIME, TRUTH, WEIGHT, Role
 from goldbench.io.columns.convert import as_array, as_column, is_column, library_of
 from goldbench.io.columns.ids import positions
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.limits import check_columns
-from goldbench.io.names import MOST_NAMES, are_names, folded, shown
+from goldbench.io.names import MOST_NAMES, are_names, folded, shown, words_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
@@ -26,6 +26,12 @@ _PREFIXES = {
 }
 # Longer prefixes come first. These count only on a column that the user has named.
 _OTHER_PROBABILITY_PREFIXES = ("probability_", "proba_", ".pred_")
+_BESIDE_ANSWERS = {
+    *("time", "ms", "seconds", "latency", "date", "id", "idx", "len", "length", "tokens", "count"),
+    *("std", "var", "error", "diff", "lower", "upper", "conf", "confidence", "correct", "is"),
+    *("positive", "negative", "rate", "path", "file"),
+}
+"""Words that make a column a remark on an answer, as `pred_time` is."""
 
 
 class ColumnResolver:
@@ -80,6 +86,13 @@ class ColumnResolver:
             if fitting:
                 return self.take(fitting[0])
         return None
+
+    def worded(self, role: Role) -> list[str]:
+        """The free columns whose names have one of the role's words, and are of no other role."""
+        others = {word for one in (TRUTH, SCORE) if one.name != role.name for word in one.words}
+        others |= {*_BESIDE_ANSWERS, *(PREDICTION.words if role.name == TRUTH.name else ())}
+        words = {name: set(words_of(name)) for name in self.free_names()[:MOST_NAMES]}
+        return [name for name, own in words.items() if own & {*role.words} and not own & others]
 
     def is_free(self, name: str) -> bool:
         return self.has(name) and folded(name) not in self._taken

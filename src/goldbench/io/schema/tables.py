@@ -15,7 +15,7 @@ from goldbench.io.columns.ids import id_texts, repeated_rows
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names, folded, is_usual, names_among
-from goldbench.io.schema.answers import find_truth
+from goldbench.io.schema.answers import find_truth, side_by_side
 from goldbench.io.schema.keys import completed, id_names, keyed
 from goldbench.io.schema.roles import ColumnResolver, as_list
 from goldbench.io.schema.stacking import by_system, find_stacking
@@ -122,7 +122,19 @@ def laid_out(tables: Tables, sources: Sources) -> tuple[Tables, Sources]:
     tables, sources = unstacked(tables, sources)
     if tables.gold is None:
         tables = _with_whole_key(tables, sources)
+        sources = _with_a_column_for_each(tables, sources)
     return tables if sources.labels_come_late else _with_gold_for_each_row(tables, sources), sources
+
+
+def _with_a_column_for_each(tables: Tables, sources: Sources) -> Sources:
+    """Where one table is all there is to compare, its columns may be named after the systems."""
+    (table, *others), answers = tables.all, (sources.prediction, sources.score)
+    if others or not sources.several or any(one is not None for one in answers):
+        return sources
+    if has_a_column_for_each(table, sources) or (truth := _truth_in(table, sources)) is None:
+        return sources
+    taken = [*sources.named, *sources.shared, *(column.name for column in table.key)]
+    return replace(sources, prediction=side_by_side(ColumnResolver(table, taken), truth) or None)
 
 
 def _with_gold_for_each_row(tables: Tables, sources: Sources) -> Tables:

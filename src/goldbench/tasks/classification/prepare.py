@@ -32,6 +32,7 @@ from goldbench.tasks.classification.rows import (
     SCORES,
     Classified,
 )
+from goldbench.tasks.direction import SURE, share_above
 from goldbench.tasks.options import CLASSES, POSITIVE
 
 _MOST_NUMBERED_CLASSES = 5
@@ -204,12 +205,22 @@ def _positive(
     known = {*gold, *(code for one in answers for code in one.probabilities)}
     candidates = book.names if len(known) < 2 else [book.names[code] for code in known]
     positive = usual_positive(book, list(candidates))
+    if positive is None and len(known) == 2 and len(upper := set(map(_cut_above, answers))) == 1:
+        positive = upper.pop()
     if positive is None and (lone or any(one.score is not None for one in answers)):
         raise InputError(
             f"The classes are {listed(book.names)}, and nothing says which one high scores stand "
             f"for. Name it with {keyword('positive')}."
         )
     return positive
+
+
+def _cut_above(one: _Answers) -> int | None:
+    """The class that a system predicts for its high scores, if its labels are a cut of them."""
+    if one.score is None or one.predicted is None or len(codes := np.unique(one.predicted)) != 2:
+        return None
+    share, z = share_above(*(one.score.numbers()[one.predicted == code] for code in codes))
+    return int(codes[int(share == 0)]) if share in (0, 1) and abs(z) > SURE else None
 
 
 def _with_scores(base: Classified, one: _Answers, gold: set[int], book: ClassBook) -> Classified:

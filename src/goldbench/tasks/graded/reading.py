@@ -11,9 +11,9 @@ import numpy as np
 from goldbench.core.errors import InputError, inapplicable
 from goldbench.core.inputs import Inputs
 from goldbench.core.origins import Origin
-from goldbench.core.roles import COMMON
+from goldbench.core.roles import COMMON, TRUTH
 from goldbench.io.formats.frames import from_records
-from goldbench.io.formats.glance import opening
+from goldbench.io.formats.glance import names_in, opening
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import names_among
 from goldbench.io.reading import read_rows
@@ -24,6 +24,8 @@ from goldbench.tasks.graded.entries import entries_of
 from goldbench.tasks.graded.roles import GRADES, HUMAN, MAXIMIZE, MINIMIZE, OUTCOME, held
 
 _OF_A_GOLD = ("gold", "truth", "prediction", "score", "probabilities")
+_PASSES = ("passed", "resolved", "is_correct", "correct")
+_OF_GOLDS = (*TRUTH.names, "relevance")
 _WORTH_SLIMMING = 32 * 2**20
 _SHORT_LINES = 8
 """If a file's opening has fewer, its lines hold more than grades."""
@@ -34,11 +36,20 @@ def recognises(sources: Sources) -> bool:
         return False
     data = [*sources.data.values()] if isinstance(sources.data, Mapping) else sources.data
     first = data[0] if isinstance(data, list | tuple) and data else data
+    if not sources.metrics and _has_grades(first):
+        return True
     if not is_path(first) or os.fspath(first).lower().endswith((".csv", ".tsv", ".parquet")):
         return False
     from goldbench.tasks.graded.logs.files import logs_at
 
     return any(logs_at(first))
+
+
+def _has_grades(source: Any) -> bool:
+    """Whether it says which items passed, and has no column with a usual name of a gold."""
+    names = names_in(source)
+    golden = (name for name in names if name in _OF_GOLDS or name.startswith("truth_"))
+    return not names.isdisjoint(_PASSES) and not any(golden)
 
 
 def read(sources: Sources) -> Inputs:

@@ -30,7 +30,7 @@ from goldbench.tasks.text.generation.doubts import doubts
 from goldbench.tasks.text.generation.metrics import Standard, standard_of, standards_among
 from goldbench.tasks.text.generation.tokenizers import TOKENIZE
 from goldbench.tasks.text.own_match import as_given, own_match
-from goldbench.tasks.text.sentences import are_files_of_sentences, are_sentences
+from goldbench.tasks.text.sentences import are_files_of_sentences, are_long, are_sentences
 
 _SUCCESS = "success_rate"
 _PAIRED_WITH_OTHERS = 150
@@ -177,6 +177,13 @@ def _shortened(text: str | None) -> str | None:
     return text if text is None or len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
+def _defaults(inputs: Inputs) -> Sequence[str]:
+    """Nobody expects a paragraph to match exactly, unless they named the task and no metric."""
+    if "task" in inputs.schema.guessed and are_long(inputs.gold.columns["truth"]):
+        return sorted(_DEFAULTS, key=lambda name: name != "token_f1")
+    return _DEFAULTS
+
+
 def prepare(inputs: Inputs, options: Options) -> Text:
     if "truth" not in inputs.gold.columns:
         raise InputError(f"There is no column of right answers. Name it with {keyword('truth')}.")
@@ -209,7 +216,7 @@ def prepare(inputs: Inputs, options: Options) -> Text:
     return Text(
         systems=systems,
         items=inputs.gold,
-        defaults=_DEFAULTS if options[MATCH] is None else (_SUCCESS,),
+        defaults=_defaults(inputs) if options[MATCH] is None else (_SUCCESS,),
         unit="item",
         findings=[] if asked else list(_about_gold(gold)),
         about={"signatures": signatures} if asked else {},

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from goldbench.core.inputs import Inputs, sample_rows
+from goldbench.core.inputs import Column, Inputs, sample_rows
 from goldbench.io.formats.glance import header, opening
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import is_usual
@@ -22,6 +22,12 @@ def are_sentences(inputs: Inputs) -> bool:
     return _read_as_sentences(
         [t for t in truth.take(sample_rows(len(truth), _GLANCE)).texts() if t]
     )
+
+
+def are_long(texts: Column) -> bool:
+    """Whether most have ten words or more."""
+    cells = texts.take(sample_rows(len(texts), _GLANCE)).texts()
+    return 2 * sum(len((text or "").split()) >= 10 for text in cells) > len(cells)
 
 
 def are_files_of_sentences(sources: Sources) -> bool:

@@ -15,6 +15,7 @@ from goldbench.core.errors import InputError, Place, inapplicable, keyword, quot
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
+from goldbench.core.roles import COMMON
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import first_rows, repeated_rows
 from goldbench.io.formats.glance import opening
@@ -23,7 +24,7 @@ from goldbench.io.formats.text import is_path
 from goldbench.io.names import folded, names_among
 from goldbench.io.nested_reading import Given, Sides
 from goldbench.io.schema.keys import ids_in
-from goldbench.io.schema.roles import first_of
+from goldbench.io.schema.roles import ColumnResolver, first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations import names, tables
@@ -170,6 +171,8 @@ def _answer(file: Opened, named: str | None, role: str) -> Column:
     from_end = 2 if role == "truth" and file.shared else 1
     if file.sentence is not None and len(table.names) >= from_end:
         return table.column(table.names[-from_end])
+    if len(worded := ColumnResolver(table).worded(COMMON[role])) == 1:
+        return table.column(worded[0])
     if not len(table):
         return as_column([], "")
     elsewhere = f", or give the gold with {keyword('gold')}" * file.shared
