@@ -104,8 +104,10 @@ def counted_columns(side: Side) -> dict[str, Column]:
 
 def hashers(side: Side, task: Task, count: int | None = None) -> dict[str, Hasher]:
     """For each of its `counted_columns`, and for all its children, a hash of each item's."""
-    of = name_hasher if task.cells == "texts" else hasher
-    parts = {role: of(column) for role, column in counted_columns(side).items()}
+    parts = {
+        role: name_hasher(one) if task.cells == "texts" and one.kind != "list" else hasher(one)
+        for role, one in counted_columns(side).items()
+    }
     if (children := side.children) is None or task.children is None:
         return parts
     columns = counted_columns(Gold(children.columns))

@@ -51,7 +51,9 @@ def against_chance(system: str, pairs: Answered, inputs: Inputs, rows: Ints) -> 
     if pairs.classes is None:
         return _of_numbers(system, pairs, inputs, rows)
     known = np.flatnonzero((pairs.answer >= 0) & (pairs.truth >= 0))
-    used, codes = np.unique([pairs.truth[known], pairs.answer[known]], return_inverse=True)
+    both = np.array([pairs.truth[known], pairs.answer[known]], np.intp)
+    used = np.flatnonzero(np.bincount(both.ravel()))
+    codes = np.searchsorted(used, both)
     if not 1 < (k := len(used)) <= _MOST_CLASSES:
         return []
     counts = None if pairs.counts is None else pairs.counts[known]
@@ -108,7 +110,9 @@ def _r2(truth: Column, answers: Column) -> float:
 
 def _explained(truth: Floats, answer: Floats) -> float:
     with np.errstate(all="ignore"):
-        return float(np.nan_to_num(1 - np.mean(np.square(truth - answer)) / truth.var()))
+        errors, spread = truth - answer, truth - truth.sum() / len(truth)
+        share = float(1 - (errors @ errors) / (spread @ spread))
+    return share if math.isfinite(share) else 0.0
 
 
 def _of_numbers(system: str, pairs: Answered, inputs: Inputs, rows: Ints) -> list[Finding]:
@@ -144,7 +148,8 @@ def _line(x: Floats, y: Floats) -> tuple[float, float, float]:
 
 
 def _rescaling(truth: Floats, answer: Floats, slope: float, offset: float, r: float) -> str | None:
-    for logs, plain, whose in ((answer, truth, "they are"), (truth, answer, "the gold is")):
+    sides = ((answer, truth, "they are"), (truth, answer, "the gold is"))
+    for logs, plain, whose in (side for side in sides if side[1].min() >= 0):
         for base, log in (("", np.log1p), (" to base 10", np.log10), (" to base 2", np.log2)):
             with np.errstate(all="ignore"):
                 if (fit := _explained(log(plain), logs)) > _RESCUED:

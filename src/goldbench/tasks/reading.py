@@ -73,7 +73,7 @@ def _task_of(sources: Sources) -> Task | None:
     if not (is_flat_array(sources.truth) and sources.data is None and sources.gold is None):
         for task in reversed(TASKS.values()):
             # Grades have whatever names their columns have.
-            possible = not having or task in having or not task.has_gold
+            possible = not having or any(task is one for one in having) or not task.has_gold
             if possible and task.format and task.format.recognises(sources):
                 return task
     return having[0] if len(having) == 1 else None

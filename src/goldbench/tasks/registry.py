@@ -74,8 +74,10 @@ def tasks_with(metric: str) -> tuple[Task, ...]:
 
 def tasks_with_all(metrics: Collection[object]) -> list[Task]:
     """Those that have each of these metrics that is built in. With no such metric, none."""
-    having = [own for name in metrics if isinstance(name, str) and (own := tasks_with(name))]
-    return [task for task in TASKS.values() if having and all(task in own for own in having)]
+    each = (tasks_with(name) for name in metrics if isinstance(name, str))
+    having = [{task.name for task in own} for own in each if own]
+    names = set.intersection(*having) if having else ()
+    return [task for task in TASKS.values() if task.name in names]
 
 
 def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = ()) -> Task:
@@ -87,7 +89,7 @@ def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = 
     if name := name or inputs.task:
         return task_named(name)
     inferable = [task for task in reversed(TASKS.values()) if task.recognises]
-    having = [task for task in tasks_with_all(metrics) if task in inferable][::-1]
+    having = [task for task in tasks_with_all(metrics) if task.recognises][::-1]
     if len(having) == 1 and not having[0].format:
         return having[0]
     return next(t for t in (*having, *inferable) if t.recognises and t.recognises(inputs))

@@ -25,8 +25,10 @@ STEP = np.uint64(0x9E3779B97F4A7C15)
 """An odd number whose multiples spread evenly: 2^64 over the golden ratio."""
 _GLANCE = 200
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
-_WHOLE_NUMBER = r"^(?:0|-?[1-9][0-9]{0,14})$"
+_TENS = 10.0 ** np.arange(1, 16)
 _NO_SINGLE_FRACTIONS = 2.0**23
+_GAP = 5e-324
+"""Stands for NaN, whose bits vary. Rounding leaves no such number."""
 _TEXTS_AT_ONCE = 1 << 16
 _LAST_WORD = np.array([(1 << 8 * size) - 1 for size in range(8)], np.uint64)
 
@@ -49,11 +51,18 @@ def hasher(column: Column) -> Hasher:
 
 def name_hasher(column: Column) -> Hasher:
     """How a cell is written decides, as for ids and free text: `007` is not `7`."""
-    if column.kind == "list" or isinstance(column, ArrayColumn):
+    if isinstance(column, ArrayColumn):
         return hasher(column)
     cells = id_texts(column)
-    numbers = cells.str.extract(_WHOLE_NUMBER, 0).cast(float).to_numpy()
-    return _with_texts(numbers, cells).__getitem__
+
+    def hashed(block: slice) -> Hashes:
+        own = cells[block]
+        numbers = own.cast(int, strict=False).cast(float).to_numpy()
+        digits = np.searchsorted(_TENS, np.abs(numbers), "right") + 1 + (numbers < 0)
+        plain = (digits == own.str.len_bytes().to_numpy()) & (np.abs(numbers) < _TENS[-1])
+        return _with_texts(np.where(plain, numbers, np.nan), own)
+
+    return hashed
 
 
 def mixed(values: Hashes) -> Hashes:
@@ -69,9 +78,11 @@ def mixed(values: Hashes) -> Hashes:
 def hash_numbers(values: Floats) -> Hashes:
     """Exports disagree in the last digits, so a fraction counts to single precision."""
     with np.errstate(over="ignore"):
-        rounded = np.where(np.abs(values) < _NO_SINGLE_FRACTIONS, values.astype(np.float32), values)
-    rounded += 0.0  # -0 becomes 0.
-    return mixed(np.where(np.isnan(rounded), np.uint64(1), rounded.view(np.uint64)))
+        # Adding 0 turns -0 into 0.
+        rounded = np.add(values.astype(np.float32), 0.0, dtype=np.float64)
+    if len(odd := np.flatnonzero(~(np.abs(values) < _NO_SINGLE_FRACTIONS))):
+        rounded[odd] = np.where(np.isnan(values[odd]), _GAP, values[odd])
+    return mixed(rounded.view(np.uint64))
 
 
 def hash_names(names: Sequence[str]) -> Hashes:
@@ -116,6 +127,8 @@ def _hash_cells(column: Column) -> Hashes:
 
 def _with_texts(numbers: Floats, cells: "pl.Series") -> Hashes:
     """Those of the numbers, and of the cells where there is none."""
+    if np.isnan(numbers).all() and not cells.has_nulls():
+        return hash_texts(cells)
     hashes, rows = hash_numbers(numbers), np.flatnonzero(~np.isfinite(numbers))
     rows = rows[cells.gather(rows).is_not_null().to_numpy()]
     hashes[rows] = hash_texts(cells.gather(rows))

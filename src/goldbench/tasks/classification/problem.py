@@ -205,16 +205,16 @@ class Classification(Problem[Classified]):
         return np.asarray(wrong * (1 + 1e-12 - chance_of_truth(rows)))
 
     def pairs(self, rows: Classified) -> Answered | None:
-        if rows.score is None or rows.positive is None or not _follows_score(rows):
-            return (
-                None
-                if rows.predicted is None
-                else Answered(rows.truth, rows.predicted, rows.classes)
-            )
-        # Whatever the threshold, as many are called positive as there are.
-        called = rows.score > np.quantile(rows.score, 1 - rows.is_positive.mean())
-        negative = rows.classes[1 - rows.positive] if len(rows.classes) == 2 else ""
-        return Answered(rows.is_positive * 1, called * 1, (negative, rows.classes[rows.positive]))
+        if rows.score is not None and rows.positive is not None and _follows_score(rows):
+            # Whatever the threshold, as many are called positive as there are.
+            last = max(len(rows) - int(np.count_nonzero(rows.is_positive)) - 1, 0)
+            called = rows.score > np.partition(rows.score, last)[last]
+            negative = rows.classes[1 - rows.positive] if len(rows.classes) == 2 else ""
+            names = (negative, rows.classes[rows.positive])
+            return Answered(rows.is_positive * 1, called * 1, names)
+        if rows.predicted is None:
+            return None
+        return Answered(rows.truth, rows.predicted, rows.classes)
 
     def gravity(self, rows: Classified) -> Floats:
         """Of errors that cost the same, the one made with most confidence comes first."""
