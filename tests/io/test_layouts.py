@@ -239,3 +239,14 @@ def test_paragraphs_are_not_decided_by_exact_match():
     texts = [" ".join(rng.choice(NAMES, 30)) for _ in range(30)]
     assert gb.score(texts, texts[::-1]).estimates[0].metric == "token_f1"
     assert gb.score(texts, texts[::-1], task="text").estimates[0].metric == "success_rate"
+
+
+@pytest.mark.parametrize(
+    "ids", [np.arange(15_000), np.char.add("u", np.arange(15_000).astype(str))]
+)
+def test_a_large_stacked_table_is_found_from_a_few_of_its_items(ids):
+    one = pl.DataFrame({"visitor": ids, "truth": np.resize(TRUTH, len(ids))})
+    each = (one.with_columns(prediction=np.resize(SAID[k], len(ids)), k=pl.lit(k)) for k in SAID)
+    pl.concat(each).write_csv("all.csv")
+    report = gb.compare(data="all.csv", metrics="accuracy")
+    assert [e.value for e in report.estimates] == [np.mean(v == TRUTH) for v in SAID.values()]

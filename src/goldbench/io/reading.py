@@ -25,12 +25,13 @@ from goldbench.io.columns.convert import as_column, as_written, is_column, libra
 from goldbench.io.columns.ids import first_rows, repeated_rows
 from goldbench.io.names import folded, names_among
 from goldbench.io.schema import one_hot
-from goldbench.io.schema.answers import NoAnswersError, find_predictions, find_truth, no_truth
+from goldbench.io.schema.answers import NoAnswersError, find_predictions
 from goldbench.io.schema.counts import refuse_unnamed_counts
 from goldbench.io.schema.other_columns import OtherColumns
 from goldbench.io.schema.roles import ColumnResolver, checked_length, one_by_one, slicers
 from goldbench.io.schema.systems import Entry, entries_of
 from goldbench.io.schema.tables import Tables, are_groups, laid_out, open_tables, with_recalled
+from goldbench.io.schema.truth import find_truth, no_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 

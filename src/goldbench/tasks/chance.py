@@ -58,7 +58,7 @@ def against_chance(system: str, pairs: Answered, inputs: Inputs, rows: Ints) -> 
         return []
     counts = None if pairs.counts is None else pairs.counts[known]
     matrix = np.bincount(codes[0] * k + codes[1], counts, k * k).reshape(k, k)
-    names = [pairs.classes[code] for code in used]
+    names = [pairs.classes[code] for code in used.tolist()]
     if pairs.renamable and (swapped := _swapped(system, matrix, names)):
         return swapped
     total, truths, answers = matrix.sum(), matrix.sum(axis=1), matrix.sum(axis=0)

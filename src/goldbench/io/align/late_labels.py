@@ -11,9 +11,9 @@ from goldbench.core.result import Finding
 from goldbench.io.align.join import Keyed, align
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import is_among
-from goldbench.io.schema.answers import find_truth
 from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.schema.tables import Tables
+from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 

@@ -9,9 +9,9 @@ from goldbench.core.inputs import Column
 from goldbench.io.align.join import Keyed, align
 from goldbench.io.columns.list_column import ListColumn
 from goldbench.io.columns.verbatim import raw, typed_lists
-from goldbench.io.schema.answers import find_truth
 from goldbench.io.schema.keys import completed, keyed
 from goldbench.io.schema.roles import ColumnResolver
+from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 

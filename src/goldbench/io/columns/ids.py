@@ -45,6 +45,14 @@ def is_among(wanted: Column, among: Column) -> Bools:
     return id_texts(wanted).is_in(id_texts(among).unique().implode()).fill_null(False).to_numpy()
 
 
+def rows_written_as(ids: Column, rows: Ints) -> Ints:
+    """All the rows that have the very cell of one of these, at less cost than `is_among`."""
+    from goldbench.io.columns.text_column import TextColumn
+
+    cells = ids.cells if isinstance(ids, TextColumn) else ids.series()
+    return np.flatnonzero(cells.is_in(cells.gather(rows).implode()).fill_null(False).to_numpy())
+
+
 def repeated_rows(ids: Column) -> Ints:
     """The rows whose id has occurred further up. Empty cells do not count."""
     keys = ids.values if isinstance(ids, ArrayColumn) and ids.missing() is None else _hashes(ids)

@@ -1,21 +1,18 @@
-"""Picking the truth, and each system's answers, out of tables and arrays."""
+"""Finds the columns or arrays that hold a system's answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Column, Gold, Predictions, sample_rows
 from goldbench.core.labels import label_key
 from goldbench.core.roles import PREDICTION, SCORE, TRUTH
-from goldbench.io.align.agreement import differing
-from goldbench.io.columns.convert import as_array, as_column
 from goldbench.io.names import MOST_NAMES, are_names, is_usual, words_of
 from goldbench.io.schema.families import (
     agree,
     answers_for_each_label,
     by_label,
-    column_for_each_label,
     for_classes,
     labels_beside,
     named_after_classes,
@@ -30,7 +27,6 @@ from goldbench.io.schema.packed import (
 from goldbench.io.schema.roles import ColumnResolver, width_of
 from goldbench.io.schema.systems import Entry
 from goldbench.io.sources import Sources
-from goldbench.io.table import Table
 
 _MOST_CLASSES = 1000
 
@@ -43,58 +39,7 @@ class NoAnswersError(InputError):
         self.remedy = remedy
 
 
-def find_truth(
-    resolver: ColumnResolver, sources: Sources, answering: Sequence[Table] = ()
-) -> Gold | None:
-    """None if the table does not have it. `answering` are the tables of predictions."""
-    truth = sources.truth
-    if truth is not None:
-        of_labels = are_names(truth) and len(truth) > 1 and all(map(resolver.has, truth))
-        if of_labels or _has_indicators(truth, sources):
-            return Gold({}, indicators=resolver.per_class(truth, "truth", _classes(truth, sources)))
-        return Gold({"truth": resolver.given(_rows_as_lists(truth, sources), "truth")})
-    column = resolver.found(sources.roles["truth"], tiers=1)
-    indicators = {} if column is not None else resolver.prefixed("truth")
-    if len(indicators) > 1 or (indicators and sources.cells == "sets"):
-        return Gold({}, indicators=indicators)
-    if column is None:
-        column = next(iter(indicators.values()), None) or resolver.found(sources.roles["truth"])
-    if column is not None:
-        _refuse_rival(column, resolver)
-    elif sources.gold is not None:
-        column = resolver.only_column_left()
-    of_labels = column is None and sources.cells in (None, "sets", "values")
-    if of_labels and (indicators := column_for_each_label(resolver, answering)):
-        return Gold({}, indicators=indicators)
-    column = column or _truth_by_words(resolver)
-    return None if column is None else Gold({"truth": column})
-
-
-def _refuse_rival(found: Column, resolver: ColumnResolver) -> None:
-    """`label` is as often the predicted class, where another column says that it is the truth."""
-    table = resolver.table
-    if table is None or {*words_of(found.name)} & {*TRUTH.words} or found.kind in ("real", "list"):
-        return
-    for name in resolver.worded(TRUTH):
-        rival = table.column(name)
-        alike = min(_share_of_classes(found, rival), _share_of_classes(rival, found)) > 0.9
-        if alike and differing(found, rival).any():
-            raise InputError(
-                f"{table.label}: either of the columns {listed([rival.name, found.name])} could be "
-                f"the truth. Choose one with {keyword('truth')}."
-            )
-
-
-def _truth_by_words(resolver: ColumnResolver) -> Column | None:
-    """Such as `true_species`, or the `price` beside a `predicted_price`."""
-    names = resolver.worded(TRUTH)
-    if not names:
-        stems = list(map(_stem, resolver.worded(PREDICTION)))
-        names = [name for name in resolver.free_names()[:MOST_NAMES] if words_of(name) in stems]
-    return resolver.take(names[0]) if len(names) == 1 else None
-
-
-def _stem(name: str) -> list[str]:
+def subject_of(name: str) -> list[str]:
     """What a column is about: `price`, of both `true_price` and `PredictedPrice`."""
     return [word for word in words_of(name) if word not in (*TRUTH.words, *PREDICTION.words)]
 
@@ -104,28 +49,15 @@ def _answers_by_words(resolver: ColumnResolver, truth: Column) -> dict[str, Colu
     found: dict[str, Column] = {}
     for role in (PREDICTION, SCORE):
         names = resolver.worded(role)
-        if len(names := [n for n in names if _stem(n) == _stem(truth.name)] or names) == 1:
+        if (
+            len(names := [n for n in names if subject_of(n) == subject_of(truth.name)] or names)
+            == 1
+        ):
             column = resolver.take(names[0])
             is_text = column.kind in ("text", "list")
             if is_text == (role is PREDICTION and truth.kind in ("text", "list")):
                 found[role.name] = column
     return found
-
-
-def no_truth(table: Table | None, sources: Sources) -> InputError:
-    """The stop for a gold that was not found, with each thing that the table may be instead."""
-    if table is None:
-        return InputError("There is no truth. Pass it first, or pass a file or frame as data=.")
-    elsewhere = "" if sources.gold is not None else f", or give its file with {keyword('gold')}"
-    elsewhere += f". For judgments, pass {keyword('task', 'retrieval')}" * ("relevance" in table)
-    if sources.task is None and table.label.endswith(".txt"):
-        elsewhere += f". For a line of text to each item, pass {keyword('task', 'text')}"
-    elif sources.task is None and sources.gold is None:
-        elsewhere += f". If the items are already graded, pass {keyword('outcome')}"
-    return InputError(
-        f"{table.label} has no column of truth. {table.contents()}\nName the column with "
-        f"{keyword('truth')}{elsewhere}."
-    )
 
 
 def find_predictions(
@@ -251,7 +183,7 @@ def side_by_side(resolver: ColumnResolver, truth: Column) -> list[str]:
     names = [name for name in resolver.free_names() if name != truth.name]
     if not 1 < len(names) <= MOST_NAMES or truth.kind in ("real", "list"):
         return []
-    each = (_share_of_classes(resolver.given(name, name), truth) for name in names)
+    each = (share_of_classes(resolver.given(name, name), truth) for name in names)
     return names if all(share > 0.9 for share in each) and not any(map(is_usual, names)) else []
 
 
@@ -263,15 +195,13 @@ def _sharing_values(
     others = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
     if not others or truth is None or truth.kind in ("real", "list") or sources.cells == "texts":
         return found
-    if _share_of_classes(found, truth) > 0.9:
+    if share_of_classes(found, truth) > 0.9:
         return found
-    fitting = [
-        name for name in others if _share_of_classes(resolver.given(name, name), truth) > 0.9
-    ]
+    fitting = [name for name in others if share_of_classes(resolver.given(name, name), truth) > 0.9]
     return resolver.take(fitting[0]) if len(fitting) == 1 else found
 
 
-def _share_of_classes(column: Column, truth: Column) -> float:
+def share_of_classes(column: Column, truth: Column) -> float:
     """How many of its cells are classes of the gold. Too many classes are none."""
     classes = truth.take(sample_rows(len(truth))).labels().names
     if len(classes) > _MOST_CLASSES or not len(column):
@@ -317,7 +247,7 @@ def _in_columns(
     if labels is None and truth.kind not in ("real", "list"):
         lesser = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
         labels = resolver.given(lesser[0], lesser[0]) if len(lesser) == 1 else None
-        labels = labels if labels is not None and _share_of_classes(labels, truth) > 0.9 else None
+        labels = labels if labels is not None and share_of_classes(labels, truth) > 0.9 else None
     if labels is not None and len(labels) != len(resolver.table or ()):
         return {}
     found = named_after_classes(resolver, truth, labels, sources.classes)
@@ -348,32 +278,3 @@ def _under_another_name(
         if resolver.is_free(name):
             return resolver.take(name)
     return resolver.only_column_left()
-
-
-def _has_indicators(truth: Any, sources: Sources) -> bool:
-    if isinstance(truth, Mapping):
-        return bool(truth)
-    if width_of(truth) is None or sources.cells == "texts":
-        return False
-    if hasattr(truth, "columns"):
-        return True
-    array = as_array(truth, "truth")
-    if array.dtype.kind in "biuf" and ((array == 0) | (array == 1) | (array != array)).all():
-        return True
-    if isinstance(truth, list | tuple) or sources.cells == "sets":
-        return False
-    raise InputError(
-        f"truth has the shape {array.shape} and holds values other than 0 and 1, such as "
-        f"{quoted(array[(array != 0) & (array != 1)][0])}. Give one value to a row, or one 0/1 "
-        "column to a class."
-    )
-
-
-def _rows_as_lists(truth: Any, sources: Sources) -> Any:
-    if isinstance(truth, list | tuple) or width_of(truth) is None:
-        return truth
-    return as_column(as_array(truth, "truth").tolist(), "truth")
-
-
-def _classes(truth: Any, sources: Sources) -> Sequence[Any] | None:
-    return range(width_of(truth) or 0) if sources.classes is None else sources.classes

@@ -23,6 +23,7 @@ from goldbench.io.columns.ids import (
     first_rows,
     is_among,
     repeated_rows,
+    rows_written_as,
 )
 from goldbench.io.names import folded, is_id_like, is_key_like, words_of
 from goldbench.io.schema.keys import completed, free_names, glance, is_discrete, keyed
@@ -326,8 +327,8 @@ class _Search:
             return self
         names = (name for name in self.free if _may_name_items(glance(table, name)))
         for ids in [table.ids] if table.ids is not None else map(table.column, islice(names, 3)):
-            few = ids.take(np.linspace(0, len(table) - 1, 50).astype(np.intp))
-            if len(rows := np.flatnonzero(is_among(ids, few))) > 1.5 * len(few):
+            few = np.linspace(0, len(table) - 1, 50).astype(np.intp)
+            if len(rows := rows_written_as(ids, few)) > 1.5 * len(few):
                 truth = self.truth and self.truth.take(rows)
                 own = (self.sources, self.reserved, self.sliced, truth, self.nested)
                 return _Search(table.take(rows), *own)

@@ -15,11 +15,12 @@ from goldbench.io.columns.ids import id_texts, repeated_rows
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names, folded, is_usual, names_among
-from goldbench.io.schema.answers import find_truth, side_by_side
+from goldbench.io.schema.answers import side_by_side
 from goldbench.io.schema.keys import completed, id_names, keyed
 from goldbench.io.schema.roles import ColumnResolver, as_list
 from goldbench.io.schema.stacking import by_system, find_stacking
 from goldbench.io.schema.systems import LONE_SYSTEM, has_a_column_for_each, named_sources
+from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 

@@ -10,9 +10,9 @@ from goldbench.core.inputs import Inputs
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
 from goldbench.io.formats.tables import read_tables
-from goldbench.io.schema.answers import find_truth
 from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.schema.systems import named_sources
+from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.studies.raters import matching
