@@ -133,7 +133,7 @@ def test_missing_and_extra_files(tmp_path):
     ("said", "message"),
     [
         ([*SAID[:7], SAID[7].T], r'image "8" has the shape \(8, 4\), and the gold\'s has \(4, 8\)'),
-        (SAID[:7], "The gold has 8 rows and model has 7"),
+        (SAID[:7], "the gold has 8 rows and model has 7"),
         (SAID / 3, "which is no class.*argmax"),
         (np.where(SAID, SAID, np.nan), "holds nan"),
         (np.eye(3)[SAID], r"\(4, 8, 3\).*argmax"),
