@@ -1,6 +1,7 @@
 """Tables that are not one row to an item and one column to a role."""
 
 import json
+import shlex
 
 import numpy as np
 import polars as pl
@@ -250,3 +251,88 @@ def test_a_large_stacked_table_is_found_from_a_few_of_its_items(ids):
     pl.concat(each).write_csv("all.csv")
     report = gb.compare(data="all.csv", metrics="accuracy")
     assert [e.value for e in report.estimates] == [np.mean(v == TRUTH) for v in SAID.values()]
+
+
+@pytest.mark.parametrize("answer", ["xgb", "disease"])
+def test_features_that_both_tables_carry_are_no_labels(answer):
+    features = {"id": range(SIZE), "is_male": KIND % 2, "smoker": KIND // 2}
+    given = {"gold": features | {"disease": TRUTH}, "data": features | {answer: SAID["a"]}}
+    with pytest.raises(gb.InputError, match="truth="):
+        gb.score(**given)
+    report = gb.score(**given, truth="disease", prediction=answer)
+    assert report["accuracy"].value == np.mean(SAID["a"] == TRUTH)
+
+
+@pytest.mark.parametrize("answer", ["prediction", "y_pred", "probability"])
+def test_a_truth_called_passed_is_no_grade(answer):
+    with pytest.raises(gb.InputError, match="truth="):
+        gb.score(data={"passed": TRUTH, answer: SAID["a"]})
+
+
+def test_numbers_that_each_table_gave_its_own_rows_are_no_ids():
+    y = rng.normal(size=SIZE)
+    said, places = y + rng.normal(size=SIZE), rng.permutation(SIZE)
+    right = pytest.approx(np.abs(y - said).mean())
+    ranks = [own.argsort().argsort() for own in (y, said)]
+    report = gb.score(gold={"truth": y, "rank": ranks[0]}, data={"pred": said, "rank": ranks[1]})
+    assert report["mae"].value == right
+    given = {"gold": {"index": places, "truth": y}, "data": {"index": range(SIZE), "pred": said}}
+    with pytest.raises(gb.InputError, match=r'id="index".*id=False'):
+        gb.score(**given)
+    assert gb.score(**given, id=False)["mae"].value == right
+
+
+@pytest.mark.parametrize("misread", ["AB11", "XY99"])
+def test_words_that_look_like_ids_may_be_answers(misread, tmp_path):
+    plates = [f"AB{at} CAE" for at in range(10, 40)]
+    (tmp_path / "ref.txt").write_text("\n".join(plates))
+    (tmp_path / "hyp.txt").write_text("\n".join([f"{misread} CAE", *plates[1:]]))
+    report = gb.score(data="hyp.txt", gold="ref.txt", metrics="exact_match")
+    assert report["exact_match"].value == pytest.approx(29 / 30)
+
+
+@pytest.mark.parametrize("column", ["model", "flavour"])
+def test_stacked_systems_with_no_ids_are_not_pooled(column):
+    with pytest.raises(gb.InputError, match=f'by="{column}"'):
+        gb.score(data=long(column)[: -1 if column == "model" else None])
+    report = gb.compare(data=long(column), metrics="accuracy")
+    assert [e.value for e in report.estimates] == [np.mean(v == TRUTH) for v in SAID.values()]
+
+
+def test_a_gate_misses_a_system_that_has_left_the_table():
+    table = long(id=range(SIZE))
+    gb.score(data=table, record="main")
+    with pytest.raises(gb.GateFailed, match=r"no\s+successor"):
+        gb.gate(data=table.filter(model="b"), against="main")
+
+
+def test_a_feature_with_a_word_of_a_role_does_not_take_it():
+    y = rng.normal(size=SIZE)
+    table = {"gold_price": y * 9, "output": y * 3, "close": y, "predicted_close": y + 1}
+    assert gb.score(data=table)["mae"].value == pytest.approx(1)
+    for names in (("true_depth", "pred"), ("depth", "predicted_depth")):
+        with pytest.raises(gb.InputError, match="truth="):
+            gb.score(data={"x": y * 2, "y": y * 3, **dict(zip(names, (y, y + 1), strict=True))})
+    with pytest.raises(gb.InputError, match="truth="):
+        gb.score(data={"gold_member": KIND % 2, "churn": TRUTH, "prediction": SAID["a"]})
+
+
+def test_a_code_in_single_precision():
+    y = np.float32([-999.9, *rng.normal(size=SIZE)])
+    assert gb.score(y, y + 1, na=-999.9, missing="drop").to_dict()["rows"] == SIZE
+
+
+@pytest.mark.parametrize("name", ["count(1)", "f0_", "0", "COUNT(*)"])
+def test_counts_as_databases_name_them(name, cli):
+    cells = {"truth": [0, 0, 1, 1], "prediction": [0, 1, 0, 1], name: [50, 4, 6, 40]}
+    pl.DataFrame(cells | {"pct": [50, 4, 6, 40]}).write_csv("cells.csv")
+    assert f"--count {shlex.quote(name)}" in cli("score", "cells.csv").err
+
+
+def test_counts_of_several_systems_are_scored_apart():
+    cells = {"truth": [0, 0, 1, 1] * 2, "prediction": [0, 1] * 4, "n": [5, 1, 1, 3, 4, 2, 2, 2]}
+    cells["model"] = [*"aaaabbbb"]
+    with pytest.raises(gb.InputError, match='by="model"'):
+        gb.score(data=cells, count="n")
+    report = gb.score(data=cells, count="n", by="model", metrics="accuracy")
+    assert [one.value for one in report.estimates if one.slice] == [0.8, 0.6]

@@ -102,6 +102,7 @@ class Columns:
     """Column named after its class. Repeat for each."""
     id: list[str] | None = None
     """Column that names each item. Repeat for several."""
+    no_id: Annotated[bool, _UNLISTED] = False
     system_column: str | None = None
     """Column that names the system of each row."""
     weight: str | None = None
@@ -248,7 +249,7 @@ def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dic
     for name in ("gold", "truth", "id", *(n for n, role in ADDED_ROLES.items() if role.compound)):
         if len(given.get(name, ())) == 1:
             given[name] = given[name][0]
-    for name in ("intervals", "weight", "group", "time", "question", "na"):
+    for name in ("intervals", "id", "weight", "group", "time", "question", "na"):
         if given.pop(f"no_{name}", False) and given.setdefault(name, False) is not False:
             raise InputError(f"--{name} and --no-{name} contradict each other. Pass one.")
     return given

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -98,7 +99,8 @@ def _as_flag(name: str, value: Any) -> str:
         return flag.replace("--", "--no-") if value is False else flag
     if isinstance(value, dict):
         value = [f"{key}={own}" for key, own in value.items()]
-    return " ".join(f"{flag} {one}" for one in (value if isinstance(value, list) else [value]))
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {shlex.quote(str(one))}" for one in values)
 
 
 class NoRowsError(InputError):

@@ -147,9 +147,18 @@ def trials(
         paired[name] = Trial(new, inputs, replace(options, bins=bins), cut, then)
     lone = [name for name in fresh if name not in names]
     gone = [name for name in older if name not in names.values()]
-    if len(fresh) == 1 and not new.is_benchmark:
+    if len(fresh) == 1 and not (new.is_benchmark or _lists_its_systems(new, past)):
         gone = []
     return [*paired.values(), *(alone[name] for name in lone)], gone
+
+
+def _lists_its_systems(new: Evaluation, past: Evaluation) -> bool:
+    """Whether it is the past's kind of table of several, and not one system's own file."""
+    ours, theirs = new.inputs.schema, past.inputs.schema
+    if "system" in ours.columns:
+        return True
+    shared = {*ours.columns.get("prediction", ())} & {*theirs.columns.get("prediction", ())}
+    return "prediction" in ours.guessed and not shared.isdisjoint(new.rivals)
 
 
 def has_scores(system: Predictions) -> bool:

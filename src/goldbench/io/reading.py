@@ -27,6 +27,7 @@ from goldbench.io.names import folded, names_among
 from goldbench.io.schema import one_hot
 from goldbench.io.schema.answers import NoAnswersError, find_predictions
 from goldbench.io.schema.counts import refuse_unnamed_counts
+from goldbench.io.schema.families import refuse_copied_labels
 from goldbench.io.schema.other_columns import OtherColumns
 from goldbench.io.schema.roles import ColumnResolver, checked_length, one_by_one, slicers
 from goldbench.io.schema.systems import Entry, entries_of
@@ -260,7 +261,9 @@ class _Reading:
     def _findings(self, gold: Gold, systems: Sequence[Predictions]) -> Iterator[Finding]:
         home, *others = self.items.sources
         if home.resolver.table is not None and self.given.count is None:
-            refuse_unnamed_counts(home.resolver, gold)
+            refuse_unnamed_counts(home.resolver, gold, self.tables.system_columns)
+        for system in systems if self.given.truth is None else ():
+            refuse_copied_labels(gold, system)
         by_position = [source for source in others if not source.alignment.by_id]
         for source in by_position:
             yield from input_checks.paired_by_position(home.rows, source.rows, self.given.has_gold)

@@ -167,7 +167,11 @@ def without_values(column: Column, values: Collection[str]) -> Column:
         return column
     if column.kind == "real":
         numbers = [float(value) for value in values if natural_order(value)[0] == 0]
-        rows = np.isin(numbers_or_nan(column), numbers)
+        # A file may hold the code in single precision.
+        with np.errstate(over="ignore"):
+            rows = np.isin(
+                numbers_or_nan(column), [*numbers, *np.array(numbers, np.float32).tolist()]
+            )
     else:
         labels, keys = column.labels(), set(map(label_key, values))
         rows = np.array([*(label_key(name) in keys for name in labels.names), False])[labels.codes]

@@ -20,7 +20,6 @@ from goldbench.io.formats.dialects import Dialect, find_dialect, quotes_are_regu
 from goldbench.io.formats.formulas import unescaped
 from goldbench.io.formats.grid import Grid, filled, lone_table, skipped_titles, table_of, text_frame
 from goldbench.io.formats.hints import Hints
-from goldbench.io.formats.line_ids import with_ids_apart
 from goldbench.io.formats.stray_rows import may_end_in_totals
 from goldbench.io.formats.swallowed_rows import with_swallowed_rows
 from goldbench.io.limits import check_columns, check_lines
@@ -38,8 +37,7 @@ def read_delimited(data: bytes, label: str, *, tabular: bool, hints: Hints) -> T
     if hints.numbered:
         dialect = _without_header(data, dialect)
     if dialect is None or not (tabular or hints.may_be_header(dialect.header)):
-        lines = _lone_table(data, label, tabular)
-        return lines if hints.text_columns is None else with_ids_apart(lines)
+        return _lone_table(data, label, tabular)
     check_columns(len(dialect.header), label)
     header = ["", *dialect.header] if _has_row_names(data, dialect) else dialect.header
     grid = Grid(

@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from goldbench.core.inputs import Column
+from goldbench.io.columns.ids import positions
 from goldbench.io.columns.numerals import NUMERAL
 from goldbench.io.columns.text_column import TextColumn
+from goldbench.io.names import is_key_like
 from goldbench.io.table import LONE_COLUMN, Table
 
 _ID = r"(?<id>[\w.:/#-]*(?:\d|\w_\w)[\w.:/#-]*)"
@@ -18,10 +21,27 @@ _PLACES = (
 _FEWEST_LINES, _GLANCE = 3, 200
 
 
-def with_ids_apart(lines: Table) -> Table:
+def with_ids_apart(tables: list[Table]) -> list[Table]:
+    """What looks like ids is text, unless every table has ids that could join it to the others."""
+    parted = [_apart(table) if table.form == "text" else table for table in tables]
+    if not all(any(map(is_key_like, table.names)) for table in parted):
+        return tables
+    ids = [new.column("id") for new, old in zip(parted, tables, strict=True) if new is not old]
+    return tables if any(_are_answers(ids[0], own) for own in ids[1:]) else parted
+
+
+def _are_answers(ours: Column, theirs: Column) -> bool:
+    """Files in one order that differ in some, as number plates would where one was misread."""
+    if len(ours) != len(theirs):
+        return False
+    rows = positions(theirs, ours)
+    return bool((rows < 0).any() and (rows == np.arange(len(rows)))[rows >= 0].all())
+
+
+def _apart(lines: Table) -> Table:
     """With the columns `id` and the text, if every line has an id of its own in one place."""
-    column = lines.column(lines.names[0])
-    if lines.names != (LONE_COLUMN,) or not isinstance(column, TextColumn):
+    column = lines.column(LONE_COLUMN) if lines.names == (LONE_COLUMN,) else None
+    if not isinstance(column, TextColumn):
         return lines
     rows = np.flatnonzero((column.cells.str.strip_chars() != "").fill_null(False).to_numpy())
     cells = column.cells.gather(rows)

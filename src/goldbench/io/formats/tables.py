@@ -37,6 +37,10 @@ def read_tables(sources: Sequence[tuple[str, Any]], hints: Hints = NO_HINTS) -> 
     if sum(isinstance(source, str) and source == "-" for _, source in sources) > 1:
         raise InputError('Standard input ("-") can stand for only one file. Name the others.')
     tables = [read_unchecked(source, hints, name) for name, source in sources]
+    if hints.text_columns is not None and len(tables) > 1:
+        from goldbench.io.formats.line_ids import with_ids_apart
+
+        tables = with_ids_apart(tables)
     longest = max(map(len, tables), default=0)
     tables = [table.lengthened(longest) for table in tables]
     for table in tables:

@@ -269,6 +269,9 @@ def _under_another_name(
     if scored:
         texts = truth is not None and sources.cells in (None, "texts") and truth.kind == "text"
         return resolver.found(sources.roles["prediction"]) if texts else None
+    subject = None if truth is None or is_usual(truth.name) else subject_of(truth.name)
+    if len(own := [n for n in resolver.worded(PREDICTION) if subject_of(n) == subject]) == 1:
+        return resolver.take(own[0])
     found = resolver.found(sources.roles["prediction"])
     if found is not None or (sources.gold is None and isinstance(sources.truth, str | None)):
         return found

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
-from goldbench.core.inputs import Column, numbers_or_nan, sample_rows
+from goldbench.core.errors import InputError, keyword, listed
+from goldbench.core.inputs import Column, Gold, Predictions, numbers_or_nan, sample_rows
 from goldbench.core.labels import label_key, label_name
 from goldbench.core.roles import PREDICTION, TRUTH, Role
-from goldbench.io.names import folded, is_usual
+from goldbench.io.align.agreement import differing
+from goldbench.io.names import folded, is_key_like, is_usual
 from goldbench.io.schema.roles import ColumnResolver, by_class
 from goldbench.io.table import Table
 
+_FEWEST_COPIED = 10
 _MOST_CLASSES = 1000
 _MOST_COLUMNS = 50
 _QUANTILE = re.compile(
@@ -100,7 +103,10 @@ def column_for_each_label(
             ticks = [name for name in ticks if name not in theirs]
         labels = [label for label in ticks if any(label in name for name in theirs)]
         whole = next(_whole_families(theirs, labels), None)
-        family = {} if whole is None else {label: label for label in labels}
+        # Features that both tables carry are 0 and 1 too, but leave other columns over.
+        others = (name for name in resolver.free_names() if name not in labels)
+        spare = answering[0] is not table and any(_are_numbers(table, n) for n in others)
+        family = {} if whole is None or spare else {label: label for label in labels}
     return (
         by_class([(k, resolver.take(name)) for k, name in family.items()], "truth")
         if len(family) > 1
@@ -153,6 +159,28 @@ def _with_affix(names: Sequence[str], role: Role) -> dict[str, str]:
         for found in filter(None, map(pattern.fullmatch, names)):
             families[affix][found[1] or found[2]] = found[0]
     return max(families.values(), key=len, default={})
+
+
+def _are_numbers(table: Table, name: str) -> bool:
+    cell = table.first_cell(name)
+    return label_key(cell).lstrip("-").replace(".", "").isdecimal() and not is_key_like(name)
+
+
+def refuse_copied_labels(gold: Gold, system: Predictions) -> None:
+    """Stops where some of the labels that were found unasked are copies, as features would be."""
+    copied = []
+    for label, column in gold.indicators.items():
+        own = system.indicators.get(label)
+        if own is not None and own.name == column.name and not differing(column, own).any():
+            codes = column.labels().codes
+            if np.bincount(codes[codes >= 0], minlength=2).min() >= _FEWEST_COPIED:
+                copied.append(label)
+    if 0 < len(copied) < len(gold.indicators):
+        raise InputError(
+            f"The gold and {system.system} have the very same {listed(copied)}, which may be "
+            f"features and no labels.\nName the column of truth with {keyword('truth')}, or repeat "
+            "that for each label."
+        )
 
 
 def _are_ticks(column: Column) -> bool:

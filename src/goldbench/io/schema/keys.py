@@ -6,18 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, sample_rows
 from goldbench.core.roles import ID, Role
 from goldbench.io.columns.convert import is_column
 from goldbench.io.columns.ids import composite, count_distinct, is_among, repeated_rows
-from goldbench.io.names import are_names, folded, is_id_like, is_key_like, is_usual, names_among
+from goldbench.io.names import (
+    are_names,
+    folded,
+    is_id_like,
+    is_key_like,
+    is_usual,
+    names_among,
+    words_of,
+)
 from goldbench.io.schema.roles import ColumnResolver, first_of, sized
 from goldbench.io.table import LONE_COLUMN, Table
 
 MOST_CANDIDATES = 50
 """So many columns are looked at for their values. One that is named like a key always is."""
 _MOST_PARTS = 4
+_PLACES = frozenset({"rank", "ranking", "position", "place", "percentile"})
+"""Each table may number its rows by its own values."""
 _GLANCE = 300
 _MEASURED = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(e[+-]?\d+)?$|\[", re.IGNORECASE)
 
@@ -51,6 +61,7 @@ def completed(tables: Sequence[Table], reserved: Collection[str]) -> list[Table]
     first = tables[0]
     taken = [*reserved, *(column.name for column in first.key)]
     shared = [name for name in _shared(tables, taken) if is_discrete(glance(first, name))]
+    shared = [name for name in shared if first.key or _PLACES.isdisjoint(words_of(name))]
     rows = np.arange(min(len(first), 10 * _GLANCE))
     head = [column.take(rows) for column in first.key] + [first.sample(n, rows) for n in shared]
     if not shared or count_distinct(*head) < len(rows):
@@ -158,7 +169,10 @@ def _by_their_values(
         name for name in shared if (others or is_key_like(name)) and is_unique(first, name)
     ):
         keys: list[Key] = [(table.column(name),) for table in tables]
-        if not others or (is_id_like(name) and not all(usual)) or _same_items(keys):
+        if not others or (is_id_like(name) and not all(usual)):
+            yield keys
+        elif _PLACES.isdisjoint(words_of(name)) and _same_items(keys):
+            _refuse_fresh_numbers(tables, name)
             yield keys
     if not others:
         return
@@ -177,6 +191,18 @@ def _by_their_values(
         keys = [(table.column(name),) for table in tables]
         if is_discrete(glance(first, name)) and _overlap(keys):
             yield keys
+
+
+def _refuse_fresh_numbers(tables: Sequence[Table], name: str) -> None:
+    """A shuffled test set keeps its old row numbers, and its answers are numbered afresh."""
+    gold, *others = (table.column(name) for table in tables)
+    if is_key_like(name) or _counts_up(gold) or not all(map(_counts_up, others)):
+        return
+    raise InputError(
+        f"{quoted(name)} counts the rows of {tables[1].label}, and has another order in "
+        f"{tables[0].label}.\nIf it names the items, pass {keyword('id', name)}. If the rows are "
+        f"in one order, pass {keyword('id', False)}."
+    )
 
 
 def _holding(table: Table, ids: Column, reserved: Collection[str]) -> Key:

@@ -27,6 +27,7 @@ from goldbench.io.columns.ids import (
 )
 from goldbench.io.names import folded, is_id_like, is_key_like, words_of
 from goldbench.io.schema.keys import completed, free_names, glance, is_discrete, keyed
+from goldbench.io.schema.sequences import comes_again, start_and_end_alike
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
@@ -35,7 +36,8 @@ Meaning = Literal["system", "run", "sample", "item", "unknown"]
 
 _MEANINGS: Mapping[Meaning, str] = {
     "system": "system model method algorithm algo estimator classifier learner regressor "
-    "forecaster detector tagger ranker retriever approach agent llm checkpoint config wflow",
+    "forecaster detector tagger ranker retriever approach agent llm checkpoint config wflow "
+    "clf architecture pipeline",
     "run": "run seed repeat repetition rep replicate",
     "sample": "sample trial attempt",
     # What has several values for one item of one system.
@@ -90,6 +92,14 @@ def find_stacking(
     # To slice by a column makes it part of the item, unless it can only name systems.
     sliced = [name for name in sources.shared if meaning_of(name) != "system"]
     search = _Search(table, sources, [*reserved, *named], sliced, truth, nested)
+    if sources.count is not None and not table.key:
+        for name in (n for n in named or search.named_as("system") if n not in sources.shared):
+            raise InputError(
+                f"{table.label} has counts for each value of {quoted(name)}. Counts do not say how "
+                f"systems did on one item, so they cannot be paired.\nPass {keyword('by', name)} "
+                "for the scores of each."
+            )
+        return Stacking()
     found = search.under(named) if named else next(search.readings(), Stacking())
     unknown = [name for name in found.system if name not in named + search.named_as("system")]
     if unknown and not sources.several:
@@ -135,12 +145,13 @@ def _is_empty(table: Table, name: str) -> bool:
 def _two_readings(table: Table, name: str, found: Stacking) -> InputError:
     items = list(found.key) or [column.name for column in table.key if column.name in table]
     separate = f"{keyword('id', [*items, name])} {keyword('group', items[0])}" if items else ""
+    separate = separate or keyword("by", name)
     return InputError(
         f"{table.label} has the same items under each value of {quoted(name)}: "
         f"{listed(table.column(name).keys().names)}.\nIf those are systems, pass "
         f"{keyword('system_column', name)}. If they are one system's samples or training runs, "
         f"pass {keyword('sample', name)} or {keyword('run', name)}"
-        f"{f'. If they are separate examples, pass {separate}' if separate else ''}."
+        f". If they are separate examples, pass {separate}."
     )
 
 
@@ -148,7 +159,8 @@ def _unpaired(table: Table, name: str) -> InputError:
     return InputError(
         f"{table.label} holds the rows of {listed(table.column(name).keys().names)}, and no ids "
         f"that they share.\nName the column of items with {keyword('id')} or, if each item met "
-        f"only one system, compare with {keyword('arm', name)}."
+        f"only one system, compare with {keyword('arm', name)}. For the scores of each, pass "
+        f"{keyword('by', name)}."
     )
 
 
@@ -187,6 +199,9 @@ class _Search:
                 yield found
             elif self._must_be_systems(name, found):
                 raise _unpaired(self.table, name)
+        if not self.table.key and not self.nested and comes_again(self.truth):
+            each = (self.under([name]) for name in self._balanced())
+            yield from filter(self._repeats_items, each)
         if not self.free or (self.table.ids is not None and not len(repeated_rows(self.table.ids))):
             return
         if (small := self._narrowed()) is not None:
@@ -199,10 +214,15 @@ class _Search:
         return self._told_apart(found) or found
 
     def _must_be_systems(self, name: str, found: Stacking) -> bool:
-        """Grades with no ids show nothing by which to tell, so the column's name has to."""
-        if self.sources.has_gold or name in self.sources.shared:
+        """Whether rows that cannot be paired are still several systems'."""
+        if name in self.sources.shared:
             return False
-        even = not np.ptp(np.bincount(self.table.column(name).keys().codes))
+        codes = self.table.column(name).keys().codes
+        if self.sources.has_gold:
+            truth = None if self.nested or self._has_key(found) else self.truth
+            return truth is not None and start_and_end_alike(truth, codes)
+        # Grades with no ids show nothing by which to tell, so the column's name has to.
+        even = not np.ptp(np.bincount(codes))
         return folded(name) == "system" or (even and not self._has_key(found))
 
     def _meaning(self, name: str) -> Meaning:

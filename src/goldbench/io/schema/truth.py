@@ -8,7 +8,7 @@ from goldbench.core.inputs import Column, Gold
 from goldbench.core.roles import PREDICTION, TRUTH
 from goldbench.io.align.agreement import differing
 from goldbench.io.columns.convert import as_array, as_column
-from goldbench.io.names import MOST_NAMES, are_names, words_of
+from goldbench.io.names import MOST_NAMES, are_names, folded, words_of
 from goldbench.io.schema.answers import share_of_classes, subject_of
 from goldbench.io.schema.families import (
     column_for_each_label,
@@ -16,6 +16,11 @@ from goldbench.io.schema.families import (
 from goldbench.io.schema.roles import ColumnResolver, width_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
+
+_ANY_ANSWER = {
+    *("ground", "y", "label", "labels", "class", "classes", "category", "target", "value"),
+    *("values", "answer", "answers", "output", "text", "tag", "tags", "name", "standard", "test"),
+}
 
 
 def find_truth(
@@ -46,27 +51,46 @@ def find_truth(
 
 
 def _refuse_rival(found: Column, resolver: ColumnResolver) -> None:
-    """`label` is as often the predicted class, where another column says that it is the truth."""
+    """Beside a column that is called true, `label` may be the prediction and `y` a feature."""
     table = resolver.table
-    if table is None or {*words_of(found.name)} & {*TRUTH.words} or found.kind in ("real", "list"):
+    if table is None or {*words_of(found.name)} & {*TRUTH.words}:
         return
-    for name in resolver.worded(TRUTH):
-        rival = table.column(name)
-        alike = min(share_of_classes(found, rival), share_of_classes(rival, found)) > 0.9
-        if alike and differing(found, rival).any():
-            raise InputError(
-                f"{table.label}: either of the columns {listed([rival.name, found.name])} could be "
-                f"the truth. Choose one with {keyword('truth')}."
-            )
+    if folded(found.name) in TRUTH.usual[-1]:
+        named = _truth_by_words(resolver.copy())
+        true = (name for name in resolver.worded(TRUTH) if "true" in words_of(name))
+        rivals = [named] if named else list(map(table.column, true))
+    else:
+        rivals = [
+            own for own in map(table.column, _called_true(resolver)) if _are_alike(found, own)
+        ]
+    for rival in (own for own in rivals if differing(found, own).any()):
+        raise InputError(
+            f"{table.label}: either of the columns {listed([rival.name, found.name])} could be the "
+            f"truth. Choose one with {keyword('truth')}."
+        )
+
+
+def _are_alike(one: Column, other: Column) -> bool:
+    """Whether both hold the same few classes."""
+    if one.kind in ("real", "list"):
+        return False
+    return min(share_of_classes(one, other), share_of_classes(other, one)) > 0.9
 
 
 def _truth_by_words(resolver: ColumnResolver) -> Column | None:
-    """Such as `true_species`, or the `price` beside a `predicted_price`."""
-    names = resolver.worded(TRUTH)
-    if not names:
-        stems = list(map(subject_of, resolver.worded(PREDICTION)))
-        names = [name for name in resolver.free_names()[:MOST_NAMES] if words_of(name) in stems]
+    """Such as `gold_answer`, or the `price` or `true_price` beside a `predicted_price`."""
+    predicted = resolver.worded(PREDICTION)
+    subjects = list(map(subject_of, predicted))
+    others = (name for name in resolver.free_names()[:MOST_NAMES] if name not in predicted)
+    names = [name for name in others if subject_of(name) in subjects] or _called_true(resolver)
+    if len(names) > 1:
+        names = [name for name in names if name in resolver.worded(TRUTH)]
     return resolver.take(names[0]) if len(names) == 1 else None
+
+
+def _called_true(resolver: ColumnResolver) -> list[str]:
+    """`true_labels` and `GroundTruth` are the truth of whatever it is, and `gold_price` is not."""
+    return [name for name in resolver.worded(TRUTH) if {*subject_of(name)} <= _ANY_ANSWER]
 
 
 def no_truth(table: Table | None, sources: Sources) -> InputError:

@@ -9,7 +9,7 @@ import numpy as np
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, numbers_or_nan
 from goldbench.core.roles import PREDICTION, TRUTH
-from goldbench.io.names import folded, is_usual
+from goldbench.io.names import folded, is_usual, words_of
 from goldbench.io.schema.families import quantile_level
 from goldbench.io.schema.roles import ColumnResolver, as_list
 from goldbench.io.schema.systems import Entry, entries_of
@@ -61,6 +61,7 @@ def _model_columns(table: Table, sources: Sources, covariates: Sequence[str]) ->
     taken = [*replace(sources, prediction=None).named, *sources.shared, *covariates]
     others = {*map(folded, taken), *_NO_MODELS}
     free = [name for name in table.names if folded(name) not in others and not is_usual(name)]
+    free = [name for name in free if "lag" not in words_of(name)[:1]]
     numbers = [name for name in free if table.column(name).kind in ("real", "integer")]
     points = [name for name in numbers if not _is_quantile(name, numbers)]
     truth = column_for(table, TRUTH, sources.truth)
@@ -79,7 +80,8 @@ def _is_covariate(column: Column, truth: Column) -> bool:
     """Nine in ten of its values lie beyond nine in ten actual ones, and do not follow them."""
     pairs = np.array([numbers_or_nan(column), numbers_or_nan(truth)])
     pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
-    if pairs.shape[1] < 10:
+    # A constant is the plainest of forecasts.
+    if pairs.shape[1] < 10 or not np.ptp(pairs[0]):
         return False
     low, high = np.quantile(pairs, [0.1, 0.9], axis=1)
     follows = np.ptp(pairs, axis=1).all() and np.corrcoef(pairs)[0, 1] > 0.5

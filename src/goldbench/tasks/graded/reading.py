@@ -11,11 +11,11 @@ import numpy as np
 from goldbench.core.errors import InputError, inapplicable
 from goldbench.core.inputs import Inputs
 from goldbench.core.origins import Origin
-from goldbench.core.roles import COMMON, TRUTH
+from goldbench.core.roles import COMMON, PREDICTION, SCORE, TRUTH
 from goldbench.io.formats.frames import from_records
 from goldbench.io.formats.glance import names_in, opening
 from goldbench.io.formats.text import is_path
-from goldbench.io.names import names_among
+from goldbench.io.names import names_among, words_of
 from goldbench.io.reading import read_rows
 from goldbench.io.schema.systems import named_files, named_sources
 from goldbench.io.schema.tables import open_tables
@@ -26,6 +26,7 @@ from goldbench.tasks.graded.roles import GRADES, HUMAN, MAXIMIZE, MINIMIZE, OUTC
 _OF_A_GOLD = ("gold", "truth", "prediction", "score", "probabilities")
 _PASSES = ("passed", "resolved", "is_correct", "correct")
 _OF_GOLDS = (*TRUTH.names, "relevance")
+_OF_ANSWERS = (*PREDICTION.words, *SCORE.words, "score", "hat", "estimate")
 _WORTH_SLIMMING = 32 * 2**20
 _SHORT_LINES = 8
 """If a file's opening has fewer, its lines hold more than grades."""
@@ -46,10 +47,13 @@ def recognises(sources: Sources) -> bool:
 
 
 def _has_grades(source: Any) -> bool:
-    """Whether it says which items passed, and has no column with a usual name of a gold."""
+    """Whether it says which items passed, in a column that cannot itself be the gold."""
     names = names_in(source)
     golden = (name for name in names if name in _OF_GOLDS or name.startswith("truth_"))
-    return not names.isdisjoint(_PASSES) and not any(golden)
+    if names.isdisjoint(_PASSES) or any(golden):
+        return False
+    words = {word for name in names for word in words_of(name)}
+    return words.isdisjoint(_OF_ANSWERS) or not words.isdisjoint(TRUTH.words)
 
 
 def read(sources: Sources) -> Inputs:
