@@ -189,3 +189,24 @@ def test_wrong_gives_an_absent_answer_no_credit(files, verb, tmp_path_factory):
 def test_a_label_that_has_not_come_is_no_empty_one(files, tmp_path_factory):
     fewer = Files.of(files.tables, tmp_path_factory.mktemp("fewer")).change(without_some)
     assert verbs.monitor(files.change(without_some, "gold", "old")) == pytest.approx(score(fewer))
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [tables for tables in TABLES if tables.gold is not None and tables.task != "detection"],
+    ids=lambda tables: tables.task,
+)
+@pytest.mark.parametrize("apart", [True, False], ids=["two files", "one"])
+def test_one_stop_names_every_flag_that_gives_the_value(files, clean, apart):
+    key = [name for name in files.new.columns if name in files.gold.columns]
+    (answer,) = set(files.new.columns) - set(key)
+    truth = "relevance" if "relevance" in files.gold.columns else "truth"
+    files.gold = files.gold.rename({truth: "first"}).with_columns(note=pl.lit("a"))
+    files.new = files.new.rename({answer: "second"}).with_columns(remark=pl.lit("b"))
+    if not apart:
+        files.gold, files.new = None, files.new.join(files.gold, on=key)
+    with pytest.raises(gb.InputError) as stop:
+        score(files)
+    assert {"truth", answer} <= {*stop.value.options}
+    files.keywords |= {"truth": "first", answer: "second"}
+    assert score(files) == clean

@@ -3,7 +3,8 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
@@ -146,3 +147,16 @@ def stop_once(faults: Sequence[InputError]) -> None:
     if faults:
         messages = [faults[0].cause, *(fault.message for fault in faults[1:])]
         raise InputError("\n".join(dict.fromkeys(messages)), at=faults[0].at)
+
+
+@contextmanager
+def with_faults_of(later: Callable[[], object]) -> Iterator[None]:
+    """If this step stops, it also says what the later one would stop at."""
+    try:
+        yield
+    except InputError as first:
+        try:
+            later()
+        except InputError as second:
+            stop_once([first, second])
+        raise

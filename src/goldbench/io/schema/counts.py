@@ -50,9 +50,8 @@ def refuse_unnamed_counts(resolver: ColumnResolver, gold: Gold, systems: Sequenc
 def _rises_with(column: Column, counts: Floats) -> bool:
     if column.kind not in ("real", "integer"):
         return False
-    return np.array_equal(
-        *(np.argsort(own, kind="stable") for own in (numbers_or_nan(column), counts))
-    )
+    order = np.argsort(numbers_or_nan(column), kind="stable")
+    return np.array_equal(order, np.argsort(counts, kind="stable"))
 
 
 def counted_rows(counts: Column) -> Ints:

@@ -20,6 +20,7 @@ from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import names_among
 from goldbench.io.reading import read_rows
+from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.schema.tables import (
     Tables,
     open_tables,
@@ -27,6 +28,7 @@ from goldbench.io.schema.tables import (
     unstacked,
     with_recalled,
 )
+from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.forecast import tables as long
@@ -119,11 +121,11 @@ def _joined_by_place(
             )
         check_alike(actual[TIME.name], own[TIME.name])
     long.refuse_repeated(gold.key[0], "Give one actual value for each series and time.")
-    if CUTOFF.name in actual:
+    # A gold with no actual values is reported later, with whatever else is missing.
+    truth = find_truth(ColumnResolver(gold, [one.name for one in actual.values()]), sources)
+    if CUTOFF.name in actual or truth is None:
         return tables, sources
-    rows, origins = rows_to_forecast(
-        actual, long.truth_of(gold, sources), made, is_history=is_history
-    )
+    rows, origins = rows_to_forecast(actual, truth.columns["truth"], made, is_history=is_history)
     gold = gold.take(rows)
     if origins is not None:
         cutoffs = end_to_end([own[CUTOFF.name] for own in made]).take(origins)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, inapplicable, keyword, quoted
+from goldbench.core.errors import InputError, inapplicable, keyword, quoted, with_faults_of
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
@@ -111,12 +111,17 @@ def _listed(sides: Sides) -> _Paired:
         given is None and len({id(a.source) for a in answers}) > 1,
     )
     given = given or Given("gold", answers[0].source, sources.truth)
-    gold = masks_of(given, "truth", sources, shared=shared)
+
+    def each_system() -> dict[str, Masks]:
+        return {one.name: masks_of(one, "prediction", sources, shared=shared) for one in answers}
+
+    with with_faults_of(each_system):
+        gold = masks_of(given, "truth", sources, shared=shared)
     if shared and (not gold.table.names or copies):
         raise InputError(f"Give the gold's masks once, with {keyword('gold')}.")
     if not len(gold.each):
         raise InputError("The gold standard has no masks. Give at least one.")
-    systems = {one.name: masks_of(one, "prediction", sources, shared=shared) for one in answers}
+    systems = each_system()
     tables = [side.table for side in (gold, *systems.values())]
     check_hints(sources.hints, tables)
     _check_columns(sources, given, gold, answers, systems)

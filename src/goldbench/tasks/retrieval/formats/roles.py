@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, inapplicable, keyword, stop_once
+from goldbench.core.errors import InputError, inapplicable, keyword, stop_once, with_faults_of
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse_missing, sample_rows
 from goldbench.core.roles import PREDICTION, SCORE, TRUTH
 from goldbench.core.schema import Schema
@@ -41,10 +41,14 @@ def flat_tables(given: Sides) -> Inputs:
     sides = runs if given.gold is None else [judged, *runs]
     _check_named(sources, sides)
     apart = given.gold is not None
-    gold = _gold(judged, sources, apart=apart)
-    systems = tuple(
-        _predictions(run, opened[id(run.source)], sources, apart=apart) for run in given.systems
-    )
+
+    def each_system() -> tuple[Predictions, ...]:
+        own = ((run, opened[id(run.source)]) for run in given.systems)
+        return tuple(_predictions(run, side, sources, apart=apart) for run, side in own)
+
+    with with_faults_of(each_system):
+        gold = _gold(judged, sources, apart=apart)
+    systems = each_system()
     named = [] if runs and runs[0].format else [p for one in systems for p in one.columns.items()]
     schema = Schema.of([*named, *(() if judged.format else gold.columns.items())])
     schema = schema.naming({"gold": judged.format, "run": runs[0].format if runs else None})

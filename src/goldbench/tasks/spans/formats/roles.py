@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted
+from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted, with_faults_of
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
@@ -73,8 +73,13 @@ def read_tags(given: Sides, task: str, *, offsets: bool = False) -> Inputs:
     }
     check_hints(sources.hints, [one.table for one in files.values()])
     golden = files.values() if sources.gold is None or gold is None else [files[id(gold.source)]]
-    truth, *copies = (read(file, sources.truth, "truth") for file in golden)
-    sides = {one.name: read(files[id(one.source)], one.answer, "prediction") for one in systems}
+
+    def answers() -> dict[str, Any]:
+        return {one.name: read(files[id(one.source)], one.answer, "prediction") for one in systems}
+
+    with with_faults_of(answers):
+        truth, *copies = (read(file, sources.truth, "truth") for file in golden)
+    sides = answers()
     every = [truth, *copies, *sides.values()]
     # A side without a single tag or span could be of either form.
     if any(isinstance(side, Side) for side in every):
