@@ -116,7 +116,7 @@ class Columns:
     """Column of groups of dependent rows; --no-group for none."""
     no_group: Annotated[bool, _UNLISTED] = False
     time: Annotated[str | None, _DEPENDENT] = None
-    """Column of times, read by any --date-format; --no-time for none."""
+    """Column of times. See also --date-format and --no-time."""
     no_time: Annotated[bool, _UNLISTED] = False
     date_format: Annotated[str | None, _UNLISTED] = None
     sample: Annotated[str | None, _DEPENDENT] = None

@@ -30,8 +30,8 @@ class Gating:
     stream: bool | None = None
     """Read the file, and the past, in parts."""
     jobs: Annotated[int | None, Parameter(name=("--jobs", "-j"))] = None
-    """Folds of a benchmark to run at once (1); -1 for one per core."""
-    fresh: bool | None = None
+    """A benchmark's folds at once (1); -1 for one per core."""
+    fresh: Annotated[bool | None, Parameter(show=False)] = None
     """Ignore a benchmark's cached folds, as a gate does anyway."""
     resume: bool | None = None
     """Reuse a benchmark's cached folds."""

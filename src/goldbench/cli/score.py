@@ -60,7 +60,7 @@ def compare(
     Parameters
     ----------
     files
-        One file for each system, or one file with a --prediction or --score for each.
+        One file for each system, or one with them all.
     """
     output.check(files, *columns.files, measuring.files)
     given = keywords(columns, measuring, scale, recording, log)

@@ -101,7 +101,8 @@ def _as_flag(name: str, value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{key}={own}" for key, own in value.items()]
     values = value if isinstance(value, list) else [value]
-    return " ".join(f"{flag} {shlex.quote(str(one))}" for one in values)
+    words = (one if one.isalpha() else shlex.quote(one) for one in map(str, values))
+    return " ".join(f"{flag} {word}" for word in words)
 
 
 class NoRowsError(InputError):

@@ -34,7 +34,7 @@ def label_list(name: str, value: Any) -> list[str]:
 NA = Option[list[str]](
     "na",
     list[str],
-    "A value that means missing, such as -100; --no-na for none.",
+    "A value that means missing; --no-na for none.",
     lambda name, value: [] if value is False else label_list(name, value),
     "gold",
 )

@@ -35,7 +35,7 @@ IOU = Option[float](
 BOX_FORMAT = Option[str](
     "box_format",
     str,
-    "Detection: xyxy, xywh or cxcywh, in the columns of --box.",
+    "Detection: xyxy, xywh or cxcywh, of --box.",
     choice(*FORMATS),
     "system",
 )

@@ -26,7 +26,7 @@ QUANTILE = Role(
     "quantile",
     numeric=True,
     of_systems=True,
-    help="Forecast: column of a quantile, or 0.9=COLUMN. Repeatable.",
+    help="Forecast: a quantile's column, or 0.9=COLUMN.",
 )
 SEASON = Option[int](
     "season", int, "Forecast: steps in a season (1).", number(1, 1e6, "of steps", whole=True)
