@@ -42,7 +42,11 @@ def positions(wanted: Column, among: Column) -> Ints:
 
 def is_among(wanted: Column, among: Column) -> Bools:
     """Whether each wanted id is one of these, which may repeat."""
-    return id_texts(wanted).is_in(id_texts(among).unique().implode()).fill_null(False).to_numpy()
+    ours, theirs = id_texts(wanted), id_texts(among)
+    # The same ids in another order are the usual case, and their hashes add up alike.
+    if not ours.has_nulls() and ours.hash().sum() == theirs.hash().sum():
+        return np.ones(len(ours), bool)
+    return ours.is_in(theirs.unique().implode()).fill_null(False).to_numpy()
 
 
 def rows_written_as(ids: Column, rows: Ints) -> Ints:
