@@ -103,6 +103,7 @@ class Accumulator:
             id=id,
             by=by,
             extras={**self._sources.extras, **roles},
+            settled=True,
         )
         # A copy, since the caller may be about to reuse the batch's buffers.
         self._state.update(concat([read_inputs(batch)]))

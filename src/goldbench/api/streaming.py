@@ -5,15 +5,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Extent, Inputs
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Result
+from goldbench.core.roles import CROSSED
 from goldbench.io import parts as reading
 from goldbench.io.align.nesting import in_file_order
+from goldbench.io.columns.times import moments
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names
 from goldbench.io.nested_reading import Part
@@ -41,7 +45,8 @@ def evaluate_in_parts(
 ) -> Result:
     """Raises `NeedsAllRowsError` before much work is done, if it cannot be.
 
-    `keep` is handed each part. With `as_in_memory`, slices must be those of all the rows at once.
+    `keep` is handed each part. With `as_in_memory`, slices and groups must be those of all the
+    rows at once.
     """
     parts, whole = _parts(sources), State(options, 0)
     work = partial(_state, options=options, keep=keep)
@@ -53,6 +58,8 @@ def evaluate_in_parts(
         summary = whole.merge(one).summary
         if as_in_memory and summary and not summary.slices.as_in_memory(options.bins):
             raise NeedsAllRowsError("Numbers are cut into bins at the quantiles of all the rows.")
+        if as_in_memory and summary and CROSSED in summary.schema_sample.gold.columns:
+            raise NeedsAllRowsError("A stream allows for one kind of group, and these have two.")
     return whole.compute()
 
 
@@ -66,7 +73,7 @@ def _inputs_of(part: Part) -> Inputs:
 
 
 def _parts(sources: Sources) -> list[Part]:
-    for role in ("time", "sample", "run", "count", "system_column"):
+    for role in ("sample", "run", "count", "system_column"):
         if getattr(sources, role) is not None and getattr(sources, role) is not False:
             raise NeedsAllRowsError(
                 f"{keyword(role)} needs all the rows at once, so it cannot be computed in parts. "
@@ -78,6 +85,7 @@ def _parts(sources: Sources) -> list[Part]:
         sources.id,
         sources.weight,
         sources.group,
+        sources.time,
         *by,
         *sources.extras.values(),
     )
@@ -93,10 +101,23 @@ def _parts(sources: Sources) -> list[Part]:
     first, *others = reading.in_step(files, sources.encoding)
     sources = replace(sources, in_parts=True)
     later, opening = _settled_by(first, sources)
+    extent = _extent([first, *others], later)
     return [
-        Part(0, partial(_read, first, sources, None)),
-        *(Part(one.first_row, partial(_read, one, later, opening)) for one in others),
+        Part(0, partial(_read, first, sources, None, extent)),
+        *(Part(one.first_row, partial(_read, one, later, opening, extent)) for one in others),
     ]
+
+
+def _extent(parts: Sequence[Stretch], sources: Sources) -> Extent:
+    """The first and the last part show about all the times, in a sorted file or any other."""
+    rows = parts[-1].first_row + (parts[-1].parts[0][0].rows or parts[-1].first_row // len(parts))
+    if sources.recalled is None or "time" not in sources.recalled.columns:
+        return Extent(max(rows, 1))
+    ends = (_inputs_in(part.read(sources.encoding), sources) for part in (parts[0], parts[-1]))
+    times = np.concatenate([moments(one.gold.columns["time"]) for one in ends])
+    # A stray date, such as the first of 1970, must not squeeze all the others into one stretch.
+    first, last = np.nanquantile(times, [0.001, 0.999]).tolist()
+    return Extent(rows, (first, last))
 
 
 def _files(sources: Sources) -> list[Any]:
@@ -114,15 +135,15 @@ def _settled_by(first: Stretch, sources: Sources) -> tuple[Sources, Opening]:
         raise _stacked(tables[0], inputs.schema.shown())
     schema = inputs.schema
     ids = sources.id if "id" in schema.columns or inputs.gold.children else False
-    later = replace(sources, recalled=schema, id=ids, system_column=False)
+    later = replace(sources, recalled=schema, id=ids, system_column=False, settled=True)
     return later, Opening.of(tables[0], schema)
 
 
-def _read(part: Stretch, sources: Sources, opening: Opening | None) -> Inputs:
+def _read(part: Stretch, sources: Sources, opening: Opening | None, extent: Extent) -> Inputs:
     tables = part.read(sources.encoding)
     if opening is not None and (column := opening.stacked_under(tables[0])):
         raise _stacked(tables[0], {"system": column})
-    return _inputs_in(tables, sources)
+    return replace(_inputs_in(tables, sources), extent=extent)
 
 
 def _inputs_in(tables: Sequence[Table], sources: Sources) -> Inputs:

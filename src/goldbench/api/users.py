@@ -1,20 +1,22 @@
 """Evaluation with users: the arms of a usage log for `compare`, and preferences for `rank`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import InputError, keyword
+from goldbench.core.inputs import Column
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Result
 from goldbench.io.formats.tables import read_table
 from goldbench.io.table import Table
 from goldbench.scoring.fingerprint import fingerprinted
-from goldbench.scoring.guessed_columns import guessed_group
 from goldbench.studies.ab_tests import arms
 from goldbench.studies.ab_tests.usage_log import read_log
-from goldbench.studies.common import check_options, ungrouped
+from goldbench.studies.common import check_options, groups_in
 from goldbench.studies.preferences import ranking
 from goldbench.studies.preferences.reading import read_preferences, side_names
 
@@ -38,13 +40,14 @@ def compare_arms(
             "Give arm, outcome and group as names of columns in data, or as arrays with no data."
         )
     if data is None:
-        data, names = given, {role: role for role in given}
+        data, names = given, {"group": False} | {role: role for role in given}
     table = data if isinstance(data, Table) else read_table(data)
+    roles = names["arm"], names["outcome"]
 
-    def measured(**changed: Any) -> Result:
-        return arms.compare(read_log(table, names | changed, options), options, best)
+    def measured(groups: Column | None) -> Result:
+        return arms.compare(read_log(table, *roles, groups, options), options, best)
 
-    return _with_findings(measured, table, guessed=group is None)
+    return _widest(measured, table, names["group"], roles)
 
 
 def holds_preferences(table: Table) -> bool:
@@ -54,20 +57,20 @@ def holds_preferences(table: Table) -> bool:
 def rank_preferences(table: Table, options: Options, group: Any = None) -> Result:
     check_options(options, (), "pairwise preferences")
 
-    def measured(group: Any = group) -> Result:
-        return ranking.rank(read_preferences(table, group), options)
+    def measured(groups: Column | None) -> Result:
+        return ranking.rank(read_preferences(table, groups), options)
 
-    return _with_findings(measured, table, guessed=group is None)
+    return _widest(measured, table, group, [*(side_names(table) or ()), "winner"])
 
 
-def _with_findings(measured: Callable[..., Result], table: Table, *, guessed: bool) -> Result:
-    result = measured()
+def _widest(
+    measured: Callable[[Column | None], Result], table: Table, group: Any, roles: Collection[str]
+) -> Result:
+    """Where two kinds of unit repeat, such as questions and judges, by the weightier."""
+    results = map(measured, groups_in(table, group, roles))
+    result = max(results, key=lambda one: np.nansum([c.high - c.low for c in one.comparisons]))
     used = result.about["columns"]
-    doubts = [] if "group" in used else list(ungrouped(table, used.values()))
-    if guessed and "group" in used:
-        pair = result.estimates[0], measured(group=False).estimates[0]
-        doubts.append(guessed_group(used["group"], [pair]))
+    inferred = ["group"] * (group is None and "group" in used)
+    result = replace(result, about={**result.about, "inferred": inferred})
     result = fingerprinted(result, (table.column(name).series() for name in used.values()))
-    return with_doubts_noted(
-        replace(result, findings=[*table.findings, *result.findings, *doubts]), {}
-    )
+    return with_doubts_noted(replace(result, findings=[*table.findings, *result.findings]), {})

@@ -18,7 +18,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import quoted
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding, Severity
-from goldbench.io.schema.other_columns import FEWEST_LEVELS
+from goldbench.io.schema.levels import FEWEST_LEVELS
 
 _MOST_ROWS = 20_000
 _FEWEST_ROWS = 20

@@ -42,6 +42,11 @@ class Missing(TypedDict, total=False):
     """Items that are scored without some of their samples."""
 
 
+class Window(TypedDict):
+    first: str
+    last: str
+
+
 class Humans(TypedDict):
     metric: str
     raters: int
@@ -53,6 +58,8 @@ Recorded = Mapping[str, Any]
 
 class About(TypedDict, total=False):
     columns: Mapping[str, str]
+    inferred: Sequence[str]
+    """Which of `group` and `time` were taken unasked."""
     baseline: str | None
     """The system that goldbench added, which ignores the inputs."""
     task_inferred: bool
@@ -71,6 +78,8 @@ class About(TypedDict, total=False):
     series: int
     groups: int
     times: int
+    window: Window
+    """Where the times are too few, or the losses too slow, for the result to hold beyond them."""
     runs: Mapping[str, int]
     """By system."""
     samples: Mapping[str, int]

@@ -12,6 +12,7 @@ from goldbench.core.labels import Labels
 from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
+from goldbench.core.roles import role_of
 from goldbench.core.schema import Schema
 
 if TYPE_CHECKING:
@@ -223,14 +224,24 @@ class Predictions(Side):
         return replace(change(self), repeats=repeats)
 
 
-class Levels(NamedTuple):
-    """Which cells of a column are equal."""
+class Unread(NamedTuple):
+    """A column that is read only if, and only as far as, it is needed."""
 
     name: str
-    codes: Ints
-    """From 0 without a gap, and -1 for an empty cell."""
-    ordered: bool
-    """Whether the cells are numbers, and the codes rise with them."""
+    read: Callable[[Ints | None], Column]
+    """Gives the cells of these items, or with None of all. It may raise `InputError`."""
+
+    @classmethod
+    def of(cls, column: Column) -> "Unread":
+        return cls(column.name, lambda rows: column if rows is None else column.take(rows))
+
+
+class Extent(NamedTuple):
+    """What is known of a whole stream while one part of it is read."""
+
+    rows: int
+    times: tuple[float, float] | None = None
+    """About the first and the last, if it has a column of times."""
 
 
 class Others(Protocol):
@@ -241,8 +252,7 @@ class Others(Protocol):
     def columns(self, rows: Ints) -> Iterator[Column]:
         """These rows of each column that can be read."""
 
-    def levels(self, rows: Ints) -> Iterator[Levels | None]:
-        """Of each such column, or None for one whose cells cannot name anything."""
+    def unread(self) -> list[Unread]: ...
 
 
 @frozen()
@@ -262,6 +272,8 @@ class Inputs:
     """Whether the files' own writer leaves out items with a gap, which is then the default."""
     partial: bool = False
     """Whether these are some rows of a stream, so that what they lack the others may have."""
+    extent: Extent | None = None
+    """Of the files of which these are some rows."""
 
     def take(self, rows: Ints) -> Self:
         systems = tuple(system.take(rows) for system in self.systems)
@@ -276,13 +288,14 @@ class Inputs:
         return replace(self, findings=(*self.findings, *findings))
 
     def without(self, role: str) -> Self:
-        """As if the gold had no column in this role."""
+        """As if the gold had no column in this role, and none were to be looked for."""
         return replace(
             self,
             gold=replace(
-                self.gold, columns={k: v for k, v in self.gold.columns.items() if k != role}
+                self.gold,
+                columns={k: v for k, v in self.gold.columns.items() if role_of(k) != role},
             ),
-            schema=self.schema.naming({role: None}),
+            schema=self.schema.declining(role),
         )
 
 

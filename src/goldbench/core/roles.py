@@ -87,8 +87,11 @@ ID = Role("id", (("id",), ("row_id", "example_id", "sample_id")))
 WEIGHT = Role("weight", (("sample_weight",),), numeric=True)
 COUNT = Role("count", numeric=True)
 GROUP = Role("group", (("group",),), incidental=True)
-# It changes every interval, so it is never found by name.
 TIME = Role("time", incidental=True)
+DESIGN = (GROUP.name, TIME.name)
+"""The roles that say which rows hang together. They are found from the table's structure."""
+CROSSED = "group:crossed"
+"""The key of a second kind of group that cuts across the first, as raters do across questions."""
 QUESTION = Role("question", may_be_empty=True, incidental=True)
 """Text that describes the item, and so shows whether one id means the same in two tables."""
 

@@ -20,7 +20,9 @@ class Schema:
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The names of the tables' columns, by role. Arrays have none."""
     guessed: frozenset[str] = frozenset()
-    """What the user did not state: `task`, and the roles whose column was found by its name."""
+    """What the user did not state: `task`, and the roles whose column was found unasked."""
+    declined: frozenset[str] = frozenset()
+    """The roles for which nothing is to be taken, as the order of the rows might be for `time`."""
 
     @classmethod
     def of(cls, roles: "Iterable[tuple[str, Column]]") -> Self:
@@ -35,6 +37,15 @@ class Schema:
         """With other columns in these roles. None takes a role away."""
         own = {role: (one,) if isinstance(one, str) else one for role, one in names.items()}
         return replace(self, columns={k: v for k, v in {**self.columns, **own}.items() if v})
+
+    def inferring(self, role: str, *names: str) -> Self:
+        """With these columns in a role that the user did not give them."""
+        return replace(self.naming({role: names}), guessed=self.guessed | {role})
+
+    def declining(self, role: str) -> Self:
+        """With nothing in this role."""
+        bare = self.naming({role: None})
+        return replace(bare, guessed=self.guessed - {role}, declined=self.declined | {role})
 
     def shown(self) -> dict[str, str]:
         """Each role's columns in one line, as `about.columns` has them."""

@@ -18,7 +18,7 @@ from goldbench.core.errors import counted, listed, quoted
 from goldbench.core.objects import frozen
 from goldbench.experiment.splits import Splits
 from goldbench.inference.tests.dependence import centred_ranks, intraclass_correlation
-from goldbench.io.schema.other_columns import FEWEST_LEVELS
+from goldbench.io.schema.levels import FEWEST_LEVELS
 
 _LEAST_EXCESS = 0.2
 _LEAST_EXCESS_OF_FEW = 0.7

@@ -72,11 +72,15 @@ def with_past_columns(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
     """Rows that were recorded as dependent or weighted still are, and their slices still count."""
     gold, then = inputs.gold, past.inputs.gold
     inherited = past.task.incidental - {"question"} | ({"weight"} & inputs.schema.guessed)
-    inherited -= set(map(role_of, gold.columns))
+    inherited -= {*map(role_of, gold.columns), *inputs.schema.declined & past.inputs.schema.guessed}
     lacked = sorted(key for key in then.columns if role_of(key) in inherited)
     columns = {**gold.columns, **{role: then.columns[role].take(rows) for role in lacked}}
     by = {name: column.take(rows) for name, column in then.by.items() if name not in gold.by}
-    return replace(inputs, gold=replace(gold, columns=columns, by={**gold.by, **by}))
+    schema = inputs.schema
+    for role in past.inputs.schema.guessed.intersection(map(role_of, lacked)):
+        schema = schema.inferring(role, *past.inputs.schema.columns.get(role, ()))
+    gold = replace(gold, columns=columns, by={**gold.by, **by})
+    return replace(inputs, gold=gold, schema=schema)
 
 
 def check_same_kind(new: Evaluation, past: Evaluation) -> None:

@@ -14,12 +14,13 @@ from goldbench.core.inputs import Children, Column, Fold, Gold, Inputs, Predicti
 from goldbench.core.options import COMMON, Options
 from goldbench.core.origins import Origin
 from goldbench.core.result_json import from_dict, plain, to_dict
-from goldbench.core.roles import QUESTION
+from goldbench.core.roles import DESIGN, QUESTION, role_of
 from goldbench.core.schema import Schema
 from goldbench.history.evaluation import Evaluation
 from goldbench.io.align.nesting import flat
 from goldbench.io.align.questions import digests
 from goldbench.io.columns.convert import as_column
+from goldbench.io.columns.hashing import name_hasher
 from goldbench.io.columns.ids import positions
 from goldbench.io.concat import concat
 from goldbench.tasks.registry import OPTIONS, choose_task
@@ -56,7 +57,7 @@ class Packed:
         }
 
     def add_inputs(self, inputs: Inputs) -> dict[str, Any]:
-        tables = flat(inputs)
+        tables = flat(_with_units_hashed(inputs))
         systems = [{"system": one.system, **self.add_side(one)} for one in tables.systems]
         for stored, one in zip(systems, inputs.systems, strict=True):
             if one.absent is not None and one.children is None:
@@ -78,6 +79,19 @@ class Packed:
         return stored | {"children": self.add_side(Gold({**children.columns, **owners}))}
 
 
+def _with_units_hashed(inputs: Inputs) -> Inputs:
+    """Nobody asked for a column of inferred units, which may hold people's names, to be stored."""
+    if "group" not in inputs.schema.guessed:
+        return inputs
+    columns = {
+        key: as_column((name_hasher(one)(slice(None)) >> np.uint64(11)).astype(np.int64), one.name)
+        if role_of(key) == "group"
+        else one
+        for key, one in inputs.gold.columns.items()
+    }
+    return replace(inputs, gold=replace(inputs.gold, columns=columns))
+
+
 def described(evaluation: Evaluation) -> dict[str, Any]:
     """A manifest without the rows. A stream's lists them under `parts`."""
     assert evaluation.result is not None
@@ -87,6 +101,8 @@ def described(evaluation: Evaluation) -> dict[str, Any]:
         "options": options,
         "unkept": unstored,
         "schema": plain(evaluation.inputs.schema.columns),
+        "inferred": sorted(evaluation.inputs.schema.guessed.intersection(DESIGN)),
+        "declined": sorted(evaluation.inputs.schema.declined),
         "folds": None,
     }
 
@@ -111,9 +127,10 @@ def unpack(
     inputs, folds = next(parts), []
     if not in_parts and (others := list(parts)):
         inputs = concat([inputs, *others])
-    inputs = replace(
-        inputs, schema=Schema({k: tuple(v) for k, v in manifest.get("schema", {}).items()})
-    )
+    columns = {role: tuple(names) for role, names in manifest.get("schema", {}).items()}
+    inferred, declined = (frozenset(manifest.get(key, ())) for key in ("inferred", "declined"))
+    schema = Schema(columns, inferred, declined)
+    inputs, parts = replace(inputs, schema=schema), (replace(p, schema=schema) for p in parts)
     if stored := manifest["folds"]:
         rows, start = pl.read_parquet(read(stored["file"]))["row"].to_numpy(), 0
         for repeat, number, size, training_rows in stored["shapes"]:

@@ -53,9 +53,9 @@ def trial_in_parts(
     in_parts = for_a_part(new.inputs, options)
     if past is not None:
         check_same_kind(new, past)
-        if "time" in past.inputs.gold.columns or any(one.repeats for one in past.inputs.systems):
+        if any(one.repeats for one in past.inputs.systems):
             raise InputError(
-                f"{past.label} has times, samples or runs, which need all the rows at once. "
+                f"{past.label} has samples or runs, which need all the rows at once. "
                 f"Leave out {keyword('stream')}."
             )
     state, last = State(options, 0), None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,14 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import ID, Role
 from goldbench.io.align.nesting import Nesting, nested
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.ids import first_rows
+from goldbench.io.columns.ids import first_rows, positions
 from goldbench.io.formats.glance import column_names
 from goldbench.io.formats.tables import stem_of
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names, is_id_like, names_among
 from goldbench.io.schema.keys import free_names, keyed
+from goldbench.io.schema.meanings import meaning_of
+from goldbench.io.schema.other_columns import OtherColumns
 from goldbench.io.schema.roles import first_of
 from goldbench.io.schema.stacking import parts_of
 from goldbench.io.schema.systems import LONE_SYSTEM, named_files
@@ -83,7 +86,7 @@ class NestedFormat:
         each = [given for own in repeats.values() for _, given in own]
         inputs = nested(self.flatten(sides._replace(systems=each)), self.nesting, sources.missing)
         schema = inputs.schema.naming({"system": system_columns, **sides.sources.repeats})
-        inputs = replace(inputs, schema=schema)
+        inputs = replace(inputs, schema=schema, others=self._others(sides, inputs))
         return _with_repeats(inputs, repeats, sides.sources) if sides.sources.repeats else inputs
 
     def read_flat(self, sources: Sources) -> Inputs:
@@ -114,6 +117,21 @@ class NestedFormat:
             )
         given = None if truth is None else Given("gold", truth, _one_name("truth", sources.truth))
         return Sides(given, _systems(files, sources), sources), tables.system_columns
+
+    def _others(self, sides: Sides, inputs: Inputs) -> OtherColumns | None:
+        """The columns that may be an item's unit or time: so named, and alike in its rows."""
+        table = (sides.gold or sides.systems[0]).source if sides.gold or sides.systems else None
+        if not isinstance(table, Table) or table.ids is None:
+            return None
+        used = {*self.names, *self.ids, *self.children, *chain(*inputs.schema.columns.values())}
+        names = [n for n in free_names(table, used) if meaning_of(n) in ("id", "entity", "time")]
+        if not names:
+            return None
+        firsts = first_rows(table.ids)
+        names = [n for n in names if np.array_equal(first_rows(firsts, table.column(n)), firsts)]
+        heads = np.unique(firsts)
+        rows = positions(inputs.gold.columns["id"], table.ids.take(heads))
+        return OtherColumns([(table, names, np.where(rows < 0, -1, heads[rows]))])
 
     def _keyed(self, tables: Sequence[Table], sources: Sources) -> list[Table]:
         filled = [table for table in tables if len(table)]

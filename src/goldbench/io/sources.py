@@ -55,6 +55,8 @@ class Sources:
     """Whether the predictions define the items, of which the gold may have only some."""
     in_parts: bool = False
     """Whether the tables are parts of larger ones, so that no other rows can be looked for."""
+    settled: bool = False
+    """Whether no unit or time is to be looked for but those `recalled`, as in a later part."""
     task: str | None = None
     metrics: Sequence[Any] = ()
     """Those asked for, which may say what the task is."""

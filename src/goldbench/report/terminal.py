@@ -20,6 +20,7 @@ from goldbench.report.text import (
     columns_of,
     dependence,
     directions,
+    inferred,
     interval_at,
     naming,
     p_text,
@@ -298,6 +299,7 @@ def _footer(result: Result) -> Block:
     recorded = [about["record"]["reference"]] if "record" in about else []
     return [
         *_sentence("", facts),
+        *_sentence("", [inferred(result)]),
         *_sentence("", [directions(result)]),
         *_sentence("Columns: ", columns),
         *(f"{metric}|{own}" for metric, own in about.get("signatures", {}).items()),

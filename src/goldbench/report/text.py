@@ -114,6 +114,15 @@ def dependence(result: Result) -> list[str]:
     return said
 
 
+def inferred(result: Result) -> str:
+    """What the intervals allow for unasked, and how to undo it."""
+    roles, columns = result.about.get("inferred", ()), result.about.get("columns", {})
+    said = {"group": "groups by", "time": "time by"}
+    taken = [f"{said[role]} {columns[role]}" for role in roles if role in columns]
+    flags = " or ".join(f"--no-{role}" for role in roles if role in columns)
+    return f"Intervals allow for {and_list(taken)} (undo with {flags})" if taken else ""
+
+
 def directions(result: Result) -> str:
     """Which way is better for each of the user's own grades, which their names do not settle."""
     ways: dict[str, list[str]] = {}

@@ -18,7 +18,7 @@ _ITEMS_CHECKED = 2000
 
 
 def checked(inputs: Inputs, task: Task, options: Options) -> Inputs:
-    for check in (_can_be_weights, _guessed_are_whole, *task.checks):
+    for check in (_can_be_weights, _guessed_weights_are_whole, *task.checks):
         inputs = check(inputs, options)
     return inputs
 
@@ -35,16 +35,15 @@ def _can_be_weights(inputs: Inputs, options: Options) -> Inputs:
     return inputs.without("weight").with_findings(Finding("guess-dropped", "info", message))
 
 
-def _guessed_are_whole(inputs: Inputs, options: Options) -> Inputs:
-    """Nobody asked for these columns, so leaving rows out is not the first remedy."""
-    for role in ("weight", "group"):
-        column = inputs.gold.columns.get(role)
-        if column is not None and role in inputs.schema.guessed and options.missing == "error":
-            remedy = (
-                f"It was taken for {role}s by its name alone. Pass {keyword(role, False)} if it "
-                f"is something else, or {keyword('missing', 'drop')} to leave those rows out."
-            )
-            refuse_missing(column, role, remedy, numeric=role == "weight")
+def _guessed_weights_are_whole(inputs: Inputs, options: Options) -> Inputs:
+    """Nobody asked for this column, so leaving rows out is not the first remedy."""
+    column = inputs.gold.columns.get("weight")
+    if column is not None and "weight" in inputs.schema.guessed and options.missing == "error":
+        remedy = (
+            f"It was taken for weights by its name alone. Pass {keyword('weight', False)} if it "
+            f"is something else, or {keyword('missing', 'drop')} to leave those rows out."
+        )
+        refuse_missing(column, "weight", remedy, numeric=True)
     return inputs
 
 

@@ -1,293 +1,162 @@
-"""Notices, from the items' losses, that they are not the independent units they are taken for."""
+"""What a result says of the dependence between its rows, beyond allowing for it."""
 
-import math
-from collections.abc import Mapping
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
+from goldbench.core.about import About, Window
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import quoted
-from goldbench.core.inputs import Column, Levels, numbers_or_nan
-from goldbench.core.objects import cached_property, frozen
-from goldbench.core.rows import Rows
+from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.inputs import Unread
+from goldbench.core.metric import Metric
+from goldbench.core.result import Comparison
+from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests import dependence as tests
-from goldbench.io.schema.other_columns import FEWEST_LEVELS, levels_of
+from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
+from goldbench.io.columns.times import moments
+from goldbench.io.schema.levels import Levels, levels_of
+from goldbench.io.schema.meanings import meaning_of
+from goldbench.io.schema.units import FEWEST_UNNAMED, as_units, sampled_rows
+from goldbench.scoring.comparisons import compare_pair
+from goldbench.scoring.losses import Losses
+from goldbench.scoring.row_scope import RowScope
+from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
 
-_FEWEST_ITEMS = 40
-_MOST_UNEVEN = 10
-_LEAST_WIDENING = 1.15
 _ALPHA = 0.004
-"""For the order, and again for all the columns together."""
-_MOST_IN_ORDER = 4_000
-_MOST_SAMPLED = 20_000
-_MOST_CELLS = 4_000_000
-_MOST_SYSTEMS = 4
+_MOST_COLUMNS = 100
+_SHORT_WINDOW = 40
 _MOST_SLOW = 0.45
 
-_SLOW_DRIFT = Doubt(
-    "slow-drift",
-    "warning",
-    "Most of the variation in the errors is slow, so this series shows few of its swings. "
-    "Other periods may differ by more than the intervals allow.",
-    "Use a longer series, or read the result as being about this period alone.",
-    note="errors drift slowly, so the interval may be too narrow",
-)
+
+def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
+    """For a test or an interval that the user named, and that takes the rows as independent."""
+    setup, units = scope.setup, scope.units
+    for flag, choices in (("test", TESTS), ("interval", INTERVALS)):
+        name = getattr(setup.options, flag)
+        if name not in choices or name == DEFAULT_TEST or not scope.wants_intervals:
+            continue
+        grouped = units.count < units.rows and not choices[name].takes_weights
+        if grouped or units.dependent:
+            shown = setup.columns
+            roles = [role for role in ("group", "time") if role in shown][not grouped :]
+            found = listed([shown[role] for role in roles or shown.keys() & {"group", "time"}])
+            yield Doubt(
+                "dependence-not-allowed-for",
+                "warning",
+                f"--{flag} {name} takes the rows as independent, and they hang together by "
+                f"{found}.",
+                f"Leave --{flag} out: the default allows for that.",
+                note=f"{name} does not allow for {found}",
+            )
 
 
-class _Cluster(NamedTuple):
-    widening: float
-    levels: Levels
+def short_window(setup: Setup) -> About:
+    """The first and the last time, where they are too close to show how the losses swing."""
+    column = setup.problem.items.columns.get("time")
+    if column is None or setup.times is None or not setup.options.intervals:
+        return {}
+    if setup.times.max() + 1 >= _SHORT_WINDOW and not _drifts(setup, setup.times):
+        return {}
+    when = moments(column)
+    first, last = column.take(np.array([when.argmin(), when.argmax()])).texts()
+    return {"window": Window(first=str(first), last=str(last))}
 
 
-@frozen(eq=False)
-class _Losses:
-    """Of some items: each system's, and each one's difference from the first."""
-
-    setup: Setup
-    items: Ints
-
-    @cached_property
-    def own(self) -> list[Floats]:
-        problem = self.setup.problem
-        systems: Mapping[str, Rows] = problem.systems
-        baseline = self.setup.problem.baseline
-        judged = islice((rows for name, rows in systems.items() if name != baseline), _MOST_SYSTEMS)
-        return [
-            np.nan_to_num(problem.losses(rows.take(self.items))).clip(-1e50, 1e50)
-            for rows in judged
-        ]
-
-    @cached_property
-    def series(self) -> list[tuple[Floats, Floats]]:
-        """The values and the ranks of each."""
-        every = [*self.own, *(one - self.own[0] for one in self.own[1:])]
-        found = [(one, tests.centred_ranks(one)) for one in every if one.min() < one.max()]
-        if (name := self.setup.problem.stratified_by) is None:
-            return found
-        codes = self.setup.problem.items.by[name].take(self.items).keys().codes
-        strata = np.unique(codes, return_inverse=True)[1]
-        found = [(tests.within(one, strata), tests.within(ranks, strata)) for one, ranks in found]
-        return [one for one in found if np.ptp(one[1]) > 1e-9]
-
-    @cached_property
-    def gold(self) -> list[Floats]:
-        gold = self.setup.cleaned.inputs.gold
-        return self._values([gold.columns["truth"]] if "truth" in gold.columns else [])
-
-    @cached_property
-    def answers(self) -> list[Floats]:
-        systems = self.setup.cleaned.inputs.systems[:_MOST_SYSTEMS]
-        return self._values(
-            [
-                c
-                for one in systems
-                for c in (*one.columns.values(), *islice(one.probabilities.values(), 2))
-            ]
-        )
-
-    def _values(self, columns: list[Column]) -> list[Floats]:
-        taken = (column.take(self.items) for column in columns)
-        return [
-            np.nan_to_num(numbers_or_nan(one))
-            if one.kind == "real"
-            else one.keys().codes.astype(np.float64)
-            for one in taken
-            if one.kind != "list"
-        ]
-
-
-def dependence_doubts(setup: Setup, size: int) -> list[Doubt]:
-    """At most one for a column and one for the order, from a bounded number of the items."""
-    if size < _FEWEST_ITEMS:
-        return []
-    if setup.times is not None:
-        return [_SLOW_DRIFT] if _drifts(_Losses(setup, _drawn(size)), setup.times) else []
-    start = max(0, (size - _MOST_IN_ORDER) // 2)
-    stretch = _Losses(
-        setup, _one_of_each_group(setup, np.arange(start, min(size, start + _MOST_IN_ORDER)))
-    )
-    cluster = _worst_cluster(stretch, size)
-    doubts = [] if cluster is None else [_column_doubt(setup, cluster)]
-    widening = _serial_widening(stretch)
-    # Levels that lie together in the file look serial too, and their column is the better remedy.
-    if widening > (_LEAST_WIDENING if cluster is None else _LEAST_WIDENING * cluster.widening):
-        doubts.append(_order_doubt(widening))
-    return doubts
-
-
-def _drawn(size: int) -> Ints:
-    rng = np.random.default_rng(0)
-    return np.sort(rng.choice(size, min(size, _MOST_SAMPLED), replace=False, shuffle=False))
-
-
-def _drifts(losses: _Losses, times: Ints) -> bool:
+def _drifts(setup: Setup, times: Ints) -> bool:
     """Whether the losses change so slowly that the series shows too few of their swings."""
+    losses = Losses(setup.problem, setup.cleaned.inputs, sampled_rows(len(times)))
     codes = np.unique(times[losses.items], return_inverse=True)[1]
     counts = np.bincount(codes)
-    by_time = (np.bincount(codes, values) / counts for values, _ in losses.series)
-    return len(counts) >= _FEWEST_ITEMS and any(
-        tests.is_autocorrelated(tests.centred_ranks(means), _ALPHA / len(losses.series))
+    return any(
+        tests.is_autocorrelated(tests.centred_ranks(means), _ALPHA / len(losses.values))
         and tests.slow_share(means) > _MOST_SLOW
-        for means in by_time
+        for means in (np.bincount(codes, values) / counts for values in losses.values)
     )
 
 
-def _one_of_each_group(setup: Setup, items: Ints) -> Ints:
-    """What was declared is allowed for, so only dependence between groups is of interest."""
-    if (group := setup.problem.items.columns.get("group")) is None:
-        return items
-    return items[np.sort(np.unique(group.keys().codes[items], return_index=True)[1])]
+def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) -> Iterator[Doubt]:
+    """For a column that could be a category or a cluster, if the verdict depends on which."""
+    setup = scope.setup
+    stated = "group" in setup.problem.items.columns or "group" in setup.inputs.schema.declined
+    won = [one for one in compared if one.metric == metric.name and one.winner]
+    won = [one for one in won if setup.problem.baseline not in (one.system, one.against)]
+    if stated or not won or not isinstance(scope, RowScope):
+        return
+    closest = max(won, key=lambda one: one.p_value)
+    if (suspect := _likeliest_cluster(setup, closest)) is None:
+        return
+    items = setup.problem.items
+    items = replace(items, columns={**items.columns, "group": as_units(suspect.read(None))})
+    options = replace(setup.options, test=None, interval=None)
+    grouped = replace(setup, problem=replace(setup.problem, items=items), options=options)
+    pair = closest.system, closest.against
+    p_value = compare_pair(RowScope(grouped, stretch=scope.stretch), metric, pair).p_value
+    if p_value >= 1 - options.level:
+        name = quoted(suspect.name)
+        yield Doubt(
+            "dependence-suspected",
+            "warning",
+            f"The gap between {pair[0]} and {pair[1]} differs by {name}. It holds for these values "
+            f"of it. If they are a sample of many more, it may be chance (p = {p_value:.2g}).",
+            f"If they are, pass --group {name}; if not, --no-group.",
+            {"column": suspect.name, "p_value": p_value},
+            note=f"it holds only if {name} is a fixed category",
+            estimates=[(pair[0], metric.name)],
+        )
 
 
-def _serial_widening(losses: _Losses) -> float:
-    if len(losses.items) < _FEWEST_ITEMS:
-        return 1.0
-    alpha = _ALPHA / max(len(losses.series), 1)
-    suspects = [one for one in losses.series if tests.is_autocorrelated(one[1], alpha)]
-    if not suspects:
-        return 1.0
-    keys = [*losses.gold, *losses.answers]
-    runs = _runs(keys, len(losses.items))
-    if any(_is_sorted(one, runs) for one in chain(losses.own, keys if runs[-1] else ())):
-        return 1.0
-    # Sorting by a number puts the copies of a row side by side.
-    fresh = np.arange(len(runs))
-    if any(_is_sorted(key, runs) for key in keys):
-        fresh = np.flatnonzero(np.diff(keys, prepend=np.nan).any(axis=0))
-    effects = [
-        tests.serial_design_effect(tests.within(values, runs))
-        for values, ranks in suspects
-        if len(fresh) >= _FEWEST_ITEMS
-        and tests.is_autocorrelated(left := tests.within(ranks[fresh], runs[fresh]), alpha)
-        and tests.is_locally_autocorrelated(left)
-    ]
-    return math.sqrt(max(effects, default=1.0))
-
-
-def _runs(keys: list[Floats], size: int) -> Ints:
-    """The run of each item, if the items are gathered by the value of a label. Else all 0."""
-    for key in keys:
-        runs = np.concatenate([[0], np.cumsum(key[1:] != key[:-1])])
-        if 1 < runs[-1] + 1 == len(np.unique(key)) <= size / 3:
-            return runs
-    return np.zeros(size, np.int64)
-
-
-def _is_sorted(values: Floats, runs: Ints) -> bool:
-    """Within each run. One turn is allowed, as in the size of a sorted residual."""
-    steps = np.sign(np.diff(values))
-    moves = (steps != 0) & (runs[1:] == runs[:-1])
-    steps, runs = steps[moves], runs[1:][moves]
-    turns = np.count_nonzero((steps[1:] != steps[:-1]) & (runs[1:] == runs[:-1]))
-    return bool(len(steps) and turns <= 1)
-
-
-def _worst_cluster(stretch: _Losses, size: int) -> _Cluster | None:
-    setup = stretch.setup
-    inputs = setup.cleaned.inputs
-    named = [c for c in (inputs.gold.columns.get("id"), *inputs.gold.by.values()) if c is not None]
-    if not named and inputs.others is None:
+def _likeliest_cluster(setup: Setup, pair: Comparison) -> Unread | None:
+    """The column within whose values the differences of the two systems' losses are most alike."""
+    inputs, problem = setup.cleaned.inputs, setup.problem
+    if inputs.others is None or len(problem.items) != len(inputs.gold):
         return None
-    losses, share = stretch, min(1.0, _MOST_SAMPLED / size)
-    if size > _MOST_IN_ORDER:
-        losses = _Losses(setup, _one_of_each_group(setup, _drawn(size)))
-    items = losses.items
-    columns = chain(
-        (levels_of(column.take(items)) for column in named),
-        () if inputs.others is None else inputs.others.levels(items),
+    two = replace(problem, systems={s: problem.systems[s] for s in (pair.system, pair.against)})
+    losses = Losses(two, inputs, sampled_rows(len(problem.items)))
+    differences = losses.own[0] - losses.own[1]
+    sliced = {column.name for column in inputs.gold.by.values()}
+    unsure = (
+        one
+        for one in inputs.others.unread()
+        if meaning_of(one.name) not in ("category", "time") and one.name not in sliced
     )
-    candidates = [
-        c
-        for c in islice(columns, _MOST_CELLS // max(len(items), 1000))
-        if c and _is_id_like(c.codes)
-    ]
-    if not candidates or not losses.series:
+    unsure_ones = list(islice(unsure, _MOST_COLUMNS))
+    effects = {
+        at: _design_effect(differences, levels, _ALPHA / len(unsure_ones))
+        for at, one in enumerate(unsure_ones)
+        if (levels := _levels(one, losses)) is not None
+    }
+    worst = max(effects, key=effects.__getitem__, default=None)
+    return None if worst is None or effects[worst] <= 1 else unsure_ones[worst]
+
+
+def _levels(one: Unread, losses: Losses) -> Levels | None:
+    try:
+        levels = levels_of(one.read(losses.items))
+    except InputError:
         return None
-    alpha = _ALPHA / len(candidates) / len(losses.series)
-    found = [_Cluster(_widening(losses, one, alpha, share), one) for one in candidates]
-    worst = max(found, key=lambda one: one.widening)
-    return worst if worst.widening > _LEAST_WIDENING else None
+    if levels is None or np.count_nonzero(levels.sizes > 1) < FEWEST_UNNAMED:
+        return None
+    copied = any(_is_copy(levels.codes + 1, own) for own in (*losses.gold, *losses.answers))
+    return None if copied or levels.top_share > 0.5 else levels
 
 
-def _is_id_like(codes: Ints) -> bool:
-    return bool(np.count_nonzero(np.bincount(codes[codes >= 0]) > 1) >= FEWEST_LEVELS)
-
-
-def _evened(codes: Ints, sizes: Ints) -> Ints:
-    """The filled rows, but of a vast level only some, lest it drown the others."""
-    rows = np.flatnonzero(codes >= 0)
-    if sizes.max() <= (most := _MOST_UNEVEN * np.median(sizes)):
-        return rows
-    chance = most / sizes[codes[rows]]
-    return rows[np.random.default_rng(0).random(len(rows)) < chance]
-
-
-def _widening(losses: _Losses, levels: Levels, alpha: float, share: float) -> float:
-    """By Kish's design effect. `share` is the part of all the items that these are."""
-    sizes = np.bincount(levels.codes[levels.codes >= 0])
-    filled = _evened(levels.codes, sizes)
-    codes = levels.codes[filled]
-    # Chance never gives every value the same count, so such numbers are no measurement.
-    may_measure = levels.ordered and sizes.min() < sizes.max()
-    correlations = []
-    for values, ranks in losses.series:
-        if not tests.is_clustered(left := ranks[filled], codes, alpha):
-            continue
-        # Classes differ in difficulty, and so do the levels of any column that tells the class.
-        for gold in losses.gold if losses.setup.problem.classes else ():
-            left = tests.within(left, np.unique(gold[filled], return_inverse=True)[1])
-        if (
-            tests.is_clustered(left, codes, alpha)
-            and (not may_measure or tests.is_locally_clustered(left, codes))
-            and not any(_is_copy(codes, answer[filled]) for answer in losses.answers)
-        ):
-            correlations.append(tests.intraclass_correlation(values[filled], codes))
-    companions = sizes @ (sizes - 1.0) / len(levels.codes) / share
-    return math.sqrt(1 + companions * min(max([0.0, *correlations]), 1.0))
+def _design_effect(differences: Floats, levels: Levels, alpha: float) -> float:
+    """Kish's, or 1 where the values are no more alike than chance or a measurement makes them."""
+    filled = levels.codes >= 0
+    values, codes = differences[filled], levels.codes[filled]
+    if np.ptp(values) == 0 or not tests.is_clustered(
+        ranks := tests.centred_ranks(values), codes, alpha
+    ):
+        return 1.0
+    if levels.ordered and not tests.is_locally_clustered(ranks, codes):
+        return 1.0
+    return 1 + levels.companions * tests.intraclass_correlation(values, codes)
 
 
 def _is_copy(codes: Ints, values: Floats) -> bool:
     others = np.unique(values, return_inverse=True)[1]
-    return bool(len(np.unique(codes * len(codes) + others)) == others.max() + 1 == codes.max() + 1)
-
-
-def _column_doubt(setup: Setup, cluster: _Cluster) -> Doubt:
-    name, items = cluster.levels.name, setup.problem.items
-    remedy = f"Pass --group {quoted(name)} if its values are a sample of many more."
-    if (ids := items.columns.get("id")) is not None and ids.name == name:
-        remedy = (
-            "Pass --sample with the column that numbers the answers to one id, or --group "
-            f"{quoted(name)}."
-        )
-    return _doubt(
-        f"Errors are alike within each value of {quoted(name)}",
-        cluster.widening,
-        remedy,
-        name,
-    )
-
-
-def _order_doubt(widening: float) -> Doubt:
-    return _doubt(
-        "Errors are serially correlated in the order of the rows",
-        widening,
-        "Pass --time with the column of dates, or --group with what neighbouring rows share.",
-        None,
-    )
-
-
-def _doubt(pattern: str, widening: float, remedy: str, column: str | None) -> Doubt:
-    times = f"about {widening:.{int(widening < 10)}f} times as wide"
-    return Doubt(
-        "dependence-suspected",
-        "warning",
-        f"{pattern}, so the rows seem not to be independent. If so, intervals should be {times}, "
-        "and a gap may be chance.",
-        remedy,
-        {"column": column, "widening": round(widening, 2)},
-        note=f"rows seem dependent: the interval may need to be {times}",
-    )
+    return bool(len(np.unique(codes * len(codes) + others)) == others.max() + 1 == codes.max())

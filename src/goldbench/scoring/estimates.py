@@ -132,7 +132,9 @@ def metrics_for(flag: str, choices: Mapping[str, Named[Any]], scope: Scope) -> l
             f"{keyword(flag, name)} cannot allow for {keyword(role)}. Leave {keyword(flag)} out: "
             "the default does."
         )
-    if not (scope.units.plain or named.takes_weights):
+    units, setup = scope.units, scope.setup
+    grouped = units.count < units.rows and setup.is_stated("group")
+    if (grouped or abs(units.effective_rows - units.rows) > 1e-6) and not named.takes_weights:
         raise InputError(
             f"{keyword(flag, name)} assumes independent rows of equal weight, and these have "
             f"groups or weights. Leave {keyword(flag)} out: the default allows for them."

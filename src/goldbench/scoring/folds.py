@@ -33,7 +33,6 @@ from goldbench.inference.tests import paired
 from goldbench.scoring.comparisons import compare_pair, judged, pairs, tested, within_range
 from goldbench.scoring.estimates import bounded, mean_estimate, moved, undefined
 from goldbench.scoring.fold_tests import MODERATED, Design
-from goldbench.scoring.guessed_columns import guessed_columns
 from goldbench.scoring.result import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup, set_up
@@ -57,6 +56,10 @@ def score_folds(
     `pooled_baseline` stands in for the baseline on pooled rows. Priors that differ from fold to
     fold lean away from each fold's own rows, and pooled they would score far below chance.
     """
+    if "time" not in inputs.gold.columns:
+        # Folds put their rows in an order of their own.
+        declined = inputs.schema.declined | {"time"}
+        inputs = replace(inputs, schema=replace(inputs.schema, declined=declined))
     setup = set_up(inputs, options)
     folds = _remaining(folds, setup.kept)
     overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
@@ -203,7 +206,6 @@ class _CrossValidation:
             parts.findings.append(
                 Finding("metrics-pooled", "info", message, None, {"metrics": pooled})
             )
-        parts.findings += guessed_columns(first, metrics[0], remeasure=False)
         if self.by_fold:
             parts.tables["folds"] = self._table()
         return self.setup.result("run", first.units.rows, **vars(parts))

@@ -16,8 +16,8 @@ from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.scoring.breakdown import broken_down
 from goldbench.scoring.comparisons import comparisons_of, judged
+from goldbench.scoring.dependence import doubtful_unit, not_allowed_for, short_window
 from goldbench.scoring.estimates import estimate_of, estimates_of, mean_estimate, metrics_for
-from goldbench.scoring.guessed_columns import guessed_columns
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.selection import Sliced, with_leader_picked, with_worst_slices_picked
@@ -59,9 +59,14 @@ def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
     best = {metric.name: metric.best for metric in metrics}
     if len(scope.systems) > 1:
         # More items do nothing about the variance between runs.
-        units = None if any(setup.further_runs.values()) else scope.units.known_count
+        units = None if any(setup.further_runs.values()) else scope.units.count
         parts.comparisons = judged(comparisons_of(scope, metrics), best, setup.options, units)
-    parts.findings += guessed_columns(scope, metrics[0], remeasure=isinstance(scope, RowScope))
+    parts.findings += [
+        *not_allowed_for(scope),
+        *doubtful_unit(scope, metrics[0], parts.comparisons),
+    ]
+    if isinstance(scope, RowScope):
+        parts.about |= short_window(setup)
     add_details(parts, scope, metrics)
     if digest := fingerprint():
         parts.about["fingerprints"] = {"data": digest}

@@ -6,17 +6,17 @@ from dataclasses import field, replace
 import numpy as np
 
 from goldbench.core.arrays import Ints
+from goldbench.core.inputs import Column
 from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
-from goldbench.core.result import Finding
+from goldbench.core.roles import CROSSED
 from goldbench.core.rows import Rows
-from goldbench.inference.resampling.clustered import Clustered
+from goldbench.inference.resampling.clustered import Clustered, Crossed
 from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.runs import mean_over
 from goldbench.inference.resampling.samples import Sample, Sampler
 from goldbench.inference.resampling.serial import Serial
 from goldbench.inference.resampling.units import MOST_BUCKETS, Units
-from goldbench.scoring.dependence import dependence_doubts
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.scope import BUCKETS_FOR_SLICES, Scope
 from goldbench.scoring.slices import cuts_of, slices_of
@@ -42,8 +42,7 @@ class RowScope(Scope):
 
     @cached_property
     def units(self) -> Units:
-        times = self.setup.times
-        if times is None or not self.wants_intervals:
+        if not self.wants_intervals or (times := self.setup.times) is None:
             return self._exchangeable
         if self.items is not None:
             times = np.unique(times[self.items], return_inverse=True)[1]
@@ -58,10 +57,14 @@ class RowScope(Scope):
         shared = len(rows), self.setup.options.seed, rows.weights, most, problem.compound
         if (column := problem.items.columns.get("group")) is None or not self.wants_intervals:
             return Independent(*shared)
-        groups = column.keys().codes
-        if self.items is not None:
-            groups = np.unique(groups[self.items], return_inverse=True)[1]
-        return Clustered(*shared, groups=groups, noun=problem.group_unit)
+        groups = self._codes(column)
+        if (second := problem.items.columns.get(CROSSED)) is None:
+            return Clustered(*shared, groups=groups, noun=problem.group_unit)
+        return Crossed(*shared, groups=groups, noun=problem.group_unit, across=self._codes(second))
+
+    def _codes(self, column: Column) -> Ints:
+        codes = column.keys().codes
+        return codes if self.items is None else np.unique(codes[self.items], return_inverse=True)[1]
 
     def lacks(self, system: str, need: str) -> str | None:
         for rows in self._runs[system]:
@@ -122,16 +125,10 @@ class RowScope(Scope):
             others = [curve for curve in details.curves if curve.kind not in scale.curves]
             details = replace(details, curves=[*ranked, *others])
         if self.wants_intervals:
-            details = replace(details, findings=[*details.findings, *self.dependence()])
             worst = worst_errors(self.setup, self.systems, self.items)
             if worst.rows:
                 return replace(details, tables={**details.tables, "worst": worst})
         return details
-
-    def dependence(self) -> Sequence[Finding]:
-        # Folds put their rows in an order of their own.
-        checked = self.wants_intervals and self.items is None
-        return dependence_doubts(self.setup, self.units.rows) if checked else ()
 
     def fingerprint(self) -> str | None:
         return str(Fingerprint.of(self.setup.given, self.setup.task))

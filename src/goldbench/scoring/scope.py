@@ -134,8 +134,6 @@ class Scope(ABC):
 
     def caution(self, exact_on_counts: bool) -> Note | None:
         units = self.units
-        if units.caveat:
-            return Note("rough-interval", units.caveat)
         unbalanced = units.count < units.rows and units.effective < _BALANCED * units.count
         enough = units.effective >= (_ROUGH_IF_UNBALANCED if unbalanced else _ROUGH_BELOW)
         if enough or (units.plain and not units.compound and exact_on_counts):

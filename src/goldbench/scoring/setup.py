@@ -24,7 +24,7 @@ from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.core.roles import role_of
+from goldbench.core.roles import DESIGN, role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
 from goldbench.io.align.missing import Complete
@@ -32,6 +32,7 @@ from goldbench.io.columns.times import time_steps
 from goldbench.scoring.checks import chance_findings, checked
 from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
+from goldbench.scoring.row_order import is_serial
 from goldbench.tasks.base import Problem, Task
 from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.options import NA
@@ -39,6 +40,7 @@ from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
 
 MOST_SYSTEMS = 100
+ROW_ORDER = "row order"
 
 
 @frozen(eq=False)
@@ -58,6 +60,8 @@ class Setup:
     """By system. The problem holds each one's first."""
     scale: FoldScale | None = None
     """Where the scores come from folds, and cannot be ranked together as they are."""
+    serial: bool | None = None
+    """Whether the order of the rows is their time, where other rows than these have settled it."""
 
     @cached_property
     def rescaled(self) -> "Setup":
@@ -72,13 +76,32 @@ class Setup:
 
     @cached_property
     def times(self) -> Ints | None:
-        column = self.problem.items.columns.get("time")
-        return None if column is None else time_steps(column)
+        """Each item's rank in time: by its column, or by its place if losses are serial."""
+        if (column := self.problem.items.columns.get("time")) is not None:
+            return time_steps(column)
+        if "time" in self.inputs.schema.declined or not self.options.intervals:
+            return None
+        serial = (
+            is_serial(self.problem, self.cleaned.inputs) if self.serial is None else self.serial
+        )
+        return np.arange(len(self.problem.items)) if serial else None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """What serves in each role."""
+        by_order = "time" not in self.problem.items.columns and self.times is not None
+        return self.cleaned.inputs.schema.shown() | ({"time": ROW_ORDER} if by_order else {})
+
+    def is_stated(self, role: str) -> bool:
+        """Whether the user gave the items a column in this role."""
+        return role in self.problem.items.columns and role not in self.cleaned.inputs.schema.guessed
 
     @property
     def beyond_resampling(self) -> str | None:
-        """The role, if any, for which no textbook interval or test allows."""
-        return "run" if any(self.further_runs.values()) else None if self.times is None else "time"
+        """The role, if the user gave one, for which no textbook interval or test allows."""
+        return (
+            "run" if any(self.further_runs.values()) else "time" if self.is_stated("time") else None
+        )
 
     @property
     def missing(self) -> Missing:
@@ -88,9 +111,12 @@ class Setup:
 
     def result(self, command: str, rows: int, **parts: Any) -> Result:
         """A Result with what the setup knows filled in."""
-        options, problem, cleaned = self.options, self.problem, self.cleaned
+        options, problem = self.options, self.problem
         about: About = {
-            "columns": cleaned.inputs.schema.shown(),
+            "columns": self.columns,
+            "inferred": [
+                role for role in DESIGN if role in self.columns and not self.is_stated(role)
+            ],
             "baseline": problem.baseline,
             "task_inferred": options.task is None,
             "metrics_named": bool(options.metrics),

@@ -15,6 +15,7 @@ from goldbench.scoring.setup import Setup, set_up
 from goldbench.scoring.slices import Cuts
 
 if TYPE_CHECKING:
+    from goldbench.scoring.streaming.buckets import Timeline
     from goldbench.scoring.streaming.summary import Summary
 
 _LOOSE_BATCHES = 256
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
 
     task: str
     cuts: Cuts
+    timeline: "Timeline | None"
 
 
 class State:
@@ -104,9 +106,9 @@ class State:
         """Adds rows that are already set up."""
         from goldbench.scoring.streaming.summary import Summary
 
-        part = Summary.of(setup, first_row, self.plan.cuts if self.plan else None)
+        part = Summary.of(setup, first_row, self.plan)
         self.summary = part if self.summary is None else self.summary + part
-        self.plan = Plan(part.task, part.slices.cuts)
+        self.plan = Plan(part.task, part.slices.cuts, part.dependence.timeline)
 
     def _tally_held(self) -> None:
         from goldbench.scoring.streaming.summary import for_a_part

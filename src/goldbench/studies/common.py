@@ -1,17 +1,21 @@
 """What preferences and usage logs have in common: a mean as an estimate, and their checks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
-from goldbench.core.errors import InputError, counted, keyword, quoted
+from goldbench.core.errors import InputError, counted, keyword
+from goldbench.core.inputs import Column
 from goldbench.core.options import Options
-from goldbench.core.result import Estimate, Finding, Note, noted
+from goldbench.core.result import Estimate, Note, noted
 from goldbench.inference.intervals.average import Average
+from goldbench.io.names import folded
+from goldbench.io.schema.other_columns import unread_of
+from goldbench.io.schema.units import as_units, find_units
 from goldbench.io.table import Table
 
 _ALWAYS = ("level", "seed", "intervals", "margin")
 FEWEST_UNITS = 4
-_PEOPLE = ("user", "user_id", "customer", "customer_id", "visitor_id", "judge", "rater", "voter")
 _ROUGH_BELOW = 20
 
 
@@ -43,17 +47,10 @@ def estimate(system: str, metric: str, average: Average, options: Options) -> Es
     return noted(replace(bare, low=low, high=high, method=average.method), note)
 
 
-def ungrouped(table: Table, used: Collection[str]) -> Iterator[Finding]:
-    """People who come back make rows dependent, and intervals that ignore it too narrow."""
-    for column in (table.column(name) for name in _PEOPLE if name in table):
-        people = column.keys()
-        if column.name not in used and 1 < len(people.names) < (people.codes >= 0).sum():
-            yield Finding(
-                "rows-not-independent",
-                "warning",
-                f"Column {quoted(column.name)} has {len(people.names):,} values on "
-                f"{counted(len(table), 'row')}, and the rows were taken as independent, so the "
-                "intervals may be too narrow.",
-                f"Pass --group {column.name}.",
-            )
-            return
+def groups_in(table: Table, given: Any, used: Collection[str]) -> Sequence[Column | None]:
+    """The column that the user named for groups, or else each kind of unit in those not `used`."""
+    if given is not None:
+        return [table.column(given) if given else None]
+    free = [name for name in table.names if folded(name) not in map(folded, used)]
+    found = find_units(unread_of(table, free), len(table))
+    return [as_units(one.read(None)) for one in found] or [None]

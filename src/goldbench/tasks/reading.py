@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from goldbench.core.errors import InputError, inapplicable, keyword
+from goldbench.core.errors import inapplicable
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
 from goldbench.io.columns.convert import is_flat_array
-from goldbench.io.columns.times import as_times
 from goldbench.io.nested_reading import Part
 from goldbench.io.reading import read_rows
+from goldbench.io.schema.design import with_design
 from goldbench.io.schema.tables import gold_files, open_tables
 from goldbench.io.sources import Sources
 from goldbench.tasks.base import Task
@@ -22,8 +22,6 @@ from goldbench.tasks.registry import (
     task_named,
     tasks_with_all,
 )
-
-_GUESSABLE = ("task", "prediction", "score", "weight", "group")
 
 
 def read_inputs(sources: Sources) -> Inputs:
@@ -101,21 +99,12 @@ def _nested(read: Callable[[], Inputs], name: str, sources: Sources) -> Inputs:
 
 
 def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
-    """With its task, its dates read, and what was guessed in its schema."""
-    columns = inputs.gold.columns
-    # A task that is backtested has read its times already, together with its history's.
-    if "time" in columns and task.backtest is None:
-        (time,) = as_times([columns["time"]], sources.date_format)
-        inputs = replace(inputs, gold=replace(inputs.gold, columns={**columns, "time": time}))
-    elif sources.date_format is not None and task.backtest is None and not sources.recalled:
-        raise InputError(
-            f"{keyword('date_format')} says how to read the column of {keyword('time')}, and none "
-            "is named. Name it, or leave the format out."
-        )
-    found = {"task", "prediction", "score", "weight", *columns}
-    guessed = {name for name in _GUESSABLE if name in found and getattr(sources, name) is None}
+    """With its task, its unit and time, and what was guessed in its schema."""
+    guessable = ("task", "prediction", "score", "weight")
+    guessed = {name for name in guessable if getattr(sources, name) is None}
     if len(tasks_with_all(sources.metrics)) == 1:
         guessed.discard("task")
-    return replace(
-        inputs, task=task.name, schema=replace(inputs.schema, guessed=frozenset(guessed))
-    )
+    schema = replace(inputs.schema, guessed=frozenset(guessed))
+    # A task that is backtested has read its times already, together with its history's.
+    timed = task.backtest is None
+    return with_design(replace(inputs, task=task.name, schema=schema), sources, timed=timed)

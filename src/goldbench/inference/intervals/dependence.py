@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, ratio
 from goldbench.inference.distribution import ConfidenceDistribution
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.few_units import student_scores
 from goldbench.inference.resampling.samples import Sample
-from goldbench.inference.resampling.units import Units
+from goldbench.inference.resampling.units import Units, Variance
 
 _RUN_STREAM = 8
 
@@ -21,24 +21,33 @@ def allowing(
     """Those of `first`, one for each class, or that of `first` minus `second`."""
     units, samples = first.units, [first] if second is None else [first, second]
 
-    def influence_on(other: Units) -> Floats:
-        left_out = first.left_out_of(other) - (0 if second is None else second.left_out_of(other))
-        return jackknife.influence(left_out.reshape(len(left_out), -1))
-
-    inflation = units.inflation(influence_on)
+    variance = dependent_variance(first, second)
     runs = [one.by_run.reshape(len(one.by_run), -1) for one in samples if len(one.by_run) > 1]
-    if inflation is None and not runs:
+    if variance is None and not runs:
         return list(distributions)
     allowed = []
     for at, one in enumerate(distributions):
         freedom = max(units.freedom, 1)
-        if inflation is not None:
-            own, freedom = freedom, min(freedom, inflation.freedom[at])
-            one = _rescaled(one, np.sqrt(inflation.variance[at]), freedom, own)
+        if variance is not None:
+            own, freedom = freedom, min(freedom, variance.df[at])
+            one = _rescaled(one, np.sqrt(variance.value[at]), freedom, own)
         if runs:
             one = _with_runs(one, freedom, [values[:, at] for values in runs], units)
         allowed.append(one)
     return allowed
+
+
+def dependent_variance(first: Sample, second: Sample | None = None) -> Variance | None:
+    """As a multiple of the variance that resampling shows. None where that is all there is."""
+    if not (units := first.units).dependent:
+        return None
+
+    def influence_on(other: Units) -> Floats:
+        left_out = first.left_out_of(other) - (0 if second is None else second.left_out_of(other))
+        return jackknife.influence(left_out.reshape(len(left_out), -1))
+
+    value, df = units.variance(influence_on)
+    return Variance(np.nan_to_num(ratio(value, np.square(influence_on(units)).sum(axis=0))), df)
 
 
 def _with_runs(

@@ -1,11 +1,25 @@
 """Units whose rows are gone, known by the weight that fell in each bucket."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from goldbench.core.arrays import Floats, effective_count
+from goldbench.core.about import About
+from goldbench.core.arrays import Floats, Ints
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
-from goldbench.inference.resampling.units import Units, freedom_of_groups
+from goldbench.inference.resampling.long_run import FEWEST_TIMES, long_run_variance
+from goldbench.inference.resampling.units import Influences, Units, Variance, freedom_of_groups
+
+STRETCHES = 32
+"""Where time matters, a bucket's number modulo this is its stretch of time."""
+
+
+class Groups(NamedTuple):
+    """How many groups there are, and their effective number."""
+
+    number: int
+    effective: float
 
 
 @frozen(kw_only=True, eq=False)
@@ -13,15 +27,13 @@ class Bucketed(Units):
     masses: Floats
     """Of every bucket. The empty ones are not resampled."""
     squared_weights: float
+    grouped: Groups | None = None
+    times: int | None = None
+    """How many distinct times there are, if the buckets are a grid of units by stretches."""
 
     @property
     def count(self) -> int:
-        """Groups that share a bucket cannot be told apart, and count as one."""
-        return self.known_count or self.size
-
-    @property
-    def known_count(self) -> int | None:
-        return None if self.noun else self.rows
+        return self.rows if self.grouped is None else self.grouped.number
 
     @cached_property
     def size(self) -> int:
@@ -37,11 +49,43 @@ class Bucketed(Units):
 
     @cached_property
     def effective(self) -> float:
-        return effective_count(self.masses) if self.noun else self.effective_rows
+        return self.effective_rows if self.grouped is None else self.grouped.effective
 
     @cached_property
     def freedom(self) -> float:
-        return freedom_of_groups(self.masses) if self.noun else self.effective - 1
+        if self.grouped is None:
+            return self.effective - 1
+        return min(freedom_of_groups(self.masses), max(self.effective - 1, 1))
+
+    @property
+    def about(self) -> About:
+        about = About() if self.grouped is None else About(groups=self.count)
+        return about if self.times is None else about | {"times": self.times}
+
+    @property
+    def dependent(self) -> bool:
+        return self.times is not None
+
+    def variance(self, influence_on: Influences) -> Variance:
+        """Influences are about additive, so the grid's margins give those of each side."""
+        assert self.times is not None
+        influence, filled = influence_on(self), np.flatnonzero(self.masses)
+        cells = np.square(influence).sum(axis=0)
+        own = Variance(cells, np.full(len(cells), max(self.freedom, 1)))
+        if self.grouped is not None:
+            by_unit, masses = self._margin(influence, filled // STRETCHES)
+            scale = len(masses) / max(len(masses) - 1, 1)
+            df = np.full(len(cells), max(freedom_of_groups(masses), 1))
+            own = Variance(scale * np.square(by_unit).sum(axis=0), df)
+        by_time, masses = self._margin(influence, filled % STRETCHES)
+        if len(masses) < FEWEST_TIMES:
+            return own
+        return long_run_variance(by_time, masses, self.times, cells).plus(own, cells)
 
     def buckets(self, chunk: slice) -> Buckets:
         raise TypeError("rows that are gone cannot be tallied again")
+
+    def _margin(self, influence: Floats, side: Ints) -> tuple[Floats, Floats]:
+        """The influences and the masses, summed for each place on one side of the grid."""
+        member = np.unique(side)[:, None] == side
+        return member @ influence, member @ self.masses[self.masses > 0]

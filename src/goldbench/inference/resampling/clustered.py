@@ -8,7 +8,13 @@ from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
-from goldbench.inference.resampling.units import Units, freedom_of_groups, hashed
+from goldbench.inference.resampling.units import (
+    Influences,
+    Units,
+    Variance,
+    freedom_of_groups,
+    hashed,
+)
 
 
 @frozen(kw_only=True, eq=False)
@@ -41,3 +47,35 @@ class Clustered(Units):
         own = self.groups[chunk].astype(np.intp, copy=False)
         few = self.count <= self.most_buckets
         return Buckets(own, self.size) if few else hashed(own, self.seed, self.size)
+
+
+@frozen(kw_only=True, eq=False)
+class Crossed(Clustered):
+    """Groups of two kinds that cut across each other, as questions and raters do."""
+
+    across: Ints
+    """The second kind, coded as `groups` is."""
+
+    @property
+    def dependent(self) -> bool:
+        return True
+
+    def variance(self, influence_on: Influences) -> Variance:
+        second, cells = self._parts
+        shared = cells.variance(influence_on).value
+        return super().variance(influence_on).plus(second.variance(influence_on), shared)
+
+    @cached_property
+    def _parts(self) -> tuple[Clustered, Clustered]:
+        return regrouped(self, self.across), regrouped(self, cells_of(self.groups, self.across))
+
+
+def regrouped(units: Units, groups: Ints) -> Clustered:
+    """The same rows in other groups."""
+    shared = units.rows, units.seed, units.weights, units.most_buckets, units.compound
+    return Clustered(*shared, groups=groups)
+
+
+def cells_of(first: Ints, second: Ints) -> Ints:
+    """A code for each combination that occurs."""
+    return np.unique(first.astype(np.int64) * (second.max() + 1) + second, return_inverse=True)[1]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.about import About
-from goldbench.core.arrays import Floats, Ints, effective_count
+from goldbench.core.arrays import Floats, Ints, effective_count, ratio
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 
@@ -20,11 +20,25 @@ LOW_BITS = 16
 _HANDFUL = 10
 
 
-class Inflation(NamedTuple):
-    """For each value, its variance over that which resampling shows, and how well that is known."""
+class Variance(NamedTuple):
+    """A variance for each value of a metric, with its degrees of freedom."""
 
-    variance: Floats
-    freedom: Floats
+    value: Floats
+    df: Floats
+
+    def plus(self, other: "Variance", shared: Floats) -> "Variance":
+        """Two-way clustering (Cameron, Gelbach and Miller 2011): what both count is taken off.
+
+        The degrees of freedom are Satterthwaite's.
+        """
+        own = np.maximum(other.value - shared, 0)
+        value = self.value + own
+        doubt = self.value**2 / self.df + own**2 / other.df
+        return Variance(value, np.fmax(np.nan_to_num(ratio(value**2, doubt), nan=np.inf), 1))
+
+
+Influences = Callable[["Units"], Floats]
+"""Gives a metric's influences on the buckets of any scheme: (buckets, values)."""
 
 
 @frozen(eq=False)
@@ -60,28 +74,24 @@ class Units(ABC):
     def buckets(self, chunk: slice) -> Buckets: ...
 
     @property
-    def known_count(self) -> int | None:
-        """None where `count` is only a lower bound."""
-        return self.count
-
-    @property
     def about(self) -> About:
         """What a result should state."""
         return {}
-
-    @property
-    def caveat(self) -> str | None:
-        """What these units are too few to allow for."""
-        return None
 
     @property
     def blocks(self) -> "Units":
         """Units that are about independent, for the bands of curves."""
         return self
 
-    def inflation(self, influence_on: "Callable[[Units], Floats]") -> Inflation | None:
-        """For dependence between units, from a metric's influences on any scheme's buckets."""
-        return None
+    @property
+    def dependent(self) -> bool:
+        """Whether the units hang together in a way that resampling them cannot show."""
+        return False
+
+    def variance(self, influence_on: Influences) -> Variance:
+        """That of a metric, with any dependence between the units allowed for."""
+        value = np.square(influence_on(self)).sum(axis=0)
+        return Variance(value, np.full(len(value), max(self.freedom, 1)))
 
     @property
     def size(self) -> int:

@@ -13,6 +13,8 @@ from goldbench.core.arrays import Floats, Ints
 
 _LOCAL_Z = 3.1
 _LEAST_INTRACLASS = 0.03
+_MEDIAN_STEP = 0.6745
+"""The median size of a standard normal value."""
 _NEIGHBOURS = 5
 _LEAST_KEPT = 0.4
 
@@ -36,7 +38,7 @@ def is_autocorrelated(ranks: Floats, alpha: float) -> bool:
     return bool(ranks[1:] @ ranks[:-1] * math.sqrt(len(ranks)) > _critical(alpha) * total > 0)
 
 
-def is_locally_autocorrelated(ranks: Floats) -> bool:
+def is_locally_autocorrelated(ranks: Floats, alpha: float) -> bool:
     """Either of two products of differences, whose means are 0 for independent neighbours.
 
     One sets two neighbours against the windows before and after them, and a monotone drift only
@@ -49,15 +51,7 @@ def is_locally_autocorrelated(ranks: Floats) -> bool:
     after = ranks[width + 1 : -width] - means[width + 2 :]
     rise = (ranks[2:-1] - ranks[1:-2]) * (ranks[3:] - ranks[:-3])
     # Neighbouring terms share rows, which raises the variance of each sum by this factor.
-    return _is_positive(before * after, 1 + 2 / width) or _is_positive(rise, 2)
-
-
-def serial_design_effect(values: Floats) -> float:
-    """The variance of the mean, from batch means, over what independent rows would give."""
-    batches = round(2 * len(values) ** (1 / 3))
-    size = len(values) // batches
-    means = values[: batches * size].reshape(batches, size).mean(axis=1)
-    return float(size * means.var(ddof=1) / values.var()) if values.var() else 1.0
+    return _is_positive(before * after, 1 + 2 / width, alpha) or _is_positive(rise, 2, alpha)
 
 
 def slow_share(values: Floats) -> float:
@@ -105,9 +99,20 @@ def is_locally_clustered(ranks: Floats, codes: Ints) -> bool:
     return kept > _LEAST_KEPT and is_clustered(left, codes, 1 - NormalDist().cdf(_LOCAL_Z))
 
 
-def _is_positive(terms: Floats, inflation: float) -> bool:
-    return bool(terms.sum() > _LOCAL_Z * math.sqrt(inflation * (terms @ terms)))
+def _is_positive(terms: Floats, inflation: float, alpha: float) -> bool:
+    return bool(terms.sum() > _critical(alpha) * math.sqrt(inflation * (terms @ terms)))
 
 
 def _critical(alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha)
+
+
+def wanders(runs: Floats) -> bool:
+    """Whether the means of runs of rows, (runs, rows), step further than chance would make them.
+
+    The median step is blind to a smooth drift and to a few jumps, which is all that sorting gives.
+    """
+    steps = np.abs(np.diff(runs.mean(axis=1)))
+    halves = np.abs(runs[:, ::2].mean(axis=1) - runs[:, 1::2].mean(axis=1)) / math.sqrt(2)
+    noise = math.sqrt(np.mean(halves**2))
+    return bool(np.median(steps) > _MEDIAN_STEP * noise * (1 + 4 / math.sqrt(len(runs))) > 0)

@@ -50,6 +50,33 @@ def as_times(columns: Sequence[Column], date_format: str | None = None) -> list[
     return _dated(columns, date_format) if columns else []
 
 
+def dates_in(column: Column, date_format: str | None = None) -> Column | None:
+    """The column with its dates read, if it holds any, for a use that needs only their order.
+
+    Of two readings, that is taken under which the rows least often go back in time.
+    """
+    from goldbench.io.columns.moment_column import MomentColumn
+
+    if isinstance(column, MomentColumn):
+        return column
+    if column.kind != "text" and not (date_format or _may_be_digits_of_dates(column)):
+        return None
+    if not (fitting := _fitting(column, date_format)):
+        return None
+    dates = min(fitting.values(), key=lambda own: (own.local.to_physical().diff() < 0).sum())
+    return MomentColumn(dates.local, column.name, column.origin, dates.offsets)
+
+
+def is_epoch(column: Column) -> bool:
+    """Whether it holds Unix times, in seconds or a finer unit."""
+    if column.kind not in ("integer", "real"):
+        return False
+    numbers = numbers_or_nan(column)
+    least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    units = (size for size, start in _EPOCHS.values() if not start)
+    return any(_RECENT[0] <= least * size and most * size <= _RECENT[1] for size in units)
+
+
 def time_steps(column: Column) -> Ints:
     """Each row's rank among the distinct times."""
     return np.unique(moments(column), return_inverse=True)[1]

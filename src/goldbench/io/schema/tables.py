@@ -10,6 +10,7 @@ from goldbench.core.errors import InputError, keyword, stop_once
 from goldbench.core.inputs import Column
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
+from goldbench.core.roles import DESIGN
 from goldbench.io.align.join import rows_for_each
 from goldbench.io.columns.ids import id_texts, repeated_rows
 from goldbench.io.formats.tables import read_tables
@@ -94,7 +95,8 @@ def with_recalled(sources: Sources, tables: Sequence[Table], ids: Sequence[str] 
         fits = not (more or usual) and name not in sources.named
         return name if fits and any(name in table for table in homes) else None
 
-    for role in (role for role in _RECALLED if getattr(sources, role) is None):
+    inferred = sources.recalled.guessed.intersection(DESIGN)
+    for role in (r for r in _RECALLED if getattr(sources, r) is None and r not in inferred):
         changes[role] = present(role)
     # A past that had no weights is still judged without them.
     if sources.weight is None and "truth" in columns and "weight" not in columns:

@@ -128,7 +128,12 @@ def _statistics(view: View) -> Iterator[str]:
             f"{method} ({', '.join(own)})" if len(methods) > 1 else method
             for method, own in methods.items()
         ]
-        grouped = ", with the group as the independent unit" * ("groups" in result.about)
+        grouped = ""
+        if "groups" in result.about:
+            by = result.about.get("columns", {}).get("group")
+            grouped = (
+                f", with the {f'rows that share {by}' if by else 'group'} as the independent unit"
+            )
         yield f"The {view.interval}s come from {and_list(how)}{grouped}."
         if "times" in result.about:
             yield (

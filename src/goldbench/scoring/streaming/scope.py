@@ -6,14 +6,16 @@ from dataclasses import field, replace
 import numpy as np
 
 from goldbench.core.errors import keyword, listed
+from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Note
-from goldbench.inference.resampling.bucketed import Bucketed
+from goldbench.inference.resampling.bucketed import Bucketed, Groups
 from goldbench.inference.resampling.means import Averaged, Mean
 from goldbench.inference.resampling.samples import Kept, Sample, TallySample
 from goldbench.inference.resampling.sketch import Restored, Sketch, Sketched
+from goldbench.io.schema.units import LEAST_COMPANIONS
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import set_up
 from goldbench.scoring.state import NeedsAllRowsError
@@ -33,13 +35,23 @@ class TallyScope(Scope):
 
     @cached_property
     def units(self) -> Bucketed:
+        seen, rows, grouped = self.summary.dependence, self.tallies.rows, None
+        if seen.units is not None and "group" in self.setup.problem.items.columns:
+            # A slice has no census of its own. It has no more groups than its rows, and where its
+            # buckets are not all filled, about one in each.
+            filled = int(np.count_nonzero(self.tallies.masses))
+            few = self.slice and not seen.timeline and 2 * filled < len(self.tallies.masses)
+            count = min(seen.units.count, rows, filled if few else rows)
+            grouped = Groups(count, seen.units.effective * count / seen.units.count)
         return Bucketed(
-            self.tallies.rows,
+            rows,
             self.setup.options.seed,
             compound=self.setup.problem.compound,
-            noun="group" if "group" in self.setup.problem.items.columns else None,
+            noun=None if grouped is None else "group",
             masses=self.tallies.masses,
             squared_weights=self.tallies.squared_weights,
+            grouped=grouped,
+            times=None if seen.timeline is None else seen.times.count if seen.times else rows,
         )
 
     def lacks(self, system: str, need: str) -> str | None:
@@ -109,9 +121,8 @@ class TallyScope(Scope):
 
 def scope_of(summary: Summary, options: Options) -> TallyScope:
     _check_task(summary, options)
-    sampled = set_up(
-        replace(summary.schema_sample, partial=False), replace(options, task=summary.task)
-    )
+    sampled = set_up(_with_units_seen(summary), replace(options, task=summary.task))
+    sampled = replace(sampled, serial=summary.dependence.timeline is not None)
     dropped, wrong = summary.dropped, summary.counted_wrong
     cleaned = replace(sampled.cleaned, kept=None, dropped=dropped, counted_wrong=wrong)
     metrics = [metric for metric in sampled.metrics if streams(metric)]
@@ -122,6 +133,7 @@ def scope_of(summary: Summary, options: Options) -> TallyScope:
         _of_one_part(one, summary.parts_with[code] - 1)
         for code, alike in summary.findings.items()
         for one in alike
+        if code != "repeated-ids" or "group" not in sampled.problem.items.columns
     ]
     if noticed:
         message += " Other findings on the input speak of the first part that showed them."
@@ -133,6 +145,20 @@ def scope_of(summary: Summary, options: Options) -> TallyScope:
     ]
     setup = replace(sampled, metrics=metrics, options=options, cleaned=cleaned, findings=findings)
     return TallyScope(setup, summary, summary.whole)
+
+
+def _with_units_seen(summary: Summary) -> Inputs:
+    """The schema sample, with groups just if they were stated or turned out to repeat."""
+    sample, units = replace(summary.schema_sample, partial=False), summary.dependence.units
+    columns, schema = sample.gold.columns, sample.schema
+    if units is None or ("group" in columns and "group" not in schema.guessed):
+        return sample
+    if units.companions < LEAST_COMPANIONS:
+        return sample.without("group")
+    # The grid of buckets has no side left for a second kind of group.
+    unit, bare = columns.get("group") or columns["id"], sample.without("group")
+    gold = replace(bare.gold, columns={**bare.gold.columns, "group": unit})
+    return replace(sample, gold=gold, schema=schema.inferring("group", unit.name))
 
 
 def _of_one_part(finding: Finding, others: int) -> Finding:

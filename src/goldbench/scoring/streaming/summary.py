@@ -1,6 +1,5 @@
 """All that is kept of a part of the rows. Summaries merge, and travel between machines."""
 
-import zlib
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -14,17 +13,14 @@ from goldbench.core.labels import Labels
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.core.tally import Buckets
+from goldbench.core.roles import CROSSED
 from goldbench.inference.resampling.independent import Independent
-from goldbench.inference.resampling.units import MOST_BUCKETS, hashed
 from goldbench.io.columns.convert import as_column
-from goldbench.io.columns.ids import positions
 from goldbench.io.concat import concat
-from goldbench.scoring.dependence import dependence_doubts
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.setup import Setup
-from goldbench.scoring.slices import Cuts
-from goldbench.scoring.state import NeedsAllRowsError
+from goldbench.scoring.state import NeedsAllRowsError, Plan
+from goldbench.scoring.streaming.buckets import Dependence, Timeline, bucketed, places
 from goldbench.scoring.streaming.slices import Slices
 from goldbench.scoring.streaming.tallies import Tallies, streams
 from goldbench.tasks.base import Task
@@ -39,7 +35,6 @@ _OF_EVERY_PART = (
     "prediction-equals-truth",
 )
 _SAMPLE_ROWS, _GLANCE = 20, 2000
-_LAST_ROW = (1 << 32) - 1
 
 
 def for_a_part(inputs: Inputs, options: Options) -> Options:
@@ -77,6 +72,7 @@ class Summary:
     """The sample's `Problem.examples`. Its items are large, so it takes only what adds to them."""
     whole: Tallies
     slices: Slices
+    dependence: Dependence
     digest: Fingerprint
     unmet: Mapping[tuple[str, str], str]
     """Why a system lacks what a metric needs, by system and need."""
@@ -88,21 +84,23 @@ class Summary:
     """How many parts had each code."""
 
     @classmethod
-    def of(cls, setup: Setup, first_row: int, cuts: Cuts | None) -> "Summary":
+    def of(cls, setup: Setup, first_row: int, plan: Plan | None) -> "Summary":
         if setup.problem.needs_all_rows:
             raise NeedsAllRowsError(setup.problem.needs_all_rows)
         _refuse([one.name for one in setup.metrics if setup.options.metrics and not streams(one)])
         systems, cleaned = setup.problem.systems, setup.cleaned
-        buckets = _buckets(setup, first_row)
+        timeline = Timeline.of(setup) if plan is None else plan.timeline
+        buckets, dependence = bucketed(setup, first_row, timeline)
         whole = Tallies.of(systems, setup.metrics, buckets)
-        examples, findings = setup.problem.examples(), _findings(setup, is_first=first_row == 0)
+        examples, findings = setup.problem.examples(), _findings(setup)
         return cls(
             task=setup.task.name,
             positive=setup.problem.positive,
             schema_sample=_items(setup, examples) if examples else _schema_sample(setup),
             shown=frozenset(examples),
             whole=whole,
-            slices=Slices.of(setup, buckets, whole, cuts),
+            slices=Slices.of(setup, buckets, whole, plan and plan.cuts),
+            dependence=dependence,
             digest=Fingerprint.of(setup.given, setup.task),
             unmet={
                 (system, metric.needs): reason
@@ -132,6 +130,7 @@ class Summary:
             schema_sample=sample,
             whole=self.whole + other.whole,
             slices=self.slices + other.slices,
+            dependence=self.dependence + other.dependence,
             digest=self.digest + other.digest,
             unmet={**other.unmet, **self.unmet},
             dropped=self.dropped + other.dropped,
@@ -147,13 +146,10 @@ class Summary:
         )
 
 
-def _findings(setup: Setup, *, is_first: bool) -> dict[str, list[Finding]]:
+def _findings(setup: Setup) -> dict[str, list[Finding]]:
     """Without those on gaps, which are counted over all the parts."""
     undrawn, units = replace(setup.options, intervals=False), Independent(len(setup.problem.items))
     noticed = [*setup.findings, *setup.problem.details(setup.metrics, units, undrawn).findings]
-    # A test on every part would raise false alarms as often as there are parts.
-    if is_first and setup.options.intervals:
-        noticed += dependence_doubts(setup, units.rows)
     found: dict[str, list[Finding]] = {}
     for one in noticed:
         if one not in setup.cleaned.findings:
@@ -161,31 +157,9 @@ def _findings(setup: Setup, *, is_first: bool) -> dict[str, list[Finding]]:
     return found
 
 
-def _buckets(setup: Setup, first_row: int) -> Buckets:
-    """A row's bucket follows from its place in the whole, and a group's from its name."""
-    items = setup.problem.items
-    if (column := items.columns.get("group")) is not None:
-        groups = column.keys()
-        numbers = np.array([zlib.crc32(name.encode()) for name in groups.names])[groups.codes]
-    elif len(items) == len(setup.inputs.gold) and first_row + len(items) <= _LAST_ROW:
-        run = slice(first_row, first_row + len(items))
-        return Independent(_LAST_ROW, setup.options.seed).buckets(run)
-    else:
-        numbers = first_row + (_places(setup) if setup.kept is None else setup.kept[_places(setup)])
-    return hashed(numbers & _LAST_ROW, setup.options.seed, MOST_BUCKETS)
-
-
-def _places(setup: Setup) -> Ints:
-    """Of the problem's items among the complete ones, since a task may leave out empty items."""
-    items, gold = setup.problem.items, setup.cleaned.inputs.gold
-    if len(items) == len(gold):
-        return np.arange(len(items))
-    return positions(items.columns["id"], gold.columns["id"])
-
-
 def _items(setup: Setup, examples: Mapping[Hashable, int]) -> Inputs:
     """Without their ids, since each batch may number its items afresh."""
-    sample = concat([setup.cleaned.inputs.take(_places(setup)[np.unique([*examples.values()])])])
+    sample = concat([setup.cleaned.inputs.take(places(setup)[np.unique([*examples.values()])])])
     columns = {**sample.gold.columns, "id": as_column(np.arange(len(sample.gold)), "")}
     return replace(sample, gold=replace(sample.gold, columns=columns))
 
@@ -206,7 +180,7 @@ def _schema_sample(setup: Setup) -> Inputs:
     task, has_classes = setup.task, setup.problem.classes and setup.task.cells == "values"
     amounts = ("real", "integer") if task.cells == "values" and not has_classes else ("real",)
     for columns in (inputs.gold.columns, *(system.columns for system in inputs.systems)):
-        for role in columns.keys() - {"id", "group", "weight", "question"}:
+        for role in columns.keys() - {"id", "group", CROSSED, "time", "weight", "question"}:
             column, answered = columns[role], columns is not inputs.gold.columns
             if role in task.numeric or (answered and column.kind in amounts):
                 numbers = numbers_or_nan(column)

@@ -1,7 +1,6 @@
 """A usage log: on each row the arm that served it, and how it turned out."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -31,21 +30,17 @@ class UsageLog:
     findings: Sequence[Finding]
 
 
-def read_log(table: Table, names: Mapping[str, Any], options: Options) -> UsageLog:
-    """`names` has the columns of the roles `arm`, `outcome` and, if any, `group`."""
-    columns = {role: table.column(name) for role, name in names.items() if name}
+def read_log(
+    table: Table, arm: str, outcome: str, groups: Column | None, options: Options
+) -> UsageLog:
+    columns = {"arm": table.column(arm), "outcome": table.column(outcome)}
+    columns |= {} if groups is None else {"group": groups}
     used = {role: column.name for role, column in columns.items()}
     if len(set(used.values())) < len(used):
         raise InputError(
             f"{keyword('arm')}, {keyword('outcome')} and {keyword('group')} must be different "
             "columns."
         )
-    if (
-        names.get("group") is None
-        and (found := table.find("group"))
-        and found.name not in used.values()
-    ):
-        columns["group"], used["group"] = found, found.name
     columns, findings = _complete(columns, options)
     outcomes, positive = _outcomes(columns["outcome"], options)
     return UsageLog(

@@ -55,7 +55,10 @@ def measured(scope: RowScope, metric: Metric, buckets: Ints | None = None) -> Me
         by_group[present] = influence
     size = units.effective_rows
     variance, third = size * (influence**2).sum(), size**2 * (influence**3).sum()
-    return Measured(size, float(sample.value), variance, third, units.freedom, by_group)
+    # Rows that swing together in time are worth fewer.
+    return Measured(
+        size / scope.stretch**2, float(sample.value), variance, third, units.freedom, by_group
+    )
 
 
 def moments_of(each: Sequence[Measured], sign: int) -> Moments:

@@ -21,15 +21,23 @@ from goldbench.studies.monitoring.watch import Watch
 
 _LABELS_LAG = 0.8
 _RARE_CLASS = 0.03
-_FOR_SWINGS = (
-    "Periods then swing by more than chance, and the alarm rings too often. Pass --margin for the "
-    "swings that do not matter."
-)
 
 
 def without_slices(inputs: Inputs, features: Sequence[str]) -> Inputs:
     by = {name: one for name, one in inputs.gold.by.items() if name not in features}
     return replace(inputs, gold=replace(inputs.gold, by=by))
+
+
+def swings_allowed_for(base: RowScope) -> Iterator[Finding]:
+    if base.stretch > 1:
+        yield Finding(
+            "swings-allowed-for",
+            "info",
+            "The reference's errors come and go over time, so intervals and the alarm allow for "
+            f"swings {base.stretch:.1f} times those of independent rows.",
+            None,
+            {"widening": base.stretch},
+        )
 
 
 def on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Finding]:
@@ -42,22 +50,7 @@ def on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Findi
             options = options.changed(metrics=options.metrics[:1], bins=None)
             own = watch_of(reference_scope(plain, options), plain, periods, options)
             swings = unsteady(own) if own else []
-    found = [*base.setup.findings, *swings]
-    for doubt in base.dependence():
-        column = (doubt.evidence or {}).get("column")
-        if column is None and swings:
-            continue
-        remedy = doubt.remedy if column else _FOR_SWINGS
-        found.append(
-            Finding(
-                doubt.code,
-                doubt.severity,
-                f"In the reference: {doubt.message}",
-                remedy,
-                doubt.evidence,
-            )
-        )
-    return found
+    return [*base.setup.findings, *swings]
 
 
 def new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from goldbench.studies.monitoring.findings import (
     new_classes,
     on_the_periods,
     on_the_reference,
+    swings_allowed_for,
     without_slices,
 )
 from goldbench.studies.monitoring.periods import Period, Periods
@@ -53,6 +54,7 @@ def monitor(
     )
     findings = [
         *filter(None, [verdict.alarm]),
+        *swings_allowed_for(base),
         *on_the_reference(base, reference, unit),
         *periods.findings,
         *on_the_periods(
@@ -65,7 +67,12 @@ def monitor(
         *drift.findings(drifts, periods, options.level),
     ]
     before = estimates_of(base, base.setup.metrics)
-    now = estimates_of(RowScope(watch.live), watch.live.metrics) + watch.estimates if watch else []
+    now = (
+        estimates_of(RowScope(watch.live, stretch=base.stretch), watch.live.metrics)
+        + watch.estimates
+        if watch
+        else []
+    )
     tables = {"periods": _periods_table(periods, labelled, watch, base.setup)}
     if drifts:
         reading = (
@@ -85,6 +92,7 @@ def monitor(
         tables=tables,
         about={
             "columns": _columns(live, features),
+            "inferred": ["group"] * ("group" in live.schema.guessed),
             "tabulated": ["period"],
             "task_inferred": "task" in live.schema.guessed,
         },

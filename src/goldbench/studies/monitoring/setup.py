@@ -4,11 +4,14 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtrc
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
+from goldbench.inference.intervals.dependence import dependent_variance
+from goldbench.inference.resampling.few_units import student_factor
 from goldbench.io.align.missing import null_lists
 from goldbench.scoring.estimates import estimates_of
 from goldbench.scoring.row_scope import RowScope
@@ -18,6 +21,8 @@ from goldbench.studies.monitoring.watch import Watch
 from goldbench.tasks.options import NA, POSITIVE
 from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.registry import choose_task
+
+_SWINGS_BELOW = 0.01
 
 
 def _untimed(inputs: Inputs, options: Options) -> Inputs:
@@ -61,7 +66,29 @@ def reference_scope(reference: Inputs, options: Options) -> RowScope:
                 f"{one.metric} is undefined on the reference: {one.note}. Choose another metric, "
                 "or another reference."
             )
-    return scope
+    return replace(scope, stretch=_serial_stretch(scope, reference, rows))
+
+
+def _serial_stretch(scope: RowScope, reference: Inputs, rows: Ints) -> float:
+    """By how much the reference's own swings in time widen a standard error.
+
+    Periods swing as much, and no alarm should ring for that. It takes clear evidence, since each
+    widening delays a true alarm.
+    """
+    setup = scope.setup
+    if setup.task.backtest is not None:
+        return 1.0
+    inputs = reference if len(rows) == len(reference.gold) else reference.take(rows)
+    timed = RowScope(set_up(inputs, setup.options))
+    (system,), stretch = timed.systems, 1.0
+    for metric in timed.setup.metrics[: len(setup.metrics)] if timed.units.dependent else ():
+        with np.errstate(all="ignore"):
+            variance = dependent_variance(timed.sample(system, metric))
+        assert variance is not None
+        times, df = variance.value.item(), min(variance.df.item(), scope.size)
+        if chdtrc(df, times * df) < _SWINGS_BELOW:
+            stretch = max(stretch, math.sqrt(times) * student_factor(df))
+    return stretch
 
 
 def as_in(reference: Setup) -> Options:

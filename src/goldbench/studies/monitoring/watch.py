@@ -1,7 +1,7 @@
 """Follows each metric, overall and in each slice of the reference, through the periods."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from functools import partial
 
 import numpy as np
@@ -42,6 +42,8 @@ class Track:
     slice: Mapping[str, str] | None
     reference: Estimate
     items: Ints | None
+    stretch: float
+    """Of standard errors, for the swings in time that the reference shows."""
     courses: Sequence[Course]
     alpha: Floats
     """Of each course, in each period."""
@@ -97,7 +99,7 @@ class Watch:
 
     def _follow(self, reference: RowScope, items: Ints | None, alpha: Floats) -> Iterator[Track]:
         metrics = self.live.metrics
-        scopes = self._whole if items is None else self._scopes(items)
+        scopes = self._whole if items is None else self._scopes(items, reference.stretch)
         # Only NumPy's long passes gain from threads, and a user's own metric may not bear them.
         large = len(self.rows) > CHUNK_ROWS * 4 and Form.WEIGHTED_ROWS not in (
             m.form for m in metrics
@@ -115,6 +117,7 @@ class Watch:
                     slice=reference.slice,
                     reference=_estimate(reference, theirs),
                     items=items,
+                    stretch=reference.stretch,
                     courses=courses,
                     alpha=alpha / len(courses),
                 )
@@ -128,9 +131,9 @@ class Watch:
 
     @cached_property
     def _whole(self) -> list[RowScope | None]:
-        return self._scopes(None)
+        return self._scopes(None, self.reference.stretch)
 
-    def _scopes(self, items: Ints | None) -> list[RowScope | None]:
+    def _scopes(self, items: Ints | None, stretch: float) -> list[RowScope | None]:
         """None for a period that has none of these items."""
         if items is not None:
             parts = [items[own] for own in split_by(self.codes[items], len(self.periods))]
@@ -139,12 +142,12 @@ class Watch:
         else:
             parts = split_by(self.codes, len(self.periods))
         return [
-            RowScope(self.live, own, slice={"period": name}) if len(own) else None
+            RowScope(self.live, own, slice={"period": name}, stretch=stretch) if len(own) else None
             for name, own in zip(self.periods.names, parts, strict=True)
         ]
 
     def by_period(self, track: Track) -> list[Estimate]:
-        scopes = self._whole if track.items is None else self._scopes(track.items)
+        scopes = self._whole if track.items is None else self._scopes(track.items, track.stretch)
         return [_estimate(scope, track.metric) for scope in scopes if scope is not None]
 
     @cached_property
@@ -156,7 +159,7 @@ class Watch:
         """The track's metric on the rows of these periods together."""
         items = np.flatnonzero((self.codes >= first) & (self.codes <= last))
         items = items if track.items is None else np.intersect1d(items, track.items, True)
-        scope = RowScope(self.live, items, slice=track.slice)
+        scope = RowScope(self.live, items, slice=track.slice, stretch=track.stretch)
         return _estimate(scope, track.metric)
 
     def _slices(self) -> Iterator[tuple[RowScope, Ints]]:
@@ -166,7 +169,12 @@ class Watch:
         live = {str(name): (name, items) for name, items in slices_of(now, cuts)} if now else {}
         for name, items in slices_of(before, cuts) if before else ():
             if not (reference := self.reference.within(items, name)).too_few:
-                yield reference, live.pop(str(name), (name, np.arange(0)))[1]
+                # A slice has fewer rows to share each swing.
+                excess = (reference.stretch**2 - 1) * len(items) / self.reference.size
+                yield (
+                    replace(reference, stretch=(1 + excess) ** 0.5),
+                    live.pop(str(name), (name, np.arange(0)))[1],
+                )
         if names := [f"{k} = {v}" for name, _ in live.values() for k, v in name.items()]:
             message = (
                 f"The reference has too few rows of {counted(len(names), 'slice')} to watch them "

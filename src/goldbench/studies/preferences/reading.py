@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Literal
 
 import numpy as np
 
@@ -41,7 +40,7 @@ def side_names(table: Table) -> tuple[str, str] | None:
     return next(found, None)
 
 
-def read_preferences(table: Table, group: str | Literal[False] | None = None) -> Preferences:
+def read_preferences(table: Table, groups: Column | None = None) -> Preferences:
     sides = side_names(table)
     if sides is None or not len(table):
         raise InputError(
@@ -49,7 +48,6 @@ def read_preferences(table: Table, group: str | Literal[False] | None = None) ->
         )
     columns = {"a": table.column(sides[0]), "b": table.column(sides[1])}
     columns["winner"] = table.column("winner")
-    groups = table.find("group") if group is None else table.column(group) if group else None
     if groups is not None:
         columns["group"] = groups
     keys = {role: _filled(column) for role, column in columns.items()}

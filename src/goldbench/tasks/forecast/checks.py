@@ -26,11 +26,11 @@ from goldbench.tasks.forecast.roles import (
 )
 from goldbench.tasks.forecast.timeline import Observed, horizons
 
-_MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES, _ENOUGH_CUTOFFS = 10, 5, 20, 5
+_MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES = 10, 5, 20
 
 
 def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
-    """With many series the series is the unit. With few, the errors are serial."""
+    """With many series the series is the unit. They also share each date's shocks."""
     columns = dict(inputs.gold.columns)
     if TARGET_TIME.name in columns:
         return inputs
@@ -45,21 +45,22 @@ def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
         _check_times(inputs, observed)
     if HORIZON.name not in columns:
         columns[HORIZON.name] = horizons(observed)
+    schema, dated = inputs.schema, TIME.name in columns
     if (time := columns.pop(TIME.name, None)) is None:
         time = as_column(frame["time"] + 1, "step")
         message = "There is no column of times, so the rows of a series were taken to be in order."
         inputs = inputs.with_findings(Finding("time-from-order", "info", message))
     columns[TARGET_TIME.name] = time
     count = frame["series"].n_unique()
-    if count < (_MANY_SERIES if frame["time"].n_unique() >= _ENOUGH_TIMES else _FEWEST_SERIES):
+    many = count >= (_MANY_SERIES if frame["time"].n_unique() >= _ENOUGH_TIMES else _FEWEST_SERIES)
+    if many and "group" not in schema.declined and _within_series(inputs, count):
+        columns["group"] = columns[SERIES.name]
+        schema = schema.inferring("group", *schema.columns.get(SERIES.name, ()))
+    # The steps of several series need not fall on the same dates.
+    if (dated or not many) and TIME.name not in schema.declined:
         columns[TIME.name] = time
-    else:
-        if _within_series(inputs, count):
-            columns["group"] = columns[SERIES.name]
-        # Series that share a cutoff also share its surprises.
-        if CUTOFF.name in frame and frame[CUTOFF.name].n_unique() >= _ENOUGH_CUTOFFS:
-            columns[TIME.name] = columns[CUTOFF.name]
-    return replace(inputs, gold=replace(inputs.gold, columns=columns))
+        schema = replace(schema, guessed=schema.guessed | {TIME.name})
+    return replace(inputs, gold=replace(inputs.gold, columns=columns), schema=schema)
 
 
 def _within_series(inputs: Inputs, count: int) -> bool:
