@@ -14,12 +14,12 @@ from goldbench.scoring.state import State
 from goldbench.tasks.base import Details
 from goldbench.tasks.reading import read_inputs
 
-_WARNINGS = {"in-doubt", "rough-interval", "too-few-units", "no-variance"}
+_WARNINGS = {"in-doubt", "rough-interval", "heavy-tails", "too-few-units", "no-variance"}
 
 
 class _Numbers(RowScope):
     def details(self, metrics: Sequence[Metric]) -> Details:
-        return Details(findings=self.dependence())
+        return Details()
 
     def fingerprint(self) -> None:
         return None

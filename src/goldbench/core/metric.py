@@ -89,6 +89,10 @@ class Metric:
     focus: Callable[..., Any] | None = None
     """Asks for a tally of its own; see `Tally.frame_for`."""
     textbook: Textbook = Textbook()
+    row_influences: Callable[[Any], Floats] | None = None
+    """Each row's exact influence, for a metric whose tally only approximates it."""
+    tested_as: "Metric | None" = None
+    """Another metric that always orders two systems as this one does, and whose test it shares."""
     in_comparisons: Callable[[Any], Any] | None = None
     """Restates the tally, where a system's own answers would choose what it is averaged over."""
 

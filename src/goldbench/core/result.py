@@ -17,6 +17,7 @@ Reason = Literal[
     "no-variance",
     "same-scores",
     "rough-interval",
+    "heavy-tails",
     "pooled",
     "tested-on-rows",
     "some-repeats",

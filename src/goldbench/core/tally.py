@@ -91,6 +91,10 @@ class Tally:
         """
         return None
 
+    def pseudo_scale(self, rows: Any) -> Floats | float:
+        """Factors for the cells of the pseudo-observations, where weights differ by class."""
+        return 1.0
+
     def pseudo_key(self) -> Hashable | None:
         """Equal for tallies whose pseudo-observations are the same, so that they can be cached."""
         return None

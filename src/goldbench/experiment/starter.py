@@ -133,7 +133,7 @@ def _counts_rows(column: Column) -> bool:
 
 def _metrics(labels: Labels | None, positive: str | None) -> list[str]:
     if labels is None:
-        return ["rmse", "r2"]
+        return ["mae", "rmse", "r2"]
     if positive is not None:
         return ["roc_auc", "f1"]
     return ["roc_auc_ovr" if len(labels.names) == 2 else "f1_macro", "accuracy"]

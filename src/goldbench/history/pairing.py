@@ -91,12 +91,12 @@ class Trial:
         return {(one.system, one.metric, str(one.slice)): one for one in whole}
 
     def comparisons_at(self, level: float, metrics: Collection[str]) -> list[Comparison]:
-        """Overall and in each slice, with intervals at another level."""
+        """Overall and in each slice, with intervals at another level and not adjusted."""
         options = replace(self.setup.options, level=level)
-        if level == self.options.level or not metrics:
+        if not metrics or (level == self.options.level and not self.inputs.gold.by):
             found = self.result.comparisons
         elif self.new.folds:
-            found = score_folds(self.inputs, self.new.folds, options).comparisons
+            found = score_folds(self.inputs, self.new.folds, options, adjusts=False).comparisons
         else:
             whole = replace(self.scope, setup=replace(self.setup, options=options))
             scopes = [whole, *(whole.slices() if self.setup.problem.items.by else ())]

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from goldbench.core.arrays import Floats
+from goldbench.core.result import Note
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import Units
 
 _ENOUGH_LOSSES, _ENOUGH_SQUARES = (50, 1 / 3), (35, 1 / 5)
 """A count or a share of the units. Normal errors give a share of 0.64, and their squares 0.33."""
+_MOST_SKEWNESS, _ROWS_PER_SKEWNESS = 1.0, 250
 _FEWEST_GROUPS = 50
 _LEAST_EVENNESS = 1 / 5
 
@@ -26,12 +28,7 @@ class Violation(NamedTuple):
 
 Check = Callable[[TallySample], Violation | None]
 
-HEAVY_TAILS = Violation(
-    "heavy-tails",
-    "a few extreme values decide it, so the interval may be too narrow",
-    "A few extreme values hold most of the total, and larger ones may be missing from the sample.",
-    "Check them for mistakes. If they are real, use more data or a metric that they sway less.",
-)
+HEAVY_TAILS = Note("heavy-tails", "extreme values sway it, and the sample may lack the largest")
 UNEVEN_GROUPS = Violation(
     "uneven-groups",
     "a few large groups decide it, so the interval may be too narrow",
@@ -42,7 +39,7 @@ UNEVEN_GROUPS = Violation(
 
 def heavy_tails(
     sample: TallySample, mean_losses: Callable[..., Floats], *, squared: bool
-) -> Violation | None:
+) -> Note | None:
     """Whether the effective number of losses, (Σ loss)² / Σ loss², is small.
 
     That number follows from the relative variance of their mean, which the buckets give.
@@ -54,6 +51,19 @@ def heavy_tails(
     count = 1 / (np.var(left_out / mean) * (units.size - 1) + 1 / units.effective)
     enough, share = _ENOUGH_SQUARES if squared else _ENOUGH_LOSSES
     return HEAVY_TAILS if count < min(enough, share * units.effective) else None
+
+
+def skewed(values: Floats, units: Units) -> Note | None:
+    """A sample with no large error may just be lucky, but a skewed gold shows that there are some.
+
+    The rows that a mean needs grow with the square of the skewness (Cochran 1977, section 2.15).
+    """
+    deviations = values - values.mean()
+    if not (spread := float(deviations.std())) > 0:
+        return None
+    skewness = abs(float(np.mean((deviations / spread) ** 3)))
+    few = skewness > _MOST_SKEWNESS and units.effective < _ROWS_PER_SKEWNESS * skewness**2
+    return HEAVY_TAILS if few else None
 
 
 def uneven_groups(units: Units) -> Violation | None:

@@ -199,7 +199,8 @@ def _lead(result: Result, lead: Comparison) -> str:
     amount = with_interval(
         sign * lead.difference + 0.0, *(sign * lead.low, sign * lead.high)[::sign]
     )
-    # The interval is not adjusted, so the reader must know when the p-value is.
+    if "interval-disagrees" in lead.reasons:
+        amount = number(sign * lead.difference + 0.0)
     adjusted = "adjusted " * (lead.p_adjusted > lead.p_value)
     p = "" if math.isnan(lead.p_adjusted) else f" ({adjusted}{p_text(lead.p_adjusted)})"
     if lead.verdict == "equivalent":

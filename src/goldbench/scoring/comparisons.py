@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from statistics import fmean
 
+import numpy as np
+
+from goldbench.core.arrays import ratio
 from goldbench.core.best import as_compared, distance_note, target_of
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
@@ -20,16 +23,20 @@ from goldbench.core.result import (
     unnoted,
 )
 from goldbench.inference import power
+from goldbench.inference.distribution import normal_quantile
 from goldbench.inference.intervals import methods
 from goldbench.inference.intervals.distance import in_distance
 from goldbench.inference.intervals.named import INTERVALS
+from goldbench.inference.resampling.jackknife import influence
 from goldbench.inference.tests.adjust import holm
+from goldbench.inference.tests.few_flips import least_p_value
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.inference.tests.paired import Outcome
 from goldbench.scoring.scope import Scope
-from goldbench.scoring.violations import slice_doubts
+from goldbench.scoring.violations import caveats
 
 _AGAINST_THE_MEAN = "favours the system that is behind on average, so neither is called better"
+_WORTH_BOUNDING = 0.2
 Ends = tuple[float, float]
 _UNKNOWN = (math.nan, math.nan)
 
@@ -54,7 +61,7 @@ def comparisons_of(
     return [
         noted(
             compare_pair(scope, metric, pair, mean(pair[0], metric) - mean(pair[1], metric)),
-            *slice_doubts(scope, pair, metric),
+            *caveats(scope, pair, metric),
         )
         for metric in metrics
         if not metric.per_class
@@ -104,14 +111,17 @@ def compare_pair(
 
 def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
     first, second = scope.sample(bare.system, metric), scope.sample(bare.against, metric)
-    named = INTERVALS.get(scope.setup.options.interval or "")
+    named, level = INTERVALS.get(scope.setup.options.interval or ""), scope.setup.options.level
+    is_default = not named or named.difference is methods.difference
+    if is_default and (shared := _with_shared_test(bare, scope, metric)) is not None:
+        return shared
     distribution = (named.difference if named else methods.difference)(first, second)
     distribution = distribution.widened(scope.stretch)
     if (target := target_of(metric.best)) is not None:
         a, b = (scope.distributions(name, metric)[0] for name in (bare.system, bare.against))
         distribution = in_distance(a, b, distribution, target)
     distribution = distribution.moved_to(bare.difference)
-    low, high = distribution.bounds(scope.setup.options.level)
+    low, high = distribution.bounds(level)
     if not math.isfinite(high - low):
         return noted(bare, Note("too-few-units", "too few values are defined to be resampled"))
     if high - low <= 1e-13 * abs(bare.difference) and bare.difference:
@@ -122,13 +132,66 @@ def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
     same = Note("same-scores", f"the two systems score the same on every {scope.unit}")
     found = changed(bare, low=low, high=high, p_value=distribution.p_value(), test=DEFAULT_TEST)
     found = noted(found, same if low == high else scope.caution(distribution.exact_on_counts))
-    if named and named.difference is not methods.difference:
+    if not is_default:
         return within_range(found, metric.range)
+    if found.p_value < _WORTH_BOUNDING:
+        found = no_bolder_than(found, least_p_value(first, second), level)
+    return _within_intervals(found, scope, metric)
+
+
+def _within_intervals(one: Comparison, scope: Scope, metric: Metric) -> Comparison:
     level = scope.setup.options.level
-    own = (
-        scope.distributions(name, metric)[0].bounds(level) for name in (bare.system, bare.against)
+    own = (scope.distributions(name, metric)[0].bounds(level) for name in (one.system, one.against))
+    return within_range(one, metric.range, *own)
+
+
+def _with_shared_test(bare: Comparison, scope: Scope, metric: Metric) -> Comparison | None:
+    """For a metric that is `tested_as` another: that one's p-value, and its interval rescaled."""
+    if (base := metric.tested_as) is None or any(scope.setup.further_runs.values()):
+        return None
+    pair = bare.system, bare.against
+    gap, theirs = (scope.value(pair[0], m) - scope.value(pair[1], m) for m in (metric, base))
+    if not (gap == bare.difference and abs(gap * theirs) > 0):
+        return None
+    test = _resampled(changed(bare, difference=theirs), scope, base)
+    errors = (
+        np.linalg.norm(
+            influence(scope.sample(pair[0], m).left_out - scope.sample(pair[1], m).left_out)
+        )
+        for m in (metric, base)
     )
-    return within_range(found, metric.range, *own)
+    # The two have other relative errors. A power allows for that, and keeps zero where it is.
+    power = float(np.clip(np.nan_to_num(ratio(*errors) * abs(theirs / gap), nan=1), 0.5, 4))
+    shares = test.low / theirs, test.high / theirs
+    low, high = sorted(
+        gap * (own if own < 0 else own**power if own < 1 else 1 + power * (own - 1))
+        for own in shares
+    )
+    return _within_intervals(changed(test, difference=gap, low=low, high=high), scope, metric)
+
+
+def no_bolder_than(one: Comparison, least: float, level: float) -> Comparison:
+    """With a p-value of at least this, and an interval that agrees with it."""
+    if not least > one.p_value:
+        return one
+    return _reaching_zero(changed(one, p_value=least), 1 - level)
+
+
+def _reaching_zero(one: Comparison, alpha: float) -> Comparison:
+    """Where the p-value is not below `alpha`, the end near zero is the test's (Miettinen 1976)."""
+    if one.p_value < alpha or not (one.low > 0 or one.high < 0):
+        return one
+    seen = max(-normal_quantile(one.p_value / 2), 0.5)
+    end = one.difference * (1 + normal_quantile(alpha / 2) / seen)
+    return changed(one, low=min(one.low, end), high=max(one.high, end))
+
+
+def _adjusted(one: Comparison, alpha: float) -> Comparison:
+    """With the interval at the level that Holm's method held its p-value to."""
+    own = alpha * max(one.p_value, 1e-300) / one.p_adjusted
+    factor = normal_quantile(own / 2) / normal_quantile(alpha / 2)
+    low, high = (one.difference + factor * (end - one.difference) for end in (one.low, one.high))
+    return _reaching_zero(changed(one, low=low, high=high), own)
 
 
 def within_range(
@@ -206,6 +269,7 @@ def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
         remark = Note("within-margin", "the difference is real, but smaller than the margin")
     elif one.p_value < alpha <= one.p_adjusted:
         text = "significant alone, but not once adjusted for the number of comparisons"
+        one = one if verdict == "equivalent" else _adjusted(one, alpha)
         remark = Note("lost-to-adjustment", text)
     elif not (torn or math.isnan(one.low + one.p_value)) and excludes_zero != (one.p_value < alpha):
         text = f"the interval is not the {one.test} test's own, and the verdict follows the test"

@@ -13,7 +13,7 @@ from goldbench.core.result import Estimate, Note, noted, unnoted
 from goldbench.inference.intervals.named import INTERVALS, Named
 from goldbench.inference.tests.named import DEFAULT_TEST
 from goldbench.scoring.scope import Scope
-from goldbench.scoring.violations import slice_doubts
+from goldbench.scoring.violations import caveats
 
 
 def estimates_of(scope: Scope, metrics: Sequence[Metric]) -> list[Estimate]:
@@ -45,7 +45,7 @@ def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
             noted(undefined(one, metric.undefined) if math.isnan(one.value) else one, remark)
             for one in bare
         ]
-    doubts = slice_doubts(scope, [system], metric)
+    doubts = caveats(scope, [system], metric)
     return [noted(one, remark, *doubts) for one in _with_intervals(scope, system, metric, bare)]
 
 

@@ -36,6 +36,7 @@ from goldbench.scoring.fold_tests import MODERATED, Design
 from goldbench.scoring.result import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup, set_up
+from goldbench.scoring.violations import caveats
 from goldbench.tasks.base import weights_or_ones
 
 _POOLED = Note("pooled", "pooled over the folds")
@@ -50,6 +51,7 @@ def score_folds(
     options: Options,
     *,
     pooled_baseline: Predictions | None = None,
+    adjusts: bool = True,
 ) -> Result:
     """`inputs` are stacked fold after fold.
 
@@ -60,7 +62,7 @@ def score_folds(
         # Folds put their rows in an order of their own.
         declined = inputs.schema.declined | {"time"}
         inputs = replace(inputs, schema=replace(inputs.schema, declined=declined))
-    setup = set_up(inputs, options)
+    setup = replace(set_up(inputs, options), adjusts=adjusts)
     folds = _remaining(folds, setup.kept)
     overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
     if len(folds) == 1:
@@ -235,7 +237,8 @@ class _CrossValidation:
             ends.append((low + shift, high + shift))
         lows, highs = np.array(ends).T
         hull = float(np.fmin.reduce(lows)), float(np.fmax.reduce(highs))
-        return [bounded(estimate, hull, "corrected-t", metric, first)]
+        estimate = bounded(estimate, hull, "corrected-t", metric, first)
+        return [noted(estimate, *caveats(first, [system], metric))]
 
     def _comparison(self, metric: Metric, system: str, against: str) -> Comparison:
         options, values = self.setup.options, self.by_fold.get(metric.name)

@@ -186,6 +186,6 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
     if options.interval is None:
         parts.estimates = with_worst_slices_picked(parts.estimates, sliced, deciding, options.level)
     best = {metric.name: metric.best for metric in metrics}
-    parts.comparisons += judged(compared, best, options, None)
+    parts.comparisons += judged(compared, best, options, None) if whole.setup.adjusts else compared
     parts.findings += worst_slices.findings(options.level)
     parts.tables["slices"] = Listing("Size of each slice", sizes)

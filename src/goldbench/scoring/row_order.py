@@ -16,8 +16,8 @@ _FEWEST_ITEMS = 20
 _MOST_IN_ORDER = 4_000
 _ALPHA = 0.02
 """A false alarm only widens the intervals a little."""
-_ENOUGH_TO_TELL = 100
-"""Fewer items cannot tell a wandering series from a file that is sorted by a measurement."""
+_SHORT, _LOCAL_ALPHAS = 150, (0.003, 0.04)
+"""To tell a series from a sorted file, which it would cost much. A short one shows little."""
 _RUNS, _LONGEST_RUN = 128, 512
 
 
@@ -69,7 +69,7 @@ def _neighbours_are_alike(losses: Losses) -> bool:
         fresh = np.flatnonzero(np.diff(keys, prepend=np.nan).any(axis=0))
     return len(fresh) >= _FEWEST_ITEMS and any(
         tests.is_autocorrelated(left := tests.within(ranks[fresh], runs[fresh]), alpha)
-        and (len(runs) < _ENOUGH_TO_TELL or tests.is_locally_autocorrelated(left, _ALPHA))
+        and tests.is_locally_autocorrelated(left, _LOCAL_ALPHAS[len(runs) < _SHORT])
         for ranks in suspects
     )
 
@@ -78,7 +78,7 @@ def _is_sorted(losses: Losses) -> bool:
     """By a loss, or by a label and then a number."""
     keys = [*losses.gold, *losses.answers]
     runs = _runs(keys, len(losses.items))
-    short = len(runs) < _ENOUGH_TO_TELL
+    short = len(runs) < _SHORT
     return any(
         _is_monotone(one, runs) for one in chain(losses.own, keys if runs[-1] or short else ())
     )

@@ -60,6 +60,8 @@ class Setup:
     """By system. The problem holds each one's first."""
     scale: FoldScale | None = None
     """Where the scores come from folds, and cannot be ranked together as they are."""
+    adjusts: bool = True
+    """Whether slices are judged as a family. A gate divides its level among them itself."""
     serial: bool | None = None
     """Whether the order of the rows is their time, where other rows than these have settled it."""
 

@@ -10,27 +10,26 @@ from goldbench.core.metric import Metric
 from goldbench.core.result import Note
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals import methods
+from goldbench.inference.resampling.samples import Sample
 from goldbench.scoring.scope import Scope
 
 
-def _violation(scope: Scope, system: str, metric: Metric) -> Violation | None:
+def _sample(scope: Scope, system: str, metric: Metric) -> Sample | None:
+    """That of one of the user's systems, if it has an interval."""
     if not scope.wants_intervals or scope.too_few or scope.lacks(system, metric.needs):
         return None
-    if not metric.per_class and math.isnan(scope.value(system, metric)):
+    if system == scope.setup.problem.baseline:
         return None
-    return methods.violation(scope.sample(system, metric))
+    defined = metric.per_class or not math.isnan(scope.value(system, metric))
+    return scope.sample(system, metric) if defined else None
 
 
-def slice_doubts(scope: Scope, systems: Sequence[str], metric: Metric) -> list[Note]:
-    """A slice's doubts stand beside its own numbers alone."""
-    if scope.slice is None:
-        return []
-    found = (
-        _violation(scope, system, metric)
-        for system in systems
-        if system != scope.setup.problem.baseline
-    )
-    return [Note("in-doubt", one.note) for one in dict.fromkeys(found) if one]
+def caveats(scope: Scope, systems: Sequence[str], metric: Metric) -> list[Note]:
+    """What stands beside these numbers alone: heavy tails, and a slice's own doubts."""
+    samples = [own for system in systems if (own := _sample(scope, system, metric))]
+    doubts = map(methods.violation, samples if scope.slice else ())
+    notes = [*map(methods.tail_note, samples), *(Note("in-doubt", d.note) for d in doubts if d)]
+    return list(filter(None, dict.fromkeys(notes)))
 
 
 def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
@@ -39,9 +38,7 @@ def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
     touched: dict[Violation, list[tuple[str, str]]] = defaultdict(list)
     for metric in metrics:
         for system in scope.systems:
-            if system != scope.setup.problem.baseline and (
-                found := _violation(scope, system, metric)
-            ):
+            if (own := _sample(scope, system, metric)) and (found := methods.violation(own)):
                 touched[found].append((system, metric.name))
     return [_doubt(found, own, len(scope.systems)) for found, own in touched.items()]
 

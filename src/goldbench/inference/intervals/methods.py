@@ -1,13 +1,17 @@
 """Confidence distributions, by the interval method that a metric declares."""
 
+from typing import cast
+
 import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.metric import IntervalMethod
+from goldbench.core.result import Note
 from goldbench.inference.assumptions import Violation, uneven_groups
 from goldbench.inference.distribution import ConfidenceDistribution
 from goldbench.inference.intervals.dependence import allowing
 from goldbench.inference.intervals.dirichlet import Dirichlet
+from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.inference.resampling.means import Mean
 from goldbench.inference.resampling.samples import Sample, TallySample
 
@@ -39,6 +43,17 @@ def violation(sample: Sample) -> Violation | None:
     check = getattr(sample.metric.interval, "check", None)
     own = check(sample) if check and isinstance(sample, TallySample) else None
     return own or uneven_groups(sample.units)
+
+
+@np.errstate(all="ignore")
+def tail_note(sample: Sample) -> Note | None:
+    """For a metric that an unseen extreme would move."""
+    method = sample.metric.interval
+    if not (isinstance(method, BootstrapT) and isinstance(sample, TallySample)):
+        return None
+    if tail_note not in sample.memo:
+        sample.memo[tail_note] = method.tail_note(sample)
+    return cast("Note | None", sample.memo[tail_note])
 
 
 def all_or_nothing(sample: Sample) -> bool:

@@ -13,9 +13,12 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.objects import frozen
-from goldbench.inference.assumptions import Violation, heavy_tails
+from goldbench.core.result import Note
+from goldbench.inference.assumptions import heavy_tails, skewed
+from goldbench.inference.intervals.hoeffding import within_bound
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.few_units import student_scores
+from goldbench.inference.resampling.means import Mean
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import REPLICATES, Units
 
@@ -24,6 +27,7 @@ _MOST_SKEW = 4.0
 _BEYOND_SEEN = 1.6
 """An unseen extreme error is this many times as large as the largest that was seen."""
 _HEAVIEST = 2.5
+_BEYOND_HEAVIEST = 2.5
 _BEYOND_WORST = 1.3
 """As `_BEYOND_SEEN`, for a loss of probabilities, whose tail is lighter."""
 
@@ -40,8 +44,13 @@ class BootstrapT:
     """From the mean loss, that of one wrong answer, which a good sample may not hold."""
     mean_square: Callable[[Any], Floats] | None = None
     """From a tally, the mean squared error, for a metric that is no loss but rests on it."""
+    gold: Callable[[Any], Floats] | None = None
+    """From rows, some of the gold's values, whose skew foretells that of squared errors."""
 
-    def check(self, sample: TallySample) -> Violation | None:
+    def tail_note(self, sample: TallySample) -> Note | None:
+        """No method can allow for an extreme that the sample lacks."""
+        if self.gold is not None and (note := skewed(self.gold(sample.rows), sample.units)):
+            return note
         if self.mean_square is not None:
             return heavy_tails(sample, self.mean_square, squared=True)
         if not self._open_ended(sample):
@@ -63,7 +72,7 @@ class BootstrapT:
         if self.power == 1 and self._open_ended(sample):
             up *= _heaviness(influence)
         errors = _by_rule_of_three(_errors(influence, sample.units), down, up)
-        return np.asarray(from_scale(to_scale(sample.value) + errors))
+        return _bounded(np.asarray(from_scale(to_scale(sample.value) + errors)), sample)
 
     def difference(self, first: TallySample, second: TallySample) -> Floats:
         a, b = first.influence, second.influence
@@ -78,8 +87,11 @@ class BootstrapT:
             worst = _BEYOND_WORST * max(a.max(), b.max())
             a_up, b_up = max(a_up, worst), max(b_up, worst)
         down, up = apart * min(a_down, -b_up), apart * max(a_up, -b_down)
+        # Under skewed weights, a heavier row than any that was seen may favour either system.
+        heavy = first.units.weight_skew * _BEYOND_HEAVIEST * np.abs(a - b).max()
+        down, up = min(down, -heavy), max(up, heavy)
         errors = _by_rule_of_three(_errors(a - b, first.units), down, up)
-        return np.asarray(first.value - second.value + errors)
+        return _bounded(np.asarray(first.value - second.value + errors), first, second)
 
     def _unseen_influence(self, sample: TallySample) -> tuple[float, float]:
         """How far one unseen unit could move the metric down and up, whatever the sample shows.
@@ -92,6 +104,17 @@ class BootstrapT:
         low, high = sample.metric.range
         bounded = np.isfinite(high - low)
         return ((low - value) / 2 * share, (high - value) / 2 * share) if bounded else (0.0, 0.0)
+
+
+def _bounded(draws: Floats, first: TallySample, second: TallySample | None = None) -> Floats:
+    """For a mean of values that have a least and a greatest, or the difference of two."""
+    total, units = first.tallied.total, first.units
+    if not isinstance(total, Mean) or not np.isfinite(span := np.ptp(total.frame.ends)):
+        return draws
+    count = units.effective * float(total.sums[0]) / units.mass
+    if second is None:
+        return within_bound(draws, float(first.value), total.frame.ends, count)
+    return within_bound(draws, float(first.value - second.value), (-span, span), count)
 
 
 def _heaviness(influence: Floats) -> float:

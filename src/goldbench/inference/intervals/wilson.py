@@ -15,7 +15,7 @@ from goldbench.core.objects import frozen
 from goldbench.inference.assumptions import Check
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
-from goldbench.inference.resampling.few_units import student_factor, widening
+from goldbench.inference.resampling.few_units import student_factor, student_scores, widening
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import REPLICATES
 
@@ -24,6 +24,9 @@ _EXPECTATION_WORTH = 4.0
 _BIAS_DOUBT = 0.5
 """The jackknife finds only the first term of a bias, so its estimate is this far in doubt."""
 _PAIRING_STREAM = 4
+_TWINS = 0.98
+_DF_PER_SUPPORT, _LEAST_REACH = 7, 0.6
+"""Tuned by simulation, for false wins of at most 6% with as few as five positives."""
 
 
 def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> Floats:
@@ -56,16 +59,21 @@ class WilsonJackknife:
 
     def difference(self, first: TallySample, second: TallySample) -> Floats:
         """Both intervals, joined by the correlation of the two systems' influences."""
-        a, b = first.influence, second.influence
+        a, b = _paired_influences(first, second)
         scale = np.linalg.norm(a) * np.linalg.norm(b)
         correlation = float(np.clip(a @ b / scale, -1, 1)) if scale else 0.0
-        doubt = student_factor(max(2.0, 2 * jackknife.support(a - b) - 1.5)) ** 2
+        support = jackknife.support(a - b)
+        doubt = student_factor(max(2.0, 2 * support - 1.5)) ** 2
         one, other = self._share(first), self._share(second)
         unseen = 2 / one.trials / other.trials
         apart = min(2.0, (1 - correlation) * doubt + unseen) if a.any() or b.any() else 1.0
         shared, own = _paired_scores(first.units.seed) * np.sqrt([[1 - apart / 2], [apart / 2]])
         a_bias, b_bias = (self.overstated(s.rows, s.tallied.total) for s in (first, second))
-        return _allowing(one.at(shared + own) - other.at(shared - own), a_bias - b_bias)
+        draws = one.at(shared + own) - other.at(shared - own)
+        if support and first.metric.row_influences:
+            error = float(np.linalg.norm(a - b)) * widening(first.units)
+            draws = _towards_delong(draws, float(first.value - second.value), error, support)
+        return _allowing(draws, a_bias - b_bias)
 
     def _share(self, sample: TallySample) -> "_Share":
         if self not in sample.memo:
@@ -91,6 +99,31 @@ class WilsonJackknife:
             min(max(share - bias, 0), 1),
             1 / max(seen, steadied),
         )
+
+
+def _paired_influences(first: TallySample, second: TallySample) -> tuple[Floats, Floats]:
+    """From the tallies, unless the systems are so alike that their bins hide how they differ."""
+    a, b = first.influence, second.influence
+    alike = a @ b > _TWINS * np.linalg.norm(a) * np.linalg.norm(b)
+    at_hand = len(first.rows) == first.units.rows and len(first.by_run) == len(second.by_run) == 1
+    if alike and at_hand and (exact := first.metric.row_influences) is not None:
+        buckets = first.units.buckets(slice(0, len(first.rows)))
+        return buckets.sums(exact(first.rows)), buckets.sums(exact(second.rows))
+    return a, b
+
+
+def _towards_delong(draws: Floats, value: float, error: float, support: float) -> Floats:
+    """Draws the side that faces zero in towards Student's interval on DeLong's standard error.
+
+    A gap that is overestimated has a large standard error too, so that side is safe without the
+    allowances for skew and for few positives, which the far side needs.
+    """
+    reach = np.sort(draws) - value
+    student = error * student_scores(len(draws), max(2.0, _DF_PER_SUPPORT * support))
+    shrunk = np.clip(student / reach, _LEAST_REACH, 1)
+    return np.asarray(
+        value + reach * np.where((reach * value < 0) & (reach * student > 0), shrunk, 1)
+    )
 
 
 @lru_cache(maxsize=4)

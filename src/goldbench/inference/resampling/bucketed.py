@@ -27,6 +27,7 @@ class Bucketed(Units):
     masses: Floats
     """Of every bucket. The empty ones are not resampled."""
     squared_weights: float
+    largest_weight: float
     grouped: Groups | None = None
     times: int | None = None
     """How many distinct times there are, if the buckets are a grid of units by stretches."""
@@ -42,6 +43,10 @@ class Bucketed(Units):
     @cached_property
     def mass(self) -> float:
         return float(self.masses.sum())
+
+    @cached_property
+    def heaviest(self) -> float:
+        return self.largest_weight
 
     @cached_property
     def effective_rows(self) -> float:

@@ -108,16 +108,21 @@ class Tallied:
             tally = self.weighted(np.ascontiguousarray(weights[start : start + _WIDE_BLOCK]))
             pseudo = None if count == 0 else self.total.pseudo_observations(rng, _WIDE_BLOCK, count)
             if pseudo is not None:
-                pseudo *= self.units.pseudo_weight
+                pseudo = pseudo * self._pseudo_weights
             yield tally, tally if pseudo is None else tally.holding(tally.sums + pseudo)
 
     def with_prior(self, count: int | None, stream: int) -> Tally:
         if (count, stream) not in self._with_prior:
             tally, pseudo = self.smoothed, None if count == 0 else self._pseudo(count, stream)
             if pseudo is not None:
-                tally = tally.holding(tally.sums + self.units.pseudo_weight * pseudo)
+                tally = tally.holding(tally.sums + self._pseudo_weights * pseudo)
             self._with_prior[count, stream] = tally
         return self._with_prior[count, stream]
+
+    @cached_property
+    def _pseudo_weights(self) -> Floats | float:
+        scale = 1.0 if self.rows.weights is None else self.total.pseudo_scale(self.rows)
+        return self.units.pseudo_weight * scale
 
     def _pseudo(self, count: int | None, stream: int) -> Floats | None:
         shape = self.total.pseudo_key() if self._narrow else None

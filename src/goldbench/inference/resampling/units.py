@@ -1,5 +1,6 @@
 """The independent units of a sample, their buckets, and the weights that all systems share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import field
@@ -120,9 +121,19 @@ class Units(ABC):
         return float(np.sqrt(max(1.0, self.effective_rows / self.effective)))
 
     @cached_property
+    def heaviest(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.max())
+
+    @cached_property
     def pseudo_weight(self) -> float:
-        """The weight of a pseudo-observation."""
-        return self.mass / self.effective_rows * self.design_effect
+        """The weight of a pseudo-observation: a typical row's, raised a little towards the heaviest."""
+        typical = self.mass / self.effective_rows
+        return typical * math.cbrt(self.heaviest / typical) * self.design_effect
+
+    @property
+    def weight_skew(self) -> float:
+        """From 0 for equal weights towards 1, where a few rows carry them all."""
+        return 1 - self.effective_rows / self.rows
 
     def rng(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *purpose])

@@ -24,10 +24,14 @@ FEWEST_UNNAMED = 10
 LEAST_COMPANIONS = 0.05
 """With fewer other rows in a row's unit, no interval could be 3% too narrow."""
 _LEAST_CROSSED = 0.5
+_MOST_OF_UNNAMED = 0.25
 _MOST_UNNAMED = 100
 _MOST_READ_WHOLE = 3
 _FEWEST_SAMPLED = 5_000
-_NOBODY = {"none", "unknown", "anonymous", "anon", "guest", "other", "missing", "[deleted]", "-1"}
+_NOBODY = {
+    *("none", "null", "n/a", "unknown", "missing", "not_applicable", "unassigned", "other"),
+    *("anonymous", "anon", "guest", "[deleted]", "-", "?", "-1"),
+}
 
 
 class _Candidate(NamedTuple):
@@ -131,7 +135,11 @@ def _names_entities(one: _Candidate) -> bool:
         return True
     if levels.ordered:
         return one.drawn_whole or levels.count >= FEWEST_LEVELS or levels.evenness > 0.6
-    return levels.are_codes or "subject" not in one.unread.name.casefold()
+    if levels.are_codes:
+        return True
+    # A short list that ends in "other" is closed, as categories are.
+    names = levels.column.keys().names if levels.count < FEWEST_LEVELS else ()
+    return "subject" not in one.unread.name.casefold() and "other" not in map(str.casefold, names)
 
 
 def _drawn_whole(candidates: Iterator[_Candidate], size: int) -> Iterator[_Candidate]:
@@ -139,7 +147,8 @@ def _drawn_whole(candidates: Iterator[_Candidate], size: int) -> Iterator[_Candi
     read_whole = 0
     for one in candidates:
         levels = one.levels
-        if one.companions < 1 or not (levels.count >= FEWEST_UNNAMED or levels.are_codes):
+        many = levels.count >= FEWEST_UNNAMED or levels.are_codes
+        if not many or one.companions < 1 or levels.top_share > _MOST_OF_UNNAMED:
             continue
         if one.drawn_whole:
             yield one

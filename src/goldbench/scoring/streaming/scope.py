@@ -50,6 +50,7 @@ class TallyScope(Scope):
             noun=None if grouped is None else "group",
             masses=self.tallies.masses,
             squared_weights=self.tallies.squared_weights,
+            largest_weight=self.tallies.largest_weight,
             grouped=grouped,
             times=None if seen.timeline is None else seen.times.count if seen.times else rows,
         )

@@ -43,6 +43,7 @@ class Tallies:
     masses: Floats
     """The weight in each bucket."""
     squared_weights: float
+    largest_weight: float
 
     @classmethod
     def of(
@@ -62,7 +63,8 @@ class Tallies:
         }
         some = next(iter(systems.values()))
         squares = len(some) if some.weights is None else float(some.weights @ some.weights)
-        return cls(each, len(some), buckets.mass(some.weights, len(some)), squares)
+        largest = 1.0 if some.weights is None else float(some.weights.max())
+        return cls(each, len(some), buckets.mass(some.weights, len(some)), squares, largest)
 
     def among(self, count: int) -> "Tallies":
         smaller = {k: one.among(count) for k, one in self.each.items() if isinstance(one, Sketch)}
@@ -75,6 +77,7 @@ class Tallies:
             self.rows + other.rows,
             self.masses + other.masses,
             self.squared_weights + other.squared_weights,
+            max(self.largest_weight, other.largest_weight),
         )
 
 

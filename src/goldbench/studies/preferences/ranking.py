@@ -25,7 +25,8 @@ from goldbench.core.result import (
 )
 from goldbench.core.version import __version__
 from goldbench.inference.intervals.average import Average
-from goldbench.scoring.comparisons import judged, pairs, tested
+from goldbench.inference.tests.few_flips import sign_bound
+from goldbench.scoring.comparisons import judged, no_bolder_than, pairs, tested
 from goldbench.studies.common import FEWEST_UNITS, estimate
 from goldbench.studies.preferences import biases, bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit
@@ -59,15 +60,17 @@ def rank(preferences: Preferences, options: Options) -> Result:
             for metric, own in fits.items()
         )
         estimates += [strength, rate, *uncorrected]
-    compared = []
+    compared, bounds = [], list(map(_sign_bound, rates))
     for (j, i), (system, against) in zip(
         combinations(range(len(names)), 2), pairs(names), strict=True
     ):
         lead, doubt = float(values[i] - values[j]), doubts[i] or doubts[j]
         one = Comparison(system=system, against=against, metric="strength", difference=lead)
-        compared.append(
-            noted(one, doubt) if doubt else tested(one, "wald", fit.contrast(i, j, options.level))
-        )
+        if doubt:
+            compared.append(noted(one, doubt))
+            continue
+        one = tested(one, "wald", fit.contrast(i, j, options.level))
+        compared.append(no_bolder_than(one, min(bounds[i], bounds[j]), options.level))
     groups = preferences.groups
     grouped: About = {} if groups is None else {"groups": int(groups.max()) + 1}
     compared = judged(compared, metrics, options, grouped.get("groups", len(preferences.a)))
@@ -138,6 +141,13 @@ def _win_rate(preferences: Preferences, code: int, seed: int) -> Average:
     points, groups = preferences.points[rows], preferences.groups
     own = np.where(preferences.a[rows] == code, points, 1 - points)
     return Average(own, None if groups is None else groups[rows], (0.0, 1.0), seed)
+
+
+def _sign_bound(rate: Average) -> float:
+    """The least p-value that a system's decided votes, or groups of them, can support."""
+    leads = rate.values - 0.5
+    leads = leads if rate.groups is None else np.bincount(rate.groups, leads).astype(np.float64)
+    return sign_bound(leads[leads != 0])
 
 
 def _doubt(name: str, rate: Average, options: Options) -> Note | None:

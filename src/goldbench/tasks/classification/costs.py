@@ -160,6 +160,9 @@ class Spending(Tally):
         cost = np.where(np.column_stack([case % 2, case // 2]), self.frame.worst, self.frame.best)
         return np.stack([weight, weight * cost], axis=1)
 
+    def pseudo_scale(self, rows: Classified) -> Floats:
+        return np.asarray(rows.relative_weights(rows.is_positive, 2)[0])
+
 
 @CATALOGUE.metric(Spending, best=LOW, needs=COSTS, undefined="the gold holds only one class")
 def expected_cost(s: Spending) -> Floats:

@@ -49,6 +49,9 @@ class Selections(Tally):
         present = self.sums.sum(axis=1, keepdims=True) > 0
         return np.asarray(rng.standard_exponential(shape) * called * present)
 
+    def pseudo_scale(self, rows: Classified) -> Floats:
+        return rows.relative_weights(rows.is_positive, 2)[0, :, None, None]
+
 
 class _Gap(LargestGap):
     def __init__(self, *rates: str, relative: bool = False) -> None:

@@ -41,6 +41,9 @@ class LabelConfusion(Confusion):
         tn[tn < 1e-14 * total] = 0
         return np.stack([tp, fp, fn, tn], axis=1)
 
+    def pseudo_scale(self, rows: Classified) -> Floats:
+        return rows.relative_weights(rows.truth, len(self.frame.names))[[0, 1, 0, 1]]
+
 
 @cache
 def _outcomes(k: int) -> Floats:

@@ -8,6 +8,7 @@ from goldbench.core.arrays import Floats, ratio
 from goldbench.core.metric import HIGH, Parameter, Textbook
 from goldbench.inference.intervals.dirichlet import DirichletMaximum
 from goldbench.inference.intervals.wilson import WilsonJackknife
+from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, SCORES, Classified
 from goldbench.tasks.classification.steps import Steps, precision_of
 
@@ -42,10 +43,26 @@ def _placements(rows: Classified) -> tuple[Floats, Floats]:
     )
 
 
+def _influences(rows: Classified) -> Floats:
+    """DeLong's components of the AUC, weighted and centred."""
+    assert rows.score is not None
+    weights, positive = weights_or_ones(rows), rows.is_positive
+    place = np.unique(rows.score, return_inverse=True)[1]
+    influences = np.empty(len(rows))
+    for sign, own in ((1, positive), (-1, ~positive)):
+        others = np.bincount(place, weights * ~own) / weights[~own].sum()
+        below, share = (
+            (np.cumsum(others) - others / 2)[place[own]],
+            weights[own] / weights[own].sum(),
+        )
+        influences[own] = sign * share * (below - share @ below) / np.sqrt(1 - share).clip(0.5)
+    return influences
+
+
 _PAIRWISE = WilsonJackknife(trials=_pair_trials)
 
 
-@_ranking(interval=_PAIRWISE, textbook=Textbook(placements=_placements))
+@_ranking(interval=_PAIRWISE, textbook=Textbook(placements=_placements), row_influences=_influences)
 def roc_auc(s: Steps) -> Floats:
     """Chance that a positive scores above a negative, a tie counting one half."""
     out_of_order = s.over_positives(lambda tp, fp, fp_above: fp + fp_above) / 2
@@ -58,7 +75,7 @@ def roc_auc_strict(s: Steps) -> Floats:
     return 1 - ratio(s.over_positives(lambda tp, fp, _: fp), s.positives * s.negatives)
 
 
-@_ranking(interval=_PAIRWISE, range=(-1, 1))
+@_ranking(interval=_PAIRWISE, range=(-1, 1), row_influences=lambda rows: 2 * _influences(rows))
 def gini(s: Steps) -> Floats:
     """ROC AUC rescaled so that chance is 0: 2 AUC - 1."""
     return 2 * roc_auc(s) - 1

@@ -143,6 +143,9 @@ class Events(Tally):
         observed = rng.standard_exponential(draws) * (rng.permutation(draws) % 2)
         return np.stack([observed, np.zeros(draws)], axis=-1)
 
+    def pseudo_scale(self, rows: Classified) -> float:
+        return float(rows.relative_weights(rows.is_positive, 2)[0, 1])
+
 
 @CATALOGUE.metric(
     Events,

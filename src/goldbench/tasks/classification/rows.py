@@ -5,7 +5,7 @@ from dataclasses import field
 
 import numpy as np
 
-from goldbench.core.arrays import Bools, Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints, ratio
 from goldbench.core.objects import cached_property, frozen
 from goldbench.core.rows import Rows
 from goldbench.tasks.catalogue import Catalogue
@@ -66,6 +66,23 @@ class Classified(Rows):
     @cached_property
     def is_positive(self) -> Bools:
         return np.asarray(self.truth == self.positive)
+
+    def relative_weights(self, codes: Ints | Bools, count: int) -> Floats:
+        """The weight of a typical row with each code, and of one without it: (2, count).
+
+        Each is relative to that of all the rows. An unseen positive weighs as positives do, however
+        heavy the negatives are. Where weights vary within classes too, one may lack a heavy row by
+        chance, so its weight is raised towards that of all.
+        """
+        assert self.weights is not None
+        weights = self.weights / self.weights.max()
+        inside = np.array([np.bincount(codes, weights**power, count) for power in (0, 1, 2)])
+        whole = inside.sum(axis=1, keepdims=True)
+        rows, sums, squares = np.stack([inside, whole - inside], axis=1)
+        own = ratio(squares, sums) * whole[1] / whole[2]
+        unevenness = np.nanmax(ratio(rows * squares, sums**2)[0])
+        raised = np.minimum(own * unevenness**2, 1)
+        return np.asarray(np.nan_to_num(np.maximum(own, raised), nan=1.0))
 
     @cached_property
     def ranked(self) -> SortedScores:

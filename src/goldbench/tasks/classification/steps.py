@@ -127,6 +127,9 @@ class Steps(Sketched):
         pseudo[..., -1] = weight
         return pseudo
 
+    def pseudo_scale(self, rows: Classified) -> Floats:
+        return rows.relative_weights(rows.is_positive, 2)[0, [[1], [0], [0]]]
+
     @property
     def tp(self) -> Floats:
         return self.sums[..., 0, :]

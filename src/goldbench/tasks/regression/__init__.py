@@ -58,7 +58,8 @@ def prepare(inputs: Inputs, options: Options) -> Regression:
         one.system: Predicted(truth=truth, predicted=answer_column(one).numbers(), weights=weights)
         for one in inputs.systems
     }
-    defaults = ("rmse", "mae", "r2", "mse", "median_ae", "mape")
+    # MAE decides, since no interval of RMSE holds on skewed data.
+    defaults = ("mae", "rmse", "r2", "mse", "median_ae", "mape")
     return Regression(systems=systems, items=inputs.gold, defaults=defaults)
 
 

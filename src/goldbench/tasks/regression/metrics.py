@@ -94,22 +94,35 @@ _error = partial(
 )
 
 
-@_error(interval=BootstrapT(power=2, link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0)))))
-def rmse(e: Errors) -> Floats:
-    """Root of the mean squared error, in the units of the gold."""
-    return np.sqrt(e.squared_error)
-
-
 @_error(textbook=Textbook(outcomes=lambda rows: rows.misses))
 def mae(e: Errors) -> Floats:
     """Mean absolute error."""
     return e.absolute_error
 
 
+_of_squares = partial(BootstrapT, gold=lambda rows: rows.sampled(2000).truth)
+
+
+@_error(interval=_of_squares(power=2), textbook=Textbook(outcomes=lambda rows: rows.misses**2))
+def mse(e: Errors) -> Floats:
+    """Mean squared error."""
+    return e.squared_error
+
+
+@_error(
+    interval=_of_squares(power=2, link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0)))),
+    tested_as=CATALOGUE.find("mse"),
+)
+def rmse(e: Errors) -> Floats:
+    """Root of the mean squared error, in the units of the gold."""
+    return np.sqrt(e.squared_error)
+
+
 @_error(
     best=HIGH,
     range=(-np.inf, 1),
-    interval=BootstrapT(
+    tested_as=CATALOGUE.find("mse"),
+    interval=_of_squares(
         link=(lambda r2: np.log1p(-r2), lambda log: -np.expm1(log)),
         mean_square=lambda e: e.squared_error,
     ),
@@ -118,12 +131,6 @@ def mae(e: Errors) -> Floats:
 def r2(e: Errors) -> Floats:
     """Share of the gold's variance that is explained: 1 - MSE / variance. Its mean scores 0."""
     return 1 - ratio(e.squared_error, e.gold_variance)
-
-
-@_error(interval=BootstrapT(power=2), textbook=Textbook(outcomes=lambda rows: rows.misses**2))
-def mse(e: Errors) -> Floats:
-    """Mean squared error."""
-    return e.squared_error
 
 
 @_error(

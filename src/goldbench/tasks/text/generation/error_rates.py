@@ -8,7 +8,8 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.objects import frozen
-from goldbench.inference.assumptions import Violation, heavy_tails
+from goldbench.core.result import Note
+from goldbench.inference.assumptions import heavy_tails
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.text.generation import alignment
@@ -85,7 +86,7 @@ class ErrorRateInterval(BootstrapT):
 
     unseen_loss: Callable[[float], float] | None = lambda rate: rate + 0.5
 
-    def check(self, sample: TallySample) -> Violation | None:
+    def tail_note(self, sample: TallySample) -> Note | None:
         if sample.influence.max() * sample.units.size < _RUNAWAY:
             return None
         return heavy_tails(sample, sample.of, squared=False)
