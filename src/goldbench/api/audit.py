@@ -77,6 +77,7 @@ def audit(
     result = suite.audit(reading.data, wanted)
     about: About = {
         "columns": reading.used,
+        "inferred": ["group"] * reading.data.groups_inferred,
         "inputs": reading.data.inputs.columns,
         "test_rows": len(reading.data.test),
         "task_inferred": task is None,

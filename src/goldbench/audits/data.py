@@ -26,6 +26,7 @@ class Data:
     ids: Labels | None = None
     id_column: str = "id"
     groups: Labels | None = None
+    groups_inferred: bool = False
     training_rows: int | None = None
     """With a test file, its rows follow this many training rows."""
     unshared: tuple[str, ...] = ()

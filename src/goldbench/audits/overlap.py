@@ -8,7 +8,7 @@ from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted, listed
 from goldbench.core.labels import MISSING, Labels
-from goldbench.core.result import Finding
+from goldbench.core.result import Finding, Severity
 
 
 def check(study: Study) -> Outcome:
@@ -53,4 +53,5 @@ def _shared(data: Data, noun: str, keys: Labels) -> list[Finding]:
     # Against a production sample nothing is scored, and known customers may well come back.
     scored = data.labelled[data.test].any()
     evidence = data.evidence(rows)
-    return [Finding(f"leakage-{noun}s", "error" if scored else "info", message, remedy, evidence)]
+    graver: Severity = "warning" if noun == "group" and data.groups_inferred else "error"
+    return [Finding(f"leakage-{noun}s", graver if scored else "info", message, remedy, evidence)]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any
 
 from scipy import sparse
@@ -22,7 +22,9 @@ from goldbench.io.formats.hints import NO_HINTS, Hints
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.names import names_among
 from goldbench.io.schema.keys import keyed
+from goldbench.io.schema.other_columns import unread_of
 from goldbench.io.schema.roles import ColumnResolver, sized
+from goldbench.io.schema.units import find_units
 from goldbench.io.table import Table
 from goldbench.tasks.registry import choose_task
 
@@ -71,12 +73,17 @@ def read(request: Request) -> Reading:
     )
     parts = [(len(file.table), file.columns.get("truth"), file.system()) for file in files]
     answers = read_answers(parts, task, gold.get("classes"), request.system)
+    unit = None if request.roles.get("group") is not None else _unit(files, taken)
+    grouped = (
+        [replace(f, columns={"group": f.table.column(unit)}) for f in files] if unit else files
+    )
     data = Data(
         rows=sum(len(file.table) for file in files),
         features=features,
         ids=stacked_labels(files, "id"),
         id_column=first.columns["id"].name if "id" in first.columns else "id",
-        groups=stacked_labels(files, "group"),
+        groups=stacked_labels(grouped, "group"),
+        groups_inferred=unit is not None,
         training_rows=len(first.table) if len(files) > 1 else None,
         unshared=unshared,
         probabilities=answers.probabilities,
@@ -93,8 +100,22 @@ def read(request: Request) -> Reading:
         for role, column in file.columns.items()
         if column.name in file.table
     }
+    used |= {"group": unit} if unit else {}
     findings = [*(one for file in files for one in file.table.findings), *answers.findings]
     return Reading(data, task.name, used, findings)
+
+
+def _unit(files: Sequence[File], taken: Collection[str]) -> str | None:
+    """The column of units that every file has. It stays a feature."""
+    table = files[0].table
+    names = [n for n in table.names if n not in taken and all(n in file.table for file in files)]
+    found = find_units(
+        unread_of(table, names), len(table), files[0].columns["truth"], by_name_only=True
+    )
+    whole = [
+        one.name for one in found if all(f.table.column(one.name).missing() is None for f in files)
+    ]
+    return whole[0] if whole else None
 
 
 def _files(request: Request) -> list[File]:
@@ -168,10 +189,12 @@ def _file(request: Request, table: Table, roles: Mapping[str, Any], system: Syst
     named = [name for name in request.roles.values() if isinstance(name, str)]
     resolver, columns = ColumnResolver(table, [*named, *request.drop]), {}
     for role, value in roles.items():
+        if value is False:
+            continue
         if value is not None and (resolver.has(value) or not isinstance(value, str)):
             columns[role] = resolver.given(value, role)
-        # A score is taken only when named, as many an input is called that.
-        elif value is None and role != "score":
+        # A score or a group is not taken by its name alone, as many an input is called that.
+        elif value is None and role not in ("score", "group"):
             found = resolver.found(COMMON[role], tiers=3 if role == "truth" else 2)
             columns |= {} if found is None else {role: found}
     if request.na and "truth" in columns:

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from goldbench.api import audit as api
-from goldbench.cli.common import File, Output, finish
+from goldbench.cli.common import File, Output, finish, negated
 
 FOUND_AN_ERROR = 1
 
@@ -22,6 +22,8 @@ class Where:
     """Column that names each row."""
     group: str | None = None
     """Column of groups whose rows are not independent."""
+    no_group: bool = False
+    """Take no column for groups unasked."""
     drop: list[str] | None = None
     """Column that is no input. Repeatable."""
     task: str | None = None
@@ -80,6 +82,6 @@ def audit(
     """
     output.check(file, where.test_data)
     given = {name: one for name, one in (vars(where) | vars(wanted)).items() if one is not None}
-    report = api.audit(file, **given)
+    report = api.audit(file, **negated(given))
     finish(report, output)
     return FOUND_AN_ERROR if any(one.severity == "error" for one in report.findings) else 0

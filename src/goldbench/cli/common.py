@@ -113,10 +113,10 @@ class Columns:
     question: Annotated[str | None, _UNLISTED] = None
     no_question: Annotated[bool, _UNLISTED] = False
     group: Annotated[str | None, _DEPENDENT] = None
-    """Column of groups of dependent rows; --no-group for none."""
+    """Column of dependent groups, if not found; or --no-group."""
     no_group: Annotated[bool, _UNLISTED] = False
     time: Annotated[str | None, _DEPENDENT] = None
-    """Column of times. See also --date-format and --no-time."""
+    """Column of times, if not found; --date-format, --no-time."""
     no_time: Annotated[bool, _UNLISTED] = False
     date_format: Annotated[str | None, _UNLISTED] = None
     sample: Annotated[str | None, _DEPENDENT] = None
@@ -249,6 +249,11 @@ def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dic
     for name in ("gold", "truth", "id", *(n for n, role in ADDED_ROLES.items() if role.compound)):
         if len(given.get(name, ())) == 1:
             given[name] = given[name][0]
+    return negated(given)
+
+
+def negated(given: dict[str, Any]) -> dict[str, Any]:
+    """With each flag such as `--no-group` as the keyword `group=False`."""
     for name in ("intervals", "id", "weight", "group", "time", "question", "na"):
         if given.pop(f"no_{name}", False) and given.setdefault(name, False) is not False:
             raise InputError(f"--{name} and --no-{name} contradict each other. Pass one.")

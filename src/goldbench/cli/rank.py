@@ -34,7 +34,7 @@ def rank(
     group
         For preferences: column of judges, whose votes are not independent.
     no_group
-        Do not take a column called group for groups.
+        Take no column for groups unasked.
     test
         wilcoxon, sign, paired_t or permutation; for folds also corrected_t, 5x2cv or bayesian.
     margin

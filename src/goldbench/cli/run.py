@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from goldbench.api import verbs as api
-from goldbench.cli.common import Measuring, Output, Recording, finish, keywords, spare
+from goldbench.cli.common import Measuring, Output, Recording, finish, keywords, negated, spare
 from goldbench.experiment.remarks import SYSTEM_FAILED
 
 AUDIT_FOUND_AN_ERROR = 1
@@ -29,6 +29,10 @@ class Running:
     """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
     by: list[str] | None = None
     """Column to slice by. Repeatable."""
+    no_group: bool = False
+    """Take no column for groups unasked."""
+    no_time: bool = False
+    """Take no column of dates for the time unasked."""
     audit: bool = False
     """Audit the data in full, not only with the cheap checks."""
     raters: str | None = None
@@ -58,7 +62,7 @@ def run(
     output.check()
     spare([*output.output, running.save_predictions], benchmark, running.raters, measuring.files)
     given = {name: value for name, value in vars(running).items() if value is not None}
-    report = api.run(benchmark, **given, **keywords(measuring, recording))
+    report = api.run(benchmark, **negated(given), **keywords(measuring, recording))
     finish(report, output)
     errors = [finding.code for finding in report.findings if finding.severity == "error"]
     if SYSTEM_FAILED in errors:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from goldbench.api import verbs as api
-from goldbench.cli.common import spare, with_roles
+from goldbench.cli.common import negated, spare, with_roles
 from goldbench.core.options import Missing
 from goldbench.experiment import export
 from goldbench.report import formats
@@ -27,6 +27,10 @@ class Columns:
     """Column of groups to keep on one side."""
     time: str | None = None
     """Column of times: each fold trains on the past."""
+    no_group: bool = False
+    """Take no column for groups unasked."""
+    no_time: bool = False
+    """Take no column of dates for the time unasked."""
     drop: list[str] | None = None
     """Column to ignore. Repeatable."""
     task: str | None = None
@@ -98,7 +102,9 @@ def split(
     for path in output or ():
         (export if path.suffix.lower() in export.ENDINGS else formats).check_target(path)
     flags: dict[str, Any] = vars(columns) | vars(splitting)
-    report = api.split(file, **{name: value for name, value in flags.items() if value is not None})
+    report = api.split(
+        file, **negated({name: one for name, one in flags.items() if one is not None})
+    )
     for path in output or ():
         report.save(path)
     hint = "" if output else "\nPass -o folds.csv to write the fold of each row."

@@ -7,6 +7,7 @@ from goldbench.core.errors import InputError, counted
 from goldbench.core.result import Listing, Result
 from goldbench.experiment import auditing
 from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.design import designed
 from goldbench.experiment.leakage import guard
 from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.provenance import provenance, versions
@@ -16,7 +17,9 @@ _MOST_LINES = 200_000_000
 
 
 def assign(data: Dataset, protocol: Protocol, seed: int) -> tuple[Result, pl.DataFrame]:
+    data, protocol = designed(data, protocol)
     splits = make_splits(data, protocol, seed)
+    used = {k: v for k, v in data.used.items() if k != "time" or data.times is not None}
     findings = [*data.findings, *guard(data, splits, protocol.allow_overlap), *splits.findings]
     findings += auditing.copies(data, auditing.audited(data), splits)
     sizes = [
@@ -32,7 +35,12 @@ def assign(data: Dataset, protocol: Protocol, seed: int) -> tuple[Result, pl.Dat
         headline=f"{counted(len(sizes), 'split')} of {counted(len(data), 'row')}.",
         findings=findings,
         tables={"splits": Listing("Size of each split", sizes, in_summary=True)},
-        about={"columns": data.used, **provenance(data, splits), "versions": versions()},
+        about={
+            "columns": used,
+            "inferred": sorted(data.inferred & used.keys()),
+            **provenance(data, splits),
+            "versions": versions(),
+        },
     )
     return result, _table(data, splits)
 

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.errors import InputError, counted, listed
-from goldbench.core.files import replacing
+from goldbench.core.files import make_private, replacing
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.core.version import __version__
@@ -71,7 +71,7 @@ class FoldCache:
         notes = {"usage": plain(answer.usage), "code": self._fingerprints[job.owner]}
         try:
             if not self._folder.is_dir():
-                self._folder.mkdir(parents=True, exist_ok=True)
+                make_private(self._folder.parent, self._folder.name)
                 (self._folder / ".gitignore").write_text("*\n")
             with replacing(self._path(job)) as scratch:
                 answer.table.write_parquet(scratch, metadata={_NOTES: json.dumps(notes)})

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.inputs import Gold
+from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import Labels
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
@@ -40,7 +40,15 @@ class Dataset:
     groups: Labels | None = None
     weights: Floats | None = None
     times: Ints | None = None
-    """Each row's place among the distinct times."""
+    """Each row's place among the distinct times, where the splits follow them."""
+    dates: Column | None = None
+    """The times as they are written, whether or not the splits follow them."""
+    purges: bool = False
+    """Whether a cut in time keeps the groups that it tests out of its training rows."""
+    inferred: frozenset[str] = frozenset()
+    """Which of `group` and `time` were found unasked."""
+    declined: frozenset[str] = frozenset()
+    """Which of them the user turned off."""
     folds: Labels | None = None
     """The user's own fold column."""
     training_rows: int | None = None
@@ -78,6 +86,7 @@ class Dataset:
             groups=part(self.groups),
             weights=part(self.weights),
             times=part(self.times),
+            dates=self.dates and self.dates.take(rows),
             folds=None,
             training_rows=None,
         )

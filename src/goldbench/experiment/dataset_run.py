@@ -16,6 +16,7 @@ from goldbench.experiment import auditing
 from goldbench.experiment.answers import as_predictions, by_sample, sample_column
 from goldbench.experiment.baseline import baseline
 from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.design import designed
 from goldbench.experiment.entities import shared_entities
 from goldbench.experiment.execution.jobs import Job
 from goldbench.experiment.features import as_frame, is_sparse
@@ -25,8 +26,6 @@ from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.splits import Split, Splits, all_rows, make_splits, tested_gold
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.tuning import inner_splits
-from goldbench.inference.tests.named import DEFAULT_TEST
-from goldbench.io.columns.convert import as_column
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up
@@ -145,22 +144,22 @@ class DatasetRun:
         protocol, tolerant = replace(protocol, folds=None), self.options.missing != "error"
         return [Job(system, position, split, options, protocol, tolerant) for split in splits]
 
-    @property
-    def serial(self) -> bool:
-        """Whether intervals allow for time. Folds are judged by how they vary, which shows it."""
-        named = self.options.interval or self.options.test not in (None, DEFAULT_TEST)
-        return self.data.times is not None and len(self.splits.each) == 1 and not named
-
     def inputs(self, tables: Tables) -> Inputs:
         data, gold = self.data, self.gold
-        if self.serial and "time" not in gold.columns:
-            assert data.times is not None
-            times = as_column(data.times[self.splits.stacked()], "time")
+        # Folds are judged by how they vary, which shows what time does.
+        dated = len(self.splits.each) == 1
+        if dated and data.dates is not None and "time" not in gold.columns:
+            times = data.dates.take(self.splits.stacked())
             gold = replace(gold, columns={**gold.columns, "time": times})
         systems = tuple(as_predictions(name, table) for name, table in tables.items())
         if data.gold_file is not None:
             return replace(data.gold_file.inputs(systems, gold, data.name), task=data.task)
-        schema = Schema(guessed=frozenset(() if self.options.task else ["task"])).naming(data.used)
+        guessed = data.inferred | frozenset(() if self.options.task else ["task"])
+        schema = Schema(guessed=guessed, declined=data.declined).naming(data.used)
+        schema = schema if dated or data.times is not None else schema.naming({"time": None})
+        if self.options.interval or self.options.test:
+            # The time was named for the split, so a named test still runs, with its warning.
+            schema = replace(schema, guessed=schema.guessed | {"time"})
         blind = self.baseline_name if self.baseline_name in tables and self.automatic else None
         return Inputs(gold, systems, data.task, schema, blind=blind)
 
@@ -242,13 +241,14 @@ def prepare(
             system.check(data)
         except InputError as error:
             raise InputError(f"System {quoted(system.name)}: {error.message}") from error
-    findings = list(data.findings)
+    findings = []
     if protocol.repeats > 1 and not learners:
         protocol.check_against(data)
         protocol = replace(protocol, repeats=1)
         message = "No system trains, so each answers every item once, and repeats was left out."
         findings.append(Finding("repeats-unused", "info", message))
     if learners or protocol.ways(data) or protocol.gap:
+        data, protocol = designed(data, protocol)
         splits = make_splits(data, protocol, options.seed)
     else:
         splits = all_rows(data)
@@ -259,7 +259,12 @@ def prepare(
                 "No system trains, so all rows are tested, and the baseline is fitted on them."
             )
             findings.append(Finding("baseline-from-test-rows", "info", message))
-    findings += [*guard(data, splits, protocol.allow_overlap), *splits.findings]
+    findings = [
+        *data.findings,
+        *findings,
+        *guard(data, splits, protocol.allow_overlap),
+        *splits.findings,
+    ]
     if not splits.fixed and (judged or any(system.samples > 1 for system in systems)):
         raise InputError(
             f"{'A judge needs' if judged else 'Several samples need'} one test set, and these data "
@@ -274,10 +279,6 @@ def prepare(
         judged=judged,
         baseline_name=baseline_name([one.name for one in systems]),
     )
-    if data.times is not None and len(splits.each) == 1 and not dataset_run.serial:
-        message = "The interval or test that was named takes rows near in time as independent."
-        remedy = "Leave it out: the default allows for serial dependence."
-        findings.append(Finding("time-not-allowed-for", "warning", message, remedy))
     dataset_run.dry_run(min(systems, key=lambda system: system.samples))
     if data.target is None and judged:
         return dataset_run

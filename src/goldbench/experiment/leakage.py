@@ -20,7 +20,9 @@ _REMEDIES = {
 def guard(data: Dataset, splits: Splits, allow_overlap: bool) -> list[Finding]:
     """Raises `InputError` for rows, ids or groups on both sides, unless that is allowed."""
     findings = []
-    for noun, keys in (("row", None), ("id", data.ids), ("group", data.groups)):
+    # The user's own splits and cuts in time may part a unit that was only inferred.
+    groups = None if "group" in data.inferred else data.groups
+    for noun, keys in (("row", None), ("id", data.ids), ("group", groups)):
         if (overlap := _overlap(data, splits, noun, keys)) is None:
             continue
         if not allow_overlap:

@@ -13,10 +13,12 @@ from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.labels import Labels, label_key, label_name
 from goldbench.core.options import Options
+from goldbench.core.roles import DESIGN
 from goldbench.experiment import features as feature_sets
 from goldbench.experiment.data_source import DataSource, Part, joined, read_part, test_side
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import Form, table_of, written
+from goldbench.experiment.found import found_unasked
 from goldbench.experiment.gold_file import GoldFile
 from goldbench.io.columns.convert import as_written
 from goldbench.io.columns.times import as_times, time_steps
@@ -86,7 +88,9 @@ def load_dataset(
         )
         parts = [replace(part, gold=gold) for part, gold in zip(parts, list(golds), strict=True)]
     whole = parts[0] if len(parts) == 1 else joined(*parts)
-    columns = dict(whole.gold.columns)
+    found = {} if task.backtest else found_unasked(source, parts, whole.gold)
+    columns = {**whole.gold.columns, **found}
+    unnamed = {role for role in DESIGN if source.roles.get(role) is None and not task.backtest}
     times, folds, numbers = (columns.pop(role, None) for role in ("time", "fold", "row"))
     if task.backtest is not None and times is not None:
         columns["time"] = times
@@ -120,13 +124,16 @@ def load_dataset(
         numbers=numbers.numbers().astype(np.int64),
         groups=columns["group"].keys() if "group" in columns else None,
         weights=columns["weight"].numbers() if "weight" in columns else None,
-        times=None if times is None else time_steps(times),
+        times=None if times is None or "time" in found else time_steps(times),
+        dates=times,
+        inferred=frozenset(unnamed & {*whole.used, *found}),
+        declined=frozenset(role for role in DESIGN if source.roles.get(role) is False),
         folds=None if folds is None else folds.labels(),
         training_rows=len(parts[0].gold) if len(parts) == 2 else None,
         gold_file=gold_file,
         dropped=_dropped(parts),
         forms={form: _written(tables, parts, form) for form in forms},
-        used=whole.used,
+        used=whole.used | {role: column.name for role, column in found.items()},
         findings=whole.findings,
     )
 

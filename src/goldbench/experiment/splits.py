@@ -4,6 +4,7 @@ import hashlib
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,8 @@ def make_splits(data: Dataset, protocol: Protocol, seed: int) -> Splits:
     if protocol.splitter is not None:
         return _from_splitter(data, protocol.splitter)
     if data.times is not None:
-        return _in_time_order(data.times, protocol)
+        splits = _in_time_order(data.times, protocol)
+        return _purged(splits, data.groups.codes) if data.purges and data.groups else splits
     if protocol.leave_one_out:
         return _leave_one_out(data)
     return _at_random(data, protocol, seed)
@@ -185,6 +187,15 @@ def _in_time_order(times: Ints, protocol: Protocol) -> Splits:
     elif protocol.horizon:
         name = f"{counted(size, 'step')} ahead from {counted(folds, 'rolling origin')}"
     return Splits(f"{name}, with a gap of {protocol.gap}" if protocol.gap else name, each)
+
+
+def _purged(splits: Splits, groups: Ints) -> Splits:
+    """Without the training rows of the groups that each fold tests."""
+    each = []
+    for split in splits.each:
+        train = split.training(len(groups))
+        each.append(replace(split, train=train[~np.isin(groups[train], groups[split.test])]))
+    return replace(splits, each=[one for one in each if one.training_rows(len(groups))])
 
 
 def _share(holdout: float, count: int) -> int:

@@ -11,6 +11,9 @@ from goldbench.core.inputs import Column, Gold, Inputs
 from goldbench.core.labels import Labels
 from goldbench.core.roles import COMMON
 from goldbench.io.names import is_id_like
+from goldbench.io.schema.other_columns import unread_of
+from goldbench.io.schema.timing import find_time
+from goldbench.io.schema.units import find_units
 from goldbench.io.table import Table
 from goldbench.tasks.registry import choose_task
 
@@ -100,26 +103,24 @@ def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | N
             f'missing = "drop"  # some rows have no {quoted(" ".join(truth.name.split()))}'
         )
     ids = [name for name in table.names if is_id_like(name) and name != truth.name]
-    repeated = [name for name in ids if len(table.column(name).keys().names) < len(table)]
-    if repeated:
+    unique = [name for name in ids if len(table.column(name).keys().names) == len(table)]
+    others = unread_of(table, [name for name in table.names if name != truth.name])
+    if units := find_units(others, len(table), truth, by_name_only=True):
         lines.append(
-            f"group = {_text(repeated[0])}  # it repeats: its rows stay on one side of a split"
-        )
-    elif (named := table.find("group")) is not None:
-        many = len(named.keys().names) >= _USUAL_FOLDS
-        lines.append(
-            f"group = {_text(named.name)}  # its rows stay on one side of a split"
-            if many
-            else 'group = false  # the column "group" is an ordinary feature'
+            f"# group = false  # by default, the rows of a {_text(units[0].name)} stay together"
         )
     else:
         lines.append('# group = "customer"  # rows that must stay on one side of a split')
-    unique = [name for name in ids if name not in repeated]
+    if dates := find_time(others, len(table), dates_only=True):
+        lines.append(
+            f"# time = false  # by default, folds follow {_text(dates.name)} if the gold does"
+        )
     unique += [name for name in table.names if name not in ids and _counts_rows(table.column(name))]
     unique = sorted(set(unique) - {truth.name}, key=lambda name: (name.casefold() != "id", name))
     if unique:
         lines.append(f"id = {_text(unique[0])}  # it names the rows, and no system sees it")
-    dropped = [*repeated[1:], *unique[1:]]
+    repeated = [one.name for one in units if one.name in ids]
+    dropped = [*repeated, *unique[1:]]
     lines.append(f"drop = {_text(dropped)}  # columns that no system may see")
     return [*lines, '# by = ["region"]  # columns to slice the scores by']
 

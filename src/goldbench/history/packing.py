@@ -3,7 +3,9 @@
 import hashlib
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -90,6 +92,18 @@ def _with_units_hashed(inputs: Inputs) -> Inputs:
         for key, one in inputs.gold.columns.items()
     }
     return replace(inputs, gold=replace(inputs.gold, columns=columns))
+
+
+def readers_of(inputs: Inputs) -> int:
+    """A file mode that lets the group and others in only if they can read every source file."""
+    tables = [own for side in inputs.sides for own in side.parts().values()]
+    tables += [side.children.columns for side in inputs.sides if side.children]
+    mode = 0o777
+    for label in {column.origin.label for own in tables for column in own.values()} - {None}:
+        with suppress(OSError, ValueError):
+            readable = Path(str(label)).stat().st_mode
+            mode &= 0o700 | 0o070 * bool(readable & 0o040) | 0o007 * bool(readable & 0o004)
+    return mode
 
 
 def described(evaluation: Evaluation) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
 from goldbench.core.schema import Schema
-from goldbench.history.packing import Packed
+from goldbench.history.packing import Packed, readers_of
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.tasks.registry import choose_task
 
@@ -23,12 +23,14 @@ class Recording:
     parts: list[dict[str, Any]] = field(default_factory=list)
     _places: dict[str, tuple[int, int]] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
+    readers: int = 0o777
     _gold: Fingerprint = _NOTHING
     _answers: dict[str, Fingerprint] = field(default_factory=dict)
 
     def add(self, inputs: Inputs, options: Options) -> None:
         task, packed = choose_task(inputs, options.task), Packed()
         self.schema = self.schema if self.parts else inputs.schema
+        self.readers &= readers_of(inputs)
         self._gold += Fingerprint.of(inputs.gold, task)
         for one in inputs.systems:
             own = Fingerprint.of_answers(one, inputs.gold, task)

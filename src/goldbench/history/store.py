@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
-from goldbench.core.files import replacing
+from goldbench.core.files import make_private, replacing, restrict
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.objects import frozen
 from goldbench.core.options import Options
@@ -106,7 +106,7 @@ class Store:
     def create(self) -> None:
         """Makes the store if there is none, and refuses one that cannot take a record."""
         try:
-            self._data.mkdir(parents=True, exist_ok=True)
+            make_private(self.folder, self._data.name)
         except OSError as error:
             raise self._unwritable(error) from error
         with transaction(self.index):
@@ -124,14 +124,22 @@ class Store:
                 pass
 
     def add(self, name: str, evaluation: "Evaluation") -> Record:
-        from goldbench.history.packing import pack
+        from goldbench.history.packing import pack, readers_of
 
         check_name(name)
         self.check()
         self.create()
         gold, packed = evaluation.fingerprint, pack(evaluation)
         answers = {name: evaluation.fingerprint_of(one) for name, one in evaluation.rivals.items()}
-        return self._add(name, evaluation, gold, answers, packed.manifest, packed.files.items())
+        return self._add(
+            name,
+            evaluation,
+            gold,
+            answers,
+            packed.manifest,
+            packed.files.items(),
+            readers_of(evaluation.inputs),
+        )
 
     @contextmanager
     def recording(self) -> Iterator["Recording"]:
@@ -156,7 +164,9 @@ class Store:
 
         evaluation = Evaluation(name, Inputs(Gold({}), (), schema=rows.schema), options, (), result)
         manifest = {**described(evaluation), "parts": rows.parts}
-        return self._add(name, evaluation, rows.gold, rows.answers, manifest, rows.files())
+        return self._add(
+            name, evaluation, rows.gold, rows.answers, manifest, rows.files(), rows.readers
+        )
 
     def _add(
         self,
@@ -166,7 +176,9 @@ class Store:
         answers: Mapping[str, str],
         manifest: Mapping[str, Any],
         files: Iterable[tuple[str, bytes]],
+        readers: int,
     ) -> Record:
+        """`readers` is the mode that all the sources of its rows allow."""
         result = evaluation.result
         assert result is not None
         facts = plain([*current_commit(), result.command, result.task, result.rows, result.level])
@@ -180,8 +192,10 @@ class Store:
         try:
             # Files are written under the lock, so that no sweep can take them before they count.
             with transaction(self.index, writing=True) as database:
+                readers &= self.folder.stat().st_mode
+                self._restrict_index(readers)
                 for digest, content in files:
-                    self._write(digest, content)
+                    self._write(digest, content, readers)
                     digests.append((digest,))
                 self._sync_folder()
                 row: list[Any] = [name, stamp(datetime.now(UTC)), *facts]
@@ -258,12 +272,23 @@ class Store:
         except (zlib.error, TypeError, ValueError) as error:
             raise damaged(self.index, f"{record.reference} cannot be read") from error
 
-    def _write(self, digest: str, content: bytes) -> None:
+    def _restrict_index(self, readers: int) -> None:
+        """It holds each result, with its worst rows. Its journal takes its mode."""
+        try:
+            restrict(self.index, readers)
+        except OSError as error:
+            raise InputError(
+                f"{self.index} can be read by others than the files to be recorded, and is not "
+                f"yours to change. Choose another {keyword('store')}, or share those files."
+            ) from error
+
+    def _write(self, digest: str, content: bytes, readers: int) -> None:
         path = self._data / f"{digest}.parquet"
         with suppress(OSError):
             if path.read_bytes() == content:
+                restrict(path, readers)
                 return
-        with replacing(path) as scratch:
+        with replacing(path, readers & 0o666 | 0o600) as scratch:
             scratch.write_bytes(content)
 
     def _sync_folder(self) -> None:

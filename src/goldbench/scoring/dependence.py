@@ -16,7 +16,7 @@ from goldbench.core.result import Comparison
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests import dependence as tests
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
-from goldbench.io.columns.times import moments
+from goldbench.io.columns.times import SECOND, are_dates, moments
 from goldbench.io.schema.levels import Levels, levels_of
 from goldbench.io.schema.meanings import meaning_of
 from goldbench.io.schema.units import FEWEST_UNNAMED, as_units, sampled_rows
@@ -28,7 +28,9 @@ from goldbench.scoring.setup import Setup
 
 _ALPHA = 0.004
 _MOST_COLUMNS = 100
-_SHORT_WINDOW = 40
+_FEWEST_TIMES = 40
+_YEAR = 360 * 86_400 * SECOND
+"""A shorter window has not seen every season."""
 _MOST_SLOW = 0.45
 
 
@@ -59,9 +61,10 @@ def short_window(setup: Setup) -> About:
     column = setup.problem.items.columns.get("time")
     if column is None or setup.times is None or not setup.options.intervals:
         return {}
-    if setup.times.max() + 1 >= _SHORT_WINDOW and not _drifts(setup, setup.times):
-        return {}
     when = moments(column)
+    seasonal = are_dates(column) and np.ptp(when) < _YEAR
+    if not (setup.times.max() + 1 < _FEWEST_TIMES or seasonal or _drifts(setup, setup.times)):
+        return {}
     first, last = column.take(np.array([when.argmin(), when.argmax()])).texts()
     return {"window": Window(first=str(first), last=str(last))}
 

@@ -94,6 +94,10 @@ class Setup:
         by_order = "time" not in self.problem.items.columns and self.times is not None
         return self.cleaned.inputs.schema.shown() | ({"time": ROW_ORDER} if by_order else {})
 
+    def _is_inferred(self, role: str) -> bool:
+        schema, name = self.cleaned.inputs.schema, self.columns.get(role)
+        return name == ROW_ORDER or (name is not None and role in schema.guessed)
+
     def is_stated(self, role: str) -> bool:
         """Whether the user gave the items a column in this role."""
         return role in self.problem.items.columns and role not in self.cleaned.inputs.schema.guessed
@@ -116,9 +120,7 @@ class Setup:
         options, problem = self.options, self.problem
         about: About = {
             "columns": self.columns,
-            "inferred": [
-                role for role in DESIGN if role in self.columns and not self.is_stated(role)
-            ],
+            "inferred": list(filter(self._is_inferred, DESIGN)),
             "baseline": problem.baseline,
             "task_inferred": options.task is None,
             "metrics_named": bool(options.metrics),

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from goldbench.core.files import make_private
 from goldbench.core.objects import frozen
 from goldbench.io.paths import dig
 
@@ -58,7 +59,7 @@ class Journal:
     @contextmanager
     def open(self) -> Iterator[None]:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            make_private(self.path.parent.parent, self.path.parent.name)
             (self.path.parent / ".gitignore").write_text("*\n")
             self._file = self.path.open("ab", buffering=0)
         except OSError as error:

@@ -1,18 +1,18 @@
 """One call of `fit`, with what it needs beside X and y: all of it cut from the training rows."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed
-from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import count_rows, is_sparse, take_rows
 from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.splits import make_splits
+from goldbench.experiment.systems.inner_folds import tell_splitters
 from goldbench.experiment.systems.parts import own_params, parts, tags
 from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.experiment.systems.targets import Target
@@ -60,7 +60,7 @@ def held_out(data: Dataset, share: float, protocol: Protocol, seed: int) -> tupl
 def fit_to(
     model: Any, data: Dataset, held: Dataset | None, target: Target, params: Mapping[str, Any]
 ) -> None:
-    _tell_splitters(model, data)
+    tell_splitters(model, data)
     validation = None if held is None else (as_input(model, held.features, data), target.of(held))
     features = as_input(model, data.features, data)
     _fit(model, features, target.of(data), _for_rows(params, data), validation)
@@ -103,50 +103,6 @@ def as_input(model: Any, features: Any, data: Dataset) -> Any:
             remedy="Give a square matrix, and in test_data a column for each training row.",
         )
     return matrix[:, data.numbers - 1]
-
-
-@frozen(eq=False)
-class _InnerFolds:
-    """A splitter that knows the training rows' groups and times, which `fit` has no way to pass."""
-
-    splitter: Any
-    groups: Ints | None
-    order: Ints
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return int(self.splitter.get_n_splits(X, y, self.groups))
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        order = self.order
-        if count_rows(X) != len(order):
-            # Some wrapper has picked rows, so it is no longer known which these are.
-            yield from self.splitter.split(X, y, groups)
-            return
-        own = self.groups if groups is None else np.asarray(groups)
-        X = X.tocsr() if is_sparse(X) else X
-        ordered = (None if one is None else take_rows(one, order) for one in (X, y, own))
-        yield from ((order[train], order[test]) for train, test in self.splitter.split(*ordered))
-
-
-def _tell_splitters(model: Any, data: Dataset) -> None:
-    """Every `cv` of the estimator gets the groups, and the rows in time order."""
-    if data.groups is None and data.times is None:
-        return
-    order = np.arange(len(data)) if data.times is None else np.argsort(data.times, kind="stable")
-    for part in _outermost_with_cv(model):
-        cv = part.cv
-        if hasattr(cv, "split") and not isinstance(cv, str):
-            part.set_params(cv=_InnerFolds(cv, _groups(data), order))
-
-
-def _outermost_with_cv(model: Any) -> Iterator[Any]:
-    inner: set[int] = set()
-    for part in parts(model):
-        own = own_params(part)
-        # A frozen part is the user's own object, and is never fitted.
-        if id(part) not in inner and ("cv" in own or type(part).__name__ == "FrozenEstimator"):
-            inner.update(map(id, parts(own)))
-            yield from [part] if "cv" in own else []
 
 
 def _fit(model: Any, X: Any, y: Any, params: Mapping[str, Any], validation: Pair | None) -> None:

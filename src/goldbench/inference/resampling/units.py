@@ -126,7 +126,7 @@ class Units(ABC):
 
     @cached_property
     def pseudo_weight(self) -> float:
-        """The weight of a pseudo-observation: a typical row's, raised a little towards the heaviest."""
+        """The weight of a pseudo-observation: a typical row's, raised towards the heaviest."""
         typical = self.mass / self.effective_rows
         return typical * math.cbrt(self.heaviest / typical) * self.design_effect
 
