@@ -126,8 +126,8 @@ def test_rows_of_a_group_count_once():
         frame.filter(pl.col("patient") % 16 == 0),
         frame.filter(pl.col("patient") % 16 > 0),
     )
-    assert alarms(checked("column shift", training, test))
-    assert not alarms(checked("column shift", training, test, group="patient"))
+    assert alarms(checked("column shift", training, test, group=False))
+    assert not alarms(checked("column shift", training, test))
 
 
 def test_clean_splits_seldom_raise_an_alarm():

@@ -32,8 +32,9 @@ def visits(patient, rng):
 def test_columns_that_repeat_by_patient_do_not_hide_each_other(drop):
     rng, forest = np.random.default_rng(0), {"forest": RandomForestClassifier(5)}
     repeated = visits(np.arange(600) // 5, rng)
-    assert "leakage-column" in codes(gb.benchmark(forest, repeated, "ill", folds=3, drop=drop))
-    grouped = gb.benchmark(forest, repeated, "ill", folds=3, group="chart")
+    parted = gb.benchmark(forest, repeated, "ill", folds=3, drop=drop, group=False)
+    assert "leakage-column" in codes(parted)
+    grouped = gb.benchmark(forest, repeated, "ill", folds=3, drop=drop)
     single = gb.benchmark(forest, visits(np.arange(600), rng), "ill", folds=3, drop=drop)
     assert "leakage-column" not in codes(grouped) | codes(single)
 

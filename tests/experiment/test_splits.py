@@ -102,7 +102,7 @@ def test_a_fold_column_of_the_users(rows):
         ({"fold": 3}, 'Did you mean "folds"'),
         ({"folds": [([0, 1, 2], [2, 3])]}, "1 row .* is in both"),
         ({"folds": KFold(3), "group": np.arange(60) % 7}, "7 groups .* are in both"),
-        ({"id": np.arange(60) // 2}, "ids .* are in both"),
+        ({"id": np.arange(60) // 2, "group": False}, "ids .* are in both"),
         ({"group": [1, 2]}, "2 rows and the data has 60"),
     ],
 )

@@ -1,5 +1,6 @@
 """The store keeps what it is given, whatever happens to the process or the disk."""
 
+import os
 import shutil
 import signal
 import sqlite3
@@ -260,3 +261,33 @@ def test_the_git_commit_is_recorded():
     assert record("edited").to_dict()["about"]["record"]["uncommitted_changes"] is True
     assert len(gb.records(commit=commit[:7]).tables["records"]) == 2
     assert not gb.records(commit="0" * 12).tables["records"]
+
+
+def test_git_passes_over_the_store_and_the_users_own_ignore_file_stays(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    gb.score([0, 1, 1, 0], [0, 1, 0, 0], record="main", store=tmp_path / "runs")
+    listing = ["git", "-C", tmp_path, "status", "--porcelain", "--untracked-files=all"]
+    assert not subprocess.run(listing, capture_output=True, check=True).stdout
+    (tmp_path / "runs" / ".gitignore").write_text("")
+    gb.score([0, 1, 1, 0], [0, 1, 0, 1], record="main", store=tmp_path / "runs")
+    assert b"history.sqlite" in subprocess.run(listing, capture_output=True, check=True).stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="file modes are POSIX")
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("folder", "source", "wanted"),
+    [(None, 0o644, 0), (0o755, 0o600, 0), (0o755, 0o640, 0o040), (0o755, 0o644, 0o044)],
+)
+def test_files_are_no_more_readable_than_their_source(tmp_path, folder, source, wanted, stream):
+    (file := tmp_path / "rows.csv").write_text("truth,prediction\n" + "1,1\n0,1\n0,0\n" * 5)
+    file.chmod(source)
+    store, before = tmp_path / "store", os.umask(0o022)
+    try:
+        if folder is not None:
+            store.mkdir(folder)
+        gb.score(data=file, record="main", store=store, stream=stream)
+    finally:
+        os.umask(before)
+    stored = [store / "history.sqlite", *store.glob("data/*")]
+    assert {path.stat().st_mode & 0o077 for path in stored} == {wanted}

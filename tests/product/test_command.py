@@ -172,10 +172,11 @@ def test_init_writes_a_benchmark_that_runs(tmp_path, cli, truth):
     file = tmp_path / "benchmark.toml"
     assert cli("init", tmp_path / "my data.csv", "--truth", truth, "-o", file).status == 0
     data = tomllib.loads(file.read_text())["data"]
-    assert (data["group"], data["id"]) == ("Customer ID", "nr")
+    assert (data["drop"], data["id"]) == (["Customer ID"], "nr")
     assert cli("init", tmp_path / "my data.csv", "--truth", truth, "-o", file).status == 2
     file.write_text(file.read_text().replace("folds = 10", "folds = 3"))
-    assert len(cli("run", file, "--json").json["systems"]) == 4
+    found = cli("run", file, "--json").json
+    assert len(found["systems"]) == 4 and found["about"]["columns"]["group"] == "Customer ID"
 
 
 @pytest.mark.parametrize(

@@ -57,10 +57,10 @@ def twice(keywords):
 
 
 def numbers(report):
-    return [
-        (one["metric"], one["value"], one["low"], one["high"])
-        for one in report.to_dict()["estimates"]
-    ]
+    """Time widens nothing where it does not matter, so its count stands beside the estimates."""
+    found = report.to_dict()
+    ends = [(one["metric"], one["value"], one["low"], one["high"]) for one in found["estimates"]]
+    return ends, found["about"].get("times")
 
 
 @each_world

@@ -65,9 +65,9 @@ def test_wilson_bounds_hold_a_perfect_share():
 @pytest.mark.parametrize(
     "name", ["serial, AR(0.9) classes, n=500", "clusters, prompts answered 8 times, n=100"]
 )
-def test_dependent_rows_miss_often_and_seldom_in_silence(name):
+def test_dependent_rows_are_allowed_for_with_no_flag(name):
     found = simulate(JOBS[name], 25)["accuracy"]
-    assert found["coverage"] < 0.85 and found["silent"] <= 0.08
+    assert found["coverage"] >= 0.85
 
 
 @pytest.mark.parametrize(

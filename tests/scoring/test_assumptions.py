@@ -30,9 +30,11 @@ def test_a_few_rows_that_hold_the_squared_error_are_noticed(rows):
     wild = errors.copy()
     wild[[117, 480, 862]] = np.array([400, -300, 350]) * np.sqrt(rows / 1000)
     report = gb.compare(truth, {"calm": truth + errors, "wild": truth + wild})
-    assert codes(report) == ["heavy-tails"]
-    assert doubted(report) == {("wild", "rmse"), ("wild", "mse"), ("wild", "r2")}
-    assert "extreme values" in report.comparisons[0].note and "extreme values" in said(report)
+    noted = {(e.system, e.metric) for e in report.estimates if "heavy-tails" in e.reasons}
+    assert noted == {("wild", "rmse"), ("wild", "mse"), ("wild", "r2")}
+    gaps = {one.metric: one.reasons for one in report.comparisons}
+    assert next(iter(gaps)) == "mae" and not gaps["mae"] and "heavy-tails" in gaps["rmse"]
+    assert not codes(report) and not doubted(report) and "In doubt" not in str(report)
 
 
 def test_a_slice_has_doubts_of_its_own():

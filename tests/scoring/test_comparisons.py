@@ -49,7 +49,7 @@ def test_interval_p_value_and_verdict_agree_or_a_note_says_why(test):
         for one in gb.compare(truth, systems, test=test, metrics=["accuracy", "mcc"]).comparisons:
             excludes_zero, won = one.low > 0 or one.high < 0, one.verdict != "inconclusive"
             assert won == (one.p_adjusted < 0.05)
-            assert test or excludes_zero == (one.p_value < 0.05)
+            assert test or excludes_zero == won
             assert won == excludes_zero or one.note
 
 

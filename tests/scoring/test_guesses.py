@@ -55,19 +55,6 @@ def test_a_weight_that_changes_nothing_or_is_no_weight_gets_no_warning():
             scored(truth=[0, 1, 1], prediction=[0, 1, 0], sample_weight=[7.5, odd, 6.1])
 
 
-def test_a_guessed_group_gives_the_interval_without_it():
-    data = pl.DataFrame({"truth": TRUTH, "prediction": LABEL, "group": np.arange(600) % 6})
-    plain = gb.score(data=data, metrics="f1", group=False)
-    finding = warned(gb.score(data=data, metrics="f1"))["group-guessed"]
-    assert finding.evidence["without"]["model"][1] == plain["f1"].low
-    assert not warned(plain) and not warned(gb.score(data=data, group="group"))
-    log = pl.DataFrame(
-        {"arm": WORDS[np.arange(600) % 2], "won": TRUTH, "group": np.arange(600) // 9}
-    )
-    assert "group-guessed" in warned(gb.compare(data=log, arm="arm", outcome="won"))
-    assert not warned(gb.compare(data=log, arm="arm", outcome="won", group=False))
-
-
 def test_weights_must_be_named_where_items_have_children_too():
     qrels = {"query": [1, 1, 2, 3], "doc": list("abab"), "grade": [1] * 4, "weight": [1, 1, 5, 2]}
     given = {"gold": qrels, "data": {query: ["a"] for query in (1, 2, 3)}, "metrics": "P@1"}

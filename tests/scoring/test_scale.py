@@ -30,7 +30,7 @@ def files(tmp_path, monkeypatch):
 
 def test_streams_join_files_whose_ids_are_in_one_order(files):
     given = {"data": ["old.csv", "new.parquet"], "gold": "gold.csv", "metrics": "accuracy"}
-    pl.DataFrame({"truth": TRUTH, **SAID}).write_parquet("joined.parquet")
+    pl.read_csv("gold.csv").with_columns(**SAID).write_parquet("joined.parquet")
     streamed = gb.compare(**given, stream=True)
     whole = gb.compare("truth", list(SAID), data="joined.parquet", metrics="accuracy", stream=True)
     for name, said in SAID.items():

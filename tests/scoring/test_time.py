@@ -1,4 +1,4 @@
-"""`--time`: intervals and tests that allow for serial dependence."""
+"""The time, named or found: intervals and tests that allow for serial dependence."""
 
 import numpy as np
 import pandas as pd
@@ -32,29 +32,30 @@ def compared(table, **keywords):
     return gb.compare(data=table, **{"metrics": "mae"} | keywords).comparisons[0]
 
 
-def inflation(values):
-    """That of a mean, where each row is a time."""
+def long_run(values):
+    """The variance of a mean, where each row is a time, over that of independent rows."""
     units = Serial.over(Independent(len(values)), np.arange(len(values)))
 
     def influence_on(other):
         own = other.buckets(slice(0, len(values))).sums(values - values.mean())
         return own[:, None] / len(values)
 
-    return units.inflation(influence_on)
+    found = units.variance(influence_on)
+    return found.value[0] * len(values) / values.var(), found.df[0]
 
 
 def test_without_memory_the_variance_is_the_mean_square_of_the_slowest_cosines():
-    values = np.diff(np.random.default_rng(0).normal(size=201))
-    found = inflation(values)
-    slowest = fft.dct(values, norm="ortho")[1 : int(found.freedom[0]) + 1]
-    assert found.freedom[0] == 11
-    assert found.variance[0] == pytest.approx(np.mean(slowest**2) / values.var(), rel=1e-4)
+    values = np.diff(np.random.default_rng(0).normal(size=201)) + np.linspace(-1, 1, 200)
+    inflation, df = long_run(values)
+    slowest = fft.dct(values, norm="ortho")[1:12]
+    assert df == pytest.approx(11)
+    assert inflation == pytest.approx(np.mean(slowest**2) / values.var(), rel=1e-4)
 
 
 @pytest.mark.parametrize("memory", [0, 0.5, 0.9])
 def test_the_inflation_is_that_of_an_autoregression(memory):
     rng = np.random.default_rng(0)
-    found = np.mean([inflation(drifting(rng, 2000, memory)).variance[0] for _ in range(200)])
+    found = np.mean([long_run(drifting(rng, 2000, memory))[0] for _ in range(200)])
     assert found == pytest.approx((1 + memory) / (1 - memory), rel=0.1)
 
 
@@ -62,14 +63,14 @@ def test_equal_systems_seldom_get_a_winner():
     tables = [forecasts(seed=seed) for seed in range(40)]
     wins = [
         sum(compared(table, **time).verdict != "inconclusive" for table in tables)
-        for time in ({}, {"time": "date"})
+        for time in ({"time": False}, {})
     ]
     assert wins[0] > 12 and wins[1] <= stats.binom.ppf(0.99, 40, 0.06)
 
 
 def test_values_stay_and_intervals_never_narrow():
     table = forecasts(memory=-0.8)
-    plain, timed = (gb.compare(data=table, time=time) for time in (None, "date"))
+    plain, timed = (gb.compare(data=table, time=time) for time in (False, "date"))
     for one, other in zip(plain.estimates, timed.estimates, strict=True):
         assert other.value == one.value
         assert other.low <= one.low and one.high <= other.high
@@ -78,7 +79,7 @@ def test_values_stay_and_intervals_never_narrow():
 def test_the_order_is_the_columns_however_it_is_written(cli, tmp_path):
     table = forecasts()
     wanted = width(compared(table, time=np.arange(500)))
-    assert wanted > 2 * width(compared(table))
+    assert wanted > 2 * width(compared(table, time=False))
     assert width(compared(table, time="date")) == pytest.approx(wanted)
     hours = pd.date_range("2022-01-01", periods=500, freq="h", tz="UTC")
     zones = np.random.default_rng(0).choice(["Asia/Tokyo", "America/Lima"], 500)
@@ -90,9 +91,57 @@ def test_the_order_is_the_columns_however_it_is_written(cli, tmp_path):
     assert one["high"] - one["low"] == pytest.approx(wanted, rel=0.05)
 
 
-def test_a_column_called_time_is_not_taken():
-    table = forecasts().rename(columns={"date": "time"})
-    assert compared(table) == compared(table.drop(columns="time"))
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda dates: dates,
+        lambda dates: dates.dt.strftime("%d/%m/%Y"),
+        lambda dates: dates.dt.strftime("%b %d, %Y 10:00"),
+        lambda dates: dates.dt.strftime("%Y%m%d").astype(int),
+        lambda dates: (dates - pd.Timestamp(0)).dt.total_seconds(),
+    ],
+)
+def test_a_column_of_dates_is_the_time_in_any_order(spell):
+    table = forecasts().sample(frac=1, random_state=0)
+    wanted = compared(table, time="date")
+    report = gb.compare(data=table.assign(date=spell(table.date)), metrics="mae")
+    assert report.comparisons[0] == wanted and "time by date" in str(report)
+
+
+def test_dates_with_gaps_or_two_readings_stop_nothing():
+    table = forecasts(120)
+    months = pd.Series(pd.date_range("2001-01-01", periods=120, freq="MS").strftime("%d/%m/%Y"))
+    report = gb.compare(data=table.assign(date=months.mask(table.index % 20 == 3)), metrics="mae")
+    assert report.to_dict()["about"]["columns"]["time"] == "date"
+    assert report.to_dict()["rows"] == 120
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"time": np.random.default_rng(0).integers(100, 9000, 500)},
+        {"year": np.random.default_rng(0).integers(1950, 2020, 500)},
+        {"date_of_birth": pd.date_range("1950-01-01", periods=500)},
+        {"version": [f"1.{k % 12 + 1}.{k % 9 + 10}" for k in range(500)]},
+    ],
+)
+def test_durations_years_birthdays_and_versions_are_no_time(column):
+    table = forecasts(memory=0).drop(columns="date")
+    assert compared(table.assign(**column)) == compared(table)
+
+
+def test_independent_rows_pay_little_for_their_dates():
+    tables = [forecasts(memory=0, seed=seed) for seed in range(30)]
+    assert np.mean([width(compared(t)) / width(compared(t, time=False)) for t in tables]) < 1.1
+
+
+@pytest.mark.parametrize(("count", "memory", "short"), [(30, 0, 1), (500, 0.8, 0), (500, 1, 1)])
+def test_a_window_that_shows_too_few_swings_is_named(count, memory, short):
+    table = forecasts(count, min(memory, 0.9))
+    if memory == 1:
+        table["prediction_new"] += np.linspace(0, 20, count)
+    said = " ".join(str(gb.compare(data=table, metrics="mae")).split())
+    assert ("That is about these dates, 2022-01-01 to" in said) == bool(short)
 
 
 def test_copies_at_one_time_add_nothing():
@@ -111,20 +160,20 @@ def test_a_panel_allows_for_groups_and_times_together(shared):
     def found(**roles):
         return width(gb.score(data=table, task="regression", metrics="mae", **roles)["mae"])
 
-    alone = found(group="store") if shared == "store" else found(time="date")
-    assert alone > 3 * found()
+    alone = found(time=False) if shared == "store" else found(group=False)
+    assert alone > 3 * found(group=False, time=False)
+    assert found() == found(group="store", time="date")
     assert found(group="store", time="date") == pytest.approx(alone, rel=0.15)
 
 
-def test_slices_allow_for_time_or_say_that_they_cannot():
-    table = forecasts().assign(half=np.arange(500) % 2, day=np.arange(500) // 250)
-    plain, timed, two = (
+def test_slices_allow_for_time():
+    table = forecasts().assign(half=np.arange(500) % 2)
+    plain, timed = (
         gb.compare(data=table, metrics="mae", by="half", time=time).comparisons
-        for time in (None, "date", "day")
+        for time in (False, None)
     )
     assert len(timed) == 3
     assert all(width(a) > 1.4 * width(b) for a, b in zip(timed, plain, strict=True))
-    assert all("cannot allow for serial dependence" in one.note for one in two)
 
 
 def test_a_metric_of_your_own_is_widened_as_ours_is():
@@ -138,12 +187,14 @@ def test_a_metric_of_your_own_is_widened_as_ours_is():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"test": "permutation"}, {"test": "paired_t"}, {"interval": "percentile"}, {"stream": True}],
+    [{"test": "permutation"}, {"test": "paired_t"}, {"interval": "percentile"}],
 )
-def test_what_cannot_allow_for_time_is_refused(keywords, tmp_path):
+def test_what_cannot_allow_for_time_is_refused_if_that_was_named(keywords, tmp_path):
     forecasts().to_csv(tmp_path / "f.csv", index=False)
     with pytest.raises(gb.InputError, match="time"):
         compared(tmp_path / "f.csv", time="date", **keywords)
+    unasked = gb.compare(data=tmp_path / "f.csv", metrics="mae", **keywords)
+    assert [one.code for one in unasked.findings] == ["dependence-not-allowed-for"]
 
 
 def test_a_date_that_could_be_either_month_is_refused():
@@ -167,4 +218,4 @@ def test_a_benchmark_that_only_scores_allows_for_time():
     found = next(e for e in gb.benchmark(systems, **shared).estimates if e.system == "old")
     assert (found.low, found.high) == pytest.approx((wanted.low, wanted.high))
     named = gb.benchmark(systems, test="paired_t", **shared)
-    assert "time-not-allowed-for" in {one.code for one in named.findings}
+    assert "dependence-not-allowed-for" in {one.code for one in named.findings}

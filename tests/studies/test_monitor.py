@@ -180,12 +180,28 @@ def test_the_reference_may_be_a_record_or_a_report(tmp_path):
         gb.monitor(BROKEN, against="main", store=tmp_path, feature="age", **WEEKLY)
 
 
-def test_a_reference_that_swings_on_its_own_is_pointed_out():
+def test_a_reference_that_swings_on_its_own_is_allowed_for():
     swinging = log("2025-11-03", 56, 0, "2025-12-15", ["south", "east"])
-    assert found(gb.monitor(STABLE, against=swinging, **WEEKLY), "reference-unsteady")
-    assert not found(
-        gb.monitor(STABLE, against=swinging, margin=0.3, **WEEKLY), "reference-unsteady"
-    )
+    report = gb.monitor(STABLE, against=swinging, **WEEKLY)
+    assert found(report, "swings-allowed-for") and not found(report, "reference-unsteady")
+
+
+def test_days_that_are_good_or_bad_as_a_whole_ring_no_alarm():
+    rng = np.random.default_rng(0)
+
+    def days(start, count, drop=0.0):
+        day = np.arange(count).repeat(200)
+        truth = rng.integers(2, size=len(day))
+        right = rng.random(len(day)) < rng.normal(0.8 - drop, 0.05, count)[day]
+        when = np.datetime64(start) + day
+        return {"when": when, "truth": truth, "prediction": np.where(right, truth, 1 - truth)}
+
+    def rings(drop):
+        given = {"against": days("2025-01-06", 112), "time": "when", "period": "week"}
+        report = gb.monitor(days("2025-06-02", 140, drop), metrics="accuracy", **given)
+        return any(row["status"] == "alarm" for row in report.tables["periods"])
+
+    assert sum(rings(0) for _ in range(12)) <= 2 and rings(0.1)
 
 
 def test_a_metric_with_a_target_rings_on_either_side():

@@ -64,8 +64,8 @@ def test_an_unbeaten_system_and_nothing_but_ties():
 
 def test_one_persons_votes_count_as_one_group():
     data = games(("x", "y", "x", 70), ("x", "y", "y", 30)) | {"judge": np.arange(100) // 10}
-    plain, grouped = gb.rank(data), gb.rank(data, group="judge")
-    assert "rows-not-independent" in codes(plain) - codes(grouped)
+    plain, grouped = gb.rank(data, group=False), gb.rank(data)
+    assert grouped.comparisons == gb.rank(data, group="judge").comparisons
     assert [r.comparisons[0].verdict for r in (plain, grouped)] == ["worse", "inconclusive"]
 
 
@@ -128,7 +128,7 @@ def test_groups_match_a_t_test_on_their_means(crossed):
     a, b = cells.mean(axis=2)
     known = stats.ttest_rel(b, a) if crossed else stats.ttest_ind(b, a, equal_var=False)
     assert grouped.comparisons[0].p_value == pytest.approx(known.pvalue)
-    assert "rows-not-independent" in codes(gb.compare(data=log, arm="arm", outcome="stars"))
+    assert gb.compare(data=log, arm="arm", outcome="stars").comparisons == grouped.comparisons
 
 
 def test_gaps_in_a_log():

@@ -73,7 +73,11 @@ def read(request: Request) -> Reading:
     )
     parts = [(len(file.table), file.columns.get("truth"), file.system()) for file in files]
     answers = read_answers(parts, task, gold.get("classes"), request.system)
-    unit = None if request.roles.get("group") is not None else _unit(files, taken)
+    unit = (
+        None
+        if request.roles.get("group") is False or "group" in first.columns
+        else _unit(files, taken)
+    )
     grouped = (
         [replace(f, columns={"group": f.table.column(unit)}) for f in files] if unit else files
     )
@@ -110,7 +114,7 @@ def _unit(files: Sequence[File], taken: Collection[str]) -> str | None:
     table = files[0].table
     names = [n for n in table.names if n not in taken and all(n in file.table for file in files)]
     found = find_units(
-        unread_of(table, names), len(table), files[0].columns["truth"], by_name_only=True
+        unread_of(table, names), len(table), [files[0].columns["truth"]], by_name_only=True
     )
     whole = [
         one.name for one in found if all(f.table.column(one.name).missing() is None for f in files)
@@ -193,8 +197,8 @@ def _file(request: Request, table: Table, roles: Mapping[str, Any], system: Syst
             continue
         if value is not None and (resolver.has(value) or not isinstance(value, str)):
             columns[role] = resolver.given(value, role)
-        # A score or a group is not taken by its name alone, as many an input is called that.
-        elif value is None and role not in ("score", "group"):
+        # A score is taken only when named, as many an input is called that.
+        elif value is None and role != "score":
             found = resolver.found(COMMON[role], tiers=3 if role == "truth" else 2)
             columns |= {} if found is None else {role: found}
     if request.na and "truth" in columns:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted
-from goldbench.core.inputs import ROW_NUMBERS, Column, Gold, Unread
+from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, role_of
@@ -27,7 +27,6 @@ from goldbench.io.names import folded, names_among
 from goldbench.io.schema.keys import id_names
 from goldbench.io.schema.roles import ColumnResolver, as_list, checked_length, one_by_one, slicers
 from goldbench.io.schema.tables import with_shared_key
-from goldbench.io.schema.units import find_units
 from goldbench.io.table import Table
 from goldbench.tasks.base import Task
 
@@ -174,6 +173,13 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
         # A gold of several columns is easily picked from a frame, and left in it.
         arrays = (getattr(roles.get(role), "name", None) for role in answers)
         hide = [*hide, *(name for name in arrays if isinstance(name, str))]
+    if "group" in used and source.roles.get("group") is None:
+        message = (
+            f"Column {quoted(used['group'])} was taken for groups, so it is no feature, and folds "
+            "and intervals keep its groups whole."
+        )
+        remedy = "Set group = false if it is something else."
+        findings += (Finding("group-guessed", "info", message, remedy, {"column": used["group"]}),)
     hidden = [table.column(name).name for name in hide if table is not None and name in table]
     if hidden := [name for name in hidden if name not in dropped]:
         message = f"No system was given {listed(hidden)}, which may hold the gold."
@@ -208,8 +214,6 @@ def _found_unasked(
 ) -> dict[str, str]:
     known = COMMON if source.task is None else source.task.role
     found = {role: resolver.found(known[role]) for role in roles}
-    if (group := found.get("group")) is not None and not find_units([Unread.of(group)], len(group)):
-        del found["group"]
     return {role: column.name for role, column in found.items() if column is not None}
 
 

@@ -23,7 +23,7 @@ def found_unasked(source: DataSource, parts: Sequence[Part], gold: Gold) -> dict
         free = [one for one in columns if one.name not in sliced]
         if len(parts) == 1 and (ids := gold.columns.get("id")) is not None:
             free.append(Unread.of(ids)._replace(name="id"))
-        for one in find_units(free, len(gold), gold.columns.get("truth"))[:1]:
+        for one in find_units(free, len(gold), [*filter(None, [gold.columns.get("truth")])])[:1]:
             units = as_units(one.read(None))
             # A factor of an experiment has equal counts too, and models must see all its levels.
             if meaning_of(one.name) is not None or len(units.keys().names) >= FEWEST_LEVELS:

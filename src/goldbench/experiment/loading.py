@@ -90,7 +90,6 @@ def load_dataset(
     whole = parts[0] if len(parts) == 1 else joined(*parts)
     found = {} if task.backtest else found_unasked(source, parts, whole.gold)
     columns = {**whole.gold.columns, **found}
-    unnamed = {role for role in DESIGN if source.roles.get(role) is None and not task.backtest}
     times, folds, numbers = (columns.pop(role, None) for role in ("time", "fold", "row"))
     if task.backtest is not None and times is not None:
         columns["time"] = times
@@ -126,7 +125,7 @@ def load_dataset(
         weights=columns["weight"].numbers() if "weight" in columns else None,
         times=None if times is None or "time" in found else time_steps(times),
         dates=times,
-        inferred=frozenset(unnamed & {*whole.used, *found}),
+        inferred=frozenset(found),
         declined=frozenset(role for role in DESIGN if source.roles.get(role) is False),
         folds=None if folds is None else folds.labels(),
         training_rows=len(parts[0].gold) if len(parts) == 2 else None,

@@ -105,7 +105,10 @@ def _hints(table: Table, truth: Column, labels: Labels | None, positive: str | N
     ids = [name for name in table.names if is_id_like(name) and name != truth.name]
     unique = [name for name in ids if len(table.column(name).keys().names) == len(table)]
     others = unread_of(table, [name for name in table.names if name != truth.name])
-    if units := find_units(others, len(table), truth, by_name_only=True):
+    units = find_units(others, len(table), [truth], by_name_only=True)
+    if (named := table.find("group")) is not None and len(named.keys().names) < _USUAL_FOLDS:
+        lines.append('group = false  # the column "group" is an ordinary feature')
+    elif units:
         lines.append(
             f"# group = false  # by default, the rows of a {_text(units[0].name)} stay together"
         )

@@ -123,7 +123,8 @@ class NestedFormat:
         table = (sides.gold or sides.systems[0]).source if sides.gold or sides.systems else None
         if not isinstance(table, Table) or table.ids is None:
             return None
-        used = {*self.names, *self.ids, *self.children, *chain(*inputs.schema.columns.values())}
+        key = (column.name for column in table.key)
+        used = {*self.names, *self.children, *key, *chain(*inputs.schema.columns.values())}
         names = [n for n in free_names(table, used) if meaning_of(n) in ("id", "entity", "time")]
         if not names:
             return None

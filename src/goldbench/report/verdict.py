@@ -199,7 +199,8 @@ def _lead(result: Result, lead: Comparison) -> str:
     amount = with_interval(
         sign * lead.difference + 0.0, *(sign * lead.low, sign * lead.high)[::sign]
     )
-    if "interval-disagrees" in lead.reasons:
+    if lead.verdict != "equivalent" and (lead.low > 0 or lead.high < 0) != bool(lead.winner):
+        # It is not the interval of the test that gave the verdict.
         amount = number(sign * lead.difference + 0.0)
     adjusted = "adjusted " * (lead.p_adjusted > lead.p_value)
     p = "" if math.isnan(lead.p_adjusted) else f" ({adjusted}{p_text(lead.p_adjusted)})"

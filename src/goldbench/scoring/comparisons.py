@@ -23,7 +23,6 @@ from goldbench.core.result import (
     unnoted,
 )
 from goldbench.inference import power
-from goldbench.inference.distribution import normal_quantile
 from goldbench.inference.intervals import methods
 from goldbench.inference.intervals.distance import in_distance
 from goldbench.inference.intervals.named import INTERVALS
@@ -32,6 +31,7 @@ from goldbench.inference.tests.adjust import holm
 from goldbench.inference.tests.few_flips import least_p_value
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.inference.tests.paired import Outcome
+from goldbench.scoring.agreement import no_bolder_than, with_adjusted_interval
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.violations import caveats
 
@@ -170,30 +170,6 @@ def _with_shared_test(bare: Comparison, scope: Scope, metric: Metric) -> Compari
     return _within_intervals(changed(test, difference=gap, low=low, high=high), scope, metric)
 
 
-def no_bolder_than(one: Comparison, least: float, level: float) -> Comparison:
-    """With a p-value of at least this, and an interval that agrees with it."""
-    if not least > one.p_value:
-        return one
-    return _reaching_zero(changed(one, p_value=least), 1 - level)
-
-
-def _reaching_zero(one: Comparison, alpha: float) -> Comparison:
-    """Where the p-value is not below `alpha`, the end near zero is the test's (Miettinen 1976)."""
-    if one.p_value < alpha or not (one.low > 0 or one.high < 0):
-        return one
-    seen = max(-normal_quantile(one.p_value / 2), 0.5)
-    end = one.difference * (1 + normal_quantile(alpha / 2) / seen)
-    return changed(one, low=min(one.low, end), high=max(one.high, end))
-
-
-def _adjusted(one: Comparison, alpha: float) -> Comparison:
-    """With the interval at the level that Holm's method held its p-value to."""
-    own = alpha * max(one.p_value, 1e-300) / one.p_adjusted
-    factor = normal_quantile(own / 2) / normal_quantile(alpha / 2)
-    low, high = (one.difference + factor * (end - one.difference) for end in (one.low, one.high))
-    return _reaching_zero(changed(one, low=low, high=high), own)
-
-
 def within_range(
     one: Comparison, ends: Ends, system: Ends = _UNKNOWN, against: Ends = _UNKNOWN
 ) -> Comparison:
@@ -269,7 +245,9 @@ def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
         remark = Note("within-margin", "the difference is real, but smaller than the margin")
     elif one.p_value < alpha <= one.p_adjusted:
         text = "significant alone, but not once adjusted for the number of comparisons"
-        one = one if verdict == "equivalent" else _adjusted(one, alpha)
+        # A named test or interval is the textbook's, to be held against another tool's.
+        if verdict != "equivalent" and options.test is options.interval is None:
+            one = with_adjusted_interval(one, alpha)
         remark = Note("lost-to-adjustment", text)
     elif not (torn or math.isnan(one.low + one.p_value)) and excludes_zero != (one.p_value < alpha):
         text = f"the interval is not the {one.test} test's own, and the verdict follows the test"

@@ -16,7 +16,7 @@ from goldbench.core.result import Comparison
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests import dependence as tests
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
-from goldbench.io.columns.times import SECOND, are_dates, moments
+from goldbench.io.columns.times import SECOND, are_dates, moments, time_steps
 from goldbench.io.schema.levels import Levels, levels_of
 from goldbench.io.schema.meanings import meaning_of
 from goldbench.io.schema.units import FEWEST_UNNAMED, as_units, sampled_rows
@@ -58,12 +58,12 @@ def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
 
 def short_window(setup: Setup) -> About:
     """The first and the last time, where they are too close to show how the losses swing."""
-    column = setup.problem.items.columns.get("time")
-    if column is None or setup.times is None or not setup.options.intervals:
+    column = setup.problem.items.columns.get(setup.problem.dated_by or "")
+    if column is None or not setup.options.intervals:
         return {}
-    when = moments(column)
+    when, times = moments(column), time_steps(column) if setup.times is None else setup.times
     seasonal = are_dates(column) and np.ptp(when) < _YEAR
-    if not (setup.times.max() + 1 < _FEWEST_TIMES or seasonal or _drifts(setup, setup.times)):
+    if not (times.max() + 1 < _FEWEST_TIMES or seasonal or _drifts(setup, times)):
         return {}
     first, last = column.take(np.array([when.argmin(), when.argmax()])).texts()
     return {"window": Window(first=str(first), last=str(last))}

@@ -18,6 +18,7 @@ _ALPHA = 0.02
 """A false alarm only widens the intervals a little."""
 _SHORT, _LOCAL_ALPHAS = 150, (0.003, 0.04)
 """To tell a series from a sorted file, which it would cost much. A short one shows little."""
+_LEAST_EFFECT = 1.2
 _RUNS, _LONGEST_RUN = 128, 512
 
 
@@ -70,14 +71,19 @@ def _neighbours_are_alike(losses: Losses) -> bool:
     return len(fresh) >= _FEWEST_ITEMS and any(
         tests.is_autocorrelated(left := tests.within(ranks[fresh], runs[fresh]), alpha)
         and tests.is_locally_autocorrelated(left, _LOCAL_ALPHAS[len(runs) < _SHORT])
+        # A pattern that repeats has like neighbours too, but evens out.
+        and tests.serial_design_effect(left) > _LEAST_EFFECT
         for ranks in suspects
     )
 
 
 def _is_sorted(losses: Losses) -> bool:
-    """By a loss, or by a label and then a number."""
+    """By a loss, by a label and then a number, or by the cells of a table of counts."""
     keys = [*losses.gold, *losses.answers]
-    runs = _runs(keys, len(losses.items))
+    runs, cells = _runs(keys, len(losses.items)), np.array([*keys, *losses.own])
+    starts = np.flatnonzero(np.diff(cells, prepend=np.nan).any(axis=0))
+    if len(starts) <= len(runs) / 3 and len(starts) == np.unique(cells[:, starts], axis=1).shape[1]:
+        return True
     short = len(runs) < _SHORT
     return any(
         _is_monotone(one, runs) for one in chain(losses.own, keys if runs[-1] or short else ())

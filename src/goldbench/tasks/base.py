@@ -93,6 +93,8 @@ class Problem(Generic[R]):
     """Whether an item's loss can be told without the other items."""
     stratified_by: str | None = None
     """The slice whose levels are the fixed parts of the test, and are known to differ."""
+    dated_by: str | None = "time"
+    """The role of the column that says when each item happened."""
     baseline: str | None = None
     """The system that goldbench added, which ignores the inputs."""
     needs_all_rows: str | None = None

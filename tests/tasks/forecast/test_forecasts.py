@@ -240,3 +240,30 @@ def test_a_gate_sees_quantiles_break_while_the_point_forecast_holds():
 def test_the_table_of_all_actual_values_may_be_the_history_too():
     report = gb.score(data=ONCE.drop(columns="y"), gold=FULL, train_data=FULL, metrics="mase")
     assert not codes(report) and "-0 " not in str(report)
+
+
+def fortnight(rng, shock):
+    """200 random walks. One forecast runs high and one low, and a third is nearer than both."""
+    shop, day = np.indices((200, 14)).reshape(2, -1)
+    moves = rng.normal(size=(200, 14)).cumsum(axis=1).ravel() + shock * rng.normal(size=14)[day]
+    dates = np.datetime64("2025-03-03") + day
+    table = {"unique_id": shop, "ds": dates, "y": 100 + moves, "high": 101 + 0 * moves}
+    return pd.DataFrame(table | {"low": 99 + 0 * moves, "near": 100 + 0.3 * moves})
+
+
+def test_series_that_share_their_dates_shocks_seldom_give_equals_a_winner():
+    rng = np.random.default_rng(0)
+    tables = [fortnight(rng, 4).drop(columns="near") for _ in range(20)]
+    shared, alone = (
+        [gb.compare(data=table, metrics="mae", time=time) for table in tables]
+        for time in (None, False)
+    )
+    assert sum(bool(one.comparisons[0].winner) for one in shared) <= 3
+    assert sum(bool(one.comparisons[0].winner) for one in alone) >= 8
+    assert "these dates, 2025-03-03 to 2025-03-16" in " ".join(str(shared[0]).split())
+
+
+def test_errors_that_only_grow_with_the_horizon_are_no_shock():
+    rng = np.random.default_rng(0)
+    reports = [gb.compare(data=fortnight(rng, 0), metrics="mae") for _ in range(10)]
+    assert sum("times" in one.to_dict()["about"] for one in reports) <= 3

@@ -16,7 +16,7 @@ from goldbench.inference.assumptions import Check
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.few_units import student_factor, student_scores, widening
-from goldbench.inference.resampling.samples import TallySample
+from goldbench.inference.resampling.samples import Kept, TallySample
 from goldbench.inference.resampling.units import REPLICATES
 
 _EXPECTATION_WORTH = 4.0
@@ -105,7 +105,7 @@ def _paired_influences(first: TallySample, second: TallySample) -> tuple[Floats,
     """From the tallies, unless the systems are so alike that their bins hide how they differ."""
     a, b = first.influence, second.influence
     alike = a @ b > _TWINS * np.linalg.norm(a) * np.linalg.norm(b)
-    at_hand = len(first.rows) == first.units.rows and len(first.by_run) == len(second.by_run) == 1
+    at_hand = not isinstance(first.tallied, Kept) and len(first.by_run) == len(second.by_run) == 1
     if alike and at_hand and (exact := first.metric.row_influences) is not None:
         buckets = first.units.buckets(slice(0, len(first.rows)))
         return buckets.sums(exact(first.rows)), buckets.sums(exact(second.rows))

@@ -17,7 +17,7 @@ _BANDWIDTH = 0.5
 """The highest frequency used, as a share of the one at which an AR(1) spectrum has halved."""
 _MOST_FADING = 3.0
 """Each frequency is corrected for bias with an AR(1) fit, by at most this factor."""
-_SUSPICIOUS = 1.28
+_SUSPICIOUS = 1.5
 """A normal score. It is lenient, since a short series shows little of its dependence."""
 
 

@@ -116,3 +116,11 @@ def wanders(runs: Floats) -> bool:
     halves = np.abs(runs[:, ::2].mean(axis=1) - runs[:, 1::2].mean(axis=1)) / math.sqrt(2)
     noise = math.sqrt(np.mean(halves**2))
     return bool(np.median(steps) > _MEDIAN_STEP * noise * (1 + 4 / math.sqrt(len(runs))) > 0)
+
+
+def serial_design_effect(values: Floats) -> float:
+    """The variance of the mean, from batch means, over what independent rows would give."""
+    batches = round(2 * len(values) ** (1 / 3))
+    size = len(values) // batches
+    means = values[: batches * size].reshape(batches, size).mean(axis=1)
+    return float(size * means.var(ddof=1) / values.var()) if values.var() else 1.0

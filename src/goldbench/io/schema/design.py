@@ -13,6 +13,8 @@ from goldbench.io.schema.timing import as_time, find_time
 from goldbench.io.schema.units import as_units, find_units
 from goldbench.io.sources import Sources
 
+_MOST_SYSTEMS = 4
+
 
 def with_design(inputs: Inputs, sources: Sources, *, timed: bool = True) -> Inputs:
     """With the unit and the time among the gold's columns. `timed` is off where a task has its own.
@@ -60,7 +62,7 @@ def _with_units(inputs: Inputs, sources: Sources, candidates: Sequence[Unread]) 
     if found is None:
         if ids is not None and any(one.code == "repeated-ids" for one in inputs.findings):
             free.append(Unread.of(ids)._replace(name="id"))
-        found = find_units(free, len(gold), gold.columns.get("truth"), in_parts=sources.in_parts)
+        found = find_units(free, len(gold), _labels(inputs), in_parts=sources.in_parts)
     units = [as_units(one.read(None)) for one in found]
     inputs = replace(inputs.without("group"), schema=inputs.schema.naming({"group": None}))
     if not units:
@@ -70,6 +72,11 @@ def _with_units(inputs: Inputs, sources: Sources, candidates: Sequence[Unread]) 
         inputs = replace(inputs, findings=findings)
     inputs = _with_columns(inputs, **dict(zip(("group", CROSSED), units, strict=False)))
     return replace(inputs, schema=inputs.schema.inferring("group", *(one.name for one in units)))
+
+
+def _labels(inputs: Inputs) -> list[Column]:
+    answers = (one.columns.get("prediction") for one in inputs.systems[:_MOST_SYSTEMS])
+    return list(filter(None, [inputs.gold.columns.get("truth"), *answers]))
 
 
 def _time(inputs: Inputs, sources: Sources, candidates: Sequence[Unread]) -> Column | None:

@@ -7,6 +7,7 @@ whatever they point to doubles the intervals of independent rows.
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,22 +47,23 @@ class _Candidate(NamedTuple):
 def find_units(
     columns: Sequence[Unread],
     size: int,
-    truth: Column | None = None,
+    labels: Sequence[Column] = (),
     *,
     by_name_only: bool = False,
     in_parts: bool = False,
 ) -> list[Unread]:
     """The column of units, if there is one, and then any second one that cuts across it.
 
+    `labels` are the gold and the answers, of which a copy under another name is no unit.
     With `in_parts` the rows are the first of more, so a named column need not repeat in them.
     """
     rows = sampled_rows(size)
     named = [one for one in columns if meaning_of(one.name) in ("id", "entity")]
-    found = [one for one in _candidates(named, rows, size, truth) if _names_entities(one)]
+    found = [one for one in _candidates(named, rows, size, labels) if _names_entities(one)]
     repeating = [one for one in found if one.companions >= LEAST_COMPANIONS]
     if not repeating and not by_name_only:
         unnamed = [one for one in columns if meaning_of(one.name) is None][:_MOST_UNNAMED]
-        repeating = list(_drawn_whole(_candidates(unnamed, rows, size, truth), size))
+        repeating = list(_drawn_whole(_candidates(unnamed, rows, size, labels), size))
     if not repeating:
         return [one.unread for one in found[:1] if in_parts]
     # Of nested units, such as visits of patients, only the outer ones are independent.
@@ -101,16 +103,16 @@ def as_units(column: Column) -> Column:
 
 
 def _candidates(
-    columns: Sequence[Unread], rows: Ints, size: int, truth: Column | None
+    columns: Sequence[Unread], rows: Ints, size: int, labels: Sequence[Column]
 ) -> Iterator[_Candidate]:
     """Those with enough values, of which none is a placeholder that fills most rows."""
-    classes = None if truth is None or not columns else levels_of(truth.take(rows))
+    classes = cache(lambda: [*filter(None, (levels_of(one.take(rows)) for one in labels))])
     for one in columns:
         with suppress(InputError):
             levels = levels_of(one.read(None if len(rows) == size else rows))
             if levels is None or levels.count < FEWEST_UNITS or levels.top_share > 0.5:
                 continue
-            if classes is None or not _restates(levels, classes):
+            if not any(_restates(levels, own) for own in classes()):
                 companions = levels.companions * (size - 1) / (len(rows) - 1)
                 whole = levels.companions > 0 and (levels.in_blocks or levels.too_even)
                 yield _Candidate(one, levels, companions, whole)

@@ -35,7 +35,7 @@ def swings_allowed_for(base: RowScope) -> Iterator[Finding]:
             "info",
             "The reference's errors come and go over time, so intervals and the alarm allow for "
             f"swings {base.stretch:.1f} times those of independent rows.",
-            None,
+            "A steadier or longer reference lets the alarm ring sooner.",
             {"widening": base.stretch},
         )
 

@@ -26,7 +26,8 @@ from goldbench.core.result import (
 from goldbench.core.version import __version__
 from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.few_flips import sign_bound
-from goldbench.scoring.comparisons import judged, no_bolder_than, pairs, tested
+from goldbench.scoring.agreement import no_bolder_than
+from goldbench.scoring.comparisons import judged, pairs, tested
 from goldbench.studies.common import FEWEST_UNITS, estimate
 from goldbench.studies.preferences import biases, bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit

@@ -6,9 +6,11 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Ints, reaches
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.inputs import Inputs
 from goldbench.core.labels import natural_order
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
+from goldbench.core.schema import Schema
 from goldbench.tasks.classification import best_threshold, scores
 from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
 from goldbench.tasks.classification.fairness import GAPS
@@ -38,7 +40,8 @@ _MULTICLASS = {
 }
 
 
-def decide(problem: Classification, options: Options, blind: str | None) -> Classification:
+def decide(problem: Classification, options: Options, inputs: Inputs) -> Classification:
+    blind = inputs.blind
     cutting = options[THRESHOLD] is not None or options[BEST_THRESHOLD] is not None
     _check_cut(problem, options)
     systems = problem.systems.values()
@@ -61,7 +64,7 @@ def decide(problem: Classification, options: Options, blind: str | None) -> Clas
     if (prices := read_prices(options[COST], problem.items, first)) is not None:
         problem, lead = replace(problem, prices=prices), [*lead, "expected_cost"]
     if (goal := options[BEST_THRESHOLD]) is not None:
-        problem, aim = _cross_fitted(_levelled(problem, blind), goal, options.seed)
+        problem, aim = _cross_fitted(_levelled(problem, blind), goal, options.seed, inputs.schema)
         lead.insert(0, aim)
     ordered = options[CLASSES] is not None or all(
         natural_order(name)[0] == 0 for name in problem.classes
@@ -150,10 +153,14 @@ def _shrewd(rows: Classified, problem: Classification) -> Classified:
     return replace(rows, predicted=np.full(len(rows), answer))
 
 
-def _cross_fitted(problem: Classification, goal: str, seed: int) -> tuple[Classification, str]:
+def _cross_fitted(
+    problem: Classification, goal: str, seed: int, schema: Schema
+) -> tuple[Classification, str]:
     merit, aim = best_threshold.read_goal(goal, priced=problem.prices is not None)
     # Repeated cross-validation lists a row several times, and its copies must stay together.
-    unit = problem.items.columns.get("group") or problem.items.columns.get("id")
+    # Groups that were only inferred must change no value.
+    group = None if "group" in schema.guessed else problem.items.columns.get("group")
+    unit = group or problem.items.columns.get("id")
     units = None if unit is None else unit.keys().codes
     choices = {
         name: best_threshold.cross_fit(rows, merit, problem.prices, units, seed)

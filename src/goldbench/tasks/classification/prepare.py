@@ -99,7 +99,7 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
             needs_all_rows=_hindrance(options, protected),
         ),
         options,
-        inputs.blind,
+        inputs,
     )
 
 

@@ -24,6 +24,7 @@ from goldbench.tasks.forecast.roles import (
     TIME,
     TRAIN_DATA,
 )
+from goldbench.tasks.forecast.shocks import share_shocks
 from goldbench.tasks.forecast.timeline import Observed, horizons
 
 _MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES = 10, 5, 20
@@ -56,10 +57,13 @@ def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
     if many and "group" not in schema.declined and _within_series(inputs, count):
         columns["group"] = columns[SERIES.name]
         schema = schema.inferring("group", *schema.columns.get(SERIES.name, ()))
-    # The steps of several series need not fall on the same dates.
-    if (dated or not many) and TIME.name not in schema.declined:
+    if TIME.name not in schema.declined and (
+        not many or (dated and share_shocks(inputs, observed, time))
+    ):
         columns[TIME.name] = time
         schema = replace(schema, guessed=schema.guessed | {TIME.name})
+    else:
+        schema = replace(schema, declined=schema.declined | {TIME.name})
     return replace(inputs, gold=replace(inputs.gold, columns=columns), schema=schema)
 
 

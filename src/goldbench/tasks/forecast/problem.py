@@ -26,6 +26,7 @@ from goldbench.tasks.forecast.roles import (
     SCALE,
     SERIES,
     SQUARED_SCALE,
+    TARGET_TIME,
     TRAIN_DATA,
 )
 from goldbench.tasks.regression import Regression
@@ -157,6 +158,7 @@ def prepare(inputs: Inputs, options: Options) -> Forecasting:
         items=gold,
         defaults=_defaults(systems),
         unit="forecast",
+        dated_by=TARGET_TIME.name if "time" in inputs.schema.columns else None,
         group_unit="series" if by_series else "group",
         about={"series": int(codes.max()) + 1},
         findings=list(history_findings(inputs, options)),
