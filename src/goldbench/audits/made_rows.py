@@ -45,8 +45,8 @@ def check(study: Study) -> Outcome:
     finding = Doubt(
         "leakage-synthetic",
         "warning",
-        f"At least {share:.0%} of the rows{where} lie on a line between two others, as oversampling "
-        f"by SMOTE or interpolation makes them ({data.mention(examples)}). Testing on rows made "
+        f"At least {share:.0%} of the rows{where} lie on a line between two others, as "
+        f"SMOTE or interpolation makes them ({data.mention(examples)}). Testing on rows made "
         "from training rows inflates every score.",
         "Start from the original rows, and oversample inside each training fold.",
         data.evidence(examples) | {"share": round(float(share), 2)},

@@ -51,10 +51,21 @@ def is_among(wanted: Column, among: Column) -> Bools:
 
 def rows_written_as(ids: Column, rows: Ints) -> Ints:
     """All the rows that have the very cell of one of these, at less cost than `is_among`."""
+    cells = _as_written(ids)
+    return np.flatnonzero(cells.is_in(cells.gather(rows).implode()).fill_null(False).to_numpy())
+
+
+def counts_of(ids: Column, rows: Ints) -> Ints:
+    """How often the very cell of each of these rows occurs, in no order."""
+    cells = _as_written(ids)
+    found = cells.filter(cells.is_in(cells.gather(rows).implode()).fill_null(False))
+    return found.unique_counts().to_numpy().astype(np.int64)
+
+
+def _as_written(ids: Column) -> "pl.Series":
     from goldbench.io.columns.text_column import TextColumn
 
-    cells = ids.cells if isinstance(ids, TextColumn) else ids.series()
-    return np.flatnonzero(cells.is_in(cells.gather(rows).implode()).fill_null(False).to_numpy())
+    return ids.cells if isinstance(ids, TextColumn) else ids.series()
 
 
 def repeated_rows(ids: Column) -> Ints:

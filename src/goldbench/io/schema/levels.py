@@ -60,26 +60,6 @@ class Levels:
         return bool(returns <= 0.1 * min(self.count, len(filled) - self.count))
 
     @property
-    def dispersion(self) -> float:
-        """A normal score for how unequal the counts are, where equally likely values give 0.
-
-        It is Pearson's chi-square, by Wilson and Hilferty's cube root.
-        """
-        df, mean = self.count - 1, self.sizes.mean()
-        relative = float(np.square(self.sizes - mean).sum()) / mean / df
-        return (math.cbrt(relative) - 1 + 2 / (9 * df)) / math.sqrt(2 / (9 * df))
-
-    @property
-    def too_even(self) -> bool:
-        """Whether the counts are more alike than rows that were drawn one by one would make them.
-
-        Values that occur once or twice always look alike, since those that do not occur are unseen.
-        """
-        sizes = self.sizes
-        few_lone = np.count_nonzero(sizes == 1) < 0.05 * self.count
-        return bool(few_lone and self.dispersion < _TOO_EVEN)
-
-    @property
     def are_codes(self) -> bool:
         """Whether the values are like `S07` or `3fa85f64`, and no words or plain numbers."""
         texts = self.column.take(np.flatnonzero(self.codes >= 0)[:_GLANCE]).texts()
@@ -91,6 +71,25 @@ class Levels:
         cells = self.codes[both].astype(np.int64) * other.count + other.codes[both]
         sizes = np.unique(cells, return_counts=True)[1]
         return bool(sizes @ (sizes - 1.0) >= 0.9 * self.companions * len(self.codes))
+
+
+def dispersion(sizes: Ints) -> float:
+    """A normal score for how unequal some counts are, where equally likely values give 0.
+
+    It is Pearson's chi-square, by Wilson and Hilferty's cube root.
+    """
+    df, mean = len(sizes) - 1, sizes.mean()
+    relative = float(np.square(sizes - mean).sum()) / mean / df
+    return (math.cbrt(relative) - 1 + 2 / (9 * df)) / math.sqrt(2 / (9 * df))
+
+
+def too_even(sizes: Ints) -> bool:
+    """Whether the counts are more alike than rows that were drawn one by one would make them.
+
+    Values that occur once or twice always look alike, since those that do not occur are unseen.
+    """
+    few_lone = np.count_nonzero(sizes == 1) < 0.05 * len(sizes)
+    return bool(few_lone and dispersion(sizes) < _TOO_EVEN)
 
 
 def levels_of(column: Column) -> Levels | None:

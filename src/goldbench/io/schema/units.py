@@ -14,9 +14,10 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
-from goldbench.core.inputs import Column, Unread
+from goldbench.core.inputs import Column, Unread, sample_rows
 from goldbench.io.columns.convert import as_column
-from goldbench.io.schema.levels import FEWEST_LEVELS, Levels, levels_of
+from goldbench.io.columns.ids import counts_of, id_texts
+from goldbench.io.schema.levels import FEWEST_LEVELS, Levels, dispersion, levels_of, too_even
 from goldbench.io.schema.meanings import meaning_of
 
 FEWEST_UNITS = 5
@@ -27,7 +28,7 @@ LEAST_COMPANIONS = 0.05
 _LEAST_CROSSED = 0.5
 _MOST_OF_UNNAMED = 0.25
 _MOST_UNNAMED = 100
-_MOST_READ_WHOLE = 3
+_MOST_READ_WHOLE, _COUNTED = 2, 30
 _FEWEST_SAMPLED = 5_000
 _NOBODY = {
     *("none", "null", "n/a", "unknown", "missing", "not_applicable", "unassigned", "other"),
@@ -88,12 +89,10 @@ def sampled_rows(size: int) -> Ints:
 
 def as_units(column: Column) -> Column:
     """The column as groups. A row with no value, or one that means nobody, is a group alone."""
-    glance = column.take(sampled_rows(len(column))).keys().names
+    glance = column.take(sample_rows(len(column), 1000)).keys().names
     if column.missing() is None and _NOBODY.isdisjoint(map(str.casefold, glance)):
         return column
     import polars as pl
-
-    from goldbench.io.columns.ids import id_texts
 
     cells = pl.lit(id_texts(column))
     alone = pl.format("no value {}", pl.int_range(len(column)))
@@ -114,7 +113,7 @@ def _candidates(
                 continue
             if not any(_restates(levels, own) for own in classes()):
                 companions = levels.companions * (size - 1) / (len(rows) - 1)
-                whole = levels.companions > 0 and (levels.in_blocks or levels.too_even)
+                whole = levels.companions > 0 and (levels.in_blocks or too_even(levels.sizes))
                 yield _Candidate(one, levels, companions, whole)
 
 
@@ -154,10 +153,15 @@ def _drawn_whole(candidates: Iterator[_Candidate], size: int) -> Iterator[_Candi
             continue
         if one.drawn_whole:
             yield one
-        elif len(levels.codes) < size and levels.dispersion < 3 and read_whole < _MOST_READ_WHOLE:
+        elif (
+            len(levels.codes) < size
+            and dispersion(levels.sizes) < 3
+            and read_whole < _MOST_READ_WHOLE
+        ):
             # A sample of equal counts is as uneven as chance.
             read_whole += 1
-            if (whole := levels_of(one.unread.read(None))) and whole.too_even:
+            some = np.unique(levels.codes, return_index=True)[1][-_COUNTED:]
+            if too_even(counts_of(one.unread.read(None), sampled_rows(size)[some])):
                 yield one._replace(drawn_whole=True)
 
 
