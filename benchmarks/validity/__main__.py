@@ -8,7 +8,7 @@ from pathlib import Path
 from joblib import Parallel, delayed, parallel_config
 
 from benchmarks.validity import tables
-from benchmarks.validity.alarms import ALARMS
+from benchmarks.validity.controls import CONTROLS
 from benchmarks.validity.hostile import HOSTILE
 from benchmarks.validity.jobs import Job, Store, source_digest
 from benchmarks.validity.learners import CONTESTS
@@ -18,7 +18,7 @@ from benchmarks.validity.topics import TOPICS
 
 FAMILIES: dict[str, Sequence[Job]] = {
     "settings": SETTINGS,
-    "alarms": ALARMS,
+    "controls": CONTROLS,
     "hostile": HOSTILE,
     "contests": CONTESTS,
 }
@@ -76,7 +76,7 @@ def _write(docs: Path, cells: Mapping[str, list[Means]]) -> None:
         manual = docs / "statistics.md"
         methods = manual.read_text("utf-8").partition(tables.HEADING)[0].rstrip()
         manual.write_text(f"{methods}\n\n{tables.summary(**core)}", "utf-8")
-        sections.insert(0, tables.details(**core))
+        sections.insert(0, tables.details(core["settings"], core["hostile"]))
     if sections:
         page = docs / "validity.md"
         old = page.read_text("utf-8") if page.exists() else ""

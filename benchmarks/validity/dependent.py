@@ -12,6 +12,7 @@ from benchmarks.validity import public_data
 from benchmarks.validity.populations import SIZE, SYSTEMS, Population, mirrored, noises
 
 _LEAD = 1.15
+_FIRST_DAY = np.datetime64("2020-01-01")
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,18 @@ class Series:
 
     truth: np.ndarray
     errors: np.ndarray
-    declared: bool
+    dated: bool
+    """Whether its rows have a column of dates and are shuffled, or else are in order."""
     as_classes: bool = False
 
     def whole(self) -> dict[str, Any]:
         return self._at(np.arange(len(self.truth)))
 
     def draw(self, rng: np.random.Generator, units: int) -> dict[str, Any]:
-        given = self._at((rng.integers(len(self.truth)) + np.arange(units)) % len(self.truth))
-        return given | ({"time": np.arange(units)} if self.declared else {})
+        days = rng.permutation(units) if self.dated else np.arange(units)
+        given = self._at((rng.integers(len(self.truth)) + days) % len(self.truth))
+        dates = {"date": _FIRST_DAY + days} if self.dated else {}
+        return given | {"data": {"truth": given.pop("truth"), **dates}, "truth": "truth"}
 
     def _at(self, rows: np.ndarray) -> dict[str, Any]:
         size, truth = len(self.truth), self.truth[rows]
@@ -44,7 +48,7 @@ class Series:
 def filtered(
     rng: np.random.Generator,
     *,
-    declared: bool,
+    dated: bool,
     rho: float = 0,
     steps: int = 1,
     as_classes: bool = False,
@@ -52,13 +56,13 @@ def filtered(
     """Autoregressive errors, or the overlapping ones of a forecast `steps` ahead."""
     errors = lfilter(np.ones(steps), [1, -rho], rng.standard_normal(SIZE))
     truth = rng.integers(2, size=SIZE) if as_classes else rng.normal(100, 5, SIZE)
-    return Series(truth, errors / errors.std(), declared, as_classes)
+    return Series(truth, errors / errors.std(), dated, as_classes)
 
 
-def persistence(rng: np.random.Generator, *, declared: bool, name: str, steps: int) -> Series:
+def persistence(rng: np.random.Generator, *, dated: bool, name: str, steps: int) -> Series:
     """A real series, forecast by its value `steps` earlier."""
     values = public_data.series(name)
-    return Series(values[steps:], values[:-steps] - values[steps:], declared)
+    return Series(values[steps:], values[:-steps] - values[steps:], dated)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,8 @@ class Clusters:
 
     rows: Population
     sizes: np.ndarray
-    flag: str | None
+    numbered: bool = False
+    """Whether its rows are passed as the samples of one item."""
     shuffled: bool = True
 
     def whole(self) -> dict[str, Any]:
@@ -81,9 +86,9 @@ class Clusters:
         order = rng.permutation(len(unit)) if self.shuffled else np.arange(len(unit))
         given = self.rows.sample(((np.cumsum(every) - every)[drawn][unit] + place)[order])
         table = {"truth": given.pop("truth"), "unit": unit[order]}
-        if self.flag == "sample":
+        if self.numbered:
             return given | {"data": table | {"nth": place[order]}, "id": "unit", "sample": "nth"}
-        return given | {"data": table} | ({"group": "unit"} if self.flag else {})
+        return given | {"data": table}
 
 
 def _shared_noises(rng: np.random.Generator, sizes: np.ndarray, share: float) -> list[np.ndarray]:
@@ -91,46 +96,78 @@ def _shared_noises(rng: np.random.Generator, sizes: np.ndarray, share: float) ->
     return [np.sqrt(share) * unit.repeat(sizes) + np.sqrt(1 - share) * row for unit, row in own]
 
 
-def answered(rng: np.random.Generator, *, flag: str | None, spread: float = 0) -> Clusters:
+def answered(rng: np.random.Generator, *, numbered: bool = False, spread: float = 0) -> Clusters:
     """Questions with four choices, 8 rows to each or, with a `spread`, a lognormal number."""
     sizes = np.ceil(8 * rng.lognormal(0, spread, 5000)).astype(int)
     truth = rng.integers(4, size=len(sizes)).repeat(sizes)
     own = zip(_shared_noises(rng, sizes, 0.7), (0.5, 0.5, 0.7), strict=True)
     answers = [np.where(noise < skill, truth, (truth + 1) % 4) for noise, skill in own]
-    return Clusters(mirrored(truth, answers, "prediction"), sizes, flag)
+    return Clusters(mirrored(truth, answers, "prediction"), sizes, numbered)
 
 
-def visits(rng: np.random.Generator, *, flag: str | None) -> Clusters:
+def visits(rng: np.random.Generator) -> Clusters:
     sizes = 1 + rng.poisson(5, 20_000)
     truth = rng.normal(120, 15, sizes.sum())
     own = zip(_shared_noises(rng, sizes, 0.8), (1, 1, _LEAD), strict=True)
-    return Clusters(mirrored(truth, [truth + 9 * n / s for n, s in own], "prediction"), sizes, flag)
+    return Clusters(mirrored(truth, [truth + 9 * n / s for n, s in own], "prediction"), sizes)
 
 
-def sea_temperatures(rng: np.random.Generator, *, flag: str | None) -> Clusters:
+def sea_temperatures(rng: np.random.Generator) -> Clusters:
     """Years of 12 months, forecast by each month's mean, by the year before, and by a blend."""
     months = public_data.series("elnino").reshape(-1, 12)
     truth, last = months[1:].ravel(), months[:-1].ravel()
     usual = np.tile(months.mean(axis=0), len(months) - 1)
     answers = [usual, last, 0.9 * usual + 0.1 * last]
-    return Clusters(mirrored(truth, answers, "prediction"), np.full(len(months) - 1, 12), flag)
+    return Clusters(mirrored(truth, answers, "prediction"), np.full(len(months) - 1, 12))
 
 
-def firms(rng: np.random.Generator, *, flag: str | None) -> Clusters:
+def firms(rng: np.random.Generator) -> Clusters:
     """Eleven firms' log investment in 20 years, firm after firm, from their value and capital."""
     logs = np.log(public_data.table("grunfeld")[["invest", "value", "capital"]].to_numpy())
     views = (logs[:, 1:2], logs[:, 2:], logs[:, 1:])
     answers = [public_data.out_of_fold(view, logs[:, 0], "numbers") for view in views]
-    return Clusters(mirrored(logs[:, 0], answers, "prediction"), np.full(11, 20), flag, False)
+    return Clusters(mirrored(logs[:, 0], answers, "prediction"), np.full(11, 20), shuffled=False)
 
 
-def insurance_plans(rng: np.random.Generator, *, flag: str | None) -> Clusters:
+def insurance_plans(rng: np.random.Generator) -> Clusters:
     """Visits to a doctor, gathered by the plan's incentive payment. A few plans are vast."""
     frame = public_data.table("randhie")
     order = np.argsort(frame["lpi"].to_numpy(), kind="stable")
     answers = [own[order] for own in public_data.answers("randhie")]
     rows = mirrored(frame["mdvis"].to_numpy(float)[order], answers, "prediction")
-    return Clusters(rows, np.unique(frame["lpi"], return_counts=True)[1], flag)
+    return Clusters(rows, np.unique(frame["lpi"], return_counts=True)[1])
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Shops on the same days. An error is the sum of a shop's, a day's and its own."""
+
+    days: int
+    of_shop: float
+    of_day: float
+    as_forecasts: bool = False
+
+    def whole(self) -> dict[str, Any]:
+        rng = np.random.default_rng(0)
+        noise = rng.standard_normal(10 * SIZE) * np.sqrt(1 + self.of_shop**2 + self.of_day**2)
+        noise, truth = np.append(noise, -noise), rng.normal(100, 20, 20 * SIZE)
+        answers = {name: truth + error for name, error in self._errors(noise).items()}
+        return {"truth": truth, "prediction": answers, "task": "regression"}
+
+    def draw(self, rng: np.random.Generator, units: int) -> dict[str, Any]:
+        shop, day = np.indices((units, self.days)).reshape(2, -1)
+        noise = rng.standard_normal(len(day)) + rng.normal(0, self.of_day, self.days)[day]
+        noise += rng.normal(0, self.of_shop, units)[shop]
+        truth = rng.normal(100, 20, len(day))
+        names = ("unique_id", "ds", "y") if self.as_forecasts else ("shop", "date", "truth")
+        table = dict(zip(names, (shop, _FIRST_DAY + day, truth), strict=True))
+        table |= {name: truth + error for name, error in self._errors(noise).items()}
+        return {"data": table, "prediction": list(SYSTEMS)}
+
+    @staticmethod
+    def _errors(noise: np.ndarray) -> dict[str, np.ndarray]:
+        """One system runs high and its equal low, so a shared error favours one of them."""
+        return dict(zip(SYSTEMS, (noise + 0.5, noise - 0.5, noise / _LEAD), strict=True))
 
 
 @dataclass(frozen=True)

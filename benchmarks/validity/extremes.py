@@ -1,5 +1,7 @@
 """Populations in which what decides a metric is seldom drawn: rare classes and heavy tails."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -51,3 +53,25 @@ def poor_health(rng: np.random.Generator) -> Population:
     views = (["mdvis", "disea"], ["physlm", "lpi"], ["mdvis", "disea", "physlm", "lpi"])
     answers = [public_data.out_of_fold(frame[view], truth, "classes")[:, 1] for view in views]
     return mirrored(truth, answers, "score")
+
+
+def downsampled(rng: np.random.Generator) -> Population:
+    """One negative in 100 was kept, and weighs 100."""
+    rows = binary(rng, auc=0.9, positives=0.3)
+    return replace(rows, weight=np.where(rows.truth == 1, 1.0, 100.0))
+
+
+def skewed_weights(rng: np.random.Generator) -> Population:
+    """Lognormal weights, as in a survey or by revenue. The heavy rows are b's worst."""
+    size = rng.standard_normal(SIZE)
+    truth = rng.normal(100, 20, SIZE)
+    own = zip(noises(rng, (SIZE,)), (1, 1, 0.8 * np.exp(0.2 * size)), strict=True)
+    answers = [truth + noise * scale for noise, scale in own]
+    return mirrored(truth, answers, "prediction", weight=np.tile(np.exp(1.5 * size), 2))
+
+
+def near_twins(rng: np.random.Generator) -> Population:
+    """Scores that differ by a thirtieth of their spread, so that few labels flip."""
+    truth, shared = (rng.random(SIZE) < 0.3) * 1, rng.standard_normal(SIZE)
+    own = zip(noises(rng, (SIZE,)), (1.2, 1.2, 1.21), strict=True)
+    return mirrored(truth, [expit(gap * truth + shared + n / 20 - 1) for n, gap in own], "score")

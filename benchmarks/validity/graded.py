@@ -10,7 +10,6 @@ from scipy.special import expit
 from scipy.stats import t
 
 import goldbench as gb
-from benchmarks.validity.route import is_warned
 from benchmarks.validity.shares import Shares, generator
 from benchmarks.validity.topic import Topic
 from benchmarks.validity.trials import Setting
@@ -104,7 +103,7 @@ class Judged:
         shares.add("outcome", ratio=(alone.high - alone.low) * self.labels**0.5 / (plain or np.nan))
         for pair in gb.compare(outcome=judge, human=human, metrics="outcome").comparisons:
             if (pair.system, pair.against) == ("twin", "a"):
-                shares.equals("outcome", pair.p_value < 0.05, is_warned(pair))
+                shares.add("outcome", false_wins=pair.p_value < 0.05)
             elif pair.against == "a":
                 shares.difference("outcome", pair, -0.1 * self.scale)
 
@@ -130,7 +129,7 @@ class Votes:
                 odds += self.biases["length"] * np.log2(a / b)
             table["winner"] = np.where(rng.random(votes) < expit(odds), "a", "b")
             (pair,) = gb.rank(table).comparisons
-            shares.equals("strength", pair.p_value < 0.05, is_warned(pair))
+            shares.add("strength", false_wins=pair.p_value < 0.05)
             shares.difference("strength", pair, 0)
 
 
@@ -171,7 +170,6 @@ JUDGES = Topic(
         "coverage": "Covered",
         "ratio": "Width",
         "warned": "Warned",
-        "silent": "Silent misses",
         "difference_coverage": "Differences covered",
         "false_wins": "False wins",
     },

@@ -1,7 +1,8 @@
-"""Settings that break an assumption, each without and with the flag that allows for it."""
+"""Settings that break an assumption, run with no flag wherever the table shows how."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from benchmarks.validity import dependent as d
 from benchmarks.validity import extremes as e
@@ -26,30 +27,15 @@ def _serial(
     about: str, units: int, metrics: tuple[str, ...], populate: Callable, **traits: object
 ) -> list[Setting]:
     return [
-        _one(
-            "serial",
-            about + ", --time" * declared,
-            units,
-            metrics,
-            partial(populate, declared=declared, **traits),
-        )
-        for declared in (False, True)
+        _one("series", f"{about}, {how}", units, metrics, partial(populate, dated=dated, **traits))
+        for how, dated in (("with dates", True), ("in row order", False))
     ]
 
 
-def _flagged(
-    fault: str, flag: str, about: str, units: int, metrics: tuple[str, ...], populate: Callable
-) -> list[Setting]:
-    return [
-        _one(
-            fault,
-            about + f", --{flag}" * bool(given),
-            units,
-            metrics,
-            partial(populate, flag=given),
-        )
-        for given in (None, flag)
-    ]
+def _panel(about: str, units: int, **traits: Any) -> Setting:
+    task = "forecast" if traits.get("as_forecasts") else "regression"
+    keywords = {"metrics": ("mae",), "task": task}
+    return Setting("panels", about, units, lambda rng: d.Panel(**traits), keywords)
 
 
 def _runs(about: str, units: int, populate: Callable) -> list[Setting]:
@@ -61,20 +47,23 @@ def _runs(about: str, units: int, populate: Callable) -> list[Setting]:
     ]
 
 
-_clusters, _uneven = partial(_flagged, "clusters"), partial(_flagged, "uneven groups", "group")
+_clusters, _uneven = partial(_one, "clusters"), partial(_one, "uneven groups")
 
 HOSTILE: list[Job] = [
     *_serial("AR(0.9)", 500, _ERRORS, d.filtered, rho=0.9),
     *_serial("AR(0.9) classes", 500, ("accuracy",), d.filtered, rho=0.9, as_classes=True),
     *_serial("12 steps ahead", 200, _ERRORS, d.filtered, steps=12),
-    *_serial("independent after all", 500, _ERRORS, d.filtered),
     *_serial("co2 a year ahead", 300, _ERRORS, d.persistence, name="co2", steps=52),
     *_serial("elnino a year ahead", 200, _ERRORS, d.persistence, name="elnino", steps=12),
     *_serial("sunspots a cycle ahead", 100, _ERRORS, d.persistence, name="sunspots", steps=11),
-    *_clusters("sample", "prompts answered 8 times", 100, ("accuracy",), d.answered),
-    *_clusters("group", "patients with about 6 visits", 60, _ERRORS, d.visits),
-    *_clusters("group", "elnino's years", 40, _ERRORS, d.sea_temperatures),
-    *_clusters("group", "grunfeld's firms", 11, _ERRORS, d.firms),
+    _clusters("prompts answered 8 times", 100, ("accuracy",), d.answered),
+    _clusters("numbered answers, --sample", 100, ("accuracy",), partial(d.answered, numbered=True)),
+    _clusters("patients with about 6 visits", 60, _ERRORS, d.visits),
+    _clusters("elnino's years", 40, _ERRORS, d.sea_temperatures),
+    _clusters("grunfeld's firms", 11, _ERRORS, d.firms),
+    _panel("shops on 60 days", 40, days=60, of_shop=1, of_day=1),
+    _panel("only the shops differ", 40, days=60, of_shop=1, of_day=0),
+    _panel("forecasts of one fortnight", 50, days=14, of_shop=0.5, of_day=1, as_forecasts=True),
     *_runs("noisy recipe", 1000, d.noisy_recipe),
     *_runs("digits by perceptron", 500, d.perceptrons),
     _one("rare classes", "24 classes", 200, _AVERAGES, partial(e.long_tail, classes=24)),
@@ -90,8 +79,11 @@ HOSTILE: list[Job] = [
     p.Ranked(12),
     p.Picked("worst of 30 equal slices", 1500, "accuracy", min, p.equal_slices),
     p.Picked("worst of anes96's 20 ages", 600, "accuracy", min, p.slices_by_age),
-    *_uneven("lognormal sizes", 50, ("accuracy",), partial(d.answered, spread=1.5)),
-    *_uneven("randhie's plans", 50, ("mae",), d.insurance_plans),
+    _uneven("lognormal sizes", 50, ("accuracy",), partial(d.answered, spread=1.5)),
+    _uneven("randhie's plans", 50, ("mae",), d.insurance_plans),
+    _one("weights", "downsampled negatives", 500, ("recall", "f1", "roc_auc"), e.downsampled),
+    _one("weights", "lognormal", 300, ("mae",), e.skewed_weights),
+    _one("near twins", "few labels flip", 300, ("roc_auc", "accuracy"), e.near_twins),
     _one("rare positives", "overconfident", 300, ("log_loss",), e.overconfident),
     _one("rare positives", "randhie's poor health", 300, ("log_loss",), e.poor_health),
 ]

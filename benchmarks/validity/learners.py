@@ -8,7 +8,6 @@ from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import goldbench as gb
-from benchmarks.validity.route import is_warned
 from benchmarks.validity.shares import Shares, generator
 
 _FEATURES = 3
@@ -109,7 +108,7 @@ def _compete(contest: Contest, trials: range, seed: int, shares: Shares) -> None
         shares.estimate("accuracy", report["accuracy", "0"], equal)
         shares.difference("accuracy", pairs["0", "2"], (stronger - equal) * paired)
         if paired:
-            shares.equals("accuracy", pairs["0", "1"].p_value < 0.05, is_warned(pairs["0", "1"]))
+            shares.add("accuracy", false_wins=pairs["0", "1"].p_value < 0.05)
             shares.add(
                 "accuracy",
                 plain_false_wins=_plain_win(report, "1"),
@@ -121,4 +120,4 @@ def _compete(contest: Contest, trials: range, seed: int, shares: Shares) -> None
                 for key, one in pairs.items()
                 if "baseline" not in key and one.verdict != "inconclusive"
             ]
-            shares.equals("accuracy", bool(won), all(map(is_warned, won)))
+            shares.add("accuracy", false_wins=bool(won))

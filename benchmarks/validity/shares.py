@@ -32,25 +32,13 @@ class Shares:
 
     def estimate(self, cell: str, one: Estimate, true: float) -> None:
         """A missing interval is a miss."""
-        covered, warned = one.low <= true <= one.high, is_warned(one)
-        self.add(
-            cell,
-            coverage=covered,
-            warned=warned,
-            silent=not (covered or warned),
-            width=one.high - one.low,
-        )
+        covered = one.low <= true <= one.high
+        self.add(cell, coverage=covered, warned=is_warned(one), width=one.high - one.low)
 
     def difference(self, cell: str, pair: Comparison, gap: float) -> None:
-        covered = pair.low <= gap <= pair.high
-        self.add(
-            cell, difference_coverage=covered, difference_silent=not (covered or is_warned(pair))
-        )
+        self.add(cell, difference_coverage=pair.low <= gap <= pair.high)
         if gap:
             self.add(cell, power=pair.p_value < 0.05 and pair.difference * gap > 0)
-
-    def equals(self, cell: str, won: bool, warned: bool) -> None:
-        self.add(cell, false_wins=won, silent_wins=won and not warned)
 
     def means(self) -> dict[str, "Means"]:
         return {

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -14,24 +14,24 @@ from benchmarks.validity.trials import PEER_TRIALS
 
 LEAST_COVERAGE = 0.92
 MOST_FALSE_WINS = 0.065
-MOST_SILENT = 0.08
+LEAST_IN_SERIES, MOST_IN_SERIES = 0.9, 0.08
 
 Cells = Sequence[Means]
 
 _SHARES = {
     "coverage": "Coverage",
-    "warned": "Warned",
-    "silent": "Silent misses",
-    "difference_coverage": "Differences: coverage",
-    "difference_silent": "silent misses",
+    "difference_coverage": "Of differences",
     "false_wins": "False wins",
-    "silent_wins": "silent",
+    "warned": "Warned",
+}
+_COSTS = {
+    "taken": "A unit or time taken",
+    "doubted": "In doubt",
+    "lost": "Power lost",
+    "widening": "Wider",
 }
 _HEADER = " | ".join(_SHARES.values())
-_SPREAD = (
-    "Cells | Coverage, mean | least | Warned, mean | Silent misses, most | "
-    "Of differences, mean | least | False wins, mean | most"
-)
+_SPREAD = "Cells | Coverage, mean | least | Of differences, mean | least | False wins, mean | most"
 
 HEADING = "## Measured coverage\n"
 _OPENING = """
@@ -39,20 +39,25 @@ _OPENING = """
 
 Each trial draws units from a large population, whose values are therefore known, and compares
 three systems: one, its exact equal, and a better one. A cell is one metric in one setting.
-Intervals are nominally 95%, and a missing one counts as a miss. A number is *warned* if its own
-`note` says that its interval may not hold, or why it has none. A *silent* miss or false win had no
-such note. All figures but widths are percentages.
-
-### Independent units
+Intervals are nominally 95%, and a missing one counts as a miss. Every miss and false win counts,
+*warned* or not by the number's own `note`. All figures are percentages.
+"""
+_INDEPENDENT = """### Independent units
 
 Every default metric. {trials}
 The targets are coverage of at least 92% in every cell and of 94% to
 97% on average, and at most 6.5% false wins.
 """
-_HOSTILE = """### Data that breaks an assumption
+_HOSTILE = """### Dependent and skewed data, with no flags
 
-From formulas, and from public data that scikit-learn and statsmodels ship. {trials} The target is
-at most 8% silent misses and silent false wins in every cell.
+From formulas, and from public data that scikit-learn and statsmodels ship. A flag is given only where
+a row names it. {trials}
+The targets are 93% coverage and 6.5% false wins on clusters, and 90% and 8% on series.
+"""
+_CONTROLS = """### What independent rows pay
+
+Samples of real tables with all their columns, against `--no-group --no-time`. The targets are at
+most 10% more width, and 3 points of power lost.
 """
 
 
@@ -85,8 +90,6 @@ def _spread(cells: Cells) -> list[str]:
     return [
         str(len(cells)),
         *_over(cells, "coverage", np.mean, min),
-        *_over(cells, "warned", np.mean),
-        *_over(cells, "silent", max),
         *_over(cells, "difference_coverage", np.mean, min),
         *_over(cells, "false_wins", np.mean, max),
     ]
@@ -127,63 +130,44 @@ def _misses(cell: Means, errors: int = 0) -> bool:
     )
 
 
-def _is_silent(cell: Means) -> bool:
-    return any(cell[key] > MOST_SILENT for key in ("silent", "difference_silent", "silent_wins"))
+def _is_poor(cell: Means) -> bool:
+    return cell["coverage"] < LEAST_IN_SERIES or cell["false_wins"] > MOST_IN_SERIES
 
 
 def _hostile(cells: Cells) -> str:
+    kinds = dict.fromkeys(map(_kind_and_flag, cells))
+    rows = ([kind, *_spread([c for c in cells if _kind_and_flag(c) == kind])] for kind in kinds)
+    return _table(f"Data | {_SPREAD}", rows)
+
+
+def _controls(cells: Cells) -> str:
     rows = (
-        [
-            kind,
-            str(len(own := [cell for cell in cells if _kind_and_flag(cell) == kind])),
-            *_over(own, "coverage", np.mean, min),
-            *_over(own, "warned", np.mean),
-            *_over(own, "silent", max),
-            *_over(own, "difference_silent", max),
-            *_over(own, "false_wins", max),
-            *_over(own, "silent_wins", max),
-        ]
-        for kind in dict.fromkeys(map(_kind_and_flag, cells))
+        [kind, *chain(*(_over(own, key, np.mean) for key in _COSTS)), *_over(own, "widening", max)]
+        for kind, group in groupby(cells, _kind)
+        for own in [list(group)]
     )
-    return _table(
-        "Data | Cells | Coverage, mean | least | Warned, mean | Silent misses, most | "
-        "of differences | False wins, most | silent",
-        rows,
-    )
+    return _table(f"Rows | {' | '.join(_COSTS.values())} | in the worst table", rows)
 
 
-def _alarms(cells: Cells) -> str:
-    true, false = (
-        [c for c in cells if c["metric"] == kind] for kind in ("dependent", "independent")
-    )
-    return (
-        "`dependence-suspected` was raised on {} of dependent samples (least {} in {} settings), "
-        "and\non {} of independent ones (most {} in {} settings, sorted real tables among them).\n"
-    ).format(
-        *(f"{share}%" for share in _over(true, "raised", np.mean, min)),
-        len(true),
-        *(f"{share}%" for share in _over(false, "raised", np.mean, max)),
-        len(false),
-    )
-
-
-def summary(settings: Cells, alarms: Cells, hostile: Cells, contests: Cells) -> str:
+def summary(settings: Cells, controls: Cells, hostile: Cells, contests: Cells) -> str:
     by_task = [[task, *_spread(list(own))] for task, own in groupby(settings, _kind)]
     keys = (*_SHARES, "plain_false_wins", "power", "plain_power")
     return "\n".join(
         [
-            HEADING + _OPENING.format(trials=_trials(settings)),
+            HEADING + _OPENING,
+            _HOSTILE.format(trials=_trials(hostile)),
+            _hostile(hostile),
+            "Cells with a coverage under 90%, or over 8% false wins:\n",
+            _each([cell for cell in hostile if _is_poor(cell)]),
+            "With one run, the interval is about that model, and is here held to its recipe's "
+            "mean.\nNothing in one run shows how much runs vary, so pass `--run`.\n",
+            _CONTROLS,
+            _controls(controls),
+            _INDEPENDENT.format(trials=_trials(settings)),
             _table(f"Task | {_SPREAD}", [*by_task, ["all", *_spread(settings)]]),
             f"Of these cells, {sum(map(_misses, settings))} miss a target, as some must by chance. "
             "Those that miss by\nmore than a standard error:\n",
             _each([cell for cell in settings if _misses(cell, errors=1)]),
-            _HOSTILE.format(trials=_trials(hostile)),
-            _hostile(hostile),
-            "Cells that miss the target:\n",
-            _each([cell for cell in hostile if _is_silent(cell)]),
-            "With one run, the interval is about that model, and is here held to its recipe's "
-            "mean.\nNothing in one run shows how much runs vary, so pass `--run`.\n",
-            _alarms(alarms),
             "### Under cross-validation\n",
             "Accuracy through `gb.benchmark` on 200 rows, or 60 for leave-one-out. The plain test "
             "is the\npaired t-test on the folds. With five systems, a false win is any "
@@ -199,7 +183,7 @@ def summary(settings: Cells, alarms: Cells, hostile: Cells, contests: Cells) -> 
     )
 
 
-def details(settings: Cells, alarms: Cells, hostile: Cells, contests: Cells) -> str:
+def details(settings: Cells, hostile: Cells) -> str:
     beside = [
         [
             c["setting"],
@@ -219,20 +203,11 @@ def details(settings: Cells, alarms: Cells, hostile: Cells, contests: Cells) -> 
             "# Coverage in each setting\n",
             "Written by `make validity`. [Statistics](statistics.md#measured-coverage) has the "
             "method and the summary.\n",
-            "## Data that breaks an assumption\n",
+            "## Dependent and skewed data\n",
             "A setting that names a data set draws from it, and the others from a formula. For "
             "clusters and\ngroups, n counts those. With training runs, the true value is the "
             "recipe's mean over runs.\n",
             _each(hostile, power="Power"),
-            "## How often dependence is suspected\n",
-            "A sample of a real table has all its columns, and is drawn without replacement.\n",
-            _table(
-                "Setting | The rows are | Trials | Raised",
-                (
-                    [c["setting"], c["metric"], f"{c['trials']:,}", _percent(c["raised"])]
-                    for c in alarms
-                ),
-            ),
             "## Beside the usual tools\n",
             f"Each pair is goldbench / the usual tool, which ran on the first {PEER_TRIALS} "
             "trials. The usual interval\nis SciPy's percentile bootstrap of the rows. The usual "

@@ -9,7 +9,7 @@ import numpy as np
 import goldbench as gb
 from benchmarks.validity import peers
 from benchmarks.validity.populations import Population
-from benchmarks.validity.route import is_warned, measured
+from benchmarks.validity.route import measured
 from benchmarks.validity.shares import Shares, generator
 from goldbench.core.best import as_compared
 
@@ -39,7 +39,7 @@ class Setting:
 
     def run(self, trials: range, seed: int, shares: Shares) -> None:
         world = self.populate(generator(self.name, seed))
-        whole = measured({**world.whole(), **self.keywords, "intervals": False, "interval": None})
+        whole = measured({**self.keywords, **world.whole(), "intervals": False, "interval": None})
         true = {(one.system, _key(one)): one.value for one in whole.estimates}
         # A doubt about a guessed task would count as a warning, and says nothing of the interval.
         keywords = {"task": whole.task, **self.keywords}
@@ -59,7 +59,7 @@ class Setting:
                     continue
                 # With two systems there is nothing to adjust for, so the plain p-value decides.
                 if pair.system == "twin":
-                    shares.equals(pair.metric, pair.p_value < 0.05, is_warned(pair))
+                    shares.add(pair.metric, false_wins=pair.p_value < 0.05)
                 else:
                     best = result.metrics[pair.metric]
                     ours, theirs = (true[name, pair.metric] for name in (pair.system, "a"))

@@ -63,7 +63,8 @@ def test_wilson_bounds_hold_a_perfect_share():
 
 
 @pytest.mark.parametrize(
-    "name", ["serial, AR(0.9) classes, n=500", "clusters, prompts answered 8 times, n=100"]
+    "name",
+    ["series, AR(0.9) classes, in row order, n=500", "clusters, prompts answered 8 times, n=100"],
 )
 def test_dependent_rows_are_allowed_for_with_no_flag(name):
     found = simulate(JOBS[name], 25)["accuracy"]
@@ -76,8 +77,8 @@ def test_dependent_rows_are_allowed_for_with_no_flag(name):
         "binary, weights, n=200",
         "rare classes, 24 classes, n=200",
         "clusters, patients with about 6 visits, n=60",
-        "clusters, prompts answered 8 times, --sample, n=100",
-        "serial, 12 steps ahead, --time, n=200",
+        "clusters, numbered answers, --sample, n=100",
+        "series, 12 steps ahead, with dates, n=200",
         "training runs, noisy recipe, 3 runs, --run, n=1000",
     ],
 )
@@ -93,8 +94,8 @@ def test_a_trial_sees_the_numbers_and_notes_that_a_user_does(name):
 def test_a_run_resumes_and_says_when_the_source_has_changed(tmp_path, monkeypatch, capsys):
     names = {
         "settings": "regression, normal errors, n=30",
-        "alarms": "12-step forecasts, n=200",
-        "hostile": "serial, AR(0.9) classes, n=500",
+        "controls": "as drawn, diabetes, n=250",
+        "hostile": "series, AR(0.9) classes, in row order, n=500",
         "contests": "holdout of 30%, nearest centroid",
     }
     monkeypatch.setattr(
