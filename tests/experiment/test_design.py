@@ -109,3 +109,10 @@ def test_a_number_of_inner_folds_honours_groups_and_time(role, model):
     report = gb.benchmark({"m": model}, X, rng.integers(2, size=240), folds=2, **given)
     assert "m" in report.to_dict()["systems"]
     assert not [one for one in report.findings if one.severity == "error"]
+
+
+def test_copies_of_a_row_stay_on_one_side():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=["a", "b", "y"])
+    table = pd.concat([rows, rows[:40]], ignore_index=True)
+    assert all({*train.a}.isdisjoint(test.a) for train, test in sides(table))
+    assert [one.code for one in gb.split(table, truth="y").findings] == ["leakage-duplicates"]

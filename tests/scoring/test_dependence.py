@@ -337,3 +337,13 @@ def test_a_stream_allows_for_what_memory_does(table, found, tmp_path, monkeypatc
     for ours, theirs in zip(streamed.estimates, whole.estimates, strict=True):
         assert ours.value == pytest.approx(theirs.value)
         assert 0.75 < width(ours) / width(theirs) < 1.6
+
+
+def test_stacked_folds_allow_for_the_training_set():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"id": range(300), "truth": rng.normal(size=300), "fold": [1, 2, 3] * 100})
+    table = pd.concat(
+        rows.assign(model=m, prediction=rows.truth + rng.normal(size=300)) for m in "ab"
+    )
+    folded, plain = (gb.compare(data=t).comparisons[0] for t in (table, table.drop(columns="fold")))
+    assert width(folded) / width(plain) == pytest.approx(np.sqrt(1 + 3 / 2), rel=0.02)

@@ -128,8 +128,8 @@ def score(
 
     `truth`, `prediction`, `score`, `id`, `weight`, `group`, `time`, `sample`, `run` and `by` are
     arrays, or names of columns in `data` or `gold`. `probabilities` maps each class to such a
-    column, or is an (n, k) array with `classes`. The other keywords are the flags of
-    `goldbench score`.
+    column, or is an (n, k) array with `classes`. `group` and `time` are found unasked, and False
+    turns that off. The other keywords are the flags of `goldbench score`.
     """
     return _call("score", "score", locals())
 

@@ -21,6 +21,15 @@ def check(study: Study) -> Outcome:
     return Outcome(leaked_copies(data, [(data.training, data.test)]))
 
 
+def sets_of_copies(data: Data) -> Ints | None:
+    """A code for each set of identical rows, if there are more copies than chance explains."""
+    if not data.shared_inputs.width:
+        return None
+    duplicates = Duplicates(data.shared_inputs, data.gold)
+    copied = duplicates.totals[duplicates.codes] > 1
+    return duplicates.codes if duplicates.beyond_chance(np.arange(data.rows), copied) else None
+
+
 def leaked_copies(data: Data, splits: Iterable[tuple[Ints | None, Ints]]) -> list[Finding]:
     """Each split is its training rows, or None for all the others, and its test rows."""
     if not data.shared_inputs.width:

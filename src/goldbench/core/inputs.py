@@ -272,6 +272,8 @@ class Inputs:
     """Whether the files' own writer leaves out items with a gap, which is then the default."""
     partial: bool = False
     """Whether these are some rows of a stream, so that what they lack the others may have."""
+    folds: int = 0
+    """Of the cross-validation whose pooled rows these are, if their table says so."""
     extent: Extent | None = None
     """Of the files of which these are some rows."""
 

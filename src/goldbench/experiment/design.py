@@ -1,17 +1,21 @@
-"""Makes the splits honour a unit and a column of dates that the user did not name."""
+"""Makes the splits honour a unit, copies and a column of dates that the user did not name."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from goldbench.audits.copies import sets_of_copies
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import quoted
+from goldbench.core.errors import counted, quoted
 from goldbench.core.result import Finding
+from goldbench.experiment.auditing import audited
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.protocol import Protocol
 from goldbench.inference.tests.dependence import centred_ranks, is_autocorrelated, within
+from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.times import time_steps
 
+_COPIES = "identical rows"
 _ALPHA = 0.0005
 _LEAST_CORRELATION = 0.05
 _MOST_CLASSES = 5
@@ -23,7 +27,10 @@ def designed(data: Dataset, protocol: Protocol) -> tuple[Dataset, Protocol]:
     """For data that is to be split. No more folds are asked for than what was inferred allows."""
     if data.dates is not None and data.times is None:
         data = _following_dates(data, protocol, time_steps(data.dates))
-    ours = protocol.ways(data) in ([], ["folds"]) and protocol.splitter is None
+    ways = protocol.ways(data) if protocol.splitter is None else ["splitter"]
+    ours, at_random = ways in ([], ["folds"]), {*ways} <= {"folds", "holdout", "leave_one_out"}
+    if at_random and data.groups is None and data.times is None and "group" not in data.declined:
+        data = _with_copies_together(data)
     most = protocol.fold_count if ours else 0
     if data.times is not None and "time" in data.inferred:
         most = int(data.times.max()) - protocol.gap
@@ -32,6 +39,28 @@ def designed(data: Dataset, protocol: Protocol) -> tuple[Dataset, Protocol]:
     if ours and not protocol.horizon and 2 <= most < protocol.fold_count:
         protocol = replace(protocol, folds=most)
     return data, protocol
+
+
+def _with_copies_together(data: Dataset) -> Dataset:
+    """A system that memorises would look good on the copies of its training rows."""
+    if (codes := sets_of_copies(audited(data))) is None:
+        return data
+    groups = as_column(codes, _COPIES)
+    copies = len(data) - len(groups.keys().names)
+    message = (
+        f"{copies:,} of {counted(len(data), 'row')} {'is' if copies == 1 else 'are'} identical to "
+        "another, more than chance explains. Each set of copies stays on one side of a split."
+    )
+    remedy = "Remove the copies if they are a slip, since each counts in the scores."
+    finding = Finding("leakage-duplicates", "warning", message, remedy, {"count": copies})
+    return replace(
+        data,
+        gold=replace(data.gold, columns={**data.gold.columns, "group": groups}),
+        groups=groups.keys(),
+        inferred=data.inferred | {"group"},
+        used=data.used | {"group": _COPIES},
+        findings=(*data.findings, finding),
+    )
 
 
 def _following_dates(data: Dataset, protocol: Protocol, times: Ints) -> Dataset:

@@ -92,7 +92,14 @@ class _Reading:
             if (names := self.resolvers[table].free_names())
         ]
         others = OtherColumns(free) if free else None
-        return Inputs(gold, systems, schema=schema, findings=findings, others=others)
+        return Inputs(
+            gold, systems, schema=schema, findings=findings, others=others, folds=self._folds()
+        )
+
+    def _folds(self) -> int:
+        """How many folds a table of several learners' out-of-fold predictions has, or 0."""
+        stacked = self.home is not None and self.tables.system_columns and "fold" in self.home
+        return len(self.home.column("fold").keys().names) if stacked and self.home else 0
 
     def _resolver(self, table: Table | None) -> ColumnResolver:
         if table is None:
@@ -274,10 +281,6 @@ class _Reading:
         yield from input_checks.on_answers(gold, systems)
         if len(by_position) == len(others) and home.repetition is None and self.given.has_gold:
             yield from input_checks.repeated_ids(gold)
-        if "fold" in (home.resolver.table or ()) and self.tables.system_columns:
-            message = "Pooled rows hide how much a model varies with its training set."
-            remedy = "For cross-validated learners, trust the verdict of `run`."
-            yield Finding("folds-pooled", "warning", message, remedy)
 
     def _indexes(self, tables: Sequence[Table | None]) -> Iterator[tuple[str, Any]]:
         """The row names of everything that is paired with the gold by position."""

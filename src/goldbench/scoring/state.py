@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from goldbench.core.errors import InputError, NoRowsError
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Result
+from goldbench.core.result import Finding, Result
 from goldbench.scoring.result import evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
@@ -83,7 +83,7 @@ class State:
 
     def scope(self) -> Scope:
         if (inputs := self.rows()) is not None:
-            return RowScope(set_up(inputs, self.options))
+            return _scope_of_rows(inputs, self.options)
         from goldbench.scoring.streaming.scope import scope_of
 
         # A copy is tallied, so that asking for a result does not change the later ones.
@@ -124,6 +124,19 @@ class State:
             self.dropped += error.dropped
         self._next_row += len(inputs.gold)
         self._held, self._cells, self._sealed = [], 0, 0
+
+
+def _scope_of_rows(inputs: Inputs, options: Options) -> RowScope:
+    if inputs.folds < 2:
+        return RowScope(set_up(inputs, options))
+    message = (
+        f"The rows come from {inputs.folds} folds, so intervals also allow for how a model varies "
+        "with its training set."
+    )
+    pooled = inputs.with_findings(Finding("folds-pooled", "info", message))
+    # Nadeau and Bengio's correction, as for the pooled rows of a benchmark.
+    stretch = math.sqrt(1 + inputs.folds / (inputs.folds - 1))
+    return RowScope(set_up(pooled, options), stretch=stretch)
 
 
 def _cells(inputs: Inputs) -> int:
