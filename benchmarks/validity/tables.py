@@ -50,8 +50,8 @@ The targets are coverage of at least 92% in every cell and of 94% to
 """
 _HOSTILE = """### Dependent and skewed data, with no flags
 
-From formulas, and from public data that scikit-learn and statsmodels ship. A flag is given only where
-a row names it. {trials}
+From formulas, and from public data that scikit-learn and statsmodels ship. A flag is given only
+where a row names it. {trials}
 The targets are 93% coverage and 6.5% false wins on clusters, and 90% and 8% on series.
 """
 _CONTROLS = """### What independent rows pay

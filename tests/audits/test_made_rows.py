@@ -24,11 +24,11 @@ def made(report):
     return [one for one in report.findings if one.code == "leakage-synthetic"]
 
 
-@pytest.mark.parametrize("digits", [12, 5])
+@pytest.mark.parametrize("digits", [12, 4])
 def test_a_benchmark_notices_oversampling_before_the_split(digits):
     model = {"m": LogisticRegression(solver="liblinear")}
     (finding,) = made(gb.benchmark(model, oversampled(digits), "label", folds=2))
-    assert finding.evidence["share"] > 0.25
+    assert finding.evidence["share"] > 0.2
 
 
 def test_oversampling_the_training_rows_alone_is_no_leak():

@@ -8,6 +8,8 @@ from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
 import goldbench as gb
 
@@ -49,6 +51,11 @@ def test_a_patient_stays_on_one_side(patients):
 def test_folds_follow_dates_only_where_the_gold_does():
     assert forward(months()) and forward(months(), holdout=0.2)
     assert not forward(months(moves=False)) and not forward(months(), time=False)
+
+
+def test_folds_follow_the_dates_of_an_index():
+    about = gb.split(months().set_index("date"), truth="y").to_dict()["about"]
+    assert about["columns"]["time"] == "date" and "time-ordered" in about["protocol"]["description"]
 
 
 def test_splits_that_cannot_follow_the_dates_say_so():
@@ -100,6 +107,7 @@ class ForwardSpy(Spy):
         ("group", CalibratedClassifierCV(Spy(), cv=3)),
         ("time", GridSearchCV(ForwardSpy(), {"n_neighbors": [1, 3]}, cv=3, error_score="raise")),
         ("time", StackingClassifier([("a", LogisticRegression())], cv=3)),
+        ("time", make_pipeline(TargetEncoder(), LogisticRegression())),
     ],
 )
 def test_a_number_of_inner_folds_honours_groups_and_time(role, model):

@@ -336,3 +336,10 @@ def test_counts_of_several_systems_are_scored_apart():
         gb.score(data=cells, count="n")
     report = gb.score(data=cells, count="n", by="model", metrics="accuracy")
     assert [one.value for one in report.estimates if one.slice] == [0.8, 0.6]
+
+
+def test_a_size_beside_measurements_is_no_count():
+    truth = np.random.default_rng(0).normal(size=200).round(2)
+    table = {"truth": truth, "prediction": truth.round(2) + 0.5, "size": np.arange(200) % 4 + 1}
+    table["prediction"] += np.arange(200) // 2 / 1000
+    assert gb.score(data=table).to_dict()["rows"] == 200

@@ -76,3 +76,10 @@ def test_a_bound_around_the_answers_is_no_gold():
     for truth, beside in (("label", "upper_bound"), ("actual", "smoothed")):
         table = {truth: PRICE, "prediction": answers, beside: answers + 1}
         assert "gold-in-doubt" not in found(gb.score(data=table))
+
+
+def test_noisy_predictions_are_not_on_another_scale():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        truth = rng.normal(100, 1, 100)
+        assert not gb.score(truth, truth + 1.1 * rng.normal(size=100)).findings

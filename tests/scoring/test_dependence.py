@@ -66,17 +66,64 @@ def test_a_chosen_threshold_does_not_depend_on_an_inferred_unit():
 
 
 @pytest.mark.parametrize(
-    "name", ["patient", "patient_id", "userId", "Subject No", "idcode", "qid", "id", "group"]
+    "name",
+    [
+        "patient",
+        "patient_id",
+        "userId",
+        "Subject No",
+        "idcode",
+        "qid",
+        "id",
+        "group",
+        "patient_nbr",
+        "USUBJID",
+        "source_id",
+    ],
 )
 def test_an_id_or_an_entity_is_the_unit_however_its_rows_lie(name):
     assert taken(mae(uneven(name))) == {"group": name}
 
 
 @pytest.mark.parametrize(
-    "name", ["city", "age", "category_id", "patient_type", "num_users", "fold", "trial", "task"]
+    "name",
+    [
+        "city",
+        "age",
+        "category_id",
+        "patient_type",
+        "num_users",
+        "fold",
+        "trial",
+        "task",
+        "blood_group",
+        "YearsAtCompany",
+        "time_on_site",
+    ],
 )
 def test_a_category_is_no_unit_even_in_blocks_of_one_size(name):
     assert "group" not in taken(mae(pd.DataFrame(visits(name=name)).sort_values(name)))
+
+
+@pytest.mark.parametrize(
+    ("unit", "step"), [("country", "year"), ("task", "trial"), ("who", "wave")]
+)
+def test_a_column_with_one_row_for_each_year_or_trial_is_the_unit(unit, step):
+    table = pd.DataFrame(uneven(unit, 40))
+    table[step] = table.groupby(unit).cumcount()
+    assert taken(mae(table))["group"] == unit
+
+
+@pytest.mark.parametrize("spell", ["B00{}X".format, "Write a short poem about topic {}".format])
+def test_many_codes_or_sentences_that_repeat_are_units(spell):
+    table = uneven("what")
+    assert taken(mae(table | {"what": list(map(spell, table["what"]))})) == {"group": "what"}
+
+
+def test_a_few_kinds_of_thing_are_a_category():
+    table = visits(5, 100, name="device")
+    kinds = np.array(["desktop", "mobile", "tablet", "tv", "console"])[table["device"]]
+    assert taken(mae(table)) and not taken(mae(table | {"device": kinds}))
 
 
 def test_a_name_that_says_nothing_needs_blocks_or_equal_counts():
@@ -306,6 +353,12 @@ def test_a_table_of_counts_that_is_written_out_is_not_serial():
     assert not taken(gb.compare(cells[:, 0], {"a": cells[:, 1], "b": cells[:, 2]}))
 
 
+def late(table, name, nothing):
+    """With no value in that column of its first 14,000 rows."""
+    known = pl.when(pl.int_range(pl.len()) >= 14_000).then(pl.col(name).cast(pl.String))
+    return table.with_columns(known.otherwise(pl.lit(nothing)).alias(name))
+
+
 def panel(shared):
     """300 shops on 200 days, day after day."""
     rng = np.random.default_rng(0)
@@ -326,14 +379,16 @@ def panel(shared):
         (panel(["date"]).drop("shop", "date"), {"time": "row order"}),
         (pl.concat([panel([]).drop("shop", "date").with_row_index("id")] * 2), {"group": "id"}),
         (panel([]).drop("shop", "date").with_row_index("user_id"), {}),
+        (late(panel(["shop"]).drop("date"), "shop", None), {"group": "shop"}),
     ],
-    ids=["unit", "dates", "both", "order", "written twice", "none"],
+    ids=["unit", "dates", "both", "order", "written twice", "none", "unit comes late"],
 )
 def test_a_stream_allows_for_what_memory_does(table, found, tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "PART_CELLS", 40_000)
     table.write_parquet(path := tmp_path / "rows.parquet")
     streamed, whole = (mae(path, stream=stream, by="half") for stream in (True, False))
     assert taken(streamed) == taken(whole) == found
+    assert ("these dates, 2024-01-01" in " ".join(str(streamed).split())) == ("date" in table)
     for ours, theirs in zip(streamed.estimates, whole.estimates, strict=True):
         assert ours.value == pytest.approx(theirs.value)
         assert 0.75 < width(ours) / width(theirs) < 1.6
@@ -347,3 +402,12 @@ def test_stacked_folds_allow_for_the_training_set():
     )
     folded, plain = (gb.compare(data=t).comparisons[0] for t in (table, table.drop(columns="fold")))
     assert width(folded) / width(plain) == pytest.approx(np.sqrt(1 + 3 / 2), rel=0.02)
+
+
+def test_a_part_with_no_dates_stops_no_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "PART_CELLS", 40_000)
+    table = late(panel(["date"]).drop("shop").reverse(), "date", "unknown").reverse()
+    table.write_parquet(path := tmp_path / "rows.parquet")
+    streamed = mae(path, stream=True)
+    assert width(streamed["mae"]) > 0.8 * 3.92 / np.sqrt(200)
+    assert streamed.to_dict()["about"]["window"]["first"] == "2024-01-01"

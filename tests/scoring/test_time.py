@@ -108,10 +108,26 @@ def test_a_column_of_dates_is_the_time_in_any_order(spell):
     assert report.comparisons[0] == wanted and "time by date" in str(report)
 
 
+def test_the_dates_of_an_index_or_beside_other_dates_are_the_time():
+    table = forecasts().sample(frac=1, random_state=0)
+    wanted = compared(table, time="date")
+    assert compared(table.set_index("date")) == wanted
+    assert compared(table.set_index("date").rename_axis(None)) == wanted
+    assert compared(table.assign(signup_date=np.sort(table.date))) == wanted
+
+
+def test_a_day_of_the_month_is_no_time():
+    table = forecasts(memory=0)
+    parts = table.assign(month=table.date.dt.month, day=table.date.dt.day).drop(columns="date")
+    assert "time" not in gb.compare(data=parts).to_dict()["about"]["columns"]
+
+
 def test_dates_with_gaps_or_two_readings_stop_nothing():
     table = forecasts(120)
     months = pd.Series(pd.date_range("2001-01-01", periods=120, freq="MS").strftime("%d/%m/%Y"))
-    report = gb.compare(data=table.assign(date=months.mask(table.index % 20 == 3)), metrics="mae")
+    report = gb.compare(
+        data=table.assign(date=months.mask(table.index % 5 == 3, "unknown")), metrics="mae"
+    )
     assert report.to_dict()["about"]["columns"]["time"] == "date"
     assert report.to_dict()["rows"] == 120
 

@@ -24,6 +24,7 @@ from goldbench.io.nested_reading import Part
 from goldbench.io.parts import Stretch
 from goldbench.io.schema.stacking import Opening
 from goldbench.io.schema.systems import named_sources
+from goldbench.io.schema.timing import NO_TIME
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.scoring.state import NeedsAllRowsError, Plan, State
@@ -116,7 +117,7 @@ def _extent(parts: Sequence[Stretch], sources: Sources) -> Extent:
     ends = (_inputs_in(part.read(sources.encoding), sources) for part in (parts[0], parts[-1]))
     times = np.concatenate([moments(one.gold.columns["time"]) for one in ends])
     # A stray date, such as the first of 1970, must not squeeze all the others into one stretch.
-    first, last = np.nanquantile(times, [0.001, 0.999]).tolist()
+    first, last = np.quantile(times[times != NO_TIME], [0.001, 0.999]).tolist()
     return Extent(rows, (first, last))
 
 

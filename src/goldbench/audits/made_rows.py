@@ -17,8 +17,9 @@ _FEWEST_VALUES = 20
 _TRIED, _NEIGHBOURS = 150, 20
 _MOST_COMPARED = 20_000
 _MOST_CLASSES = 10
-_STRAIGHT = 1e-6
-"""One plus the cosine of the angle at the middle row. Rounding to four digits stays within it."""
+_STRAIGHT = {3: 1e-7, 4: 1e-6, 5: 1e-5, 6: 4e-5}
+"""One plus the cosine of the angle at the middle row, by the number of columns. With more of them
+chance comes less near a line, which leaves more room for rounding."""
 _LEAST_SHARE = 0.1
 
 
@@ -63,7 +64,11 @@ def _measurements(inputs: pl.DataFrame) -> Floats:
     counts = {
         one.name: one.head(_MOST_COMPARED).n_unique() for one in numeric[: 10 * _MOST_COLUMNS]
     }
-    varied = [name for name, count in counts.items() if count >= _FEWEST_VALUES]
+    # A column with far fewer values than the others has been rounded too much to show a line.
+    least = max(
+        _FEWEST_VALUES, sorted(counts.values())[-_FEWEST_COLUMNS:][0] * 0.8 if counts else 0
+    )
+    varied = [name for name, count in counts.items() if count >= least]
     if len(varied) < _FEWEST_COLUMNS:
         raise NotRun(f"fewer than {_FEWEST_COLUMNS} columns of measurements")
     points = inputs.select(
@@ -87,4 +92,5 @@ def _made(points: Floats, rows: Ints) -> tuple[Ints, Bools]:
     steps *= (np.count_nonzero(steps, axis=-1) >= _FEWEST_COLUMNS)[..., None]
     norms = np.linalg.norm(steps, axis=-1, keepdims=True)
     steps /= np.where(norms > 0, norms, 1)
-    return tried, np.asarray((steps @ steps.transpose(0, 2, 1)).min(axis=(1, 2)) < _STRAIGHT - 1)
+    straight = _STRAIGHT[min(points.shape[1], max(_STRAIGHT))]
+    return tried, np.asarray((steps @ steps.transpose(0, 2, 1)).min(axis=(1, 2)) < straight - 1)

@@ -141,7 +141,8 @@ def _doubt(suspects: Sequence[_Suspect]) -> Doubt:
         f"same gold, and {first.shared:.0%} of test rows have their value on both sides of the "
         f"split{f'. The same goes for {listed(others)}' if others else ''}. A system that "
         "recognises them will look better than it is on new ones.",
-        "If that stands for a person, a site or a batch, name their column in group.",
+        "If that stands for a person, a site or a batch, name their column in group, and keep it "
+        "on one side of any split of your own.",
         {"column": first.name, "others": others, "excess_agreement": round(first.excess, 2)},
         note=f"rows with the same {name} are on both sides of the split",
     )

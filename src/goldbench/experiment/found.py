@@ -11,6 +11,7 @@ from goldbench.experiment.data_source import DataSource, Part
 from goldbench.io.concat import end_to_end
 from goldbench.io.schema.levels import FEWEST_LEVELS
 from goldbench.io.schema.meanings import meaning_of
+from goldbench.io.schema.other_columns import dates_aside
 from goldbench.io.schema.timing import find_time
 from goldbench.io.schema.units import as_units, find_units
 
@@ -26,7 +27,10 @@ def found_unasked(source: DataSource, parts: Sequence[Part], gold: Gold) -> dict
         for one in find_units(free, len(gold), [*filter(None, [gold.columns.get("truth")])])[:1]:
             units = as_units(one.read(None))
             # A factor of an experiment has equal counts too, and models must see all its levels.
-            if meaning_of(one.name) is not None or len(units.keys().names) >= FEWEST_LEVELS:
+            if (
+                meaning_of(one.name) in ("id", "entity", "thing")
+                or len(units.keys().names) >= FEWEST_LEVELS
+            ):
                 found["group"] = units
     if source.roles.get("time") is None and (
         dates := find_time(columns, len(gold), date_format=source.date_format, dates_only=True)
@@ -49,4 +53,5 @@ def _other_columns(parts: Sequence[Part]) -> list[Unread]:
         return end_to_end(each) if rows is None else end_to_end(each).take(rows)
 
     names = [name for name in tables[0].names if name not in parts[0].used.values()]
+    names += dates_aside(tables[0])
     return [Unread(n, partial(read, n)) for n in names if all(n in table for table in tables)]

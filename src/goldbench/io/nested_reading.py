@@ -125,7 +125,9 @@ class NestedFormat:
             return None
         key = (column.name for column in table.key)
         used = {*self.names, *self.children, *key, *chain(*inputs.schema.columns.values())}
-        names = [n for n in free_names(table, used) if meaning_of(n) in ("id", "entity", "time")]
+        names = [
+            n for n in free_names(table, used) if meaning_of(n) in ("id", "entity", "thing", "time")
+        ]
         if not names:
             return None
         firsts = first_rows(table.ids)

@@ -28,7 +28,7 @@ from goldbench.io.schema import one_hot
 from goldbench.io.schema.answers import NoAnswersError, find_predictions
 from goldbench.io.schema.counts import refuse_unnamed_counts
 from goldbench.io.schema.families import refuse_copied_labels
-from goldbench.io.schema.other_columns import OtherColumns
+from goldbench.io.schema.other_columns import OtherColumns, dates_aside
 from goldbench.io.schema.roles import ColumnResolver, checked_length, one_by_one, slicers
 from goldbench.io.schema.systems import Entry, entries_of
 from goldbench.io.schema.tables import Tables, are_groups, laid_out, open_tables, with_recalled
@@ -89,7 +89,7 @@ class _Reading:
         free = [
             (table, names, self.sources[table].alignment.rows)
             for table in self.tables.all
-            if (names := self.resolvers[table].free_names())
+            if (names := self.resolvers[table].free_names() + dates_aside(table))
         ]
         others = OtherColumns(free) if free else None
         return Inputs(

@@ -106,7 +106,8 @@ class Table:
     def sample(self, name: str, rows: Ints) -> Column:
         """Some of a column's cells, at a cost that the other rows do not add to."""
         position = self._position(name)
-        if isinstance(self.read, Unconverted) and position is not None and rows.min() >= 0:
+        unconverted = position is not None and position < len(self.names) and rows.min() >= 0
+        if isinstance(self.read, Unconverted) and position is not None and unconverted:
             return self.read(position, rows)
         return self.column(name).take(rows)
 

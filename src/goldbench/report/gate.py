@@ -13,6 +13,7 @@ from goldbench.history.checks import Check
 from goldbench.history.gate import Judgment
 from goldbench.history.regressions import MOST_LISTED
 from goldbench.report.text import slice_name
+from goldbench.report.verdict import window
 
 _OUTCOMES = ("failed", "skipped", "passed")
 _MOST_RESERVATIONS = 3
@@ -54,7 +55,7 @@ def gate_result(judgment: Judgment) -> Result:
     }
     return replace(
         result,
-        headline=_headline(judgment, checks),
+        headline=" ".join([_headline(judgment, checks), *window(result)]),
         findings=[*_reservations(judgment), *result.findings],
         tables={**tables, **result.tables},
         about={**result.about, "gate": gate},

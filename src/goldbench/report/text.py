@@ -119,9 +119,7 @@ def inferred(result: Result) -> str:
     roles, columns = result.about.get("inferred", ()), result.about.get("columns", {})
     said = {"group": "groups by", "time": "time by"}
     taken = [f"{said[role]} {columns[role]}" for role in roles if role in columns]
-    what = {"run": "Folds and intervals", "split": "Folds", "audit": "Checks"}.get(
-        result.command, "Intervals"
-    )
+    what = {"split": "Folds", "audit": "Checks"}.get(result.command, "Intervals")
     flags = " or ".join(f"--no-{role}" for role in roles if role in columns)
     return f"{what} allow for {and_list(taken)} (undo with {flags})" if taken else ""
 

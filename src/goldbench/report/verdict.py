@@ -102,12 +102,12 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
     metric, order, rivals = next(iter(result.metrics)), standing(result), contenders(result)
     if len(order) == 1:
         doubts = _doubts(overall(result, metric).get(order[0]))
-        return [_alone(result, metric, order[0]), *_window(result), *doubts]
+        return [_alone(result, metric, order[0]), *window(result), *doubts]
     leader, second = (rivals if len(rivals) > 1 else order)[:2]
     lead = between(result, metric, leader, second)
     if lead is None or math.isnan(lead.difference):
         return [f"There is no verdict: {lead.note if lead else 'the systems were not compared'}."]
-    said = [_lead(result, lead), *_window(result), *_doubts(lead)]
+    said = [_lead(result, lead), *window(result), *_doubts(lead)]
     if lead.probabilities is not None:
         chances = ", ".join(f"{word} {p:.1%}" for word, p in lead.probabilities.items())
         said.append(f"The chance that {leader} is {chances}.")
@@ -121,10 +121,11 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
     return said
 
 
-def _window(result: Result) -> list[str]:
-    if (window := result.about.get("window")) is None:
+def window(result: Result) -> list[str]:
+    """That the result is about its own dates, if they are too few to say more."""
+    if (ends := result.about.get("window")) is None:
         return []
-    first, last = window["first"], window["last"]
+    first, last = ends["first"], ends["last"]
     dates = f"this date, {first}" if first == last else f"these dates, {first} to {last}"
     return [f"That is about {dates}: other periods may differ by more."]
 

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from goldbench.core.about import About, Window
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, listed, quoted
@@ -16,10 +15,9 @@ from goldbench.core.result import Comparison
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests import dependence as tests
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
-from goldbench.io.columns.times import SECOND, are_dates, moments, time_steps
 from goldbench.io.schema.levels import Levels, levels_of
 from goldbench.io.schema.meanings import meaning_of
-from goldbench.io.schema.units import FEWEST_UNNAMED, as_units, sampled_rows
+from goldbench.io.schema.units import FEWEST_UNITS, FEWEST_UNNAMED, as_units, sampled_rows
 from goldbench.scoring.comparisons import compare_pair
 from goldbench.scoring.losses import Losses
 from goldbench.scoring.row_scope import RowScope
@@ -28,10 +26,6 @@ from goldbench.scoring.setup import Setup
 
 _ALPHA = 0.004
 _MOST_COLUMNS = 100
-_FEWEST_TIMES = 40
-_YEAR = 360 * 86_400 * SECOND
-"""A shorter window has not seen every season."""
-_MOST_SLOW = 0.45
 
 
 def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
@@ -54,31 +48,6 @@ def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
                 f"Leave --{flag} out: the default allows for that.",
                 note=f"{name} does not allow for {found}",
             )
-
-
-def short_window(setup: Setup) -> About:
-    """The first and the last time, where they are too close to show how the losses swing."""
-    column = setup.problem.items.columns.get(setup.problem.dated_by or "")
-    if column is None or not setup.options.intervals:
-        return {}
-    when, times = moments(column), time_steps(column) if setup.times is None else setup.times
-    seasonal = are_dates(column) and np.ptp(when) < _YEAR
-    if not (times.max() + 1 < _FEWEST_TIMES or seasonal or _drifts(setup, times)):
-        return {}
-    first, last = column.take(np.array([when.argmin(), when.argmax()])).texts()
-    return {"window": Window(first=str(first), last=str(last))}
-
-
-def _drifts(setup: Setup, times: Ints) -> bool:
-    """Whether the losses change so slowly that the series shows too few of their swings."""
-    losses = Losses(setup.problem, setup.cleaned.inputs, sampled_rows(len(times)))
-    codes = np.unique(times[losses.items], return_inverse=True)[1]
-    counts = np.bincount(codes)
-    return any(
-        tests.is_autocorrelated(tests.centred_ranks(means), _ALPHA / len(losses.values))
-        and tests.slow_share(means) > _MOST_SLOW
-        for means in (np.bincount(codes, values) / counts for values in losses.values)
-    )
 
 
 def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) -> Iterator[Doubt]:
@@ -124,7 +93,7 @@ def _likeliest_cluster(setup: Setup, pair: Comparison) -> Unread | None:
     unsure = (
         one
         for one in inputs.others.unread()
-        if meaning_of(one.name) not in ("category", "time") and one.name not in sliced
+        if meaning_of(one.name) not in ("category", "repeat", "time") and one.name not in sliced
     )
     unsure_ones = list(islice(unsure, _MOST_COLUMNS))
     effects = {
@@ -141,7 +110,8 @@ def _levels(one: Unread, losses: Losses) -> Levels | None:
         levels = levels_of(one.read(losses.items))
     except InputError:
         return None
-    if levels is None or np.count_nonzero(levels.sizes > 1) < FEWEST_UNNAMED:
+    fewest = FEWEST_UNNAMED if meaning_of(one.name) is None else FEWEST_UNITS
+    if levels is None or np.count_nonzero(levels.sizes > 1) < fewest:
         return None
     copied = any(_is_copy(levels.codes + 1, own) for own in (*losses.gold, *losses.answers))
     return None if copied or levels.top_share > 0.5 else levels

@@ -16,7 +16,7 @@ from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.scoring.breakdown import broken_down
 from goldbench.scoring.comparisons import comparisons_of, judged
-from goldbench.scoring.dependence import doubtful_unit, not_allowed_for, short_window
+from goldbench.scoring.dependence import doubtful_unit, not_allowed_for
 from goldbench.scoring.estimates import estimate_of, estimates_of, mean_estimate, metrics_for
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
@@ -65,8 +65,7 @@ def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
         *not_allowed_for(scope),
         *doubtful_unit(scope, metrics[0], parts.comparisons),
     ]
-    if isinstance(scope, RowScope):
-        parts.about |= short_window(setup)
+    parts.about |= scope.window()
     add_details(parts, scope, metrics)
     if digest := fingerprint():
         parts.about["fingerprints"] = {"data": digest}

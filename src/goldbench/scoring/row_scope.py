@@ -5,6 +5,7 @@ from dataclasses import field, replace
 
 import numpy as np
 
+from goldbench.core.about import About
 from goldbench.core.arrays import Ints
 from goldbench.core.inputs import Column
 from goldbench.core.metric import Metric
@@ -20,6 +21,7 @@ from goldbench.inference.resampling.units import MOST_BUCKETS, Units
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.scope import BUCKETS_FOR_SLICES, Scope
 from goldbench.scoring.slices import cuts_of, slices_of
+from goldbench.scoring.window import short_window
 from goldbench.scoring.worst import worst_errors
 from goldbench.tasks.base import Details
 
@@ -132,3 +134,6 @@ class RowScope(Scope):
 
     def fingerprint(self) -> str | None:
         return str(Fingerprint.of(self.setup.given, self.setup.task))
+
+    def window(self) -> About:
+        return short_window(self.setup)

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, field
 
 import numpy as np
 
+from goldbench.core.about import About
 from goldbench.core.errors import counted
 from goldbench.core.metric import Metric
 from goldbench.core.objects import cached_property, frozen
@@ -66,6 +67,10 @@ class Scope(ABC):
 
     @abstractmethod
     def fingerprint(self) -> str | None: ...
+
+    @abstractmethod
+    def window(self) -> About:
+        """Its first and last time, if the result holds only between them."""
 
     def approximation(self, system: str, metric: Metric) -> Note | None:
         """A note for a value that is not exact."""

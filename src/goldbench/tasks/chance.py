@@ -154,7 +154,9 @@ def _rescaling(truth: Floats, answer: Floats, slope: float, offset: float, r: fl
             with np.errstate(all="ignore"):
                 if (fit := _explained(log(plain), logs)) > _RESCUED:
                     return f"if {whose} in logarithms{base}, R² is {fit:.2f}"
-    if r > math.sqrt(_RESCUED):
+    # Mere noise also spreads the predictions, but not so far.
+    spread, shift = answer.std() / truth.std(), abs(answer.mean() - truth.mean()) / truth.std()
+    if r > math.sqrt(_RESCUED) and (shift > 0.5 or not 0.5 < spread < 1.8):
         line = f"{slope:.3g} × prediction {'-' if offset < 0 else '+'} {abs(offset):.3g}"
         return f"{line} has R² {r * r:.2f}"
     return None

@@ -16,6 +16,8 @@ from goldbench.experiment.systems.parts import own_params, parts
 from goldbench.experiment.tuning import inner_splits
 
 _USUAL_FOLDS = 5
+_SCORES_FOLDS = {"scoring", "alphas"}
+"""Parameters of estimators that only score their folds, which may therefore leave rows untested."""
 
 
 @frozen(eq=False)
@@ -83,16 +85,20 @@ def _takes_a_splitter(part: Any) -> bool:
 
 def _own_folds(part: Any, count: int, data: Dataset) -> Any:
     """In place of a number of folds, which scikit-learn would cut with no regard for either."""
-    if data.times is None:
-        splits = inner_splits(data, Protocol(tune_folds=count), seed=0).each
-    elif "method" in own_params(part) or "final_estimator" in own_params(part):
-        # Calibration and stacking need an answer for every row, so they get blocks of time.
+    if data.times is None or _SCORES_FOLDS.intersection(own_params(part)):
+        most = count if data.times is None else len(np.unique(data.times)) - 1
+        splits = inner_splits(data, Protocol(tune_folds=max(2, min(count, most))), seed=0).each
+    else:
+        # Encoding, calibration and stacking need an answer for every row: they get blocks of time.
         blocks = data.times.argsort(kind="stable").argsort() * count // len(data)
         splits = [Split(1, at, np.flatnonzero(blocks == at)) for at in range(count)]
-    else:
-        most = len(np.unique(data.times)) - 1
-        splits = inner_splits(data, Protocol(tune_folds=max(2, min(count, most))), seed=0).each
-    return _FixedFolds([(one.training(len(data)), one.test) for one in splits], len(data))
+    pairs = [(one.training(len(data)), one.test) for one in splits]
+    if data.classes is not None and data.learning == "classes" and data.times is not None:
+        codes = data.classes.codes
+        if not all(np.ptp(codes[side]) for pair in pairs for side in pair):
+            # A stretch of time with one class can train and judge nothing.
+            return part.cv
+    return _FixedFolds(pairs, len(data))
 
 
 def _outermost_with_cv(model: Any) -> Iterator[Any]:

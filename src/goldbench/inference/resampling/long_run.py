@@ -17,8 +17,8 @@ _BANDWIDTH = 0.5
 """The highest frequency used, as a share of the one at which an AR(1) spectrum has halved."""
 _MOST_FADING = 3.0
 """Each frequency is corrected for bias with an AR(1) fit, by at most this factor."""
-_SUSPICIOUS = 1.5
-"""A normal score. It is lenient, since a short series shows little of its dependence."""
+_SUSPICIOUS, _CLEAR = 1.5, 2.2
+"""Normal scores. That for memory is lenient, since a short series shows little of it."""
 
 
 def long_run_variance(influence: Floats, masses: Floats, times: int, assumed: Floats) -> Variance:
@@ -40,15 +40,16 @@ def long_run_variance(influence: Floats, masses: Floats, times: int, assumed: Fl
     middles = (np.cumsum(masses) - masses / 2) / masses.sum()
     spectrum = np.square(np.sqrt(2) * np.cos(np.pi * order * middles) @ influence)
     variance = np.cumsum(faded * spectrum, axis=0)[df - 1, np.arange(len(df))] / df
-    suspicious = (
-        ((lag + 1 / len(masses)) * np.sqrt(len(masses)) > _SUSPICIOUS)
-        | _exceeds(spectrum.mean(axis=0), assumed, most)
-        | _exceeds(squares, assumed, effective_count(masses) - 1)
+    # Stretches that vary less than chance makes them have no shocks that could last.
+    lasting = ((lag + 1 / len(masses)) * np.sqrt(len(masses)) > _SUSPICIOUS) & (
+        squares > 0.9 * assumed
     )
+    slow = _exceeds(spectrum.mean(axis=0), assumed, most, _SUSPICIOUS)
+    suspicious = lasting | slow | _exceeds(squares, assumed, effective_count(masses) - 1, _CLEAR)
     return Variance(np.where(suspicious, variance, assumed), np.where(suspicious, df, np.inf))
 
 
-def _exceeds(seen: Floats, expected: Floats, df: float) -> np.ndarray:
-    """By more than a chi-square mostly does, in Wilson and Hilferty's approximation."""
+def _exceeds(seen: Floats, expected: Floats, df: float, z: float) -> np.ndarray:
+    """By more than a chi-square does at this normal score, in Wilson and Hilferty's approximation."""
     spread = 2 / (9 * max(df, 1))
-    return np.asarray(seen > expected * (1 - spread + _SUSPICIOUS * np.sqrt(spread)) ** 3)
+    return np.asarray(seen > expected * (1 - spread + z * np.sqrt(spread)) ** 3)

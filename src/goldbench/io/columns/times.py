@@ -44,14 +44,14 @@ def as_times(columns: Sequence[Column], date_format: str | None = None) -> list[
     The columns are of one evaluation, so one that has a single reading settles it for the others.
     """
     numeric = [one for one in columns if one.kind != "text"]
-    if date_format is None and not all(map(_may_be_digits_of_dates, numeric)):
+    if date_format is None and not all(map(may_be_digits_of_dates, numeric)):
         dated = iter(as_times([one for one in columns if one.kind == "text"]))
         return [next(dated) if one.kind == "text" else one for one in columns]
     return _dated(columns, date_format) if columns else []
 
 
-def dates_in(column: Column, date_format: str | None = None) -> Column | None:
-    """The column with its dates read, if it holds any, for a use that needs only their order.
+def dates_in(column: Column, date_format: str | None = None) -> Column:
+    """The column with its dates read, and a gap for any other cell, where only their order counts.
 
     Of two readings, that is taken under which the rows least often go back in time.
     """
@@ -59,11 +59,10 @@ def dates_in(column: Column, date_format: str | None = None) -> Column | None:
 
     if isinstance(column, MomentColumn):
         return column
-    if column.kind != "text" and not (date_format or _may_be_digits_of_dates(column)):
-        return None
-    if not (fitting := _fitting(column, date_format)):
-        return None
-    dates = min(fitting.values(), key=lambda own: (own.local.to_physical().diff() < 0).sum())
+    dates = min(
+        _readings(column, date_format).values(),
+        key=lambda own: (own.local.null_count(), (own.local.to_physical().diff() < 0).sum()),
+    )
     return MomentColumn(dates.local, column.name, column.origin, dates.offsets)
 
 
@@ -124,7 +123,7 @@ def _microseconds(moments: "pl.Series") -> Floats:
     return np.array(moments.dt.epoch("us").to_numpy(), dtype=np.float64)
 
 
-def _may_be_digits_of_dates(column: Column) -> bool:
+def may_be_digits_of_dates(column: Column) -> bool:
     if column.kind != "integer":
         return False
     # The shortest, 190001, is a year and a month.

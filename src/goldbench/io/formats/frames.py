@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -132,7 +133,17 @@ def _from_pandas(frame: Any, origin: Origin) -> Table:
     names = [name for name, _ in named]
     table = _table(names, [series for _, series in named], len(frame), origin)
     coded = [shown(name) for name, series in named if series.dtype.name == "category"]
-    return replace(table, index=index, nominal=frozenset(coded))
+    dates = {
+        name if isinstance(name, str) else "date": index.get_level_values(level)
+        for level, name in enumerate(index.names)
+        if index.get_level_values(level).dtype.kind == "M"
+    }
+    aside = {
+        name: partial(as_column, values, name, origin)
+        for name, values in dates.items()
+        if name not in table
+    }
+    return replace(table, index=index, nominal=frozenset(coded), aside=aside)
 
 
 def _from_other_frame(source: Any, origin: Origin) -> Table:

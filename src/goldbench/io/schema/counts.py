@@ -20,6 +20,8 @@ _NOUNS = {"rows", "cases", "items", "records", "obs", "samples", "examples", "st
 _UNNAMED = re.compile(r"0|f\d+_|_c(ol)?\d+")
 """What pandas and databases call a column that was given no name."""
 _MOST_ROWS = 100_000
+_MOST_DISTINCT = 0.8
+"""Of the rows. A column with more values than that is measured, and nobody grouped by it."""
 
 
 def refuse_unnamed_counts(resolver: ColumnResolver, gold: Gold, systems: Sequence[str]) -> None:
@@ -37,7 +39,7 @@ def refuse_unnamed_counts(resolver: ColumnResolver, gold: Gold, systems: Sequenc
         # A share beside the count says the same again.
         shares = {n for n in resolver.free_names() if _rises_with(table.column(n), numbers)}
         rest = [table.column(other) for other in table.names if other not in {name, *shares}]
-        repeating = all(count_distinct(column) < len(table) for column in rest)
+        repeating = all(count_distinct(column) <= _MOST_DISTINCT * len(table) for column in rest)
         if np.nanmin(numbers) >= 0 and repeating and count_distinct(*rest) == len(table):
             by = f" {keyword('by', list(systems))}" if systems else ""
             raise InputError(

@@ -13,6 +13,8 @@ from goldbench.io.columns.array_column import ArrayColumn
 FEWEST_LEVELS = 20
 """So many values must repeat for a column to be like one of ids."""
 _GLANCE = 64
+_FEWEST_WORDS = 6
+_TELLING_PAIRS = 12
 _TOO_EVEN = -3.7
 """A normal score that chance reaches once in ten thousand columns."""
 _CODE = re.compile(r"\D{0,12}\d+\D{0,4}|[0-9a-f-]{8,}", re.IGNORECASE)
@@ -65,6 +67,19 @@ class Levels:
         texts = self.column.take(np.flatnonzero(self.codes >= 0)[:_GLANCE]).texts()
         return not self.ordered and all(_CODE.fullmatch(text or "") for text in texts)
 
+    @property
+    def are_passages(self) -> bool:
+        """Whether the values are whole sentences, which repeat only where an item does."""
+        texts = self.column.take(np.flatnonzero(self.codes >= 0)[:_GLANCE]).texts()
+        return bool(np.median([len((text or "").split()) for text in texts]) >= _FEWEST_WORDS)
+
+    def comes_once_with(self, other: "Levels") -> bool:
+        """Whether no two rows share both values, though chance would give many that do."""
+        by_chance = self.companions * other.companions / 2
+        if by_chance < _TELLING_PAIRS or min(self.codes.min(), other.codes.min()) < 0:
+            return False
+        return len(np.unique(self.codes * other.count + other.codes)) == len(self.codes)
+
     def lies_within(self, other: "Levels") -> bool:
         """Whether rows that share a value here nearly always share one there."""
         both = (self.codes >= 0) & (other.codes >= 0)
@@ -95,6 +110,8 @@ def too_even(sizes: Ints) -> bool:
 def levels_of(column: Column) -> Levels | None:
     """None for lists, flags and numbers with fractions, which name nothing."""
     if isinstance(column, ArrayColumn):
+        if column.values.dtype.kind in "iu" and column.missing() is None:
+            return _numbered(column, column.values)
         return _numbered(column, column.numbers()) if column.kind == "integer" else None
 
     import polars as pl

@@ -10,6 +10,7 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column, Unread
 from goldbench.core.objects import frozen
+from goldbench.io.schema.meanings import meaning_of
 from goldbench.io.table import Table
 
 
@@ -43,6 +44,11 @@ class OtherColumns:
             if selection is not None:
                 rows = selection if rows is None else selection[rows]
         return table.column(name) if rows is None else table.sample(name, rows)
+
+
+def dates_aside(table: Table) -> list[str]:
+    """Those that are no columns, as the dates in a frame's index are not."""
+    return [name for name in table.aside if meaning_of(name) == "time"]
 
 
 def unread_of(table: Table, names: Sequence[str]) -> list[Unread]:

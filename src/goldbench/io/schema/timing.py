@@ -9,16 +9,25 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column, Unread, sample_rows
+from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import count_distinct
-from goldbench.io.columns.times import dates_in, is_epoch, moments
+from goldbench.io.columns.times import (
+    are_dates,
+    dates_in,
+    is_epoch,
+    may_be_digits_of_dates,
+    moments,
+)
 from goldbench.io.names import words_of
 from goldbench.io.schema.levels import levels_of
-from goldbench.io.schema.meanings import meaning_of
+from goldbench.io.schema.meanings import TIME_WORDS, meaning_of
 
+NO_TIME = 0
+"""The moment that stands in where a whole part of a stream has no date."""
 _FEWEST_TIMES = 5
 _MOST_COLUMNS = 200
 _GLANCE = 300
-_MOST_GAPS = 0.1
+_MOST_GAPS = 0.5
 _WITH_A_YEAR = re.compile(r".{0,16}(?<!\d)[12]\d{3}(?!\d).{0,32}")
 _OF_A_LOG = {"date", "day", "week", "period"}
 """Whole numbers under these names count the steps of a calendar, wherever they stand."""
@@ -34,26 +43,41 @@ def find_time(
 ) -> Column | None:
     """A column of dates, or else one that counts the steps of a series or a panel.
 
-    Of several, the one that the rows follow is taken, and then one that is named like a time.
+    Of several, one that is called just `date` or the like is taken, or else one in order.
     """
     rows = sample_rows(size, _GLANCE)
     usable = [one for one in columns if meaning_of(one.name) in (None, "time")]
     usable.sort(key=lambda one: meaning_of(one.name) is None)
     dated = list(_dated(usable[:_MOST_COLUMNS], rows, date_format))
-    for one, _ in sorted(dated, key=lambda pair: -pair[1]):
+    dated.sort(
+        key=lambda pair: (TIME_WORDS.issuperset(words_of(pair[0].name)), pair[1]), reverse=True
+    )
+    for one, _ in dated:
         if (found := _whole(one, date_format)) is not None:
             return found
     counters = (one for one in usable if meaning_of(one.name) == "time" and not dates_only)
+    if {"month", "day"} <= {word for one in usable for word in words_of(one.name)}:
+        # Neither a day of the month nor a month is a place in time.
+        return None
     return next((own for one in counters if (own := _steps(one, rows, unit))), None)
 
 
 def as_time(column: Column, date_format: str | None = None) -> Column:
     """With its dates read. A row with no time takes that of the row before it."""
-    column = dates_in(column, date_format) or column
-    if (gaps := column.missing(numeric=column.kind != "text")) is None:
+    column = _read(column, date_format)
+    if (gaps := column.missing(numeric=not are_dates(column))) is None:
         return column
+    if gaps.all():
+        return as_column(np.full(len(gaps), NO_TIME, "datetime64[us]"), column.name, column.origin)
     known = np.where(gaps, int(gaps.argmin()), np.arange(len(gaps)))
     return column.take(np.maximum.accumulate(known))
+
+
+def _read(column: Column, date_format: str | None) -> Column:
+    """With a gap for each cell that is no time. Plain numbers stay as they are."""
+    if column.kind == "text" or date_format or may_be_digits_of_dates(column):
+        return dates_in(column, date_format)
+    return column
 
 
 def _dated(
@@ -63,7 +87,7 @@ def _dated(
     for one in columns:
         with suppress(InputError):
             named = meaning_of(one.name) == "time"
-            first = next(filter(None, one.read(rows[:3]).texts()), "")
+            first = next(filter(None, one.read(rows[:: max(len(rows) // 8, 1)]).texts()), "")
             # Without a name or a year, "1-2" and "1.2.10" are more likely ranges and versions.
             if not (named or (_WITH_A_YEAR.fullmatch(first) and not _is_number(first))):
                 continue
@@ -77,10 +101,14 @@ def _is_number(text: str) -> bool:
 
 
 def _dates(column: Column, date_format: str | None) -> Column | None:
-    gaps = column.missing()
+    """The column as times, if most of its cells are dates or Unix times."""
+    if column.kind in ("list", "boolean"):
+        return None
+    column = _read(column, date_format)
+    gaps = column.missing(numeric=not are_dates(column))
     if gaps is not None and gaps.mean() > _MOST_GAPS:
         return None
-    return dates_in(column, date_format) or (column if is_epoch(column) else None)
+    return column if are_dates(column) or is_epoch(column) else None
 
 
 def _whole(one: Unread, date_format: str | None) -> Column | None:

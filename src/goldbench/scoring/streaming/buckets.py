@@ -13,7 +13,9 @@ from goldbench.inference.resampling.independent import Independent
 from goldbench.inference.resampling.units import MOST_BUCKETS, hashed
 from goldbench.io.columns.hashing import Hashes, hash_numbers, mixed, name_hasher
 from goldbench.io.columns.ids import positions
-from goldbench.io.columns.times import moments
+from goldbench.io.columns.times import are_dates, moments
+from goldbench.io.concat import end_to_end
+from goldbench.io.schema.timing import NO_TIME
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.streaming.census import Census
 
@@ -50,11 +52,14 @@ class Dependence:
     timeline: Timeline | None
     times: Census | None
     """None where the order of the rows is the time."""
+    ends: Column | None
+    """The first time and the last."""
 
     def __add__(self, other: Self) -> "Dependence":
         units = self.units + other.units if self.units and other.units else None
         times = self.times + other.times if self.times and other.times else None
-        return Dependence(units, self.timeline or other.timeline, times)
+        ends = _ends(end_to_end([self.ends, other.ends])) if self.ends and other.ends else None
+        return Dependence(units, self.timeline or other.timeline, times, ends)
 
 
 def bucketed(setup: Setup, first_row: int, timeline: Timeline | None) -> tuple[Buckets, Dependence]:
@@ -62,7 +67,7 @@ def bucketed(setup: Setup, first_row: int, timeline: Timeline | None) -> tuple[B
 
     With a timeline the buckets are a grid, of which one side is the stretches of time.
     """
-    items, seed, units, times = setup.problem.items, setup.options.seed, None, None
+    items, seed, units, times, ends = setup.problem.items, setup.options.seed, None, None, None
     if (column := unit_column(setup)) is not None:
         names = _names(column)
         units = Census.of(names, next(iter(setup.problem.systems.values())).weights)
@@ -77,9 +82,9 @@ def bucketed(setup: Setup, first_row: int, timeline: Timeline | None) -> tuple[B
             stretch = timeline.stretch_of(_numbers(setup, first_row))
         else:
             stretch = timeline.stretch_of(when := moments(dates))
-            times = Census.of(mixed(hash_numbers(when)))
+            times, ends = Census.of(mixed(hash_numbers(when))), _ends(dates)
         buckets = Buckets(buckets.index // STRETCHES * STRETCHES + stretch, MOST_BUCKETS)
-    return buckets, Dependence(units, timeline, times)
+    return buckets, Dependence(units, timeline, times, ends)
 
 
 def unit_column(setup: Setup) -> Column | None:
@@ -105,3 +110,9 @@ def _numbers(setup: Setup, first_row: int) -> Ints:
 
 def _names(column: Column) -> Hashes:
     return mixed(name_hasher(column)(slice(None)))
+
+
+def _ends(times: Column) -> Column:
+    """A copy, so that the part can be let go."""
+    when = np.ma.masked_equal(moments(times), NO_TIME if are_dates(times) else np.nan)
+    return end_to_end([times.take(np.array([when.argmin(), when.argmax()]))])

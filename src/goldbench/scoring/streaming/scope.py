@@ -5,7 +5,8 @@ from dataclasses import field, replace
 
 import numpy as np
 
-from goldbench.core.errors import keyword, listed
+from goldbench.core.about import About
+from goldbench.core.errors import keyword, listed, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
 from goldbench.core.objects import cached_property, frozen
@@ -15,12 +16,13 @@ from goldbench.inference.resampling.bucketed import Bucketed, Groups
 from goldbench.inference.resampling.means import Averaged, Mean
 from goldbench.inference.resampling.samples import Kept, Sample, TallySample
 from goldbench.inference.resampling.sketch import Restored, Sketch, Sketched
-from goldbench.io.schema.units import LEAST_COMPANIONS
+from goldbench.io.schema.units import FEWEST_UNITS, LEAST_COMPANIONS
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import set_up
 from goldbench.scoring.state import NeedsAllRowsError
 from goldbench.scoring.streaming.summary import Summary
 from goldbench.scoring.streaming.tallies import Tallies, streams, tally_name, unlike_classes
+from goldbench.scoring.window import window_of
 from goldbench.tasks.base import Details
 from goldbench.tasks.registry import choose_task, task_named
 
@@ -74,6 +76,14 @@ class TallyScope(Scope):
 
     def fingerprint(self) -> str | None:
         return str(self.summary.digest)
+
+    def window(self) -> About:
+        seen = self.summary.dependence
+        return (
+            {}
+            if seen.ends is None or seen.times is None
+            else window_of(seen.ends, seen.times.count)
+        )
 
     def approximation(self, system: str, metric: Metric) -> Note | None:
         sample, ends = self.sample(system, metric), self._kept(system, metric)[1].ends
@@ -156,6 +166,11 @@ def _with_units_seen(summary: Summary) -> Inputs:
         return sample
     if units.companions < LEAST_COMPANIONS:
         return sample.without("group")
+    if units.count < FEWEST_UNITS:
+        raise NeedsAllRowsError(
+            f"{quoted((columns.get('group') or columns['id']).name)} was taken for groups from the "
+            f"first rows, and has only {units.count} values. Pass {keyword('group', False)}."
+        )
     # The grid of buckets has no side left for a second kind of group.
     unit, bare = columns.get("group") or columns["id"], sample.without("group")
     gold = replace(bare.gold, columns={**bare.gold.columns, "group": unit})

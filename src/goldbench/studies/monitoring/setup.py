@@ -66,7 +66,8 @@ def reference_scope(reference: Inputs, options: Options) -> RowScope:
                 f"{one.metric} is undefined on the reference: {one.note}. Choose another metric, "
                 "or another reference."
             )
-    return replace(scope, stretch=_serial_stretch(scope, reference, rows))
+    stretch = _serial_stretch(scope, reference, rows)
+    return scope if stretch == 1 else RowScope(scope.setup, stretch=stretch)
 
 
 def _serial_stretch(scope: RowScope, reference: Inputs, rows: Ints) -> float:
