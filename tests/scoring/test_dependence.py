@@ -340,10 +340,13 @@ def test_a_sorted_file_is_not_serial(order):
     assert not taken(gb.score(data=frame.sort_values(order), metrics="accuracy"))
 
 
-@pytest.mark.parametrize("pattern", [[1, 0, 1], [1, 1, 1, 1, 0, 0, 0, 0], [1] * 7 + [0] * 3])
+@pytest.mark.parametrize(
+    "pattern", [[1, 0, 1], [1, 1, 1, 1, 0, 0, 0, 0], [1] * 7 + [0] * 3, [1] * 180 + [0] * 20]
+)
 def test_a_repeated_pattern_is_not_serial(pattern):
-    truth = np.arange(len(pattern) * 60) % 2
-    assert not taken(gb.score(truth, np.where(pattern * 60, truth, 1 - truth)))
+    for turns in (2, 10, 60):
+        truth = np.arange(len(pattern) * turns) % 2
+        assert not taken(gb.score(truth, np.where(pattern * turns, truth, 1 - truth)))
 
 
 def test_a_table_of_counts_that_is_written_out_is_not_serial():

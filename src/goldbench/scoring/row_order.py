@@ -19,6 +19,7 @@ _ALPHA = 0.02
 _SHORT, _LOCAL_ALPHAS = 150, (0.003, 0.04)
 """To tell a series from a sorted file, which it would cost much. A short one shows little."""
 _LEAST_EFFECT = 1.2
+_FEW_CHANGES = 6
 _RUNS, _LONGEST_RUN = 128, 512
 
 
@@ -84,10 +85,23 @@ def _is_sorted(losses: Losses) -> bool:
     starts = np.flatnonzero(np.diff(cells, prepend=np.nan).any(axis=0))
     if len(starts) <= len(runs) / 3 and len(starts) == np.unique(cells[:, starts], axis=1).shape[1]:
         return True
+    if any(map(_is_laid_out, losses.own)):
+        return True
     short = len(runs) < _SHORT
     return any(
         _is_monotone(one, runs) for one in chain(losses.own, keys if runs[-1] or short else ())
     )
+
+
+def _is_laid_out(losses: Floats) -> bool:
+    """Whether right and wrong come in a few blocks or in fixed turns, as no noise makes them."""
+    changes = np.flatnonzero(np.diff(losses))
+    if not len(changes) or len(np.unique(losses[np.append(0, changes + 1)])) > 2:
+        return False
+    lengths = np.diff(changes)
+    if len(changes) <= _FEW_CHANGES:
+        return len(losses) >= _SHORT
+    return all(np.bincount(own).max() >= 0.8 * len(own) for own in (lengths[::2], lengths[1::2]))
 
 
 def _runs(keys: list[Floats], size: int) -> Ints:

@@ -50,6 +50,6 @@ def long_run_variance(influence: Floats, masses: Floats, times: int, assumed: Fl
 
 
 def _exceeds(seen: Floats, expected: Floats, df: float, z: float) -> np.ndarray:
-    """By more than a chi-square does at this normal score, in Wilson and Hilferty's approximation."""
+    """By more than a chi-square does at this normal score (Wilson and Hilferty 1931)."""
     spread = 2 / (9 * max(df, 1))
     return np.asarray(seen > expected * (1 - spread + z * np.sqrt(spread)) ** 3)
