@@ -39,3 +39,13 @@ def test_a_misspelt_keyword_gets_the_right_one():
     for verb in (gb.score, gb.compare, gb.gate, gb.Accumulator):
         with pytest.raises(gb.InputError, match='Did you mean "threshold"'):
             verb(treshold=0.5)
+
+
+def test_a_finding_names_a_keyword_in_python_and_a_flag_in_the_command(cli, tmp_path):
+    (file := tmp_path / "rows.csv").write_text(
+        "id,truth,prediction\n"
+        + "".join(f"{k % 99},{k % 2},{k % 2 ^ (k % 7 == 0)}\n" for k in range(100))
+    )
+    (finding,) = gb.score(data=file).findings
+    assert "as group= so" in finding.remedy
+    assert "as --group so" in cli("score", file, "--json").json["findings"][0]["remedy"]

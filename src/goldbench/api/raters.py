@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.digits import with_interval
-from goldbench.core.errors import InputError, counted
+from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
@@ -105,4 +105,6 @@ def _write(rows: Sequence[Mapping[str, Any]], path: Path) -> list[Finding]:
     with replacing(path) as scratch, scratch.open("wb") as file:
         write_escaped(pl.DataFrame(rows, infer_schema_length=None), file, ",", "\r\n")
     message = f"The consensus on {counted(len(rows), 'item')} is in {path}."
-    return [Finding("consensus-written", "info", message, "Pass it to `score` with --gold.")]
+    return [
+        Finding("consensus-written", "info", message, f"Pass it to `score` with {keyword('gold')}.")
+    ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
-from goldbench.core.errors import InputError, inapplicable, keyword
+from goldbench.core.errors import InputError, NeedsAllRowsError, inapplicable, keyword
 from goldbench.core.options import Options
 from goldbench.core.result import Best
 from goldbench.io.align.missing import without_values
@@ -93,7 +93,6 @@ def _streamed_if_large(sources: Sources, options: Options) -> Report | None:
     if not is_large(sources.data):
         return None
     from goldbench.api.streaming import evaluate_in_parts
-    from goldbench.scoring.state import NeedsAllRowsError
 
     try:
         return Report(evaluate_in_parts(sources, options, as_in_memory=True))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.errors import InputError, NeedsAllRowsError, keyword, quoted
 from goldbench.core.inputs import Extent, Inputs
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
@@ -27,8 +27,8 @@ from goldbench.io.schema.systems import named_sources
 from goldbench.io.schema.timing import NO_TIME
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
-from goldbench.scoring.state import NeedsAllRowsError, Plan, State
-from goldbench.scoring.streaming.summary import check_task_streams
+from goldbench.scoring.state import State
+from goldbench.scoring.streaming.summary import Plan, check_task_streams
 from goldbench.tasks.reading import own_parts, read_inputs
 from goldbench.tasks.registry import OPTIONS, choose_task
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import Labels, label_key
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.schema.roles import ColumnResolver
@@ -19,7 +19,7 @@ from goldbench.tasks.base import Task
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
 
 
-@frozen()
+@dataclass(frozen=True)
 class System:
     probabilities: Any = None
     """Names of columns, a mapping from class to a name or an array, or an (n, k) array."""
@@ -35,7 +35,7 @@ class System:
         return [values] if isinstance(values, str) else []
 
 
-@frozen()
+@dataclass(frozen=True)
 class Answers:
     probabilities: Floats | None
     predictions: Floats | None

@@ -9,7 +9,7 @@ from goldbench.audits.encoding import is_prose
 from goldbench.audits.outcome import FALSE_ALARMS, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import counted, listed, quoted
+from goldbench.core.errors import counted, keyword, listed, quoted
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.tests.adjust import holm
@@ -50,7 +50,7 @@ def check(study: Study) -> Outcome:
         )
         remedy = (
             "Check units and how each file was collected; if the change is real, train on data "
-            "like the new. Leave dates and row numbers out with --drop."
+            f"like the new. Leave dates and row numbers out with {keyword('drop')}."
         )
         evidence = {"columns": names, "effects": [found[name].effect for name in names]}
         evidence["p_adjusted"] = [float(adjusted[name]) for name in names]

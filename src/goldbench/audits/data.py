@@ -1,5 +1,7 @@
 """The rows under audit: one file, or a training file with a test file stacked below it."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,12 @@ import polars as pl
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import quoted
 from goldbench.core.labels import MISSING, Labels
-from goldbench.core.objects import cached_property, frozen
 
 _ROWS_MENTIONED = 3
 _ROWS_IN_EVIDENCE = 100
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Data:
     rows: int
     features: pl.DataFrame

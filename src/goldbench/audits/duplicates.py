@@ -5,6 +5,7 @@ other rows share only the first half and `b` only the second, about a*b/n should
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,6 @@ from scipy import special
 
 from goldbench.audits.outcome import FALSE_ALARMS
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.objects import cached_property
 
 _LONG_TEXT = 20
 _ROWS_LOOKED_AT = 10_000

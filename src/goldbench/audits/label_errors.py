@@ -21,7 +21,7 @@ _WORTH_A_WARNING = 0.02
 _FAR_OUT = 6.0
 """In robust standard deviations of the residuals."""
 _TITLE = "Suspected label errors, likeliest first"
-_REMEDY = "Review the table label_errors (--json or -o) from the top; never relabel unseen."
+_REMEDY = "Review the table label_errors from the top; never relabel unseen."
 
 
 def check(study: Study) -> Outcome:

@@ -3,7 +3,8 @@
 It needs no tuning and has a closed form, so that hundreds of fits take seconds.
 """
 
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -12,7 +13,6 @@ from goldbench.audits.data import Data
 from goldbench.audits.encoding import Matrix, encoded
 from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.core.arrays import Floats, Ints, split_by
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.progress import tracked
 
 NAME = "default model"
@@ -21,7 +21,7 @@ MOST_ROWS = 100_000
 FOLDS = 5
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class CrossFit:
     """Positions count along `rows`: shuffled training rows, then any labelled test rows."""
 

@@ -1,9 +1,8 @@
 """What a check gives back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from goldbench.core.objects import frozen
 from goldbench.core.result import Curve, Estimate, Finding, Listing
 
 FALSE_ALARMS = 0.005
@@ -14,7 +13,7 @@ class NotRun(Exception):
     """The check does not apply to this data. The message says why, in a few words."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Outcome:
     findings: Sequence[Finding] = ()
     tables: Mapping[str, Listing] = field(default_factory=dict)

@@ -24,7 +24,7 @@ def check(study: Study) -> Outcome:
         if not keys:
             raise NotRun("the ids only number the rows")
     if not keys:
-        raise NotRun("no --id or --group column in both files")
+        raise NotRun("no column of ids or groups in both files")
     return Outcome(
         [found for noun, labels in keys.items() for found in _shared(data, noun, labels)]
     )
@@ -49,7 +49,7 @@ def _shared(data: Data, noun: str, keys: Labels) -> list[Finding]:
         f"both files, in {len(rows):,} of {counted(len(data.test), 'test row')}. Testing on what "
         "was trained on inflates every score."
     )
-    remedy = f"Keep each {noun} on one side, as `goldbench split --group` does."
+    remedy = f"Keep each {noun} on one side, as the verb `split` does."
     # Against a production sample nothing is scored, and known customers may well come back.
     scored = data.labelled[data.test].any()
     evidence = data.evidence(rows)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scipy import sparse
@@ -12,7 +12,6 @@ from goldbench.audits.data import Data
 from goldbench.audits.stacking import File, stacked_features, stacked_gold, stacked_labels
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Gold, Inputs
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON
 from goldbench.io.align.missing import without_values
@@ -31,7 +30,7 @@ from goldbench.tasks.registry import choose_task
 _MOST_SPARSE_CELLS = 100_000_000
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     """Each role is a column's name, an array, or None to look under its usual names."""
 
@@ -47,7 +46,7 @@ class Request:
     """Labels that mean that there is none."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Reading:
     data: Data
     task: str

@@ -7,7 +7,7 @@ from goldbench.audits.duplicates import Duplicates
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Bools, Ints
-from goldbench.core.errors import counted
+from goldbench.core.errors import counted, keyword
 from goldbench.core.labels import MISSING
 from goldbench.core.result import Finding
 
@@ -52,5 +52,8 @@ def _ids(data: Data) -> list[Finding]:
     message = (
         f"The id of an earlier row recurs in {counted(len(rows), 'row')} ({data.mention(rows)})."
     )
-    remedy = "Give each row its own id. If rows with one id belong together, pass it as --group."
+    remedy = (
+        "Give each row its own id. If rows with one id belong together, pass it as "
+        f"{keyword('group')}."
+    )
     return [Finding("repeated-ids", "warning", message, remedy, data.evidence(rows))]

@@ -1,12 +1,12 @@
 """Ridge regression that picks its own penalty, and is cheap to fit again on other targets."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.audits.encoding import Matrix
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import frozen
 
 _PENALTIES = np.logspace(-2, 4, 13)
 # Generalised cross-validation now and then overfits badly, unless parameters cost a little more.
@@ -14,7 +14,7 @@ _PARAMETER_COST = 1.4
 _CHUNK_ROWS = 2048
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scatter:
     """Some rows of a matrix, with sums that add up, so that folds can share the slow work."""
 

@@ -5,6 +5,7 @@ when sorted by the column. A column's skill is the share of a constant guess's e
 better of the two avoids.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,7 @@ from goldbench.audits.duplicates import row_codes
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import quoted
-from goldbench.core.objects import frozen
+from goldbench.core.errors import keyword, quoted
 from goldbench.core.result import Finding, Severity
 from goldbench.io.schema.levels import FEWEST_LEVELS
 
@@ -30,7 +30,7 @@ _LEAD = 2.5
 _COLUMNS_REPORTED = 10
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Classes:
     gold: Ints
     suspicious = 0.9
@@ -67,7 +67,7 @@ class _Classes:
         return words, {"accuracy": accuracy, "baseline": baseline}
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Numbers:
     gold: Floats
     """Centred ranks, so that a leak on any scale is found. Their variance is 1."""
@@ -184,7 +184,7 @@ def _finding(data: Data, name: str, words: str, figures: dict[str, float], sure:
         message = f"The column {quoted(name)} alone predicts the label {words}."
         remedy = (
             "Drop it unless it is known before the label is. If it names a person or a batch, "
-            "pass it as --group."
+            f"pass it as {keyword('group')}."
         )
     else:
         message = f"The id {quoted(name)} alone predicts the label {words}."

@@ -1,6 +1,7 @@
 """Large enough? The precision that the test rows allow, and the rows that more would take."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,7 @@ from goldbench.audits.model import NAME
 from goldbench.audits.outcome import NotRun, Outcome, short
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import InputError, counted, listed
-from goldbench.core.objects import frozen
+from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.result import Finding, Listing
 from goldbench.inference import power
 
@@ -21,7 +21,7 @@ _FEW_ROWS = 100
 _FEW_IN_A_CLASS = 10
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Basis:
     """The score that the sums assume, and where it comes from."""
 
@@ -66,7 +66,7 @@ def check(study: Study) -> Outcome:
         remedy = "Label more test rows, or cross-validate so that every row is tested."
         finding = Finding("test-set-small", "warning", facts, remedy, evidence)
     else:
-        remedy = "Pass --width or --gap to ask for others."
+        remedy = f"Pass {keyword('width')} or {keyword('gap')} to ask for others."
         finding = Finding("test-set-precision", "info", facts, remedy, evidence)
     table = Listing("Test rows needed", needs)
     answer = f"{study.metric} to within ±{short(width / 2)}"

@@ -1,7 +1,7 @@
 """The training file and the test file as one set of rows, with one coding."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,11 @@ import polars as pl
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.inputs import Column, Predictions
 from goldbench.core.labels import MISSING, Labels, label_key
-from goldbench.core.objects import frozen
 from goldbench.io.columns.convert import as_column
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class File:
     table: Table
     columns: Mapping[str, Column]

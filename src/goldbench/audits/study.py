@@ -1,6 +1,8 @@
 """What the checks share: the data, the options, and one default model, fitted if asked."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -11,7 +13,6 @@ from goldbench.audits.outcome import NotRun
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.labels import Labels
-from goldbench.core.objects import cached_property, frozen
 from goldbench.inference.intervals.average import Average
 
 _MOST_LABELS = 5_000
@@ -19,7 +20,7 @@ _FEWEST_ROWS = 30
 _FEWEST_UNITS = 5
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class AuditOptions:
     level: float = 0.95
     seed: int = 0
@@ -43,7 +44,7 @@ class AuditOptions:
                 raise InputError(f"{name} is {quoted(value)}. Give a number {wanted}.")
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Study:
     """Each `need_` method raises `NotRun` if the data lacks what it names."""
 
@@ -71,7 +72,7 @@ class Study:
 
     def need_test_file(self) -> None:
         if not len(self.data.test):
-            raise NotRun("no --test-data")
+            raise NotRun("no test data")
 
     def need_both_sides(self, *, labelled: bool = False) -> tuple[Ints, Ints]:
         """Independent rows of each file."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from goldbench.audits import (
     class_mix,
@@ -26,12 +27,11 @@ from goldbench.audits.data import Data
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import AuditOptions, Study
 from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.core.result import Best, Finding, Listing, Result
 
 
-@frozen()
+@dataclass(frozen=True)
 class Check:
     question: str
     name: str

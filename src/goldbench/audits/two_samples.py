@@ -1,7 +1,7 @@
 """Whether one column differs between two sets of rows, and by how much."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,14 +11,13 @@ from goldbench.audits.data import codes_of
 from goldbench.audits.outcome import short
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import quoted
-from goldbench.core.objects import frozen
 
 _NOTABLE = 0.05
 _FEWEST_EXPECTED = 10
 _MOST_EXACT_TESTS = 20
 
 
-@frozen()
+@dataclass(frozen=True)
 class Difference:
     effect: float
     """From 0 to 1: the Kolmogorov-Smirnov distance of numbers, or the total variation of shares."""

@@ -1,5 +1,7 @@
 """Representative? Categories and classes that only the test data has."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 from scipy import special
@@ -10,7 +12,6 @@ from goldbench.audits.outcome import FALSE_ALARMS, NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted, listed, quoted
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.inference.tests.adjust import holm
 
@@ -18,7 +19,7 @@ _VALUES_IN_EVIDENCE = 100
 _COLUMNS_MENTIONED = 3
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Unseen:
     column: str | None
     """None for the label."""

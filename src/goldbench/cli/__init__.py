@@ -13,7 +13,7 @@ from importlib import import_module
 from cyclopts import App, CycloptsError, Parameter
 
 from goldbench.cli.progress_bar import progress_bars
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, in_the_command
 from goldbench.core.garbage import uncollected
 from goldbench.core.version import __version__
 from goldbench.report.text import harmless
@@ -64,6 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
         atexit.register(gc.freeze)
+    reader = in_the_command.set(True)
     try:
         if whole_process:
             _import_uncollected(arguments[:1])
@@ -83,6 +84,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         cause = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())[:300]
         return _stop(CRASHED, f"goldbench could not finish: {cause}. {_TRACEBACK}=1 shows where.")
+    finally:
+        in_the_command.reset(reader)
 
 
 def _import_uncollected(chosen: Sequence[str]) -> None:

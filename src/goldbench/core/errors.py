@@ -5,10 +5,10 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
-
-from goldbench.core.objects import frozen
 
 _LONGEST_QUOTE = 60
 # Private-use characters fence an option within a message, until it is known who will read it.
@@ -16,8 +16,11 @@ _FENCE = "\ue000"
 _OPTION = re.compile(f"{_FENCE}([a-z_]+)=([^{_FENCE}]*){_FENCE}")
 _FLAGS = {"metrics": "-m", "probabilities": "--probability"}
 
+in_the_command: ContextVar[bool] = ContextVar("in_the_command", default=False)
+"""Whether the reader runs the command, and so knows options as flags and not as keywords."""
 
-@frozen()
+
+@dataclass(frozen=True)
 class Place:
     """Where a fault lies: `a.csv, line 4: column "score"`."""
 
@@ -76,11 +79,17 @@ class InputError(ValueError):
 
 
 def keyword(name: str, value: object = None) -> str:
-    """An option in an error: `missing="drop"` in Python, `--missing drop` in the command."""
+    """An option in an error or a finding, which `spelled` makes a keyword or a flag."""
     return f"{_FENCE}{name}={json.dumps(value, default=str)}{_FENCE}"
 
 
+def spelled(text: str) -> str:
+    """With each option as its reader knows it: `missing="drop"`, or `--missing drop`."""
+    return _spelled(text, _as_flag if in_the_command.get() else _as_keyword)
+
+
 def inapplicable(name: str, to: str) -> InputError:
+    """The error for an option that has no meaning for a task or a kind of table."""
     return InputError(f"{keyword(name)} does not apply to {to}. Leave it out.")
 
 
@@ -111,6 +120,10 @@ class NoRowsError(InputError):
     def __init__(self, message: str, dropped: int = 0) -> None:
         super().__init__(message)
         self.dropped = dropped
+
+
+class NeedsAllRowsError(InputError):
+    """What was asked for cannot be computed in parts."""
 
 
 def quoted(value: object) -> str:

@@ -1,7 +1,7 @@
 """A gold standard and systems' predictions, as readers hand them to tasks."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, Ints, members
 from goldbench.core.errors import InputError, Place, counted, quoted
 from goldbench.core.labels import Labels
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.core.roles import role_of
@@ -119,7 +118,7 @@ def _taken(columns: Mapping[str, Column], rows: Ints) -> dict[str, Column]:
     return {name: column.take(rows) for name, column in columns.items()}
 
 
-@frozen()
+@dataclass(frozen=True)
 class Children:
     """Rows of which an item has any number: judgments, boxes, spans or tokens."""
 
@@ -136,7 +135,7 @@ class Children:
         return Children(self.key, owner, _taken(self.columns, order[at]))
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Side:
     """Columns with a row for each item, in the fields that `PARTS` names."""
 
@@ -155,7 +154,7 @@ class Side:
         return replace(self, **taken, children=children, absent=absent)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Gold(Side):
     """The table of items, with their right answers.
 
@@ -172,7 +171,7 @@ class Gold(Side):
         return len(next(iter((self.indicators or self.columns).values())))
 
 
-@frozen()
+@dataclass(frozen=True)
 class Repeats:
     """All the answers of a system that gave several to an item."""
 
@@ -193,7 +192,7 @@ class Repeats:
         return replace(self.rows(order[at]), item=owner)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Predictions(Side):
     """One system's answers to the gold's items, in their order.
 
@@ -255,7 +254,7 @@ class Others(Protocol):
     def unread(self) -> list[Unread]: ...
 
 
-@frozen()
+@dataclass(frozen=True)
 class Inputs:
     """Everything that was read for one evaluation."""
 
@@ -301,7 +300,7 @@ class Inputs:
         )
 
 
-@frozen()
+@dataclass(frozen=True)
 class Fold:
     """One split's test rows, as positions in predictions that are stacked fold after fold."""
 

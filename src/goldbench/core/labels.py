@@ -3,11 +3,11 @@
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Index, Ints
-from goldbench.core.objects import frozen
 
 MISSING = -1
 
@@ -15,7 +15,7 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(\.0*)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
-@frozen()
+@dataclass(frozen=True)
 class Labels:
     """A column of text as one small integer per row: `names[codes[row]]`, or `MISSING`."""
 

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Final, Protocol
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 from goldbench.core.tally import Tally
 
@@ -30,7 +29,7 @@ class IntervalMethod(Protocol):
         """The same for one system's metric minus another's, on the same units."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Textbook:
     """What the intervals and tests that a user can ask for by name need of a metric."""
 
@@ -53,7 +52,7 @@ class Form(Enum):
     """`f(rows, weights)` gives the metric for each row of `weights[replicates, items]`."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Parameter:
     """The number after `@` in a metric's name."""
 
@@ -65,7 +64,7 @@ class Parameter:
     optional: bool = False
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Metric:
     name: str
     summary: str

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
 from goldbench.core.errors import InputError, keyword, listed, quoted
-from goldbench.core.objects import frozen
 
 Missing = Literal["error", "drop", "wrong"]
 _POLICIES = get_args(Missing)
 T = TypeVar("T")
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Option(Generic[T]):
     """A choice that only some tasks have. Its flag and its key in a benchmark file follow."""
 
@@ -39,7 +38,7 @@ class Option(Generic[T]):
     """Parts a value that may name a file or columns into the setting and the columns by role."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     task: str | None = None
     metrics: Sequence[Any] = ()

@@ -1,13 +1,12 @@
 """Where rows came from, so that a message can point at a cell."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import Place
-from goldbench.core.objects import frozen
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Origin:
     label: str | None = None
     """The file or frame. A lone array has none."""

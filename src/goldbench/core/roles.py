@@ -1,14 +1,13 @@
 """What a column is for."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TypeVar
-
-from goldbench.core.objects import frozen
 
 C = TypeVar("C")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Role:
     name: str
     usual: tuple[tuple[str, ...], ...] = ()

@@ -1,16 +1,15 @@
 """The base of each task's checked data: one system's answers beside the gold."""
 
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Index
 from goldbench.core.inputs import sample_rows
-from goldbench.core.objects import frozen
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Rows:
     """Every array field has one entry per item along its first axis."""
 

@@ -1,19 +1,26 @@
 """What a row is: the columns that name its item, system, sample and run, and those of each role."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field, replace
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
 
-from goldbench.core.objects import frozen
+from goldbench.core.origins import Origin
 from goldbench.core.roles import role_of
-
-if TYPE_CHECKING:
-    from goldbench.core.inputs import Column
 
 _MOST_SHOWN = 6
 
 
-@frozen()
+class _Sourced(Protocol):
+    """What a schema needs of a column."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def origin(self) -> Origin: ...
+
+
+@dataclass(frozen=True)
 class Schema:
     """It is worked out once, from flags and then from the data. Results and records keep it."""
 
@@ -25,7 +32,7 @@ class Schema:
     """The roles for which nothing is to be taken, as the order of the rows might be for `time`."""
 
     @classmethod
-    def of(cls, roles: "Iterable[tuple[str, Column]]") -> Self:
+    def of(cls, roles: Iterable[tuple[str, _Sourced]]) -> Self:
         """From columns under their roles, or under keys such as `role:name`."""
         names: dict[str, dict[str, None]] = {}
         for key, column in roles:

@@ -1,15 +1,15 @@
 """Sums per bucket of units, from which a metric and all its replicates are computed."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import frozen
 
 
-@frozen()
+@dataclass(frozen=True)
 class Buckets:
     """The bucket of each row of a chunk. Without `index`, all rows share one bucket."""
 
@@ -47,7 +47,7 @@ class Buckets:
         return counts.reshape(self.size, width).astype(np.float64, copy=False)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Tally:
     """Additive sums. Leading axes of `sums` are buckets or replicates, the rest are cells.
 

@@ -7,7 +7,7 @@ It can be stored, stacked and sent between processes.
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, stop_once
 from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats, is_numbering
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import table_of
@@ -34,7 +33,7 @@ ABSENT = "absent"
 """The column that marks the rows with no answer at all, where there are any."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Stored:
     """Predictions made beforehand, which may also cover rows that are not tested."""
 

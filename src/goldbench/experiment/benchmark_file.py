@@ -3,17 +3,17 @@
 import os
 import re
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from goldbench.core.errors import InputError
-from goldbench.core.objects import frozen
 from goldbench.experiment.config import DataKeys, FileKeys, ProtocolKeys, checked
 from goldbench.io.formats.datasets import is_standard
 from goldbench.io.formats.text import read_text
 
 
-@frozen()
+@dataclass(frozen=True)
 class BenchmarkFile:
     label: str
     folder: Path

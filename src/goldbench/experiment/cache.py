@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.files import make_private, replacing
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
@@ -89,7 +89,9 @@ class FoldCache:
                 f"{f', {listed(names)}' if names else ''} and the versions of Python packages, "
                 "and not what a system imports or opens."
             )
-            remedy = "List such files in the system's files = [...], or pass --fresh."
+            remedy = (
+                f"List such files in the system's files = [...], or pass {keyword('fresh', True)}."
+            )
             yield Finding("folds-reused", "info", message, remedy, dict(counts))
         if self._trouble:
             message = f"Finished folds could not be cached in {self._folder}: {self._trouble}."

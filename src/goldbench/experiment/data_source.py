@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, role_of
 from goldbench.experiment import features as feature_sets
@@ -33,7 +32,7 @@ from goldbench.tasks.base import Task
 _FOUND_UNASKED = ("truth", "id", "group")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class DataSource:
     """Each role is a column's name or an array; False keeps one from being found unasked."""
 
@@ -65,7 +64,7 @@ class DataSource:
         return str(self.source) if is_standard(self.source) else Path(self.source).stem
 
 
-@frozen()
+@dataclass(frozen=True)
 class Part:
     """One file's worth of rows."""
 

@@ -1,7 +1,7 @@
 """One data set of a benchmark, read and ready to be split."""
 
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,14 +10,13 @@ import polars as pl
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import Labels
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.experiment.features import take_rows
 from goldbench.experiment.forms import Form
 from goldbench.experiment.gold_file import GoldFile
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Dataset:
     name: str
     features: Any

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Fold, Gold, Inputs
-from goldbench.core.objects import cached_property
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result, baseline_name
 from goldbench.core.schema import Schema

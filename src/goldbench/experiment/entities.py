@@ -7,6 +7,7 @@ is judged alone, so that several which repeat by patient cannot hide each other.
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,6 @@ from goldbench.audits.data import Data, codes_of
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed, quoted
-from goldbench.core.objects import frozen
 from goldbench.experiment.splits import Splits
 from goldbench.inference.tests.dependence import centred_ranks, intraclass_correlation
 from goldbench.io.schema.levels import FEWEST_LEVELS
@@ -34,7 +34,7 @@ _FEWEST_COLUMNS = 10
 Sides = Sequence[tuple[Ints, Ints]]
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Suspect:
     name: str
     codes: Ints

@@ -1,11 +1,11 @@
 """What one system did on one data set, over all of its jobs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from goldbench.core.objects import frozen
 from goldbench.experiment.answers import stacked
 from goldbench.experiment.dataset_run import DatasetRun
 from goldbench.experiment.execution.jobs import Answer, Failure, Job
@@ -13,7 +13,7 @@ from goldbench.experiment.splits import Split
 from goldbench.experiment.usage import Usage
 
 
-@frozen()
+@dataclass(frozen=True)
 class Entry:
     name: str
     table: pl.DataFrame | None = None

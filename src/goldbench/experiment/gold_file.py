@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,6 @@ import polars as pl
 
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Gold, Inputs, Predictions
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.io.align.nesting import nested
@@ -23,7 +22,7 @@ from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class GoldFile:
     source: Any
     format: NestedFormat

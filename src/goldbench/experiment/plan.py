@@ -1,11 +1,10 @@
 """A benchmark as the user set it, whether in a file or from Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.data_source import DataSource
 from goldbench.experiment.execution.dispatch import Execution
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from goldbench.experiment.chat.judge import Judge
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     data: Sequence[tuple[DataSource, Options]]
     """Each data set with its own options, since the positive class differs among them."""

@@ -1,17 +1,17 @@
 """How the user asked for the data to be split."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 
 _DEFAULT_FOLDS = 10
 _MOST_REPEATS = 1000
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Protocol:
     folds: Any = None
     """A number, a scikit-learn splitter, or (train, test) pairs."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -10,7 +10,6 @@ from goldbench.core.about import About
 from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import InputError, listed
 from goldbench.core.inputs import Inputs
-from goldbench.core.objects import frozen
 from goldbench.core.result import Result
 from goldbench.experiment import across, remarks
 from goldbench.experiment.cache import FoldCache
@@ -26,7 +25,7 @@ from goldbench.experiment.provenance import provenance, versions
 from goldbench.experiment.systems.protocol import SystemFault, likely_task_of
 
 
-@frozen()
+@dataclass(frozen=True)
 class Scored:
     dataset_run: DatasetRun
     entries: Sequence[Entry]
@@ -35,7 +34,7 @@ class Scored:
     result: Result
 
 
-@frozen()
+@dataclass(frozen=True)
 class Outcome:
     result: Result
     parts: Sequence[Scored]

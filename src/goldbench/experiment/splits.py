@@ -4,7 +4,7 @@ import hashlib
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.experiment.dataset import Dataset
@@ -25,7 +24,7 @@ _NEVER_TESTED = ("-1", "train", "training")
 """In a fold column. The first is the mark of scikit-learn's PredefinedSplit."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Split:
     repeat: int
     fold: int
@@ -44,7 +43,7 @@ class Split:
         return hashlib.sha256(np.concatenate(sides).astype("<i8").tobytes()).hexdigest()
 
 
-@frozen()
+@dataclass(frozen=True)
 class Splits:
     description: str
     each: Sequence[Split]

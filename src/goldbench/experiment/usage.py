@@ -4,18 +4,17 @@ import contextlib
 import pickle
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import psutil
 
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Usage:
     """One job's measurements. None is for what cannot be measured on this kind of system."""
 

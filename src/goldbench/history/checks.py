@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from goldbench.core.about import Outcome
-from goldbench.core.objects import frozen
 
 NOISE = 1e-12
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Check:
     """A change from `against`, or with no `against` a value held to a floor."""
 

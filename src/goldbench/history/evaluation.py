@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.inputs import Fold, Inputs, Predictions, is_numbering
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Result
 from goldbench.core.result_json import plain
@@ -15,7 +16,7 @@ from goldbench.tasks.base import Task
 from goldbench.tasks.registry import choose_task
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     label: str
     """What messages call it: a file, or a record such as `main@12`."""

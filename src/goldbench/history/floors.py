@@ -4,10 +4,10 @@ import math
 import operator
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.core.objects import frozen
 from goldbench.core.result import Estimate
 from goldbench.history.checks import NOISE, Check
 from goldbench.history.pairing import Trial
@@ -16,7 +16,7 @@ _REQUIREMENT = re.compile(r"\s*([^<>=\s][^<>=]*?)\s*([<>]=?)\s*(\S+)\s*")
 _RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
-@frozen()
+@dataclass(frozen=True)
 class Floor:
     metric: str
     relation: str

@@ -1,12 +1,11 @@
 """Judges new systems against their past and their floors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from goldbench.core.about import Missing
 from goldbench.core.errors import InputError, counted, keyword, listed
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.history.changes import deciding_checks, levels, other_checks
@@ -23,7 +22,7 @@ from goldbench.scoring.setup import set_up
 _KEPT_TABLES = ("slices", "flips", "groups")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Rules:
     strict: bool = False
     floors: Sequence[Floor] = ()
@@ -32,7 +31,7 @@ class Rules:
     """Whether the gate was itself given metrics. A loss on any other is then only a warning."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Judgment:
     result: Result
     """The estimates and comparisons, at the usual level."""
@@ -83,7 +82,7 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
     )
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Held:
     """What is kept of the rows, by the new system's name."""
 

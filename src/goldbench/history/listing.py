@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -10,7 +11,6 @@ from typing import Any
 from goldbench.core.best import merit
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
-from goldbench.core.objects import frozen
 from goldbench.core.result import (
     ENDS,
     Axis,
@@ -34,7 +34,7 @@ TREND = Drawing(
 )
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Point:
     record: Record
     metric: str
@@ -71,7 +71,7 @@ def list_records(store: Store, selection: Selection, metric: str | None) -> Resu
     if selection.where()[1]:
         headline += " matches" if total == 1 else " match"
     if len(records) < total:
-        headline += f"; these are the newest {len(records):,}. Pass --limit 0 for all"
+        headline += f"; these are the newest {len(records):,}. Pass {keyword('limit', 0)} for all"
     return Result(
         command="history",
         rows=total,
@@ -193,7 +193,7 @@ def _curve(name: str, line: Sequence[_Point]) -> Curve:
 def _start(line: Sequence[_Point]) -> int:
     """Only values with the newest gold standard and settings are set side by side."""
     last = line[-1].record
-    unlike = (p.record.gold != last.gold or p.record.flags_unlike(last) for p in line)
+    unlike = (p.record.gold != last.gold or p.record.options_unlike(last) for p in line)
     return max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)
 
 
@@ -238,7 +238,7 @@ def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:
     flags: set[str] = set()
     places: dict[str, None] = {}
     for earlier, later in (pair for line in lines.values() for pair in pairwise(line)):
-        if changed := earlier.record.flags_unlike(later.record):
+        if changed := earlier.record.options_unlike(later.record):
             flags |= changed
             places[later.record.reference] = None
     message = (

@@ -1,6 +1,6 @@
 """The items that only one of two systems answered, which `--missing drop` leaves out for both."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,13 +8,12 @@ from scipy.special import betaincinv
 
 from goldbench.core.errors import NoRowsError
 from goldbench.core.inputs import Predictions
-from goldbench.core.objects import frozen
 from goldbench.history.checks import Check
 from goldbench.history.pairing import Trial
 from goldbench.scoring.setup import set_up
 
 
-@frozen()
+@dataclass(frozen=True)
 class Omissions:
     items: int = 0
     lost: int = 0

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs, Predictions
 from goldbench.core.labels import label_key
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Estimate, Result
 from goldbench.history.common_gold import common_gold
@@ -22,7 +22,7 @@ from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """One new system, after its past if it has one."""
 

@@ -1,11 +1,11 @@
 """The items that a system used to get right and now gets wrong."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.objects import frozen
 from goldbench.history.pairing import Trial
 
 MOST_LISTED = 1000
@@ -20,7 +20,7 @@ class _Item(NamedTuple):
     after: dict[str, Any]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Regressions:
     """Those of two parts of the rows add up to those of both."""
 

@@ -1,12 +1,12 @@
 """Names of records, and which records a user means."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from numbers import Integral
 from typing import Any
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.objects import frozen
 
 _NUMBERED = re.compile(r"(.*)@([0-9]{1,18})")
 _LONGEST_NAME = 200
@@ -36,7 +36,7 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Selection:
     name: str | None = None
     """`main`, `pr-*`, or one record by its number: `main@12` or `@12`."""

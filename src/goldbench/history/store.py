@@ -13,6 +13,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,6 @@ from typing import TYPE_CHECKING, Any
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.files import make_private, replacing, restrict
 from goldbench.core.inputs import Gold, Inputs
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Result
 from goldbench.core.result_json import from_dict, plain
@@ -38,7 +38,7 @@ DEFAULT_FOLDER = ".goldbench"
 _OWN_FILE = re.compile(r"([0-9a-f]{64}|\.[0-9a-f]{32})\.parquet")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Record:
     """A row of the table `records`."""
 
@@ -57,11 +57,11 @@ class Record:
     settings: str | None
     """As JSON, the options that change what a metric means. None if recorded in format 1."""
 
-    def flags_unlike(self, other: "Record") -> set[str]:
+    def options_unlike(self, other: "Record") -> set[str]:
         if self.settings is None or other.settings is None or self.settings == other.settings:
             return set()
         a, b = json.loads(self.settings), json.loads(other.settings)
-        return {f"--{key.replace('_', '-')}" for key in a | b if a.get(key) != b.get(key)}
+        return {keyword(key) for key in a | b if a.get(key) != b.get(key)}
 
     @property
     def reference(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -11,7 +11,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, NoRowsError, keyword
 from goldbench.core.inputs import Inputs
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.history.common_gold import check_same_kind, differences, own_ids, with_past_columns
 from goldbench.history.evaluation import Evaluation
@@ -29,7 +28,7 @@ from goldbench.scoring.streaming.summary import for_a_part
 from goldbench.scoring.streaming.tallies import streams
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class _TalliedTrial(Trial):
     tallied: Scope
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from goldbench.core.arrays import Floats
+from goldbench.core.errors import keyword
 from goldbench.core.result import Note
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import Units
@@ -33,7 +34,8 @@ UNEVEN_GROUPS = Violation(
     "uneven-groups",
     "a few large groups decide it, so the interval may be too narrow",
     "A few large groups hold most of the rows, and larger ones may be missing from the sample.",
-    "Use more groups or, if each should count the same, give rows a --weight of 1 / group size.",
+    f"Use more groups or, if each should count the same, give rows a {keyword('weight')} of 1 / "
+    "group size.",
 )
 
 

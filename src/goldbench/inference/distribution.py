@@ -4,14 +4,13 @@ Reading both from one distribution is what keeps them from contradicting each ot
 """
 
 import math
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import cached_property, frozen
 
 _TRUSTED_TAIL = 20
 """Draws beyond this many from either end are too few to trust, and the tail is extrapolated."""
@@ -48,7 +47,7 @@ def _place(knots: int, z: float) -> tuple[int, float]:
     return (at := min(int(place), knots - 2)), place - at
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class ConfidenceDistribution:
     value: float
     draws: Floats

@@ -1,7 +1,7 @@
 """The items of several inputs, one after another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +10,6 @@ import polars as pl
 from goldbench.core.arrays import Bools
 from goldbench.core.errors import InputError, Place
 from goldbench.core.inputs import Children, Column, Inputs, Side, refuse
-from goldbench.core.objects import frozen
 from goldbench.core.origins import IN_MEMORY, Origin
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import repeated_rows
@@ -114,7 +113,7 @@ def joint_origin(first: Column, other: Column) -> Origin:
     return _Joint(first.origin.label, is_json=first.origin.is_json, parts=(first, other))
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Joint(Origin):
     parts: tuple[Column, Column]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import counted, quoted
+from goldbench.core.errors import counted, keyword, quoted
 from goldbench.core.inputs import Column, Gold, Predictions
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
@@ -74,7 +74,7 @@ def id_as_truth(gold: Gold, system: Predictions) -> Iterator[Finding]:
             "warning",
             f"The truth, {quoted(truth.name)}, is different in each of its "
             f"{counted(len(truth), 'row')}, like a column of ids.",
-            "Check --truth. Ids belong in --id.",
+            f"Check {keyword('truth')}. Ids belong in {keyword('id')}.",
         )
 
 
@@ -100,7 +100,8 @@ def repeated_ids(gold: Gold) -> Iterator[Finding]:
             "warning",
             f"{ids.place(int(rows[0]))} repeats the id {quoted(ids.take(rows[:1]).texts()[0])} "
             f"({counted(len(rows), 'such row')}). Each row counts as a separate example.",
-            "Remove the repeats, or pass the column as --group so that intervals allow for them.",
+            f"Remove the repeats, or pass the column as {keyword('group')} so that intervals "
+            "allow for them.",
         )
 
 
@@ -147,6 +148,6 @@ def other_order(gold: ColumnResolver, other: ColumnResolver) -> Iterator[Finding
                 f"{theirs.place(row)} has the same values as in the gold but in another order, "
                 "and rows were paired by position."
             )
-            remedy = f"Pass --id {quoted(name)} if it names the rows, or sort both tables alike."
+            remedy = f"Pass {keyword('id', name)} if it names the rows, or sort both tables alike."
             yield Finding("row-order-differs", "warning", message, remedy)
             return

@@ -1,7 +1,7 @@
 """Reads the sources of a task whose items have children, such as a query's documents."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ import numpy as np
 from goldbench.core.errors import InputError, counted, keyword, stop_once
 from goldbench.core.inputs import Inputs, Predictions, Repeats, refuse_missing
 from goldbench.core.labels import natural_order
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import ID, Role
 from goldbench.io.align.nesting import Nesting, nested
@@ -31,7 +30,7 @@ from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class Given:
     """The gold or one system: a file, a table or a list, with the columns that the user named."""
 
@@ -56,7 +55,7 @@ class Part(NamedTuple):
     read: Callable[[], Inputs]
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class NestedFormat:
     """A task's own kinds of file, which it turns into flat tables with a row for each child."""
 

@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ import polars as pl
 
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.align.items import SAME_ORDER
 from goldbench.io.columns.array_column import ArrayColumn
@@ -35,7 +34,7 @@ _GLANCE = 1000
 _BLANK_LINE = re.compile(rb"\n[\s,;]*\n")
 
 
-@frozen()
+@dataclass(frozen=True)
 class ParquetPart:
     path: Path
     start: int
@@ -50,7 +49,7 @@ class ParquetPart:
         return table_of(lambda: _scan(self.path).slice(self.start, self.rows), origin)
 
 
-@frozen()
+@dataclass(frozen=True)
 class TextPart:
     path: Path
     heading: bytes
@@ -84,7 +83,7 @@ class TextPart:
 Part = ParquetPart | TextPart
 
 
-@frozen()
+@dataclass(frozen=True)
 class Stretch:
     """The same rows of several files."""
 

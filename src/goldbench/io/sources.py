@@ -1,17 +1,16 @@
 """Where the user said that the gold and the predictions are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from goldbench.core.objects import frozen
 from goldbench.core.roles import COMMON, Role
 from goldbench.core.schema import Schema
 from goldbench.io.formats.hints import Hints
 from goldbench.io.names import names_among
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Sources:
     """Each role is a column's name, an array, or None to look for it under its usual names.
 

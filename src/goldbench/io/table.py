@@ -3,8 +3,8 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,7 +12,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Column
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns.ids import composite
 from goldbench.io.names import folded, shown
@@ -35,7 +34,7 @@ class Unconverted(ABC):
     def __call__(self, position: int, rows: Ints | None = None) -> Column: ...
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     label: str
     """What to call the table in a message."""

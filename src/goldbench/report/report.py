@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from goldbench.core.errors import spelled
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Curve, Estimate, Finding, Result
@@ -26,7 +28,7 @@ class Report:
         options: Options | None = None,
         folds: Sequence[Fold] = (),
     ) -> None:
-        self._result = result
+        self._result = _with_options_spelled(result)
         # How the result was made, which recording and gating need.
         self._inputs, self._options, self._folds = inputs, options, folds
 
@@ -102,6 +104,16 @@ class Report:
         from goldbench.report.charts.export import save_charts
 
         save_charts(self._result, folder, format)
+
+
+def _with_options_spelled(result: Result) -> Result:
+    if not result.findings and result.headline is None:
+        return result
+    findings = [
+        replace(one, message=spelled(one.message), remedy=one.remedy and spelled(one.remedy))
+        for one in result.findings
+    ]
+    return replace(result, findings=findings, headline=result.headline and spelled(result.headline))
 
 
 def result_of(report: Report) -> Result:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from goldbench.core.about import GateVerdict
+from goldbench.core.errors import keyword, spelled
 from goldbench.core.result import Result
 
 
@@ -14,6 +15,12 @@ class Status(NamedTuple):
 
 
 def status_of(result: Result) -> Status | None:
+    """None for a result that is no gate, monitor or trend."""
+    found = _status(result)
+    return found and found._replace(next_step=spelled(found.next_step))
+
+
+def _status(result: Result) -> Status | None:
     if gate := result.about.get("gate"):
         return _of_gate(result, gate)
     if result.command == "monitor":
@@ -36,22 +43,24 @@ def _of_gate(result: Result, gate: GateVerdict) -> Status:
     test = " ".join(tests) or "A system gave no answers, so nothing was tested."
     failed = [check for check in checks if check["outcome"] == "failed"]
     if not gate["passed"]:
-        step = "Improve the system until it meets the requirement, or change --require."
+        step = f"Improve the system until it meets the requirement, or change {keyword('require')}."
         if not failed:
             step = "Mend the system that failed, and run the gate again."
         elif failed[0]["against"]:
             step = (
-                "Look at the items that got worse. If the loss is acceptable, set --margin, or "
+                "Look at the items that got worse. If the loss is acceptable, set "
+                f"{keyword('margin')}, or "
                 "record this system as the new past."
             )
         return Status("bad", "Failed", test, step)
     doubted = any(one.code == "loss-not-ruled-out" for one in result.findings)
     if doubted or any(check["outcome"] == "skipped" for check in checks):
-        step = "Read the warnings before you go on. More items, or --strict, would settle them."
+        step = (
+            f"Read the warnings before you go on. More items, or {keyword('strict', True)}, would "
+            "settle them."
+        )
         return Status("unclear", "Passed, with doubts", test, step)
-    step = (
-        "Go ahead. Once it is in use, keep it with `score --record` as the past of the next gate."
-    )
+    step = "Go ahead. Once it is in use, record it as the past of the next gate."
     return Status("good", "Passed", test, step)
 
 
@@ -69,7 +78,7 @@ def _of_monitor(result: Result) -> Status:
 
 
 def _of_trend(result: Result) -> Status:
-    gate = "`goldbench gate NEW --against RECORD`"
+    gate = f"`gate` and {keyword('against', 'RECORD')}"
     if not (tested := result.comparisons):
         test = "No two of these records could be paired item by item, so nothing was tested."
         return Status("unclear", "Not tested", test, f"Test a new system with {gate}.")

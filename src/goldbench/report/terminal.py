@@ -74,7 +74,7 @@ def _capped(rows: Sequence[Sequence[str]], what: str, keys: int = 1) -> Block:
         return grid(rows, keys)
     return [
         *grid(rows[: _MOST_LINES + 1], keys),
-        f"... and {left_out:,} more {what}; see --json or -o.",
+        f"... and {left_out:,} more {what}, in the saved result.",
     ]
 
 

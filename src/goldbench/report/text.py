@@ -7,7 +7,7 @@ from typing import Any
 
 from goldbench.core.best import in_words
 from goldbench.core.digits import number
-from goldbench.core.errors import counted
+from goldbench.core.errors import counted, keyword, spelled
 from goldbench.core.result import Listing, Result
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -120,7 +120,7 @@ def inferred(result: Result) -> str:
     said = {"group": "groups by", "time": "time by"}
     taken = [f"{said[role]} {columns[role]}" for role in roles if role in columns]
     what = {"split": "Folds", "audit": "Checks"}.get(result.command, "Intervals")
-    flags = " or ".join(f"--no-{role}" for role in roles if role in columns)
+    flags = " or ".join(spelled(keyword(role, False)) for role in roles if role in columns)
     return f"{what} allow for {and_list(taken)} (undo with {flags})" if taken else ""
 
 

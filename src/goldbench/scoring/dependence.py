@@ -8,7 +8,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Unread
 from goldbench.core.metric import Metric
 from goldbench.core.result import Comparison
@@ -43,9 +43,9 @@ def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
             yield Doubt(
                 "dependence-not-allowed-for",
                 "warning",
-                f"--{flag} {name} takes the rows as independent, and they hang together by "
+                f"{keyword(flag, name)} takes the rows as independent, and they hang together by "
                 f"{found}.",
-                f"Leave --{flag} out: the default allows for that.",
+                f"Leave {keyword(flag)} out: the default allows for that.",
                 note=f"{name} does not allow for {found}",
             )
 
@@ -74,7 +74,8 @@ def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) 
             "warning",
             f"The gap between {pair[0]} and {pair[1]} differs by {name}. It holds for these values "
             f"of it. If they are a sample of many more, it may be chance (p = {p_value:.2g}).",
-            f"If they are, pass --group {name}; if not, --no-group.",
+            f"If they are, pass {keyword('group', suspect.name)}; if not, "
+            f"{keyword('group', False)}.",
             {"column": suspect.name, "p_value": p_value},
             note=f"it holds only if {name} is a fixed category",
             estimates=[(pair[0], metric.name)],

@@ -7,7 +7,7 @@ their hashes are summed. Without ids, the hash of the item at place i is first m
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
@@ -15,7 +15,6 @@ import numpy as np
 
 from goldbench.core.arrays import occurrences
 from goldbench.core.inputs import Column, Gold, Predictions, Side, is_numbering
-from goldbench.core.objects import frozen
 from goldbench.core.result import Result
 from goldbench.core.roles import role_of
 from goldbench.io.align.questions import whole_digests
@@ -42,7 +41,7 @@ _MODULUS = 1 << 64
 _UNCOUNTED = INCIDENTAL_ROLES | {"id", "word"}
 
 
-@frozen()
+@dataclass(frozen=True)
 class Fingerprint:
     """Of some items. That of two parts, one after the other, is the sum of theirs."""
 

@@ -1,12 +1,12 @@
 """Tests on one difference for each fold of a cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Finding
 from goldbench.inference.resampling import jackknife
@@ -22,7 +22,7 @@ _ROWS_WORTH = 30
 INDEPENDENT_TESTS = ("paired_t", "wilcoxon", "sign", "permutation")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Design:
     """The shape of a cross-validation."""
 
@@ -84,7 +84,7 @@ class Design:
             f"The {name} test takes the folds as independent, but their training sets overlap, "
             "so it overstates significance."
         )
-        remedy = "Leave --test out for a test that corrects for this."
+        remedy = f"Leave {keyword('test')} out for a test that corrects for this."
         return [Finding("test-overstates-significance", "warning", message, remedy)]
 
     def test(self, d: Floats, options: Options) -> tuple[str, Outcome]:

@@ -7,7 +7,8 @@ are pooled, and their interval is stretched by the same correction.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -17,7 +18,6 @@ from goldbench.core.best import as_compared, target_of
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Fold, Inputs, Predictions
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import (
     Comparison,
@@ -101,7 +101,7 @@ def _ranked_within(metrics: Sequence[str]) -> Finding:
     return Finding("ranked-within-folds", "info", message, None, {"metrics": metrics})
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _CrossValidation:
     setup: Setup
     pooled_setup: Setup

@@ -1,5 +1,7 @@
 """Some items' losses, from which their dependence is judged."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -7,14 +9,13 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Inputs, numbers_or_nan
-from goldbench.core.objects import cached_property, frozen
 from goldbench.inference.tests.dependence import centred_ranks, within
 from goldbench.tasks.base import Problem
 
 _MOST_SYSTEMS = 4
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Losses:
     """Each system's on these items, and each one's difference from the first."""
 

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, update_wrapper
 from numbers import Real
 from typing import Any, Literal, get_args, overload
@@ -15,7 +15,6 @@ import numpy as np
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.result import Best, Finding
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Counts
@@ -31,7 +30,7 @@ _SCORE_ARGUMENTS = ("score", "prob", "decision")
 _LOSS_WORDS = ("loss", "error", "cost", "deviance", "distance")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Declared:
     """A function with what its author says about it. It can still be called as before."""
 
@@ -171,7 +170,7 @@ def _of_tally(own: Declared, task: Task, problem: Problem[Any], traits: dict[str
     )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Counter:
     name: str
     call: "_Call"

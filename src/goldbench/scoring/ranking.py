@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.best import as_compared, distance_note, merit
-from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.labels import Labels
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Comparison, Estimate, Finding, Listing, Note, Result, noted
 from goldbench.core.version import __version__
@@ -22,7 +21,7 @@ from goldbench.scoring.selection import with_mean_picked
 AVERAGE_RANK = "average_rank"
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     """A score for each system on each row. With no keys, every row is a data set."""
 
@@ -114,9 +113,10 @@ def _too_few(
         f"{len(scores.values)} systems: it needs at least {needed}."
     )
     remedy = (
-        "Leave --test out for a t-test."
+        f"Leave {keyword('test')} out for a t-test."
         if unit == "fold"
-        else "If the scores are on one scale, pass --test paired_t. Otherwise add more, or give "
+        else f"If the scores are on one scale, pass {keyword('test', 'paired_t')}. Otherwise add "
+        "more, or give "
         "the score of every fold, for a verdict on each data set."
     )
     return [Finding("too-few-blocks", "warning", message, remedy, {"needed": needed})]

@@ -6,7 +6,7 @@ same rows and weights, however many samples each has. A task may pool them itsel
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -16,7 +16,6 @@ from goldbench.core.arrays import Floats, Ints, occurrences
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, inapplicable, keyword, quoted
 from goldbench.core.inputs import Inputs, Predictions, Repeats, cell
-from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
 from goldbench.io.align.missing import Complete, whole_answers
@@ -27,7 +26,7 @@ _MOST_RUNS = 100
 _SHARE_BITS = 31
 
 
-@frozen()
+@dataclass(frozen=True)
 class Layout:
     runs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names under which each system's runs are prepared. The first keeps the system's."""

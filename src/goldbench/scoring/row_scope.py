@@ -1,7 +1,8 @@
 """Items whose rows are at hand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from goldbench.core.about import About
 from goldbench.core.arrays import Ints
 from goldbench.core.inputs import Column
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.roles import CROSSED
 from goldbench.core.rows import Rows
 from goldbench.inference.resampling.clustered import Clustered, Crossed
@@ -29,7 +29,7 @@ _BUCKETS_BY_CLASSES = {250: 256, 1000: 128}
 """Past so many classes, fewer buckets keep the tallies small."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class RowScope(Scope):
     items: Ints | None = None
     """None stands for all."""

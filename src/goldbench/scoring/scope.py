@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.errors import counted
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding, Note
 from goldbench.core.tally import Tally
 from goldbench.inference.distribution import ConfidenceDistribution
@@ -27,7 +27,7 @@ _ROUGH_IF_UNBALANCED, _BALANCED = 50, 2 / 3
 BUCKETS_FOR_SLICES = 256
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scope(ABC):
     setup: Setup
     _: KW_ONLY

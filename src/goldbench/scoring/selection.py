@@ -6,7 +6,7 @@ the one that holds for all its rivals at once, so it holds for whichever was pic
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -14,7 +14,6 @@ import scipy
 from goldbench.core.arrays import Floats
 from goldbench.core.best import improving, merit
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Comparison, Estimate, Note, noted
 from goldbench.inference.distribution import ConfidenceDistribution, critical_value, normal_quantile
@@ -92,7 +91,7 @@ def _rivals(
     return [one.system for one in every if one is leader or one.system not in beaten]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Sliced:
     """One system's estimate on a slice."""
 

@@ -1,7 +1,8 @@
 """Everything that is settled before any number is computed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from goldbench.core.errors import (
 )
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.core.roles import DESIGN, role_of
@@ -43,7 +43,7 @@ MOST_SYSTEMS = 100
 ROW_ORDER = "row order"
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Setup:
     task: Task
     problem: Problem[Any]

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
-from goldbench.core.errors import InputError, NoRowsError
+from goldbench.core.errors import InputError, NeedsAllRowsError, NoRowsError
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
@@ -12,25 +12,11 @@ from goldbench.scoring.result import evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup, set_up
-from goldbench.scoring.slices import Cuts
 
 if TYPE_CHECKING:
-    from goldbench.scoring.streaming.buckets import Timeline
-    from goldbench.scoring.streaming.summary import Summary
+    from goldbench.scoring.streaming.summary import Plan, Summary
 
 _LOOSE_BATCHES = 256
-
-
-class NeedsAllRowsError(InputError):
-    """What was asked for cannot be computed in parts."""
-
-
-class Plan(NamedTuple):
-    """What the first part settles for the others."""
-
-    task: str
-    cuts: Cuts
-    timeline: "Timeline | None"
 
 
 class State:
@@ -40,7 +26,7 @@ class State:
     """
 
     def __init__(
-        self, options: Options, most_cells: float, first_row: int = 0, plan: Plan | None = None
+        self, options: Options, most_cells: float, first_row: int = 0, plan: "Plan | None" = None
     ) -> None:
         self.options, self._most_cells, self.plan = options, most_cells, plan
         self.summary: Summary | None = None
@@ -108,7 +94,7 @@ class State:
 
         part = Summary.of(setup, first_row, self.plan)
         self.summary = part if self.summary is None else self.summary + part
-        self.plan = Plan(part.task, part.slices.cuts, part.dependence.timeline)
+        self.plan = part.plan
 
     def _tally_held(self) -> None:
         from goldbench.scoring.streaming.summary import for_a_part

@@ -1,7 +1,8 @@
 """What a task gives to scoring: checked rows, metrics, and whatever else is worth showing."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from typing import Any, Generic, Literal, Self, TypeVar
 
@@ -13,7 +14,6 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Children, Column, Gold, Inputs, Predictions, Side
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Missing, Option, Options
 from goldbench.core.result import (
     Curve,
@@ -46,7 +46,7 @@ Measure = Callable[[str, Metric], Estimate]
 """Gives a system's estimate of a metric, as the report would."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Details:
     """What a task has to show beside the estimates."""
 
@@ -55,7 +55,7 @@ class Details:
     findings: Sequence[Finding] = ()
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Breakdown:
     """Slices that belong to the task's own answer, such as protected groups or horizons."""
 
@@ -70,7 +70,7 @@ class Breakdown:
     places: Sequence[float] = ()
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Problem(Generic[R]):
     """Inputs that a task has checked. Every system has the same items in the same order."""
 
@@ -193,7 +193,7 @@ class Problem(Generic[R]):
         return {}
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Format:
     """A task's own kinds of file, or its own layout of tables, with a row for each item."""
 
@@ -204,7 +204,7 @@ class Format:
     """The keywords that find the same answers in another table, where a schema cannot say."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
     name: str
     catalogue: Catalogue

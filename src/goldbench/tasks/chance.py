@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import quoted
+from goldbench.core.errors import keyword, quoted
 from goldbench.core.inputs import Column, Inputs, numbers_or_nan
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
@@ -172,7 +172,7 @@ def _without_skill(
                 system,
                 f"{system} is little better than chance against the gold, but agrees well with "
                 f"the column {quoted(other)}.",
-                f"If that is the gold, pass --truth {quoted(other)}.",
+                f"If that is the gold, pass {keyword('truth', other)}.",
                 f"{system} agrees with {quoted(other)} and not with the gold",
             )
         ]
@@ -208,7 +208,8 @@ def _swapped(system: str, matrix: NDArray[Any], names: Sequence[str]) -> list[Fi
             f"{system} mostly says {', '.join(pairs[:3])}{' and so on' * (len(pairs) > 3)}. With "
             f"its classes renamed, {matrix[seen, usual].sum() / matrix.sum():.0%} would be right.",
             "Check that it codes the classes as the gold does, from the same number and in the "
-            "order of any --classes. For cluster numbers, pass --task clustering. Nothing was "
+            f"order of any {keyword('classes')}. For cluster numbers, pass "
+            f"{keyword('task', 'clustering')}. Nothing was "
             "renamed.",
             f"the classes of {system} seem to be swapped",
         )

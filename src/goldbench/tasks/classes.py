@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.labels import label_key, label_name
-from goldbench.core.objects import cached_property
 from goldbench.core.result import Finding
 from goldbench.tasks.confusion import MOST_CLASSES
 

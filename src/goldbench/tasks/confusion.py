@@ -1,7 +1,8 @@
 """Right and wrong calls per class: the tally behind precision, recall and their kin."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, ratio
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric, Textbook
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Tally
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.dirichlet import Dirichlet
@@ -20,7 +20,7 @@ TP, FP, FN, TN = range(4)
 MOST_CLASSES = 10_000
 
 
-@frozen()
+@dataclass(frozen=True)
 class Classes:
     """The frame of a Confusion."""
 
@@ -160,7 +160,7 @@ EVEN_AVERAGE = Dirichlet(debiased=True, check=_rare_in_gold)
 """The interval of an average that weighs every class the same."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Clustered(Classes):
     design_effects: tuple[float, ...] = (1.0,)
 

@@ -1,14 +1,14 @@
 """What a task tells a cross-validation about scores that differ in scale from fold to fold."""
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
 from goldbench.core.arrays import Floats
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FoldScale:
     ranks: Callable[[Metric], bool]
     """Whether a metric compares the scores of different rows, and so needs one scale."""

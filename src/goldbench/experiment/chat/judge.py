@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,6 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.objects import frozen
 from goldbench.experiment.answers import sample_column, samples_of
 from goldbench.experiment.chat.model import ChatModel
 from goldbench.experiment.chat.system import failures
@@ -25,7 +24,7 @@ from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
 
-@frozen()
+@dataclass(frozen=True)
 class Judge:
     model: ChatModel
     samples: int

@@ -6,15 +6,14 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
+from goldbench.core.errors import counted, keyword
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.replies import Journal, Reply
@@ -35,7 +34,7 @@ _ENDINGS = {
 }
 
 
-@frozen()
+@dataclass(frozen=True)
 class Asked:
     replies: Sequence[Reply | None]
     """None where the request failed."""
@@ -43,7 +42,7 @@ class Asked:
     usage: Usage
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ChatModel:
     client: Client
     model: str
@@ -180,7 +179,7 @@ def _kept(name: str, reused: int, asked: int, journal: Journal) -> Iterator[Find
             "info",
             f"{counted(reused, 'answer')} of {name} came from an earlier run with the same "
             f"address, model and request, and {asked:,} had to be asked for.",
-            "If the model behind that name has changed, pass --fresh.",
+            f"If the model behind that name has changed, pass {keyword('fresh', True)}.",
             {"system": name, "reused": reused, "asked": asked},
         )
     if journal.trouble and asked:

@@ -4,16 +4,15 @@ import json
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from goldbench.core.files import make_private
-from goldbench.core.objects import frozen
 from goldbench.io.paths import dig
 
 
-@frozen()
+@dataclass(frozen=True)
 class Reply:
     text: str | None
     ending: str | None

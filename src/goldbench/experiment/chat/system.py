@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import InputError, counted, quoted
-from goldbench.core.objects import frozen
+from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.result import Finding
 from goldbench.experiment.answers import ByRole, sample_column
 from goldbench.experiment.chat.model import Asked, ChatModel
@@ -23,10 +22,10 @@ from goldbench.io.names import folded
 from goldbench.tasks.registry import task_named
 
 NO_CLASS = "(no answer)"
-AGAIN = "The other answers are saved, so --resume asks only for these."
+AGAIN = f"The other answers are saved, so {keyword('resume', True)} asks only for these."
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Chat(System):
     model: ChatModel
 

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted, suggestion
-from goldbench.core.objects import frozen
 
 _TOKEN = re.compile(r"(\{\{|\}\}|\{[^{}]*\}|[{}])")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Template:
     key: str
     """What a message calls it."""

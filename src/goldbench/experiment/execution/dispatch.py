@@ -2,13 +2,13 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from numbers import Integral
 
 import joblib
 
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.interrupts import hear_interrupts
-from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.experiment.cache import FoldCache
 from goldbench.experiment.dataset import Dataset
@@ -17,7 +17,7 @@ from goldbench.experiment.execution.jobs import Answer, Failure, Job, attempt
 from goldbench.experiment.execution.pool import packed, run_in_workers
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Execution:
     jobs: int = 1
     scheduler: str | None = None

@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,6 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.answers import read_answers
 from goldbench.experiment.dataset import Dataset
@@ -26,7 +25,7 @@ from goldbench.experiment.usage import Usage, peak_memory
 _MOST_WARNINGS = 3
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Job:
     system: System
     dataset: int
@@ -40,14 +39,14 @@ class Job:
         return self.dataset, self.system.name
 
 
-@frozen()
+@dataclass(frozen=True)
 class Answer:
     table: pl.DataFrame
     """Columns by role, as `answers` lays them out."""
     usage: Usage
 
 
-@frozen()
+@dataclass(frozen=True)
 class Failure:
     cause: str
     output: str = ""

@@ -5,13 +5,12 @@ import os
 import re
 import urllib.request
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 import httpcore
 import httpx
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.core.objects import frozen
 from goldbench.core.version import __version__
 from goldbench.experiment.http.secrets import Secrets
 
@@ -20,7 +19,7 @@ _CREDENTIAL = re.compile(r"(?i)auth|key|token|secret|password|cookie|^sig|^code$
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Address:
     identity: tuple[str, ...]
     """What tells this service from another, without credentials. Caches are keyed by it."""

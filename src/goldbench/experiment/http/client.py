@@ -19,7 +19,6 @@ import httpx
 import socksio
 
 from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
 from goldbench.experiment.http.address import Address
 from goldbench.experiment.http.deadline import Deadline
 from goldbench.experiment.systems.protocol import ItemFault, SystemFault
@@ -45,14 +44,14 @@ class Traffic:
     retries: int = 0
 
 
-@frozen()
+@dataclass(frozen=True)
 class Reply:
     content: bytes
     seconds: float
     """Of the attempt that succeeded."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Client:
     address: Address
     concurrency: int = field(repr=False)

@@ -4,12 +4,11 @@ import math
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
-from goldbench.core.objects import frozen
 from goldbench.core.user_code import load
 from goldbench.experiment.config import SystemKeys, checked
 from goldbench.experiment.systems.command import FILLED_IN, PLACEHOLDER, Command
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_CANDIDATES = 10_000
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Account:
     name: str
     keys: SystemKeys

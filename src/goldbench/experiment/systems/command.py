@@ -6,13 +6,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from goldbench.core.errors import quoted
-from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.execution.limits import past_the_limit, too_large, watching
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial, existing_files
@@ -24,7 +24,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 FILLED_IN = ("train", "test", "predictions", "seed", "dataset", "python")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Command(System):
     arguments: Sequence[str]
     params: Mapping[str, Any]

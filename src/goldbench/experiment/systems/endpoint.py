@@ -3,13 +3,13 @@
 import json
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.core.result_json import plain
 from goldbench.experiment.http.client import Client, Connection, Traffic, usage_of
@@ -21,7 +21,7 @@ from goldbench.experiment.usage import Usage
 LARGEST_REPLY = 256 * 2**20
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Endpoint(System):
     client: Client
     params: Mapping[str, Any]

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from goldbench.core.objects import frozen
 from goldbench.experiment.answers import ByRole
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.systems import fitting
@@ -22,7 +21,7 @@ _PREPROCESSING_HINT = (
 )
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Fitted:
     model: Any
     data: Dataset
@@ -41,7 +40,7 @@ class _Fitted:
         return self.target.answers(model, features)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Estimator(PythonSystem):
     tune: Mapping[str, Sequence[Any]]
     preprocess: bool | None

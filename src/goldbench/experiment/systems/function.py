@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
 from goldbench.experiment.answers import as_records
 from goldbench.experiment.features import count_rows, take_rows
 from goldbench.experiment.systems.batches import Batches
@@ -19,7 +19,7 @@ from goldbench.experiment.usage import Usage
 from goldbench.io.columns.convert import as_array
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Function(PythonSystem):
     batch: int | None = None
 

@@ -1,13 +1,13 @@
 """Makes the folds inside an estimator, such as a search's, honour groups and time."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.objects import frozen
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.features import count_rows, is_sparse, take_rows
 from goldbench.experiment.protocol import Protocol
@@ -20,7 +20,7 @@ _SCORES_FOLDS = {"scoring", "alphas"}
 """Parameters of estimators that only score their folds, which may therefore leave rows untested."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _InnerFolds:
     """A splitter that knows the training rows' groups and times, which `fit` has no way to pass."""
 
@@ -43,7 +43,7 @@ class _InnerFolds:
         yield from ((order[train], order[test]) for train, test in self.splitter.split(*ordered))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _FixedFolds:
     """A splitter of the training rows, whose folds are already made."""
 

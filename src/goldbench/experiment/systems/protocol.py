@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
 
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.dataset import Dataset
 from goldbench.experiment.forms import Form
@@ -16,7 +15,7 @@ from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.usage import Usage
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Trial:
     """One split as a system sees it. The gold of the test rows is not here."""
 
@@ -56,7 +55,7 @@ class ItemFault(SystemFault):
         return f"{self} ({said})" if said else str(self)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class System:
     """A new kind of system implements `answer`, and overrides whatever else differs."""
 

@@ -3,17 +3,17 @@
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goldbench.core.objects import frozen
 from goldbench.core.user_code import load
 from goldbench.experiment.systems.protocol import System, existing_files
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class PythonSystem(System):
     code: Any
     """An object, or its name, which each worker loads for itself."""

@@ -1,15 +1,15 @@
 """Predictions that were made elsewhere."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goldbench.core.objects import frozen
 from goldbench.experiment.answers import Stored
 from goldbench.experiment.systems.protocol import System, Trial
 from goldbench.experiment.usage import Usage
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class PredictionsFile(System):
     source: Any
     """A path, in which `{dataset}` stands for the data set's name, or the predictions as such."""

@@ -1,12 +1,12 @@
 """The forms in which an estimator may take the gold, and its answers in the gold's own terms."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.labels import label_key
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.experiment.answers import ByRole
 from goldbench.experiment.dataset import Dataset
@@ -18,7 +18,7 @@ from goldbench.tasks.options import POSITIVE, THRESHOLD
 _SHOWN = 5
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Target:
     """The gold as it was given."""
 
@@ -63,7 +63,7 @@ class Target:
         return output
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Codes(Target):
     """The training rows' classes as 0 to k-1."""
 

@@ -5,13 +5,14 @@ is a mean over items: with few or uneven groups the closed forms cover too seldo
 """
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
 
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.metric import HIGH, Form, Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.inference.distribution import ConfidenceDistribution, critical_value
 from goldbench.inference.intervals import methods, wilson
 from goldbench.inference.intervals.studentized import BootstrapT
@@ -21,7 +22,7 @@ from goldbench.inference.resampling.means import Values
 from goldbench.inference.resampling.samples import Sampler
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Average:
     values: Floats
     groups: Ints | None = None

@@ -1,9 +1,10 @@
 """The Bayesian bootstrap (Rubin 1981) with a small prior: for counts, a Dirichlet on the cells."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.objects import frozen
 from goldbench.inference.assumptions import Check
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
@@ -11,7 +12,7 @@ from goldbench.inference.resampling.few_units import widening
 from goldbench.inference.resampling.samples import TallySample
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Dirichlet:
     pseudo_observations: int | None = 2
     """The size of the prior; see `Tally.pseudo_observations`."""
@@ -66,7 +67,7 @@ def _widened(values: Floats, sample: TallySample, stretch: Floats | float = 1.0)
     return np.asarray(centre + factor * (values - centre))
 
 
-@frozen()
+@dataclass(frozen=True)
 class DirichletMaximum:
     """For the largest of many noisy values, which lies above the truth.
 

@@ -6,6 +6,7 @@ pair. The upper end needs no such allowance: it holds if it holds for the truly 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -13,7 +14,6 @@ import numpy as np
 import scipy
 
 from goldbench.core.arrays import Floats, Ints, ratio
-from goldbench.core.objects import frozen
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.few_units import widening
@@ -27,7 +27,7 @@ _MOST_CLAIMED, _MOST_RIVALS = 45, 400
 _ROWS_TO_SHOW_CLUSTERS = 20
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class LargestGap:
     name = "tukey-range"
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -9,7 +10,6 @@ import numpy as np
 import scipy
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 from goldbench.inference.distribution import ConfidenceDistribution
 from goldbench.inference.intervals import methods, wilson
 from goldbench.inference.resampling.samples import Sample, TallySample
@@ -19,7 +19,7 @@ F = TypeVar("F")
 Ends = tuple[Floats, Floats]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Named(Generic[F]):
     """An interval or a test, and the metrics and rows that it holds for."""
 

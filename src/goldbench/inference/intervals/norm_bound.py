@@ -5,12 +5,12 @@ lower side instead uses the triangle inequality: the sum is off by at most the s
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.objects import frozen
 from goldbench.inference.resampling.few_units import widening
 from goldbench.inference.resampling.samples import TallySample
 
@@ -22,7 +22,7 @@ _MOST_NOISE = 1.25
 """How much of a replicate's noise, in squares, is taken to be in the parts as seen."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class NormBound:
     name = "norm-bound"
 

@@ -1,15 +1,16 @@
 """The expanded percentile bootstrap (Hesterberg 2015), for any function of weighted rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 from goldbench.inference.resampling.few_units import student_factor
 from goldbench.inference.resampling.samples import Sample
 from goldbench.inference.resampling.units import Units
 
 
-@frozen()
+@dataclass(frozen=True)
 class Bootstrap:
     name = "bootstrap"
 

@@ -6,13 +6,13 @@ and on systems that are seldom wrong. So each side extends at least as far as th
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 from goldbench.core.result import Note
 from goldbench.inference.assumptions import heavy_tails, skewed
 from goldbench.inference.intervals.hoeffding import within_bound
@@ -32,7 +32,7 @@ _BEYOND_WORST = 1.3
 """As `_BEYOND_SEEN`, for a loss of probabilities, whose tail is lighter."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class BootstrapT:
     name = "bootstrap-t"
 

@@ -5,13 +5,13 @@ its variance rests on few units, the count that the metric expects before lookin
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 from goldbench.inference.assumptions import Check
 from goldbench.inference.distribution import normal_scores
 from goldbench.inference.resampling import jackknife
@@ -39,7 +39,7 @@ def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> F
     return np.minimum(np.maximum(end, np.where(below, 0, share)), np.where(below, share, 1))
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class WilsonJackknife:
     trials: Callable[[Any], float]
     """The effective number of trials that these rows are expected to be worth."""
@@ -142,7 +142,7 @@ def _allowing(values: Floats, bias: float) -> Floats:
     return np.asarray(np.sort(values) - bias * np.clip(-np.sign(bias) * z, 0, 1))
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Share:
     """A metric as a share of its range, observed in a number of trials."""
 

@@ -1,13 +1,12 @@
 """Buckets of whole blocks of row numbers, whose pattern spares most of the counting."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import cached_property
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.units import hash_tables
 

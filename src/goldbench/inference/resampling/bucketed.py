@@ -1,12 +1,13 @@
 """Units whose rows are gone, known by the weight that fell in each bucket."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.long_run import FEWEST_TIMES, long_run_variance
 from goldbench.inference.resampling.units import Influences, Units, Variance, freedom_of_groups
@@ -22,7 +23,7 @@ class Groups(NamedTuple):
     effective: float
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Bucketed(Units):
     masses: Floats
     """Of every bucket. The empty ones are not resampled."""

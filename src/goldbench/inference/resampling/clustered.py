@@ -1,12 +1,12 @@
 """The rows of a group are resampled together: the cluster bootstrap."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.units import (
     Influences,
@@ -17,7 +17,7 @@ from goldbench.inference.resampling.units import (
 )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Clustered(Units):
     groups: Ints = field()
     """A code from 0 up for each row, none skipped."""
@@ -49,7 +49,7 @@ class Clustered(Units):
         return Buckets(own, self.size) if few else hashed(own, self.seed, self.size)
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Crossed(Clustered):
     """Groups of two kinds that cut across each other, as questions and raters do."""
 

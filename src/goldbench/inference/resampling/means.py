@@ -1,17 +1,17 @@
 """The tally behind every metric that is a value per unit."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Values(Rows):
     values: Floats
 

@@ -1,11 +1,11 @@
 """A metric's mean over several training runs that answer the same items."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import cached_property
 from goldbench.inference.resampling.samples import Sample, TallySample
 from goldbench.inference.resampling.units import Units
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any, Literal
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, finite_or_nan
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import cached_property
 from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.rows import Rows

@@ -4,11 +4,13 @@ The metric's own method still gives the shape of its confidence distribution, wh
 the ratio of the long-run variance to the one that it assumed.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.clustered import Clustered, cells_of, regrouped
 from goldbench.inference.resampling.long_run import FEWEST_TIMES, long_run_variance
@@ -18,7 +20,7 @@ _MOST_STRETCHES = 256
 _BLOCKS = 10
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Serial(Units):
     within: Units
     """The scheme that would hold if time did not matter."""

@@ -5,14 +5,13 @@ keep the bins few, so the bins depend on the values alone, not on how they came 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.sorting import order_of, ordered_keys
 from goldbench.core.tally import Buckets, Tally
@@ -67,7 +66,7 @@ def _logit_keys(values: Floats) -> Ints:
     return np.where(values > 0.5, upper, keys)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Histogram:
     """Bins in ascending order, each with the least and the greatest value that fell in it."""
 
@@ -136,7 +135,7 @@ def _weighed(
     return replace(edges, weights=buckets.cells(bins, 2 * width, weights).reshape(-1, 2, width))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Sketch:
     """Values on two sides: finely for a metric's value, and coarsely by bucket for its interval."""
 

@@ -3,8 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import field
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, effective_count, ratio
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets
 
 MOST_BUCKETS = 1024
@@ -42,7 +41,7 @@ Influences = Callable[["Units"], Floats]
 """Gives a metric's influences on the buckets of any scheme: (buckets, values)."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Units(ABC):
     """A resampling scheme: which rows vary together, and the buckets that they fall in."""
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 from goldbench.core.result import Note
 from goldbench.inference.distribution import critical_value
 
@@ -22,7 +22,7 @@ NO_VARIANCE = Note(
 )
 
 
-@frozen()
+@dataclass(frozen=True)
 class Outcome:
     p_value: float
     statistic: float = math.nan

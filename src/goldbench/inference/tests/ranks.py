@@ -1,15 +1,15 @@
 """Ranks of systems across data sets, after Demšar (2006)."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from goldbench.core.arrays import Floats
-from goldbench.core.objects import frozen
 
 
-@frozen()
+@dataclass(frozen=True)
 class Friedman:
     chi2: float
     p_value: float

@@ -4,13 +4,13 @@ Each look tests windows of 1, 2, 4... periods. The critical value allows for all
 looks, which share the reference's noise. Nothing that a look uses comes from a later period.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaincc, ndtr, ndtri, stdtr
 
 from goldbench.core.arrays import Floats, Ints, ratio
-from goldbench.core.objects import frozen
 
 LOOKS = 52
 WINDOWS = np.array([1, 2, 4, 8, 16, 32])
@@ -21,7 +21,7 @@ _DRAWS = 3000
 _SURE = 37.0
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Moments:
     """A metric in each period, as if it were a mean of `size` values with these moments."""
 
@@ -36,7 +36,7 @@ class Moments:
     """(periods, buckets): the influence of groups, which may come back in later periods."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Course:
     """Periods beside their reference, signed so that more is worse."""
 

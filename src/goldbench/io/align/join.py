@@ -1,7 +1,7 @@
 """Finds each row's item: by id where both sides have ids, and otherwise by position."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Bools, Ints, occurrences
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, stop_once
 from goldbench.core.inputs import Column, refuse
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import composite, first_rows, is_among, positions, repeated_rows
@@ -19,7 +18,7 @@ from goldbench.io.table import LONE_COLUMN, Table
 _IDS_LISTED = 5
 
 
-@frozen()
+@dataclass(frozen=True)
 class Keyed:
     """Rows as a join sees them: the gold's items, or the rows of a system's table."""
 
@@ -38,7 +37,7 @@ class Keyed:
         return replace(self, size=len(rows), ids=self.ids and self.ids.take(rows), lines=None)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Alignment:
     """How some rows answer to the items. Both arrays are None where the two are in one order."""
 

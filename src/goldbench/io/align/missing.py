@@ -1,7 +1,7 @@
 """Applies `missing` to absent answers and empty cells, and leaves out rows that weigh nothing."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, NoRowsError, counted, keyword, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Repeats, numbers_or_nan, refuse_missing
 from goldbench.core.labels import label_key, natural_order
-from goldbench.core.objects import frozen
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
 from goldbench.core.roles import Role, role_of
@@ -19,7 +18,7 @@ from goldbench.io.schema.counts import counted_rows
 Roles = Mapping[str, Role]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Complete:
     """Inputs in which no gap is left but those that count as wrong."""
 

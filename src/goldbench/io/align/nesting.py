@@ -4,7 +4,7 @@ Files and stores are flat. There, a row with nothing but an item's name says tha
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -20,7 +20,6 @@ from goldbench.core.inputs import (
     refuse,
     refuse_missing,
 )
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.align.join import unmatched_error
 from goldbench.io.columns.convert import as_column
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 S = TypeVar("S", Gold, Predictions)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Nesting:
     keys: tuple[str, ...]
     """The roles that may name an item. The first that the gold has counts."""

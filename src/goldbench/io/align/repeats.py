@@ -1,5 +1,6 @@
 """How the rows of one table repeat its items: in training runs, as samples, or both."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -7,13 +8,12 @@ import numpy as np
 from goldbench.core.arrays import Ints, occurrences
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse, refuse_missing
-from goldbench.core.objects import frozen
 from goldbench.io.align.agreement import differing
 from goldbench.io.align.join import Alignment
 from goldbench.io.columns.ids import first_rows
 
 
-@frozen()
+@dataclass(frozen=True)
 class Repetition:
     """Rows that are several answers to each of a table's own items."""
 

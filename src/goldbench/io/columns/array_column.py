@@ -1,6 +1,7 @@
 """A column of numbers or booleans in a NumPy array. Polars is not needed to read one."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from goldbench.core.arrays import Bools, Floats, Ints, extremes
 from goldbench.core.errors import Place
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import MISSING, Labels
-from goldbench.core.objects import cached_property
 from goldbench.core.origins import Origin
 from goldbench.io.columns.cells import cell_text
 

@@ -1,8 +1,8 @@
 """Dates as people write them. Cells are brought into one spelling, which Polars then parses."""
 
-import polars as pl
+from dataclasses import dataclass
 
-from goldbench.core.objects import frozen
+import polars as pl
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST, WEEKS = "day first", "month first", "year first", "weeks"
 _UNMISTAKABLE = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%G w %V %u", "%Y%m%d")
@@ -58,7 +58,7 @@ _DAY_SPELLINGS = {
 }
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Dates:
     """One reading of some cells, with null where it does not fit."""
 

@@ -1,12 +1,12 @@
 """Dates and times as such. They are written out only if text is asked for."""
 
 import re
+from functools import cached_property
 
 import polars as pl
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.inputs import Kind
-from goldbench.core.objects import cached_property
 from goldbench.core.origins import Origin
 from goldbench.io.columns.text_column import TextColumn, gathered
 

@@ -1,13 +1,14 @@
 """Numbers as people write them: decimal commas, thousands separators and percent signs."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, Place, quoted
-from goldbench.core.objects import cached_property, frozen
 
 PADDING = (
     "\0\t\n\v\f\r\x1a\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006"
@@ -43,7 +44,7 @@ def tidied(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(PADDING).str.replace_many(_LOOKALIKES)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Convention:
     """What the rest of a table says about `1,234` and `1.234`."""
 
@@ -79,7 +80,7 @@ class Convention:
 NO_CONVENTION = Convention()
 
 
-@frozen()
+@dataclass(frozen=True)
 class Numerals:
     values: Floats
     """NaN where a cell is empty or holds no number."""

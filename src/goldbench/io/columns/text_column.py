@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column, Kind
 from goldbench.core.labels import Labels
-from goldbench.core.objects import cached_property
 from goldbench.core.origins import Origin
 from goldbench.io.columns.array_column import all_whole
 from goldbench.io.columns.cells import MISSING_WORDS

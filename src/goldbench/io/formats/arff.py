@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from goldbench.core.errors import InputError, Place, counted, listed, quoted
+from goldbench.core.errors import InputError, Place, counted, keyword, listed, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.list_text import QUOTED
@@ -34,7 +33,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 Row = list[str | None]
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Attribute:
     name: str
     classes: frozenset[str] | None
@@ -197,7 +196,7 @@ def _weighted(table: Table, weights: Sequence[str], origin: Origin) -> Table:
         "instance-weights",
         "warning" if taken else "info",
         f"{table.label}: the weights in braces were read as the column {quoted(name)}.",
-        f"Name it with --weight, or in a benchmark file with weight = {quoted(name)}.",
+        f"Name it with {keyword('weight')}, or in a benchmark file with weight = {quoted(name)}.",
     )
     column = TextColumn(pl.Series(weights), name, origin)
     # The format says that these are weights, so they are used unasked.

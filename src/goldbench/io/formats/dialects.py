@@ -5,12 +5,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.objects import frozen
 from goldbench.io.formats.grid import HEAD_ROWS, filled, header_position, is_numeral
 from goldbench.io.limits import LONGEST_LINE
 from goldbench.io.names import is_usual
@@ -21,7 +21,7 @@ _BLOCK = 1 << 20
 _EXCEL_HINT = re.compile(rb'"?sep=([^\s"]|\t)"?[ ,;\t]*\r?\n', re.IGNORECASE)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Dialect:
     separator: str
     above: list[list[str]]

@@ -1,7 +1,7 @@
 """Frames of any library, dicts of columns and lists of records, as a `Table`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,7 +11,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column, library_of
 from goldbench.io.limits import DEEPEST_NESTING, check_columns
@@ -174,7 +173,7 @@ def _table(names: Sequence[Any], values: Sequence[Any], height: int, origin: Ori
     )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Columns(Unconverted):
     names: Sequence[str]
     values: Sequence[Any]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median_low
 from typing import Literal
@@ -13,7 +13,6 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import ArrayColumn
@@ -34,7 +33,7 @@ _UNNAMED = re.compile(r"|Unnamed: [0-9]+(\.[0-9]+)?|\.\.\.[0-9]+")
 _RULE = re.compile(r"\s*:?[-=+]{3,}:?\s*")
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Grid:
     """The cells below a header, as text. In a file that needs no cleaning, scores are floats."""
 

@@ -1,12 +1,12 @@
 """What the user has said that bears on how a file is read."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from goldbench.core.objects import frozen
 from goldbench.io.names import folded, is_id_like, is_usual
 
 
-@frozen()
+@dataclass(frozen=True)
 class Hints:
     sheet: str | None = None
     encoding: str | None = None

@@ -71,7 +71,7 @@ def as_utf8(data: bytes, label: str, encoding: str | None) -> tuple[bytes, tuple
         chosen = encoding or _detected(data)
         data = _decoded(data, chosen, label).removeprefix("\ufeff").encode(errors="replace")
         if not encoding and not chosen.lower().startswith("utf-8"):
-            remedy = "If its letters look wrong, pass --encoding."
+            remedy = f"If its letters look wrong, pass {keyword('encoding')}."
             findings = (Finding("encoding", "info", f"{label} was read as {chosen}.", remedy),)
     first_line = data[: data.find(b"\n") + 1 or None]
     if b"\r" in first_line.removesuffix(b"\r\n"):

@@ -122,7 +122,9 @@ def _likeliest(book: calamine.CalamineWorkbook, label: str) -> tuple[str, tuple[
             f"{keyword('sheet')}."
         )
     message = f"{label}: read the sheet {quoted(best[0])}."
-    return best[0], (Finding("sheet-chosen", "info", message, "Pass --sheet for another."),)
+    return best[0], (
+        Finding("sheet-chosen", "info", message, f"Pass {keyword('sheet')} for another."),
+    )
 
 
 def _merit(rows: list[list[Any]]) -> int:

@@ -2,12 +2,13 @@
 
 import math
 import re
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.arrays import Ints, effective_count
 from goldbench.core.inputs import Column
-from goldbench.core.objects import cached_property, frozen
 from goldbench.io.columns.array_column import ArrayColumn
 
 FEWEST_LEVELS = 20
@@ -20,7 +21,7 @@ _TOO_EVEN = -3.7
 _CODE = re.compile(r"\D{0,12}\d+\D{0,4}|[0-9a-f-]{8,}", re.IGNORECASE)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Levels:
     """The distinct values of a column, on some or all of its rows."""
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.inputs import Column, Unread
-from goldbench.core.objects import frozen
 from goldbench.io.schema.meanings import meaning_of
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class OtherColumns:
     tables: Sequence[tuple[Table, Sequence[str], Ints | None]] = ()
     """Each table, the names that are free in it, and its row for each item if they differ."""

@@ -5,7 +5,7 @@ Its name only says how much more evidence that takes.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, islice
 from typing import Literal
 
@@ -14,7 +14,6 @@ import numpy as np
 from goldbench.core.arrays import Ints, occurrences, split_by
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, refuse_missing
-from goldbench.core.objects import frozen
 from goldbench.core.schema import Schema
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import (
@@ -55,7 +54,7 @@ _IDS_KEPT = 1000
 _FEWEST_ITEMS, _MOST_UNKNOWN, _LARGE = 5, 4, 20_000
 
 
-@frozen()
+@dataclass(frozen=True)
 class Stacking:
     """The columns under which a table repeats its items."""
 
@@ -363,7 +362,7 @@ def _has(table: Table, name: object) -> bool:
     return isinstance(name, str) and name in table
 
 
-@frozen()
+@dataclass(frozen=True)
 class Opening:
     """What a stream's first part shows, by which a later one is known for another system's."""
 

@@ -3,12 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from goldbench.core.errors import InputError, listed, quoted
-from goldbench.core.objects import frozen
 from goldbench.io.formats.tables import stem_of
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names, names_among, shown
@@ -24,7 +23,7 @@ _SYSTEM_PREFIXES = {
 }
 
 
-@frozen()
+@dataclass(frozen=True)
 class Entry:
     """One system, before its columns are read."""
 

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from goldbench.core.errors import InputError, keyword, stop_once
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.roles import DESIGN
 from goldbench.io.align.join import rows_for_each
@@ -29,7 +28,7 @@ _ANSWERS = ("prediction", "score")
 _RECALLED = ("truth", *_ANSWERS, "weight", "count", "group", "time", "sample", "run", "question")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Tables:
     """The tables of one evaluation. With arrays alone there are none."""
 

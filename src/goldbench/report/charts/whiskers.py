@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from goldbench.core.digits import with_interval
-from goldbench.core.objects import frozen
 from goldbench.report.charts.style import (
     GREY,
     INK,
@@ -30,7 +30,7 @@ _ALIGN = (
 _NUDGE = f"datum.ruled ? ({_AT} < width / 2 ? 5 : -5) : 0"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Dot:
     name: str
     value: float

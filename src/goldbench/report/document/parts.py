@@ -3,11 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from goldbench.core.digits import fixed, number, rounded
-from goldbench.core.objects import frozen
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
 from goldbench.report.status import Status
@@ -20,7 +19,7 @@ _MOST_ROWS = 1000
 _NAMING = ("id", "row", "seed", "item")
 
 
-@frozen()
+@dataclass(frozen=True)
 class Cell:
     text: str
     value: float | None = None
@@ -36,7 +35,7 @@ class Cell:
     """From 0 to 1, in a matrix. Without it, a colour shows as a dot before the text."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -70,7 +69,7 @@ class Table:
         return " ".join(part for part in (self.note, self.left_out and more) if part)
 
 
-@frozen()
+@dataclass(frozen=True)
 class Slider:
     """For each threshold: the threshold, TP, FN, FP, TN, then the `rates`, all as text."""
 
@@ -81,7 +80,7 @@ class Slider:
     """The positive one first."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Exhibit:
     """A chart, a table or both. Those of one name differ only in their `system`."""
 
@@ -105,7 +104,7 @@ class Exhibit:
         return self.title if self.system is None else f"{self.title}: {self.system}"
 
 
-@frozen()
+@dataclass(frozen=True)
 class Document:
     verdict: Sequence[str]
     status: Status | None

@@ -1,12 +1,12 @@
 """The bucket of each row of a part, such that parts agree without knowing of each other."""
 
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, is_numbering
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.bucketed import STRETCHES
 from goldbench.inference.resampling.independent import Independent
@@ -44,7 +44,7 @@ class Timeline(NamedTuple):
         return np.floor((times - self.start) / self.length).astype(np.intp) % STRETCHES
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Dependence:
     """What the parts so far show of their units and their times."""
 

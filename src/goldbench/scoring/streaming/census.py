@@ -1,18 +1,18 @@
 """How many distinct values a stream has and how they repeat, in flat memory."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, effective_count
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Buckets
 from goldbench.io.columns.hashing import Hashes
 
 _KEPT = 4096
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Census:
     """The values with the least hashes, which are a random sample of them (Beyer et al. 2007).
 

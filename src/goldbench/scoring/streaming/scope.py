@@ -1,15 +1,15 @@
 """Items of which only tallies are left."""
 
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.about import About
-from goldbench.core.errors import keyword, listed, quoted
+from goldbench.core.errors import NeedsAllRowsError, keyword, listed, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Note
 from goldbench.inference.resampling.bucketed import Bucketed, Groups
@@ -19,7 +19,6 @@ from goldbench.inference.resampling.sketch import Restored, Sketch, Sketched
 from goldbench.io.schema.units import FEWEST_UNITS, LEAST_COMPANIONS
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import set_up
-from goldbench.scoring.state import NeedsAllRowsError
 from goldbench.scoring.streaming.summary import Summary
 from goldbench.scoring.streaming.tallies import Tallies, streams, tally_name, unlike_classes
 from goldbench.scoring.window import window_of
@@ -27,7 +26,7 @@ from goldbench.tasks.base import Details
 from goldbench.tasks.registry import choose_task, task_named
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class TallyScope(Scope):
     """Its setup is made from the summary's schema sample."""
 

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Self
 
-from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.errors import InputError, NeedsAllRowsError, keyword, quoted
 from goldbench.core.labels import label_key
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
 from goldbench.scoring import slices
 from goldbench.scoring.scope import BUCKETS_FOR_SLICES
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import EMPTY, Cuts
-from goldbench.scoring.state import NeedsAllRowsError
 from goldbench.scoring.streaming.tallies import Tallies
 
 MOST_CELLS = 2**25
@@ -22,7 +21,7 @@ Key = tuple[str, str]
 """A column, and the `label_key` of a value in it."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Slices:
     cuts: Cuts
     numeric: frozenset[str]

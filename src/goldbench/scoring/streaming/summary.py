@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, keyword
+from goldbench.core.errors import InputError, NeedsAllRowsError, keyword
 from goldbench.core.inputs import Inputs, numbers_or_nan
 from goldbench.core.labels import Labels
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.roles import CROSSED
@@ -19,7 +19,7 @@ from goldbench.io.columns.convert import as_column
 from goldbench.io.concat import concat
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.scoring.setup import Setup
-from goldbench.scoring.state import NeedsAllRowsError, Plan
+from goldbench.scoring.slices import Cuts
 from goldbench.scoring.streaming.buckets import Dependence, Timeline, bucketed, places
 from goldbench.scoring.streaming.slices import Slices
 from goldbench.scoring.streaming.tallies import Tallies, streams
@@ -35,6 +35,14 @@ _OF_EVERY_PART = (
     "prediction-equals-truth",
 )
 _SAMPLE_ROWS, _GLANCE = 20, 2000
+
+
+class Plan(NamedTuple):
+    """What the first part settles for the others."""
+
+    task: str
+    cuts: Cuts
+    timeline: Timeline | None
 
 
 def for_a_part(inputs: Inputs, options: Options) -> Options:
@@ -62,7 +70,7 @@ def _refuse(hindrances: list[str]) -> None:
         )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Summary:
     task: str
     positive: str | None
@@ -113,6 +121,11 @@ class Summary:
             findings=findings,
             parts_with=Counter(findings.keys()),
         )
+
+    @property
+    def plan(self) -> Plan:
+        """How further parts must be tallied to merge with it."""
+        return Plan(self.task, self.slices.cuts, self.dependence.timeline)
 
     def __add__(self, other: "Summary") -> "Summary":
         if self.task != other.task:

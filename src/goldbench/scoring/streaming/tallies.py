@@ -1,18 +1,16 @@
 """Every system's tallies on some of the rows, in a form that merges with that of other rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from goldbench.core.arrays import Floats
-from goldbench.core.errors import InputError, keyword
+from goldbench.core.errors import InputError, NeedsAllRowsError, keyword
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Counts, Tally
 from goldbench.inference.resampling.means import Averaged, Mean
 from goldbench.inference.resampling.sketch import Sketch, Sketched
-from goldbench.scoring.state import NeedsAllRowsError
 
 
 def tally_name(metric: Metric) -> str:
@@ -35,7 +33,7 @@ def unlike_classes() -> InputError:
     )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Tallies:
     each: Mapping[tuple[str, str], Tally | Sketch]
     """By system and `tally_name`."""

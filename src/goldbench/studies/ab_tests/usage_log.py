@@ -1,6 +1,7 @@
 """A usage log: on each row the arm that served it, and how it turned out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.table import Table
@@ -18,7 +18,7 @@ _USUAL_PAIRS = (("0", "1"), ("no", "yes"), ("-1", "1"), ("failure", "success"))
 _CONTROL = "control"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class UsageLog:
     arms: Labels
     """`control` first, and the others as they first appear."""

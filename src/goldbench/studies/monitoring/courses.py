@@ -1,8 +1,8 @@
 """Measures a metric in each period, and what chance would make of a period of that size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.best import target_of
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.clustered import Clustered
 from goldbench.inference.resampling.samples import Sample
@@ -77,7 +76,7 @@ def moments_of(each: Sequence[Measured], sign: int) -> Moments:
     )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Reference:
     """A metric on the reference's rows, or on a slice of them."""
 

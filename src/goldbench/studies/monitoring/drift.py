@@ -1,6 +1,7 @@
 """The population stability index (PSI) of scores and features, which needs no labels."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import counted, quoted
 from goldbench.core.inputs import Column, Predictions, numbers_or_nan, sample_rows
 from goldbench.core.labels import label_key
-from goldbench.core.objects import frozen
 from goldbench.core.result import Axis, Curve, Drawing, Finding
 from goldbench.inference.tests.sequential import LOOKS
 from goldbench.io.columns.convert import as_column
@@ -23,7 +23,7 @@ _NOTABLE = 0.1
 _FEWEST_EXPECTED = 5
 
 
-@frozen()
+@dataclass(frozen=True)
 class Drift:
     """One column in each period."""
 

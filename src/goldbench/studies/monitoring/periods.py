@@ -1,5 +1,7 @@
 """Cuts a log into hours, days, weeks or months, by the clock of its own time zone."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -7,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.columns.times import SECOND, on_a_calendar
 
@@ -21,7 +22,7 @@ _WHOLE = 0.9
 _FARTHEST = 50 * 365 * 24 * _HOUR
 
 
-@frozen()
+@dataclass(frozen=True)
 class Periods:
     """Those that have rows, in order."""
 

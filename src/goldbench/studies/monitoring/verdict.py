@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from goldbench.core.digits import with_interval
-from goldbench.core.errors import counted
+from goldbench.core.errors import counted, keyword
 from goldbench.core.result import Estimate, Finding
 from goldbench.studies.monitoring.watch import Track, Watch
 
@@ -133,6 +133,7 @@ def unsteady(own: Watch) -> list[Finding]:
     )
     if chdtrc(len(values) - 1, q) > _UNSTEADY_BELOW or margin >= 2 * spread:
         return []
+    wanted = float(f"{3 * spread:.1g}")
     return [
         Finding(
             "reference-unsteady",
@@ -140,7 +141,8 @@ def unsteady(own: Watch) -> list[Finding]:
             f"Within the reference, {track.metric.name} already moves from {own.periods.unit} to "
             f"{own.periods.unit} by more than chance, typically by {spread:.2g}. Such swings are "
             "real, and can ring the alarm.",
-            f"If they do not matter, pass --margin {3 * spread:.1g}, or choose a longer --period.",
+            f"If they do not matter, pass {keyword('margin', wanted)}, or choose a longer "
+            f"{keyword('period')}.",
             {"spread": float(spread)},
         )
     ]

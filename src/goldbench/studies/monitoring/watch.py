@@ -1,15 +1,14 @@
 """Follows each metric, overall and in each slice of the reference, through the periods."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import CHUNK_ROWS, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Estimate, Finding
@@ -34,7 +33,7 @@ _WHILE_OPEN = 0.01
 _MOST_CELLS = 100_000
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Track:
     """One metric on all rows, or on a slice."""
 
@@ -65,7 +64,7 @@ class Track:
         return self.courses[int(self.over_the_line[:, look].argmax())]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Watch:
     reference: RowScope
     live: Setup

@@ -1,6 +1,7 @@
 """What sways a preference besides the systems: the side shown first, and the longer answer."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from scipy.special import chdtrc, expit
 from goldbench.core.arrays import Floats
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import quoted
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding, Listing
 from goldbench.studies.preferences import bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit
@@ -22,7 +22,7 @@ _UNBALANCED = 0.05
 _FAVOURED = {"position": "the side shown first", "length": "an answer twice as long"}
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Correction:
     fit: Fit
     """The one that decides."""

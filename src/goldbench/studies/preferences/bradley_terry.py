@@ -6,13 +6,13 @@ regression (Davidson and Beaver 1977).
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit
 
 from goldbench.core.arrays import Floats, Ints, effective_count
-from goldbench.core.objects import frozen
 from goldbench.inference.tests import paired
 from goldbench.studies.preferences.reading import Preferences
 
@@ -22,7 +22,7 @@ _LEAST_LEFT = 0.25
 """A unit's residuals are scaled up for its leverage by no more than the inverse root of this."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Fit:
     values: Floats
     """The strengths, with a mean of zero, and then each covariate's coefficient."""

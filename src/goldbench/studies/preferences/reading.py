@@ -1,6 +1,7 @@
 """Pairwise preferences: two systems and the winner on each row."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,6 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import Labels, natural_order
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.io.names import folded
 from goldbench.io.table import Table
@@ -21,7 +21,7 @@ _FORMS = ("{word}_{side}", "{side}_{word}")
 _ANSWERS = ("response", "answer", "output", "completion")
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Preferences:
     systems: tuple[str, ...]
     a: Ints

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Estimate, Note, noted
 from goldbench.studies.raters import coefficients, scales
@@ -36,7 +36,7 @@ MEANINGS = {
 }
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Agreement:
     ratings: Ratings
     """One for each rater and item."""

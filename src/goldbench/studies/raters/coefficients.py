@@ -6,17 +6,16 @@ whole. The shares add up to the coefficient exactly, and resampling them gives i
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import frozen
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.studies.raters.scales import Scale, nominal
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Disagreement:
     """Per item: how much it counts, and its observed and expected disagreement per unit of that."""
 
@@ -36,7 +35,7 @@ class Disagreement:
         return 1 - float(self.weights @ self.observed) / by_chance if by_chance > 0 else math.nan
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Panel:
     """The items that have two ratings or more, numbered from 0, with one rating per rater."""
 

@@ -1,14 +1,16 @@
 """One answer for each item from several ratings, by vote or by mean. A tie stays a tie."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio
 from goldbench.core.labels import MISSING
-from goldbench.core.objects import cached_property, frozen
 from goldbench.studies.raters.ratings import Ratings
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Votes:
     """The weight behind each class that has any, by item and then from most to least."""
 

@@ -1,11 +1,12 @@
 """Dawid and Skene's consensus: each rater's confusions and the true classes, fitted by EM."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.errors import InputError, counted, keyword
-from goldbench.core.objects import frozen
 from goldbench.core.progress import tracked
 from goldbench.studies.raters.consensus import Votes
 from goldbench.studies.raters.ratings import Ratings
@@ -19,7 +20,7 @@ _DIGITS = 9
 """Chances that agree to this many decimals are tied."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Fit:
     votes: Votes
     """Each item's chance of being of each class."""

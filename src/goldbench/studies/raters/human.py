@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from goldbench.core.best import merit
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Metric
-from goldbench.core.objects import cached_property
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
 from goldbench.core.result import ENDS, Finding, Listing, Result

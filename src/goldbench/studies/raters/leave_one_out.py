@@ -4,16 +4,15 @@ A row's gold is the consensus of the item's other raters. The human's answer is 
 system's is its prediction for the item. An item's rows are one group and share its weight.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Gold, Inputs, Predictions
 from goldbench.core.labels import Labels
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
@@ -26,7 +25,7 @@ from goldbench.tasks.registry import task_named
 HUMAN = "human"
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class LeaveOneRaterOut:
     inputs: Inputs
     original: Setup
@@ -147,7 +146,9 @@ def _answers(setup: Setup, rows: Ints, findings: list[Finding]) -> dict[str, Any
         described = setup.problem.describe(setup.problem.systems[system.system], rows)
         if "prediction" not in described:
             message = f"{quoted(system.system)} gives no labels, so it is not compared with humans."
-            findings.append(Finding("raters-no-labels", "warning", message, "Pass --threshold."))
+            findings.append(
+                Finding("raters-no-labels", "warning", message, f"Pass {keyword('threshold')}.")
+            )
             continue
         given, own = system.columns.get("prediction"), described["prediction"]
         if given is not None and (missing := given.missing()) is not None:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key, label_name, natural_order
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Finding
 from goldbench.io.align.missing import without_values
 from goldbench.io.columns.convert import is_column
@@ -28,7 +28,7 @@ _ENOUGH_TO_TELL = 8
 """Rows needed before a column of all different cells is taken for names and not for ratings."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
     """Columns that the user named. Without `rating`, several `rater` columns make a wide table."""
 
@@ -41,7 +41,7 @@ class Layout:
         return [str(name) for name in (self.item, *self.rater, self.rating) if name is not None]
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Ratings:
     """One entry per rating, in the file's order. None is missing."""
 
@@ -169,7 +169,7 @@ def _long(table: Table, layout: Layout) -> Ratings:
         if column is None:
             raise InputError(
                 f"{table.label} has no column of {role}s. {table.contents()} "
-                f"Call it {quoted(role)}, or name it with `goldbench raters --{role}`."
+                f"Call it {quoted(role)}, or name it with {keyword(role)} in `raters`."
             )
         found[role] = column
     used = {role: column.name for role, column in found.items()}
@@ -300,5 +300,5 @@ def _check_all_rate(table: Table, columns: Sequence[Column]) -> None:
             raise InputError(
                 f"{table.label}: column {quoted(column.name)} has no value in common with any "
                 "other, so it does not look like a rater. Remove it, or name each rater's column "
-                "with `goldbench raters --rater`."
+                f"with {keyword('rater')} in `raters`."
             )

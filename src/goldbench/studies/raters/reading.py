@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError, listed
+from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.result import Finding
 from goldbench.io.formats.grid import is_numeral
 from goldbench.io.formats.hints import Hints
@@ -56,7 +56,10 @@ def _with_header_checked(table: Table) -> Table:
         f"{table.label}: the first line, {listed(table.names)}, was read as the header, though "
         "those values recur below it."
     )
-    remedy = "If it holds ratings, add a header line, or name the columns by number: --rater 1."
+    remedy = (
+        "If it holds ratings, add a header line, or name the columns by number: "
+        f"{keyword('rater', 1)}."
+    )
     numbered = table.names == tuple(sorted(set(table.names)))
     finding = Finding("first-line-guessed", "info" if numbered else "warning", message, remedy)
     return replace(table, findings=(*table.findings, finding))

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import ENDS, Estimate, Finding, Listing, Result
 from goldbench.core.version import __version__
@@ -31,7 +30,7 @@ _WHOLE_TEAM = 10
 _MOST_NAMED = 100
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Choices:
     scale: ScaleName | None = None
     method: Method | None = None
@@ -160,11 +159,13 @@ def _on_design(ratings: Ratings, firsts: Ratings, fit: Fit | None) -> Iterator[F
         yield Finding("items-rated-once", "info", message, evidence={"items": lone})
     if fit and not fit.settled:
         message = f"Dawid-Skene had not settled after {MOST_ROUNDS} rounds."
-        remedy = "Compare its consensus with --method majority."
+        remedy = f"Compare its consensus with {keyword('method', 'majority')}."
         yield Finding("consensus-unsettled", "warning", message, remedy)
     if fit and len(ratings.rater.names) < 3:
         message = "Two raters are too few for Dawid-Skene to tell which of them is right."
-        yield Finding("consensus-few-raters", "warning", message, "Use --method majority.")
+        yield Finding(
+            "consensus-few-raters", "warning", message, f"Use {keyword('method', 'majority')}."
+        )
 
 
 def _on_ties(consensus: tables.Rows) -> Iterator[Finding]:
@@ -173,7 +174,7 @@ def _on_ties(consensus: tables.Rows) -> Iterator[Finding]:
             "consensus-tied",
             "warning",
             f"A tie leaves {counted(len(tied), 'item')} without a consensus: {listed(tied)}.",
-            "Have them rated again, or score without them: --missing drop.",
+            f"Have them rated again, or score without them: {keyword('missing', 'drop')}.",
             {"items": len(tied), "ids": tied[:_MOST_NAMED]},
         )
 
@@ -200,6 +201,7 @@ def _on_order(ratings: Ratings, options: Options) -> Iterator[Finding]:
                 "scale-assumed",
                 "info",
                 "The ratings are numbers, and were taken as classes with no order.",
-                f"If they are grades, pass --scale ordinal, which gives alpha {alpha:.2f}.",
+                f"If they are grades, pass {keyword('scale', 'ordinal')}, which gives alpha "
+                f"{alpha:.2f}.",
                 {"ordinal_alpha": alpha},
             )

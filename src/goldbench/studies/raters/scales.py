@@ -1,19 +1,19 @@
 """Krippendorff's levels of measurement: how far apart two ratings are."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio
-from goldbench.core.objects import frozen
 
 ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
 
 _BLOCK = 1 << 22
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scale:
     """Distances between classes, which are given by their codes."""
 

@@ -1,7 +1,8 @@
 """Annotations that were found, missed or spurious, item by item, and the rates that follow."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints, members, ratio
 from goldbench.core.metric import Metric, Textbook
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
 from goldbench.tasks.catalogue import Catalogue
@@ -35,7 +35,7 @@ def places(groups: Ints) -> Ints:
     return result
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Annotations:
     """Arrays with an entry for each annotation of every item, in any order."""
 
@@ -58,13 +58,13 @@ class Annotations:
         raise NotImplementedError
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Outcomes(Annotations):
     kind: Ints
     """`TP` for found, `FP` for spurious or `FN` for missed."""
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Matched(Rows):
     """Matching is done once, for all items. Taking rows only chooses among them."""
 

@@ -1,13 +1,13 @@
 """What is shown beside the estimates of any task that finds annotations."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.resampling.samples import tally_rows
@@ -24,7 +24,7 @@ _ITEMS_PAIRED = 200
 _KINDS = {"found": TP, "missed": FN, "spurious": FP}
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class AnnotationProblem(Problem[M]):
     title: str
     """Of the table of outcomes: what was counted, and by which rule."""

@@ -1,13 +1,13 @@
 """Tables with a row for each box or span, and the images or documents that they belong to."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse, refuse_missing
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON
@@ -25,7 +25,7 @@ from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class Side:
     """The gold or one system. `columns` is keyed by role, and has the rows of `table`."""
 
@@ -138,5 +138,5 @@ def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
         f"No column of {gold.table.label} was taken for classes, so only places were compared. "
         f"It also has {listed(spare)}."
     )
-    remedy = "If one holds the class, name it with --truth and --prediction."
+    remedy = f"If one holds the class, name it with {keyword('truth')} and {keyword('prediction')}."
     return [Finding("classes-not-used", "warning", message, remedy)] if spare else []

@@ -1,12 +1,12 @@
 """Choosing where to cut a score, and judging that choice on rows that had no say in it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.core.objects import frozen
 from goldbench.tasks.classification.costs import EXAMPLE_COST, Prices, deployed_weights
 from goldbench.tasks.classification.rows import CATALOGUE, LABELS, Classified
 from goldbench.tasks.confusion import Classes, Confusion, of_one_class
@@ -18,7 +18,7 @@ Merit = Callable[[Confusion, Floats], Floats]
 """How good each threshold is, from its counts and its cost."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Choice:
     threshold: float
     """The best on all rows: the one to deploy."""

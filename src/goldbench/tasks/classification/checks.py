@@ -168,7 +168,8 @@ def _reversed(system: str, rows: Classified) -> list[Finding]:
             f"The scores of {system} seem to run the wrong way: "
             f"{quoted(rows.classes[rows.positive])} scores lower than the rest in {1 - share:.0%} "
             "of pairs, which is worse than chance.",
-            "If high scores stand for another class, name it with --positive; if they are "
+            f"If high scores stand for another class, name it with {keyword('positive')}; if they "
+            "are "
             "distances or points, negate them. Nothing was flipped.",
             {"system": system, "share_in_order": share},
             note=f"the scores of {system} seem to run the wrong way",
@@ -307,7 +308,8 @@ def _quantities(systems: list[Classified], classes: tuple[str, ...]) -> Iterator
             "warning",
             f"The truth holds whole numbers ({listed(classes)}) that behave like counts or "
             "ratings. They were scored as classes, so being off by one is as wrong as any error.",
-            "Pass --task regression, or --task classification to confirm it.",
+            f"Pass {keyword('task', 'regression')}, or {keyword('task', 'classification')} to "
+            "confirm it.",
             note="whole numbers were taken for classes",
         )
 

@@ -1,6 +1,7 @@
 """What errors cost: the user's prices, and the expected cost per row."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
 from goldbench.core.metric import LOW
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, COSTS, Classified
@@ -19,7 +19,7 @@ OUTCOMES = ("tn", "fp", "fn", "tp")
 EXAMPLE_COST = {"fp": 1, "fn": 5}
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Prices:
     """The cost of each answer on each row: a matrix by class, or a price for each row."""
 

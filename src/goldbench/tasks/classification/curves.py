@@ -1,9 +1,11 @@
 """Curves of a score as its threshold moves, thinned for drawing, with pointwise bands."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.result import Axis, Curve, Drawing
 from goldbench.core.tally import Tally
 from goldbench.inference.distribution import critical_value
@@ -70,7 +72,7 @@ DRAWINGS = {
 }
 
 
-@frozen()
+@dataclass(frozen=True)
 class Band:
     """Wilson intervals at a level, with the counts discounted for groups and weights."""
 
@@ -100,7 +102,7 @@ class Band:
         )
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Sweep:
     """A system's rates at a selection of thresholds, from calling nothing to calling all."""
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from goldbench.core.errors import listed, quoted
+from goldbench.core.errors import keyword, listed, quoted
 from goldbench.core.result import Curve, Finding, Listing
 from goldbench.tasks.base import Details
 from goldbench.tasks.classification import curves, tables
@@ -92,7 +92,8 @@ def _crossings(sweeps: Mapping[str, Sweep], baseline: str | None) -> list[Findin
                     "warning",
                     f"The ROC curves cross: {a} leads at a false-positive rate of {leads[0]:.2f} "
                     f"and {b} at {leads[1]:.2f}, so AUC does not say which suits you.",
-                    "Compare them where you will operate, with -m tpr_at_fpr@X or --cost.",
+                    "Compare them where you will operate, with "
+                    f"{keyword('metrics', 'tpr_at_fpr@0.1')} or {keyword('cost')}.",
                     {"systems": [a, b], "fpr": list(leads)},
                 )
             )

@@ -5,6 +5,7 @@ instead gives every row's influence on it, which costs one sort of each class's 
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
@@ -12,7 +13,6 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, effective_count, split_by
 from goldbench.core.metric import HIGH, Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals.wilson import WilsonJackknife
@@ -24,7 +24,7 @@ from goldbench.tasks.rare_classes import rare_classes
 _ROWS_PER_THREAD = 20_000
 
 
-@frozen()
+@dataclass(frozen=True)
 class _OneVsRest:
     """One class against the rest. A row's cell says where it falls among the members' scores:
     cell 2i + 1 ties with the i-th distinct one, and cell 2i lies just below it.

@@ -1,6 +1,6 @@
 """Turns gold and prediction columns into checked rows for classification."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Inputs, Predictions
 from goldbench.core.labels import label_name
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.names import is_usual
@@ -38,7 +37,7 @@ from goldbench.tasks.options import CLASSES, POSITIVE
 _MOST_NUMBERED_CLASSES = 5
 
 
-@frozen()
+@dataclass(frozen=True)
 class _Answers:
     """A system's columns with their classes coded."""
 
@@ -167,8 +166,8 @@ def _scores_as_labels(labels: Column, system: Predictions, *, named: bool) -> Fi
         "warning" if named or spare or is_usual(labels.name) else "info",
         f"{quoted(labels.name)} holds {numbers}, not labels, so it was "
         f"{'left out' if spare else 'taken as a score'}.",
-        f"Pass --score {quoted(labels.name)} to confirm it, or name probabilities with "
-        "--probability.",
+        f"Pass {keyword('score', labels.name)} to confirm it, or name probabilities with "
+        f"{keyword('probabilities')}.",
     )
 
 
@@ -182,7 +181,7 @@ def _nothing_in_common(
         f"{listed([book.names[code] for code in sorted(gold)])}: they have no label in common, "
         "so every row counts as wrong.",
         "Give both the same names for the classes, or check the columns. For numbers, pass "
-        "--task regression; for cluster numbers, --task clustering.",
+        f"{keyword('task', 'regression')}; for cluster numbers, {keyword('task', 'clustering')}.",
         note=f"{system} and the gold have no label in common",
         system=system,
     )

@@ -1,7 +1,8 @@
 """A checked classification: which metrics apply to it, and what else it can show."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Form, Metric, Textbook
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.tally import Tally
@@ -68,7 +68,7 @@ _REMEDIES = {
 }
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Classification(Problem[Classified]):
     prices: Prices | None = None
     protected: Protected | None = None

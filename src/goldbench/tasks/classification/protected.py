@@ -1,13 +1,13 @@
 """The groups that one or several protected columns make."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.inputs import Gold
-from goldbench.core.objects import frozen
 from goldbench.core.roles import Role, columns_in
 
 PROTECTED = Role(
@@ -19,7 +19,7 @@ PROTECTED = Role(
 MOST_GROUPS = 100
 
 
-@frozen()
+@dataclass(frozen=True)
 class Protected:
     codes: Ints
     levels: Sequence[Mapping[str, str]]

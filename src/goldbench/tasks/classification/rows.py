@@ -1,12 +1,12 @@
 """One classifier's answers beside the gold classes."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.rows import Rows
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.classification.sorted_scores import SortedScores
@@ -24,7 +24,7 @@ GROUPS = "protected groups"
 OVERRULED = "labels beside the scores"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Classified(Rows):
     """Classes are codes into `classes`. A prediction of -1 is no answer, which is wrong."""
 

@@ -1,19 +1,20 @@
 """The scores of positives and of negatives, each in order: exact counts at any threshold."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, effective_count
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import CHUNK_ROWS, chunks, in_threads
 from goldbench.core.sorting import ascending, order_of
 
 _KEYS = 4096
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Side:
     """One class's scores in ascending order."""
 
@@ -70,7 +71,7 @@ class Side:
         return found
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class SortedScores:
     positives: Side
     negatives: Side

@@ -1,14 +1,14 @@
 """The tally behind ranking metrics: counts as the threshold steps down through the scores."""
 
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import chunks
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
@@ -28,7 +28,7 @@ class Cuts(NamedTuple):
     """For many rows: the cell of each stretch of an even grid, or -1 if an edge falls in it."""
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class _Binned(Rows):
     """Stands in for rows of which only the sorted scores are left."""
 

@@ -1,8 +1,8 @@
 """Clustering judged against gold classes. The clusters' names mean nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from goldbench.core.arrays import Floats, Ints, effective_count, ratio
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import HIGH
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
@@ -25,7 +24,7 @@ CATALOGUE = Catalogue()
 MOST_PAIRINGS = 50_000
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Clustered(Rows):
     pairing: Ints
     """Each row's place in `Pairings`."""
@@ -155,7 +154,7 @@ def purity(c: Contingency) -> Floats:
     return ratio(c.by(c.frame.cluster, np.maximum).sum(axis=-1), c.total)
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Clustering(Problem[Clustered]):
     def losses(self, rows: Clustered) -> Floats:
         """The share of its cluster by which a row's class falls short of the commonest."""

@@ -1,7 +1,7 @@
 """Object detection: boxes with a class, and usually a score. The unit is the image."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.inputs import Children, Inputs
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Option, Options, choice, number
 from goldbench.core.result import Axis, Curve, Drawing, Finding
 from goldbench.inference.resampling.units import Units
@@ -50,7 +49,7 @@ DRAWING = Drawing(
 )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Detection(AnnotationProblem[Detected]):
     brief: bool
     """Whether no metric was asked for, so that only the main ones are given for each class."""

@@ -10,12 +10,13 @@ that optimism, so that the interval holds whether the estimate is right or too l
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.tally import Buckets, Tally
 from goldbench.tasks.annotations.outcomes import design_effects
 from goldbench.tasks.base import weights_or_ones
@@ -26,7 +27,7 @@ RECALLS = np.linspace(0, 1, 101)
 _TINY = 1e-300
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Earned:
     """The frame of a `Credits`."""
 
@@ -39,7 +40,7 @@ class Earned:
     design_effects: Floats
 
 
-@frozen()
+@dataclass(frozen=True)
 class ClassRanking:
     """One class's predicted boxes, best first, against its weight in the gold."""
 
@@ -108,7 +109,7 @@ class ClassRanking:
         return max(float(lost), 0.0) / self.gold / len(self.fates)
 
 
-@frozen()
+@dataclass(frozen=True)
 class View:
     """Which objects and boxes a number looks at, and at which of the IoU thresholds."""
 

@@ -1,7 +1,7 @@
 """Columns of coordinates, checked and turned into boxes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Column, refuse
-from goldbench.core.objects import frozen
 from goldbench.tasks.annotations.items import annotated_rows, numbers_in
 from goldbench.tasks.annotations.outcomes import Annotations
 
@@ -31,7 +30,7 @@ _CHOICES = (
 )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Boxes(Annotations):
     corners: Floats
     """Left, top, right and bottom, (boxes, 4)."""

@@ -4,6 +4,7 @@ Within an image and a class, boxes choose in order of score. Other images and cl
 interfere, so one step serves every group's first box, the next every second box, and so on.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Bools, Floats, Ints, ranges
 from goldbench.core.errors import InputError
-from goldbench.core.objects import frozen
 from goldbench.tasks.annotations.outcomes import places
 from goldbench.tasks.detection.boxes import Boxes
 
@@ -25,7 +25,7 @@ _NEARLY_ONE = 1 - 1e-10
 Fates = NDArray[np.int8]
 
 
-@frozen()
+@dataclass(frozen=True)
 class Overlaps:
     """Pairs of a predicted and a gold box, of one image and class."""
 

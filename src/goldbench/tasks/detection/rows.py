@@ -1,11 +1,11 @@
 """One detector's boxes, matched with the gold's."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, reaches
-from goldbench.core.objects import cached_property, frozen
 from goldbench.tasks.annotations.outcomes import Matched, Outcomes, places
 from goldbench.tasks.confusion import FN, FP, TP
 from goldbench.tasks.detection.boxes import Boxes
@@ -36,7 +36,7 @@ def _outside(sizes: Floats, size: str) -> Bools:
     return (sizes < least) | (sizes > most)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Ranking:
     """`predicted` is in order of class, then falling score, then image, then row."""
 
@@ -88,7 +88,7 @@ def outcomes_of(ranking: Ranking, iou: float, lowest_score: float | None) -> Out
     )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Detected(Matched):
     ranking: Ranking
 

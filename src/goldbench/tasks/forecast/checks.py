@@ -122,5 +122,7 @@ def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
         message = (
             "Scales and the baseline take a season to be one step, so they repeat the last value."
         )
-        remedy = "For seasonal data, pass --season, such as 7 for days or 12 for months."
+        remedy = (
+            f"For seasonal data, pass {keyword('season')}, such as 7 for days or 12 for months."
+        )
         yield Finding("season-assumed", "info", message, remedy)

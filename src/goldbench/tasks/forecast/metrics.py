@@ -1,12 +1,12 @@
 """Metrics of forecasts. Those of regression apply too."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio
 from goldbench.core.metric import LOW, Form, Parameter
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Counts
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.base import weights_or_ones
@@ -21,7 +21,7 @@ for _metric in REGRESSION.catalogue:
 HISTORY, QUANTILES = "history", "quantiles"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Forecasts(Predicted):
     series: Ints
     scale: Floats | None = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from goldbench.core.arrays import Floats, Ints, ratio, split_by
 from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Inputs, Predictions, refuse
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Axis, Drawing, Finding
 from goldbench.core.roles import columns_in
@@ -43,7 +42,7 @@ BY_HORIZON = Drawing(
 )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Forecasting(Regression):
     def fit(self, metric: Metric) -> Metric:
         if reason := metric.needs == HISTORY and next(iter(self._own.values())).lacks(HISTORY):

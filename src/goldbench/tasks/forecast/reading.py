@@ -202,7 +202,8 @@ def _overlap(forecasts: pl.DataFrame, history: pl.DataFrame, label: str) -> list
         "and the baseline leave them out."
     )
     remedy = (
-        "If the forecasts come from several origins, name their column with --cutoff. If a model "
+        f"If the forecasts come from several origins, name their column with {keyword('cutoff')}. "
+        "If a model "
         "was trained on those rows, its errors here are too small."
     )
     return [Finding("history-overlaps", "warning", message, remedy, {"rows": late})]

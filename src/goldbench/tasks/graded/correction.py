@@ -13,13 +13,13 @@ judge's noise would make close systems harder to part than by their labels alone
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, effective_count, ratio
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.resampling.few_units import student_factor
 from goldbench.inference.resampling.samples import TallySample
@@ -108,7 +108,7 @@ def corrected_mean(tally: Moments) -> Floats:
     return np.asarray(tally.frame.centres[0] + y + own * (f - f_seen) + others * (g - g_seen))
 
 
-@frozen()
+@dataclass(frozen=True)
 class PredictionPowered:
     """The Bayesian bootstrap, with Student's tails for the number of labelled units."""
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from goldbench.core.arrays import Bools, Floats
 from goldbench.core.errors import keyword, listed
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import label_key
-from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 from goldbench.io.columns.cells import GRADE_WORDS, MISSING_WORDS
 from goldbench.io.columns.convert import as_column
@@ -29,7 +29,7 @@ _MERITS = re.compile(
 )
 
 
-@frozen()
+@dataclass(frozen=True)
 class Outcome:
     name: str
     best: Best

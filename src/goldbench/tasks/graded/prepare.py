@@ -205,6 +205,6 @@ def _undirected(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
             "warning",
             f"{quoted(name)} sounds like something of which less is better, and no direction was "
             "given, so no system wins on it.",
-            f"Pass --minimize {quoted(name)}, or --maximize {quoted(name)} if more is better.",
+            f"Pass {keyword('minimize', name)}, or {keyword('maximize', name)} if more is better.",
             {"outcome": name},
         )

@@ -1,7 +1,8 @@
 """Each outcome as a metric named after it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.metric import HIGH, Form, Metric
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.options import Options
 from goldbench.inference.resampling.units import Units
 from goldbench.io.names import folded
@@ -25,7 +25,7 @@ from goldbench.tasks.pass_at_k import SAMPLES, check_enough_samples
 UNCORRECTED = "{}_uncorrected"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Graded(Problem[Grades]):
     outcomes: Sequence[Outcome]
     humans: Mapping[int, Outcome]

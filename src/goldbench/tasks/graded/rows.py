@@ -1,17 +1,18 @@
 """One system's grades, with a row for each item however many samples it has."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import counted
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.tasks.graded.roles import COVERS, HUMAN
 
 FEWEST_LABELS = 10
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Grades(Rows):
     values: Floats
     """(items, outcomes): the mean over each item's samples."""

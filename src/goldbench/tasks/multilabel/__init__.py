@@ -1,7 +1,7 @@
 """Multilabel classification: any number of labels for each row."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,6 @@ from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import label_name
 from goldbench.core.metric import HIGH, LOW, Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.roles import PREDICTION, TRUTH
@@ -46,7 +45,7 @@ _DEFAULTS = (
 )
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Labelled(Rows):
     """Both arrays are (rows, classes)."""
 
@@ -115,7 +114,7 @@ def f1_samples(rows: Labelled) -> Floats:
 add_rates(CATALOGUE, LabelSets)
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Multilabel(Problem[Labelled]):
     def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
         return undefined_classes(system, total, metrics) if isinstance(total, Confusion) else []

@@ -68,7 +68,7 @@ def lists_are_sets(inputs: Inputs, options: Options) -> Inputs:
             "warning",
             f"The lists in {quoted(truth.name)} {sign}. They were scored as sets, in which order "
             "and repeats count for nothing.",
-            "For a label at each place, pass --task tagging.",
+            f"For a label at each place, pass {keyword('task', 'tagging')}.",
             note="lists that look like sequences were scored as sets",
         )
     )

@@ -1,7 +1,7 @@
 """Regression: a number for each row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Inputs, numbers_or_nan
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.roles import PREDICTION, TRUTH
 from goldbench.inference.resampling.units import Units
@@ -27,7 +26,7 @@ _FEWEST_FOR_R2 = 10
 _ROWS_LOOKED_AT = 20_000
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Regression(Problem[Predicted]):
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         curves = []

@@ -6,7 +6,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import counted, listed
+from goldbench.core.errors import counted, keyword, listed
 from goldbench.core.inputs import Inputs, numbers_or_nan, sample_rows
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
@@ -52,13 +52,15 @@ def stray_values(inputs: Inputs, options: Options) -> Inputs:
     if not len(values) or (code := placeholder_number(values, sample, any_code=True)) is None:
         return inputs
     count = int(np.count_nonzero(values == code))
+    shown = int(code) if float(code).is_integer() else code
     return inputs.with_findings(
         Doubt(
             "placeholder-as-value",
             "warning",
             f"The gold has {code:g} in {counted(count, 'row')}, far from all other values. It "
             "looks like padding or a missing value, but was scored.",
-            f"If it means no value, pass --na {code:g} --missing drop; if not, --no-na.",
+            f"If it means no value, pass {keyword('na', shown)} with "
+            f"{keyword('missing', 'drop')}; if not, {keyword('na', False)}.",
             {"value": code, "rows": count},
             note=f"{code:g} was scored as a value",
         )
@@ -82,8 +84,8 @@ def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:
             "warning",
             f"The truth is always one of {listed([f'{level:g}' for level in levels])}, like "
             "classes, but the predictions were scored as estimates of a number.",
-            "If they are scores for a class, such as margins or log-odds, pass --task "
-            "classification; if confidences, give the labels. Or pass --task regression to "
-            "confirm it.",
+            "If they are scores for a class, such as margins or log-odds, pass "
+            f"{keyword('task', 'classification')}; if confidences, give the labels. Or pass "
+            f"{keyword('task', 'regression')} to confirm it.",
             note="a truth of a few whole numbers was taken for a quantity",
         )

@@ -1,6 +1,7 @@
 """Metrics of predicted numbers."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, finite_or_nan, ratio
 from goldbench.core.metric import HIGH, LOW, Textbook
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.studentized import BootstrapT
@@ -17,7 +17,7 @@ from goldbench.tasks.catalogue import Catalogue
 CATALOGUE = Catalogue()
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Predicted(Rows):
     truth: Floats
     predicted: Floats

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Option, Options, number
 from goldbench.core.result import Curve, Listing
 from goldbench.inference.resampling.units import Units
@@ -35,7 +34,7 @@ _DEFAULTS = ("nDCG@10", "AP", "RR", "P@10", "R@100")
 Objects = NDArray[np.object_]
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Retrieval(Problem[Queries]):
     deciding: Metric
     """The built-in metric by which queries are worst."""

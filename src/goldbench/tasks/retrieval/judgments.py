@@ -1,5 +1,7 @@
 """The gold of a retrieval task: a grade for some documents of each query."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Children, Column, cell, refuse_missing
-from goldbench.core.objects import cached_property, frozen
 from goldbench.io.align.nesting import ids_of
 from goldbench.tasks.retrieval.pairs import PairIndex
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Judgments:
     """One entry per judgment, by query and then from the best grade down: the ideal ranking."""
 

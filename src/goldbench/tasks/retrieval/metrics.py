@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
@@ -12,7 +12,6 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, Ints, ratio
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.metric import HIGH, Form, Metric, Parameter
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.retrieval.ranking import Ranking
@@ -84,7 +83,7 @@ class _TrecCatalogue(Catalogue):
 CATALOGUE = _TrecCatalogue(respell=_respelled)
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Queries(Rows):
     """Some of the queries of a ranking."""
 

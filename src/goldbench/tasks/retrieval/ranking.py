@@ -3,7 +3,8 @@
 No metric needs more than that, so the other documents, nearly all of a run, are only counted.
 """
 
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from goldbench.core.arrays import Bools, Floats, Ints, ranges
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Children, refuse_missing
-from goldbench.core.objects import cached_property, frozen
 from goldbench.io.align.nesting import ids_of
 from goldbench.tasks.retrieval.judgments import Judgments, counted_within
 from goldbench.tasks.retrieval.pairs import PairIndex
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Results:
     """A run, line by line."""
 
@@ -30,7 +30,7 @@ class Results:
     score: Floats
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Ranking:
     """The judged documents that a run retrieved, by query and then by rank."""
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.core.objects import frozen
 from goldbench.io.columns.convert import as_array
 from goldbench.io.formats.text import is_path
 from goldbench.tasks.tokens.arrays import ARGMAX, is_npy, read_npy
@@ -28,7 +28,7 @@ _SMALL = 1 << 13
 _STRETCH = {"L;2": 85, "L;4": 17}
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Mask:
     """A pixel's class is `low` plus its code, whatever type the array had."""
 

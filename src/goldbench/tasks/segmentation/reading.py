@@ -5,7 +5,7 @@ knows its gold. A system has a row for each cell of each image's confusion matri
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, inapplicable, keyword, quoted, with_faults_of
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
-from goldbench.core.objects import frozen
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
@@ -39,7 +38,7 @@ _THREADED_PIXELS = 1 << 15
 Counts = tuple[Ints, ...]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Paired:
     """Masks that are listed and not yet read."""
 

@@ -1,6 +1,7 @@
 """Lists the masks of a folder, an array, a dict or a table, without reading any."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ import numpy as np
 
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Column, refuse_missing
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_array, as_column, library_of
 from goldbench.io.formats.text import is_path
@@ -27,7 +27,7 @@ from goldbench.tasks.tokens.arrays import is_npy, read_npy
 _ENDINGS = (".png", ".npy")
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Masks:
     table: Table
     """A row for each mask, with any columns that say more of it."""

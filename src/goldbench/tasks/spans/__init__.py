@@ -1,6 +1,7 @@
 """Spans of text, such as named entities or chunks. The unit is the sentence or the document."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Children, Column, Inputs
-from goldbench.core.objects import frozen
 from goldbench.core.options import Option, Options, choice
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets
@@ -32,14 +32,14 @@ _RATES = ("f1", "precision", "recall")
 _SPANS_SHOWN = 5
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Side:
     spans: Spans
     findings: Sequence[Finding]
     tokens: Floats | None = None
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Spanning(AnnotationProblem[Spanned]):
     words: tuple[Column, Sentences] | None
 
@@ -144,7 +144,8 @@ def _tagged(
     fate = (
         "Strict IOB2 counts none of them as a span."
         if strict
-        else "Each counts as a span, as in conlleval; with --scheme iob2 it would not."
+        else f"Each counts as a span, as in conlleval; with {keyword('scheme', 'iob2')} it would "
+        "not."
     )
     for (name, _), tags in zip(sides, every, strict=True):
         spans, strays = tags.spans(strict=strict)

@@ -1,5 +1,6 @@
 """Pairs predicted spans with the gold's, each span at most once."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Bools, Ints, ranges
 from goldbench.core.errors import InputError, keyword
-from goldbench.core.objects import frozen
 from goldbench.tasks.annotations.outcomes import Annotations, Outcomes, places
 from goldbench.tasks.confusion import FN, FP, TP
 
@@ -15,7 +15,7 @@ MOST_OVERLAPS = 20_000_000
 FARTHEST = 2**31 - 1
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Spans(Annotations):
     """From `start` up to but not including `end`, which is at most `FARTHEST`."""
 
@@ -27,7 +27,7 @@ class Spans(Annotations):
         return sorted(zip(*(own.tolist() for own in fields), strict=True))
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class SpanOutcomes(Outcomes):
     start: Ints
     end: Ints

@@ -1,13 +1,13 @@
 """The rates of finding spans, and the share of right tags."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.metric import HIGH
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Buckets
 from goldbench.inference.intervals.dirichlet import Dirichlet
 from goldbench.tasks.annotations.outcomes import Matched, Overall, add_annotation_rates
@@ -20,7 +20,7 @@ BY_CLASS = add_annotation_rates(CATALOGUE, "spans")
 TAGS = "tags"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Spanned(Matched):
     tokens: Floats | None = None
     """How many tags are right and how many wrong, (items, 2)."""

@@ -1,13 +1,13 @@
 """Tags such as `B-PER`, one for each token, read as spans."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import keyword
 from goldbench.core.inputs import Column, refuse
-from goldbench.core.objects import frozen
 from goldbench.tasks.classes import ClassBook, check_class_count
 from goldbench.tasks.spans.matching import Spans
 
@@ -17,7 +17,7 @@ _OUTSIDE, _BEGIN, _INSIDE, _END, _SINGLE, _NO_TAG = range(6)
 _PARTS = {"B": _BEGIN, "I": _INSIDE, "M": _INSIDE, "E": _END, "L": _END, "S": _SINGLE, "U": _SINGLE}
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Sentences:
     """Tokens in order of their sentence, and within it in the order of their rows."""
 
@@ -32,7 +32,7 @@ class Sentences:
         return cls(rows, ordered, np.arange(len(rows)) - np.searchsorted(ordered, ordered))
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Tags:
     sentences: Sentences
     part: Ints

@@ -1,7 +1,7 @@
 """Survival: a risk for each row, against a time to an event that may be right-censored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Gold, Inputs, Predictions, refuse
 from goldbench.core.labels import label_name
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.roles import SCORE, TRUTH
 from goldbench.inference.resampling.units import Units
@@ -38,7 +37,7 @@ DURATION = replace(
 RISK = replace(SCORE, usual=(("score",), ("risk", "risk_score", "y_score")))
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Survival(Problem[Followed]):
     def fit(self, metric: Metric) -> Metric:
         return at_its_time(metric)

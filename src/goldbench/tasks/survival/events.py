@@ -82,6 +82,9 @@ def _usual(column: Column, codes: tuple[str, ...]) -> tuple[list[bool], list[Fin
         )
     if words & _NAMES_OF_EITHER:
         message = f"{yes} in {name} was read as the event, though the name may mean censored."
-        remedy = f"Pass --positive {yes} to confirm that, or --positive {no} if it is wrong."
+        remedy = (
+            f"Pass {keyword('positive', yes)} to confirm that, or {keyword('positive', no)} if it "
+            "is wrong."
+        )
         return chosen, [Finding("event-maybe-reversed", "warning", message, remedy)]
     return chosen, []

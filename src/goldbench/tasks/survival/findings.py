@@ -3,7 +3,7 @@
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
-from goldbench.core.errors import counted, quoted
+from goldbench.core.errors import counted, keyword, quoted
 from goldbench.core.inputs import Gold
 from goldbench.core.result import Finding
 from goldbench.tasks.survival.metrics import Followed
@@ -73,5 +73,5 @@ def events_at_the_end(name: str, duration: Floats, event: Bools) -> list[Finding
         f"By {quoted(name)}, all {counted(len(last), 'row')} with the longest duration had the "
         "event. Rows that reach the end of a study are usually censored."
     )
-    remedy = "Check the column, and name the event's code with --positive."
+    remedy = f"Check the column, and name the event's code with {keyword('positive')}."
     return [Finding("event-maybe-reversed", "warning", message, remedy)]

@@ -1,14 +1,13 @@
 """Metrics of how well a risk puts early events above the rows that outlast them."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
 from goldbench.core.metric import HIGH, Form, Metric, Parameter
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.rows import Rows
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.tasks.base import weights_or_ones
@@ -21,7 +20,7 @@ RISKS = "risks"
 _NO_PAIR = "no pair is comparable, since no row is known to outlast an event"
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Followed(Rows):
     duration: Floats
     event: Bools

@@ -4,10 +4,12 @@ Every metric of survival is such a share. They differ in which pairs count, and 
 All arrays run along the timeline.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.objects import cached_property, frozen
 from goldbench.tasks.survival.dominance import dominance_sums, prefix_sums
 from goldbench.tasks.survival.timeline import Timeline, suffix_sums
 
@@ -15,7 +17,7 @@ TIE_TOLERANCE = 1e-8
 """Risks that differ by no more than this are tied, as in scikit-survival."""
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Ranks:
     """Each risk's rank among the distinct ones. It ties with the ranks from `low` up to `high`."""
 
@@ -48,7 +50,7 @@ class Ranks:
         return (mass[self.low] + mass[self.high]) / 2
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Pairs:
     """Which pairs count. A pair weighs as both of its rows, times its event's `emphasis`."""
 
@@ -134,7 +136,7 @@ class Pairs:
         return values
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Concordance:
     """One risk on these pairs."""
 

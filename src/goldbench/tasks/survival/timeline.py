@@ -1,9 +1,11 @@
 """The rows in order of time: who outlives whom, and how likely each was to be still followed."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.sorting import order_of
 
 
@@ -12,7 +14,7 @@ def suffix_sums(values: Floats) -> Floats:
     return np.append(np.cumsum(values[::-1])[::-1], 0.0)
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """At one time the events come first, since a row censored then is known to outlast them."""
 

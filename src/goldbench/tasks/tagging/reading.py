@@ -1,6 +1,7 @@
 """Opens arrays, lists and files of any tags, for the reader that spans have too."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, keyword
 from goldbench.core.inputs import Column, Inputs
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_array, as_column, library_of
 from goldbench.io.formats.glance import header, opening
@@ -111,7 +111,7 @@ def _shape_error(name: str, shape: tuple[int, ...]) -> InputError:
     )
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _InSentence(Origin):
     """Names a token by its sentence, counted from 1 as their ids are."""
 

@@ -1,7 +1,7 @@
 """Answers that can be partly right: the success rate is the mean of c(expected, produced)."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs, Predictions, sample_rows
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.resampling.units import Units
@@ -53,7 +52,7 @@ for _metric in PASS_METRICS:
     CATALOGUE.add(_metric)
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Text(Problem[Items]):
     match_name: str
     deciding: Match
@@ -115,7 +114,8 @@ class Text(Problem[Items]):
                     "warning",
                     f"{system} gave a list for {counted(count, 'item')}. Each was compared as one "
                     "text, brackets and all.",
-                    "Keep one answer for each item, or compare sets with --match set_overlap.",
+                    "Keep one answer for each item, or compare sets with "
+                    f"{keyword('match', 'set_overlap')}.",
                     {"rows": count},
                 )
 
@@ -128,7 +128,8 @@ class Text(Problem[Items]):
                     "warning",
                     f"{system} gave {counted(len(words), 'answer')} that cannot be read as a "
                     f"number, such as {listed(words.head(2).to_list())}. Each counts as wrong.",
-                    "Take the number out of the text first, or pass a --match of your own.",
+                    f"Take the number out of the text first, or pass a {keyword('match')} of your "
+                    "own.",
                     {"rows": len(words)},
                 )
 

@@ -1,12 +1,13 @@
 """What a system produced, beside every answer that the gold accepts."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.rows import Rows
 from goldbench.tasks.text.cells import Cells
 from goldbench.tasks.text.generation.corpus import Corpus
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Answers(Memo):
     gold: Cells
     given: Cells
@@ -56,7 +57,7 @@ class Answers(Memo):
         return best
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Items(Rows):
     """Some of a system's answers."""
 

@@ -1,12 +1,13 @@
 """A column of answers, read both as text and as lists."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goldbench.core.arrays import Bools
 from goldbench.core.inputs import Column
-from goldbench.core.objects import cached_property, frozen
 
 if TYPE_CHECKING:
     import polars as pl
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _JSON_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Cells:
     column: Column
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from goldbench.core.arrays import Bools
-from goldbench.core.errors import counted
+from goldbench.core.errors import counted, keyword
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
@@ -55,7 +55,8 @@ def empty_answers(inputs: Inputs, options: Options) -> Inputs:
         "info" if standard else "warning",
         f"{truth.place(int(blank.argmax()))} is empty ({counted(count, 'such row')}). There, the "
         "right answer was taken to be no answer.",
-        "If those answers are unknown, pass --missing drop. Write [] to say that there is none.",
+        f"If those answers are unknown, pass {keyword('missing', 'drop')}. Write [] to say that "
+        "there is none.",
         {"rows": count},
     )
     return replace(inputs, gold=gold, systems=systems).with_findings(finding)

@@ -1,16 +1,14 @@
 """Work that is done once, however many metrics, chunks, slices and tests ask for it."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import field
+from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any, TypeVar
-
-from goldbench.core.objects import frozen
 
 T = TypeVar("T")
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Memo:
     _known: dict[Any, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=RLock)

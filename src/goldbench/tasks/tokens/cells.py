@@ -1,7 +1,7 @@
 """Each item's confusion matrix, and classification's metrics on the sum of them."""
 
 from collections.abc import Callable
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints, members, ratio
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Textbook
-from goldbench.core.objects import frozen
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
 from goldbench.tasks.base import weights_or_ones
@@ -20,7 +19,7 @@ from goldbench.tasks.classification.rows import LABELS, Classified
 from goldbench.tasks.confusion import Classes, Clustered, ClusteredConfusion
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Cells:
     """Runs of `count` tokens that are alike, in order of their item. -1 predicts no class."""
 
@@ -50,7 +49,7 @@ class Cells:
         return self.take(np.flatnonzero(self.truth != self.predicted))
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Tokens(Rows):
     """The cells are made once, for all items. Taking rows only chooses among them."""
 
@@ -73,7 +72,7 @@ class Tokens(Rows):
         )
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Bunched(Clustered):
     design_effects: tuple[float, ...] = field(compare=False)
     moments: Floats = field(compare=False)

@@ -1,13 +1,13 @@
 """Which tokens count, which classes they have, and what looks wrong with their labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, NoRowsError, counted, keyword, listed, quoted
 from goldbench.core.labels import MISSING, Labels, label_key
-from goldbench.core.objects import frozen
 from goldbench.core.options import Option, Options
 from goldbench.core.result import Finding
 from goldbench.tasks.classes import ClassBook, check_class_count
@@ -27,7 +27,7 @@ def ignored_labels(options: Options) -> list[str]:
     return [*(options[IGNORE] or ()), *(options[NA] or ())]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Labelled:
     """Runs of `count` tokens that are alike. The gold's own have no `prediction`."""
 
@@ -94,7 +94,9 @@ class Coding:
                 # A test set may well have no void, but a near miss is more likely a typo.
                 near = [own for own in self._gold if own.casefold() == name.casefold()]
                 message = f"The gold has no label {quoted(name)}, so none was left out."
-                remedy = f"For its {listed(near)}, pass --ignore {near[0]}." if near else None
+                remedy = (
+                    f"For its {listed(near)}, pass {keyword('ignore', near[0])}." if near else None
+                )
                 findings.append(
                     Finding("ignored-label-absent", "warning" if near else "info", message, remedy)
                 )

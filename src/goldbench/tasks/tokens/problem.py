@@ -1,7 +1,7 @@
 """Items whose tokens are labelled and checked, and what is shown beside their estimates."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +11,6 @@ from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric
-from goldbench.core.objects import frozen
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.core.tally import Tally
@@ -31,7 +30,7 @@ MOST_PASSED = 200_000_000
 """How many tokens a user's own function can be given."""
 
 
-@frozen(kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class TokenProblem(Problem[Tokens]):
     NOUN: ClassVar[str]
     CATALOGUE: ClassVar[Catalogue]

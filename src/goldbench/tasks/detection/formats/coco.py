@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.columns.cells import is_empty
 from goldbench.io.columns.convert import as_array, as_column
@@ -24,7 +23,7 @@ from goldbench.tasks.annotations.tables import fields_of, lazy_table
 from goldbench.tasks.detection.boxes import UNNAMED
 
 
-@frozen()
+@dataclass(frozen=True)
 class Dataset:
     boxes: Table
     images: Table | None = None

@@ -3,18 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from goldbench.core.doubts import Doubt
-from goldbench.core.errors import InputError, counted, listed, quoted
-from goldbench.core.objects import frozen
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.result import Finding
 from goldbench.tasks.graded.logs.log import ID, Log, Run
 
 
-@frozen()
+@dataclass(frozen=True)
 class Logged:
     """One system."""
 
@@ -114,7 +114,7 @@ def _errors(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
                 "warning",
                 f"{len(ids):,} of the {counted(total, 'answer')} of {system} errored or have no "
                 f"grade: {listed(list(dict.fromkeys(ids)))}. The harness {fate}.",
-                "Run them again, or pass --missing wrong to count them as failed."
+                f"Run them again, or pass {keyword('missing', 'wrong')} to count them as failed."
                 if dropped
                 else None,
                 {"system": system, "errored": len(ids), "ids": ids[:1000]},

@@ -3,17 +3,16 @@
 import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from goldbench.core.objects import frozen
 from goldbench.core.result import Best
 
 ID, SAMPLE, HASH = "id", "sample", "hash"
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Log:
     """One system on one task."""
 
@@ -37,7 +36,7 @@ class Log:
     """Where a file holds several."""
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Run:
     """A file of which only the head has been read."""
 

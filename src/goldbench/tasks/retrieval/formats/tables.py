@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from numbers import Integral
 from typing import Any
@@ -12,7 +12,6 @@ import numpy as np
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.io.columns.convert import as_column
 from goldbench.io.formats import glance
@@ -29,7 +28,7 @@ from goldbench.tasks.retrieval.formats.msmarco import is_msmarco_run, read_msmar
 from goldbench.tasks.retrieval.formats.trec import QRELS, Layout, read_trec
 
 
-@frozen()
+@dataclass(frozen=True)
 class Side:
     table: Table
     format: str | None = None
@@ -133,7 +132,7 @@ def _numbers(query: Any, entry: Any, label: str, layout: Layout) -> Iterable[Any
     return [1] * len(entry) if layout is QRELS else range(len(entry), 0, -1)
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Keyed(Origin):
     """Names an entry of a nested dict by its query."""
 

@@ -1,13 +1,13 @@
 """TREC's two formats: qrels and runs, with fields between spaces or tabs and no header."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, quoted
 from goldbench.core.inputs import Column
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import ArrayColumn
@@ -15,7 +15,7 @@ from goldbench.io.columns.text_column import TextColumn, gathered
 from goldbench.io.table import Table
 
 
-@frozen()
+@dataclass(frozen=True)
 class Layout:
     name: str
     fields: tuple[str, ...]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, inapplicable, keyword, quoted, with_faults_of
 from goldbench.core.inputs import Column, Inputs, refuse
-from goldbench.core.objects import frozen
 from goldbench.core.origins import Origin
 from goldbench.core.roles import COMMON
 from goldbench.io.columns.convert import as_column
@@ -38,7 +37,7 @@ CONLL_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
 _MISSING_IN_LIST = r"""[\[,]\s*(?:null|None|""|'')\s*[\],]"""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Opened:
     table: Table
     sentence: Ints | None = None
@@ -252,7 +251,7 @@ def _placed(side: Side | Tagged) -> Side:
     return Side(side.table, nothing, side.table, side.ids)
 
 
-@frozen(eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Within(Origin):
     """Names a field of a span by the cell that holds the span."""
 

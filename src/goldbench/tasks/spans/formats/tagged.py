@@ -1,13 +1,13 @@
 """Brings every system's tags into the order of the gold's tokens."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, cell, refuse
-from goldbench.core.objects import frozen
 from goldbench.core.result import Finding
 from goldbench.core.schema import Schema
 from goldbench.io.align.agreement import conflicts
@@ -18,7 +18,7 @@ from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations.tables import numbered
 
 
-@frozen()
+@dataclass(frozen=True)
 class Tagged:
     """`tags`, `rows`, `sentence` and `words` have an entry for each token."""
 

@@ -1,6 +1,8 @@
 """The references and every system's outputs, as they were written."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +10,6 @@ from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, refuse
-from goldbench.core.objects import cached_property, frozen
 from goldbench.core.parallel import in_threads
 from goldbench.tasks.text.cells import Cells
 from goldbench.tasks.text.memo import Memo
@@ -20,7 +21,7 @@ _BLOCK_BYTES = 1 << 19
 """Keeps the sorts in cache, and memory flat."""
 
 
-@frozen()
+@dataclass(frozen=True)
 class Block:
     """Some items. Arrays about it run over the systems, and then its items or its references."""
 
@@ -51,7 +52,7 @@ class Block:
         return values[np.arange(len(values))[:, None], chosen]
 
 
-@frozen(eq=False)
+@dataclass(frozen=True, eq=False)
 class Corpus(Memo):
     gold: Cells
     answers: Sequence[Column]

@@ -1,13 +1,12 @@
 """Word and character error rates, as jiwer computes them by default."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.objects import frozen
 from goldbench.core.result import Note
 from goldbench.inference.assumptions import heavy_tails
 from goldbench.inference.intervals.studentized import BootstrapT
@@ -77,7 +76,7 @@ def operations(block: Block, split: Splitter) -> Floats:
     return np.stack([substituted, deleted, deleted + surplus, expected], axis=-1)
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ErrorRateInterval(BootstrapT):
     """Few items with errors are no heavy tail, since the interval allows for an unseen one.
 

@@ -1,6 +1,7 @@
 """The standard metrics of generated text: each is counts for an item, and a function of sums."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.metric import HIGH, LOW, Form, Metric
-from goldbench.core.objects import frozen
 from goldbench.core.tally import Counts
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.text.answers import Items
@@ -16,7 +16,7 @@ from goldbench.tasks.text.comparisons import CATALOGUE
 from goldbench.tasks.text.generation import bleu, chrf, error_rates, rouge
 
 
-@frozen(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Standard:
     """What a metric of generated text has beside its `Metric`."""
 

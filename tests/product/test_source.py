@@ -1,0 +1,43 @@
+"""What holds of the source as a whole. Imports count inside functions too."""
+
+import ast
+import re
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import goldbench
+
+SOURCE = Path(goldbench.__file__).parent
+TREES = {
+    ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__"): (
+        ast.parse(path.read_text("utf-8"))
+    )
+    for path in SOURCE.rglob("*.py")
+}
+
+
+def imported(tree):
+    for node in (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)):
+        for name in node.names:
+            whole = f"{node.module}.{name.name}"
+            yield whole if whole in TREES else node.module
+
+
+def test_there_is_no_circle_of_imports():
+    graph = {name: TREES.keys() & imported(tree) for name, tree in TREES.items()}
+    assert len([*TopologicalSorter(graph).static_order()]) == len(TREES) > 100
+
+
+def test_only_the_command_spells_a_flag():
+    """Elsewhere an option is named by `keyword`, so that Python's users read a keyword."""
+    # Git's own flags, the dashes of LaTeX and Markdown, and the help of tasks' flags.
+    exempt = r"cli\b|history.commit|report.latex|report.markdown|tasks.options|tasks.detection$"
+    for name, tree in TREES.items():
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = (
+            node.value
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Constant) and node not in docstrings
+        )
+        flags = [text for text in texts if re.search(r"(?<![\w-])--[a-z]", str(text))]
+        assert not flags or re.match(exempt, name.removeprefix("goldbench.")), (name, flags)
