@@ -30,8 +30,8 @@ def test_there_is_no_circle_of_imports():
 
 def test_only_the_command_spells_a_flag():
     """Elsewhere an option is named by `keyword`, so that Python's users read a keyword."""
-    # Git's own flags, the dashes of LaTeX and Markdown, and the help of tasks' flags.
-    exempt = r"cli\b|history.commit|report.latex|report.markdown|tasks.options|tasks.detection$"
+    # The speller itself, git's own flags, the dashes of LaTeX and Markdown, and a flag's help.
+    exempt = r"cli\b|core.errors|history.commit|report.latex|report.markdown|tasks.options"
     for name, tree in TREES.items():
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         texts = (

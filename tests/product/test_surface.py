@@ -6,8 +6,11 @@ After adding to the surface, run this file with Python to write `surface.json` a
 import dataclasses
 import inspect
 import json
+import re
 import typing
 from pathlib import Path
+
+import pytest
 
 import goldbench as gb
 from goldbench.api.catalogue import describe_metrics
@@ -73,6 +76,30 @@ def surface():
 
 def test_the_surface_is_the_pinned_one():
     assert surface() == json.loads((HERE / "surface.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        "score",
+        "compare",
+        "gate",
+        "monitor",
+        "run",
+        "benchmark",
+        "split",
+        "audit",
+        "rank",
+        "raters",
+        "records",
+        "trend",
+    ],
+)
+def test_help_explains_every_keyword(verb):
+    text = inspect.getdoc(function := getattr(gb, verb))
+    for name in parameters(function):
+        assert re.search(rf"^{name.rpartition(':')[2]}\n    \S.{{8}}", text, re.MULTILINE), name
+    assert not re.search(r"--[a-z]", text)
 
 
 def test_a_result_of_format_1_opens_whole():

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from goldbench.api.keyword_help import explained
 from goldbench.audits import suite
 from goldbench.audits.answers import System
 from goldbench.audits.reading import Request, read
@@ -19,6 +20,16 @@ from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.tasks.options import label_list
 
 
+@explained(
+    data="The labelled data, or with `test_data` the training data.",
+    test_data="Test data, or a sample from production with no labels.",
+    prediction="Column of your system's answers in both tables, for its training-test gap.",
+    score="Column of out-of-fold probabilities of the positive class.",
+    width="The whole width of the interval that you want (0.05).",
+    gap="The difference between two systems that you want to find (0.02).",
+    power="The chance of finding that difference (0.8).",
+    disagreement="The share of rows that only one of the two systems gets right.",
+)
 def audit(
     data: Any = None,
     truth: Any = None,
@@ -52,7 +63,7 @@ def audit(
 
     `data` and `test_data` are paths, frames or arrays; `test_data` may lack labels. `truth`, `id`,
     `group`, `prediction` and `score` are names of columns, or arrays that go with `data`.
-    `probabilities` is as in `gb.score`. The other keywords are the flags of `goldbench audit`.
+    `probabilities` is as in `gb.score`.
     """
     options = Options(level=level, seed=seed)
     wanted = AuditOptions(

@@ -94,13 +94,11 @@ def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
             raise InputError(
                 f"{keyword(name)} applies to a change. Pass {keyword('against')}, or leave it out."
             )
-    for name in given.keys() & {"record", "raters", "scheduler"}:
+    if not given.get("intervals", True):
         raise InputError(
-            f"A gate does not take {keyword(name)}. Leave it out, or pass it to `score`."
+            f"A gate is judged by the interval of the change. Leave {keyword('intervals', False)} "
+            "out."
         )
-    if "test" in given or not given.get("intervals", True):
-        flag = keyword("test") if "test" in given else keyword("intervals", False)
-        raise InputError(f"A gate is judged by the interval of the change. Leave {flag} out.")
     return rules
 
 

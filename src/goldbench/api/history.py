@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from goldbench.api.keyword_help import explained
 from goldbench.core.errors import InputError, counted, keyword, quoted, suggestion
 from goldbench.core.options import Options
 from goldbench.core.result import Listing, Result
@@ -29,6 +30,18 @@ class Filters(TypedDict, total=False):
     gold: str | None
     task: str | None
     limit: int | None
+
+
+_FILTERS = {
+    "name": "A record's name, or a pattern such as `pr-*`.",
+    "metric": "The metric to show. By default, the one that decided.",
+    "since": "Only records from this date on.",
+    "until": "Only records up to this date.",
+    "commit": "Only records of the commit that starts so.",
+    "gold": "Only records of the gold standard whose fingerprint starts so.",
+    "task": "Only records of this task.",
+    "limit": "At most so many of the newest, or with 0 all.",
+}
 
 
 def check_record(name: str | None, store: Folder) -> None:
@@ -83,6 +96,7 @@ def evaluation_of(report: Report, label: str) -> "Evaluation":
     return Evaluation(label, inputs, options_of(report) or Options(), folds_of(report), result)
 
 
+@explained(**_FILTERS)
 def records(
     name: str | None = None,
     *,
@@ -92,13 +106,12 @@ def records(
 ) -> Report:
     """What has been recorded? The answer is in `.tables["records"]`, newest first.
 
-        gb.records("pr-*", since="2026-01-01", limit=10)
-
-    The keywords are the flags of `goldbench history`.
+    gb.records("pr-*", since="2026-01-01", limit=10)
     """
     return HistoryReport(listing.list_records(Store(store), _selection(name, filters), metric))
 
 
+@explained(**_FILTERS)
 def trend(
     name: str | None = None,
     *,
@@ -108,9 +121,7 @@ def trend(
 ) -> Report:
     """How has a metric moved? The answer is in `.tables["trend"]` and `.curves`.
 
-        gb.trend("main", metric="f1")
-
-    The keywords are the flags of `goldbench history trend`.
+    gb.trend("main", metric="f1")
     """
     return HistoryReport(listing.trend(Store(store), _selection(name, filters), metric))
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from goldbench.api.keyword_help import explained
 from goldbench.api.users import holds_preferences, rank_preferences
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, inapplicable, keyword, quoted
@@ -29,6 +30,9 @@ _KEYS = {
 }
 
 
+@explained(
+    lower_is_better="True if the scores are errors or losses.",
+)
 def rank(
     data: Any,
     *,

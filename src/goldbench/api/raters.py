@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from goldbench.api.keyword_help import explained
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.files import replacing
@@ -23,6 +24,16 @@ from goldbench.studies.raters.scales import ScaleName
 from goldbench.tasks.options import label_list
 
 
+@explained(
+    item="Name of the column of items.",
+    rater="Name of the column of raters, or a list of each rater's own column.",
+    rating="Name of the column of ratings.",
+    scale="Level of measurement: by default nominal, or interval for fractions.",
+    classes="The ratings from lowest to highest.",
+    metrics="A coefficient of agreement, such as fleiss_kappa, or a list of them.",
+    method="How the consensus is found: by default the majority, or the mean of measurements.",
+    consensus="Path of a CSV file to write the consensus to, as a gold standard.",
+)
 def raters(
     data: Any,
     *,
@@ -48,7 +59,7 @@ def raters(
         gb.raters({"ann": a, "bo": b}, scale="ordinal").tables["consensus"]
 
     `data` is a path, a frame, a dict or a matrix, with the columns `item`, `rater` and `rating`,
-    or with a row per item and a column per rater. The keywords are the command's flags.
+    or with a row per item and a column per rater.
     """
     if consensus is not None:
         _check_target(Path(consensus), data)

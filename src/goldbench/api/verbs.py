@@ -11,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Literal
 
+from goldbench.api.keyword_help import SPLITTING, explained
 from goldbench.api.keywords import given, refusing_unknown
 from goldbench.core.garbage import uncollected
 from goldbench.core.options import Missing
@@ -52,6 +53,7 @@ PathLike = str | os.PathLike[str]
 
 
 @refusing_unknown
+@explained()
 def score(
     truth: Any = None,
     prediction: Any = None,
@@ -122,19 +124,18 @@ def score(
 ) -> Report:
     """How good are these predictions?
 
-        gb.score(y_true, y_pred, score=p, positive="bad", metrics=["f1", "roc_auc"])
-        gb.score("y", "pred", data=frame_or_path, by="region")
-        gb.score(data="graded.csv", outcome="judge", human="person")
-
-    `truth`, `prediction`, `score`, `id`, `weight`, `group`, `time`, `sample`, `run` and `by` are
-    arrays, or names of columns in `data` or `gold`. `probabilities` maps each class to such a
-    column, or is an (n, k) array with `classes`. `group` and `time` are found unasked, and False
-    turns that off. The other keywords are the flags of `goldbench score`.
+    gb.score(y_true, y_pred, score=p, positive="bad", metrics=["f1", "roc_auc"])
+    gb.score("y", "pred", data=frame_or_path, by="region")
+    gb.score(data="graded.csv", outcome="judge", human="person")
     """
     return _call("score", "score", locals())
 
 
 @refusing_unknown
+@explained(
+    arm="Name of the column of a usage log that says which system served each `outcome`.",
+    lower_is_better="With `arm`, True if the outcome is a failure, a time or a cost.",
+)
 def compare(
     truth: Any = None,
     prediction: Any = None,
@@ -219,6 +220,12 @@ def compare(
 
 
 @refusing_unknown
+@explained(
+    against="The past: a record's name, a file, a frame, an array or a `Report`.",
+    strict="True passes only if a loss beyond `margin` is ruled out.",
+    require='A floor such as "recall>=0.9", or a list of them.',
+    system="Which system to judge, where there are several.",
+)
 def gate(
     truth: Any = None,
     prediction: Any = None,
@@ -266,7 +273,6 @@ def gate(
     seed: int | None = None,
     intervals: bool | None = None,
     interval: IntervalName | None = None,
-    test: TestName | None = None,
     margin: float | None = None,
     missing: Missing | None = None,
     na: Any = None,
@@ -286,9 +292,6 @@ def gate(
     ignore: Any = None,
     season: int | None = None,
     stream: bool | None = None,
-    scheduler: str | None = None,
-    raters: Any = None,
-    record: str | None = None,
     store: PathLike | None = None,
     jobs: int | None = None,
     fresh: bool | None = None,
@@ -302,14 +305,19 @@ def gate(
         gb.gate(report, against="main")
 
     The new system is given as to `score`, or as a benchmark file or a `Report`. `against` is a
-    record's name, a file, a frame, an array or a `Report`. The other keywords are the flags of
-    `goldbench gate`.
+    record's name, a file, a frame, an array or a `Report`.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line.
     return _call("gate", "gate", locals())
 
 
 @refusing_unknown
+@explained(
+    time="Column of dates that says when each row happened.",
+    period="How long a period is.",
+    against="The reference: a record's name, a file, a frame or a `Report`.",
+    feature="Column to watch for drift beside the scores, or a list of them.",
+)
 def monitor(
     data: Any = None,
     truth: Any = None,
@@ -377,12 +385,13 @@ def monitor(
 
     It returns its report, alarm or not: an alarm is the finding `monitor-alarm`. `against` is a
     file, a frame, a record's name or a `Report`. Rows whose truth is empty count only for drift,
-    in the scores and in each `feature`. The other keywords are the flags of `goldbench monitor`.
+    in the scores and in each `feature`.
     """
     return _call("monitor", "monitor", locals())
 
 
 @refusing_unknown
+@explained()
 def run(
     file: PathLike,
     *,
@@ -434,6 +443,7 @@ def run(
 
 
 @refusing_unknown
+@explained(**SPLITTING)
 def benchmark(
     systems: Mapping[str, Any],
     X: Any,
@@ -516,6 +526,11 @@ def benchmark(
 
 
 @refusing_unknown
+@explained(
+    **SPLITTING,
+    data='A path, a frame, a name such as "sklearn:iris", or a benchmark file.',
+    truth="Column of right answers, by which the folds are stratified.",
+)
 def split(
     data: Any,
     truth: Any = None,

@@ -37,19 +37,18 @@ class Gating:
     """Reuse a benchmark's cached folds."""
 
 
-_UNLISTED = Parameter(show=False)
+_NO_FLAG = Parameter(parse=False)
 
 
-# A gate refuses these flags, and says why.
 @dataclass(frozen=True, kw_only=True)
 class _Columns(Columns):
-    raters: Annotated[str | None, _UNLISTED] = None
+    raters: Annotated[str | None, _NO_FLAG] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Measuring(Measuring):
-    no_intervals: Annotated[bool, _UNLISTED] = False
-    test: Annotated[str | None, _UNLISTED] = None
+    no_intervals: Annotated[bool, _NO_FLAG] = False
+    test: Annotated[str | None, _NO_FLAG] = None
 
 
 _NO_GATING, _NO_COLUMNS, _NO_MEASURING = Gating(), _Columns(), _Measuring()

@@ -34,7 +34,7 @@ IOU = Option[float](
 BOX_FORMAT = Option[str](
     "box_format",
     str,
-    "Detection: xyxy, xywh or cxcywh, of --box.",
+    "Detection: xyxy, xywh or cxcywh, of the boxes.",
     choice(*FORMATS),
     "system",
 )
