@@ -84,7 +84,7 @@ class Monitored:
             live, base = self._read(rng, worse, time=time)[0], reference_scope(reference, options)
             periods = Periods.of(live.gold.columns["time"], "week")
             watch = watch_of(base, live, periods, as_in(base.setup))
-            rings = np.any([track.rings for track in watch.tracks], axis=0)
+            rings = np.any([track.alarms for track in watch.tracks], axis=0)
             seen = {"found": rings[_STABLE_BEFORE:].any()} if self.drops else {"rang": rings.any()}
             shares.add(", ".join(self.metrics), **seen)
 

@@ -1,3 +1,5 @@
+"""Runs the command, for `python -m goldbench`."""
+
 from goldbench.cli import main
 
 if __name__ == "__main__":

@@ -140,10 +140,10 @@ def test_bootstrap_t_covers_the_mean_of_a_lognormal_loss():
 
 
 @pytest.mark.parametrize("freedom", [1, 7.5, 99.9, 100, 250, 1e4, 1e9])
-def test_students_quantiles_are_scipys(freedom):
+def test_students_quantiles_are_scipys(df):
     z = np.linspace(-3.7, 3.7, 75)
-    expected = stats.t.ppf(stats.norm.cdf(z), freedom)
-    assert student_at(z, freedom) == pytest.approx(expected, rel=1e-7, abs=1e-7)
+    expected = stats.t.ppf(stats.norm.cdf(z), df)
+    assert student_at(z, df) == pytest.approx(expected, rel=1e-7, abs=1e-7)
 
 
 def test_normal_scores_are_scipys():

@@ -47,7 +47,7 @@ class Ridge:
         self._inverses = 1 / (values + _PENALTIES[:, None])
         kept = values * self._inverses
         self._gains = (2 - kept) * self._inverses
-        self._freedom = np.maximum(count - 1 - _PARAMETER_COST * kept.sum(axis=1), 1e-6)
+        self._degrees_of_freedom = np.maximum(count - 1 - _PARAMETER_COST * kept.sum(axis=1), 1e-6)
 
     def fit(self, targets: Floats, sets: int = 1) -> Callable[[Matrix], Floats]:
         """Takes outputs for each row of the matrix, and gives the function that predicts them.
@@ -64,7 +64,7 @@ class Ridge:
         projected = (self._vectors.T @ crossed).reshape(len(crossed), sets, -1)
         total = np.einsum("ij,ij->j", centred, centred).reshape(sets, -1).sum(axis=1)
         left = np.maximum(total - self._gains @ np.square(projected).sum(axis=2), 1e-6 * total)
-        best = np.argmin(left / np.square(self._freedom)[:, None], axis=0)
+        best = np.argmin(left / np.square(self._degrees_of_freedom)[:, None], axis=0)
         shrunk = (self._inverses[best].T[..., None] * projected).reshape(crossed.shape)
         weights = (self._vectors @ shrunk).astype(np.float32)
         offset = mean - self._centre @ weights

@@ -9,19 +9,22 @@ from goldbench.core.about import Outcome
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.result import Comparison, Estimate
 from goldbench.history.checks import NOISE, Check
-from goldbench.history.pairing import Trial
+from goldbench.history.pairing import PairedComparison
 
 _HIGHEST_LEVEL = 0.9999
 _LARGE_OF_RANGE, _LARGE_OF_VALUE, _LARGER_IN_SLICES = 0.1, 0.5, 3
 _EXTREME_HALF_WIDTHS = 4
 
 
-def levels(trials: Sequence[Trial], *, strict: bool, luck: float) -> tuple[float, float]:
+def levels(
+    trials: Sequence[PairedComparison], *, strict: bool, selection_bias: float
+) -> tuple[float, float]:
     """Of the intervals of the deciding metric, and of all the others (Bonferroni).
 
-    One alarm fails a gate, so each level is raised for the number of tests, and for the `luck` of
-    a past that was picked from so many. The others share half as many false alarms as the deciding
-    metric has. In a strict gate every interval must clear the margin, which takes no such care.
+    One alarm fails a gate, so each level is raised for the number of tests, and for the
+    `selection_bias` of a past that was picked from so many. The others share half as many false
+    alarms as the deciding metric has. In a strict gate every interval must clear the margin, which
+    takes no such care.
     """
     alpha = 1 - trials[0].options.level
     tested = [
@@ -41,10 +44,12 @@ def levels(trials: Sequence[Trial], *, strict: bool, luck: float) -> tuple[float
     def shared_by(tests: float) -> float:
         return trials[0].options.level if tests == 1 else min(1 - alpha / tests, _HIGHEST_LEVEL)
 
-    return shared_by(1 if strict else first * luck), shared_by(2 * others * luck)
+    return shared_by(1 if strict else first * selection_bias), shared_by(
+        2 * others * selection_bias
+    )
 
 
-def deciding_checks(trial: Trial, level: float, *, strict: bool) -> Iterator[Check]:
+def deciding_checks(trial: PairedComparison, level: float, *, strict: bool) -> Iterator[Check]:
     for one in trial.comparisons_at(level, [trial.deciding]):
         check = _change(trial, one, level, strict=strict)
         if check.outcome == "skipped" and one.slice is None:
@@ -58,14 +63,14 @@ def deciding_checks(trial: Trial, level: float, *, strict: bool) -> Iterator[Che
         yield check
 
 
-def other_checks(trial: Trial, level: float) -> Iterator[Check]:
+def other_checks(trial: PairedComparison, level: float) -> Iterator[Check]:
     """Wherever the past has a value. Only a loss that is shown fails, even in a strict gate."""
     for one in trial.comparisons_at(level, list(trial.result.metrics)[1:]):
         if not math.isnan(trial.estimate(one.against, one.metric, one.slice).value):
             yield _change(trial, one, level, strict=False)
 
 
-def _change(trial: Trial, one: Comparison, level: float, *, strict: bool) -> Check:
+def _change(trial: PairedComparison, one: Comparison, level: float, *, strict: bool) -> Check:
     margin, rising = _margin(trial, one), trial.result.metrics[one.metric] == "high"
     low, high = one.low, one.high
     if math.isnan(low) and one.p_value < 1 - level:
@@ -96,7 +101,7 @@ def _change(trial: Trial, one: Comparison, level: float, *, strict: bool) -> Che
     return check
 
 
-def _margin(trial: Trial, one: Comparison) -> float:
+def _margin(trial: PairedComparison, one: Comparison) -> float:
     """It is in the deciding metric's units. On another scale it is as many standard errors."""
     margin, ends = trial.options.margin or 0.0, trial.range(one.metric)
     if not margin or (ends == trial.range(trial.deciding) and math.isfinite(ends[1] - ends[0])):
@@ -110,7 +115,7 @@ def _width(one: Estimate) -> float:
 
 
 def _unproven_loss(
-    trial: Trial, one: Comparison, margin: float, *, rising: bool
+    trial: PairedComparison, one: Comparison, margin: float, *, rising: bool
 ) -> Literal["large", "extreme"] | None:
     """A wild answer widens the paired interval as much as it moves it, so it can never be proved.
 
@@ -132,7 +137,7 @@ def _unproven_loss(
     return "large" if loss <= _EXTREME_HALF_WIDTHS * half_width else "extreme"
 
 
-def _untested(trial: Trial, one: Comparison, *, strict: bool) -> Outcome:
+def _untested(trial: PairedComparison, one: Comparison, *, strict: bool) -> Outcome:
     """A system that has lost the metric altogether has got worse."""
     new, past = (trial.estimate(name, one.metric, one.slice) for name in (one.system, one.against))
     if math.isnan(past.value):

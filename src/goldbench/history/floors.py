@@ -10,7 +10,7 @@ from typing import Self
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.result import Estimate
 from goldbench.history.checks import NOISE, Check
-from goldbench.history.pairing import Trial
+from goldbench.history.pairing import PairedComparison
 
 _REQUIREMENT = re.compile(r"\s*([^<>=\s][^<>=]*?)\s*([<>]=?)\s*(\S+)\s*")
 _RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
@@ -37,7 +37,7 @@ class Floor:
         )
 
 
-def floor_checks(trial: Trial, floor: Floor, *, strict: bool) -> Iterator[Check]:
+def floor_checks(trial: PairedComparison, floor: Floor, *, strict: bool) -> Iterator[Check]:
     """One check, or one for each class if the metric has no overall value."""
     result = trial.result
     setup = trial.setup

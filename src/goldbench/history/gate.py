@@ -13,9 +13,9 @@ from goldbench.history.checks import Check
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.floors import Floor, floor_checks
 from goldbench.history.omissions import Omissions
-from goldbench.history.pairing import Trial, check_positive, trials
+from goldbench.history.pairing import PairedComparison, check_positive, trials
 from goldbench.history.regressions import Regressions
-from goldbench.history.reuse import luck
+from goldbench.history.reuse import selection_bias
 from goldbench.history.safeguards import safeguarded
 from goldbench.scoring.setup import set_up
 
@@ -86,7 +86,7 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
 class _Held:
     """What is kept of the rows, by the new system's name."""
 
-    trials: Sequence[Trial]
+    trials: Sequence[PairedComparison]
     regressions: dict[str, Regressions]
     omissions: dict[str, Omissions]
     gone: Sequence[str] = ()
@@ -130,14 +130,14 @@ def _changes(
     paired, findings = [trial for trial in held.trials if trial.past is not None], []
     rivals = 1.0
     if past.result and len(paired) == 1:
-        rivals = luck(past.result, str(paired[0].past_name), past.tried)
+        rivals = selection_bias(past.result, str(paired[0].past_name), past.tried)
     if rivals >= 2 and not rules.strict:
         message = (
             f"{paired[0].past} was in effect the best of {rivals:.0f} close systems on this test "
             "set, so its value is partly luck. The gate's intervals are widened for that."
         )
         findings.append(Finding("past-was-picked", "info", message, None, {"systems": rivals}))
-    level, further = levels(paired, strict=rules.strict, luck=rivals)
+    level, further = levels(paired, strict=rules.strict, selection_bias=rivals)
     checks: list[Check] = []
     for trial in paired:
         checks += deciding_checks(trial, level, strict=rules.strict)
@@ -206,7 +206,7 @@ def _name(metric: Any) -> str:
     return str(getattr(metric, "name", None) or getattr(metric, "__name__", ""))
 
 
-def _other_metrics(trial: Trial, checks: Sequence[Check]) -> Iterator[Finding]:
+def _other_metrics(trial: PairedComparison, checks: Sequence[Check]) -> Iterator[Finding]:
     failed = [one for one in checks if one.outcome == "failed"]
     for metric in dict.fromkeys(one.metric for one in failed):
         one = next(one for one in failed if one.metric == metric)

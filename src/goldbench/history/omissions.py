@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 from goldbench.core.errors import NoRowsError
 from goldbench.core.inputs import Predictions
 from goldbench.history.checks import Check
-from goldbench.history.pairing import Trial
+from goldbench.history.pairing import PairedComparison
 from goldbench.scoring.setup import set_up
 
 
@@ -21,7 +21,7 @@ class Omissions:
     gained: int = 0
 
     @classmethod
-    def of(cls, trial: Trial) -> Self:
+    def of(cls, trial: PairedComparison) -> Self:
         if trial.past is None or trial.options.missing != "drop":
             return cls()
         before, now = trial.inputs.systems
@@ -37,7 +37,7 @@ class Omissions:
             self.items + other.items, self.lost + other.lost, self.gained + other.gained
         )
 
-    def check(self, trial: Trial, level: float) -> Check:
+    def check(self, trial: PairedComparison, level: float) -> Check:
         """The change in the share answered, with the exact interval of McNemar's test."""
         lost, gained, tail = self.lost, self.gained, (1 - level) / 2
         least = float(betaincinv(gained, lost + 1, tail)) if gained else 0.0
@@ -58,7 +58,7 @@ class Omissions:
         )
 
 
-def _scored(trial: Trial, *systems: Predictions) -> int:
+def _scored(trial: PairedComparison, *systems: Predictions) -> int:
     """The items that are left, with all of their samples, once these systems' gaps are dropped."""
     try:
         setup = set_up(replace(trial.inputs, systems=systems), trial.options_for(systems))

@@ -23,7 +23,7 @@ from goldbench.scoring.setup import Setup, set_up
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class PairedComparison:
     """One new system, after its past if it has one."""
 
     new: Evaluation
@@ -111,12 +111,14 @@ def trials(
     options: Options,
     system: str | None,
     share: Callable[[Evaluation, Evaluation], tuple[Inputs, Ints]] = common_gold,
-) -> tuple[list[Trial], list[str]]:
+) -> tuple[list[PairedComparison], list[str]]:
     """A trial for each new system, and the past's systems that have no successor."""
     _check_choice(system, [side for side in (new, past) if side is not None])
     fresh = _chosen(new, system)
     alone = {
-        name: Trial(new, replace(new.inputs, systems=(one,)), replace(options, margin=None))
+        name: PairedComparison(
+            new, replace(new.inputs, systems=(one,)), replace(options, margin=None)
+        )
         for name, one in fresh.items()
     }
     if past is None:
@@ -144,7 +146,7 @@ def trials(
         before = older[then].take(rows)
         before = replace(before, system=f"{called} (past)" if called == name else called)
         inputs = replace(shared, systems=(before, now[name]))
-        paired[name] = Trial(new, inputs, replace(options, bins=bins), cut, then)
+        paired[name] = PairedComparison(new, inputs, replace(options, bins=bins), cut, then)
     lone = [name for name in fresh if name not in names]
     gone = [name for name in older if name not in names.values()]
     if len(fresh) == 1 and not (new.is_benchmark or _lists_its_systems(new, past)):
@@ -165,7 +167,7 @@ def has_scores(system: Predictions) -> bool:
     return "score" in (system.children or system).columns or bool(system.probabilities)
 
 
-def check_positive(trial: Trial, past: Evaluation | None) -> None:
+def check_positive(trial: PairedComparison, past: Evaluation | None) -> None:
     """A bare score does not say which class it is for, so it would be read backwards."""
     if past is None or past.result is None or (then := past.result.positive) is None:
         return

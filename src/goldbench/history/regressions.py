@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.history.pairing import Trial
+from goldbench.history.pairing import PairedComparison
 
 MOST_LISTED = 1000
 _RARELY_RIGHT = 0.1
@@ -37,7 +37,7 @@ class Regressions:
     """The least and the greatest loss above zero, of each part."""
 
     @classmethod
-    def of(cls, trial: Trial, first_row: int = 0) -> Self:
+    def of(cls, trial: PairedComparison, first_row: int = 0) -> Self:
         assert trial.past is not None
         problem, kept = trial.setup.problem, trial.setup.kept
         old, new = problem.systems[trial.past], problem.systems[trial.system]
@@ -109,7 +109,7 @@ class Regressions:
         return rows
 
 
-def _each_once(trial: Trial, count: int) -> Ints:
+def _each_once(trial: PairedComparison, count: int) -> Ints:
     """All items, by their first sample, or their first repeat where a benchmark has several."""
     if (item := trial.setup.layout.item) is not None:
         return np.unique(item, return_index=True)[1]

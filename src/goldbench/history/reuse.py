@@ -88,7 +88,7 @@ def tried_until(store: Store, record: Record) -> list[float]:
         return [value for (value,) in found]
 
 
-def luck(past: Result, system: str, tried: Sequence[float]) -> float:
+def selection_bias(past: Result, system: str, tried: Sequence[float]) -> float:
     """Of how many equal systems this one is in effect the best.
 
     Those far behind gave it no luck. The r-th best of k is over a bar at most k / r times as often

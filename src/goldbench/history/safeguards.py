@@ -6,16 +6,16 @@ from typing import Any
 
 from goldbench.core.metric import Metric
 from goldbench.history.evaluation import Evaluation
-from goldbench.history.pairing import Trial, has_scores
+from goldbench.history.pairing import PairedComparison, has_scores
 from goldbench.scoring.setup import set_up
 
 
 def safeguarded(
-    trial: Trial,
+    trial: PairedComparison,
     past: Evaluation | None,
     named: Sequence[Any],
     possible: Callable[[Metric], bool] = lambda metric: True,
-) -> Trial:
+) -> PairedComparison:
     """With one for each kind of answer that the past gave, and that no `named` metric sees."""
     if past is None or trial.past is None:
         return trial

@@ -15,7 +15,7 @@ from goldbench.core.options import Options
 from goldbench.history.common_gold import check_same_kind, differences, own_ids, with_past_columns
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.omissions import Omissions
-from goldbench.history.pairing import Trial, check_positive, trials
+from goldbench.history.pairing import PairedComparison, check_positive, trials
 from goldbench.history.regressions import Regressions
 from goldbench.history.safeguards import safeguarded
 from goldbench.io.align.nesting import in_file_order
@@ -29,7 +29,7 @@ from goldbench.scoring.streaming.tallies import streams
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _TalliedTrial(Trial):
+class _TalliedComparison(PairedComparison):
     tallied: Scope
 
     @cached_property
@@ -47,7 +47,7 @@ def trial_in_parts(
     options: Options,
     system: str | None,
     named: Sequence[Any],
-) -> tuple[Trial, Regressions | None, Omissions]:
+) -> tuple[PairedComparison, Regressions | None, Omissions]:
     """A stream holds one new system."""
     in_parts = for_a_part(new.inputs, options)
     if past is not None:
@@ -81,7 +81,7 @@ def trial_in_parts(
     state.options = replace(settled, task=new.options.task)
     scope = state.scope()
     assert last is not None
-    whole = _TalliedTrial(new, last.inputs, settled, past_name=last.past_name, tallied=scope)
+    whole = _TalliedComparison(new, last.inputs, settled, past_name=last.past_name, tallied=scope)
     return whole, regressions, omissions
 
 

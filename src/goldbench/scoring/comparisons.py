@@ -99,7 +99,7 @@ def compare_pair(
         # The named tests ask whether the values differ, and not which is nearer.
         return found
     name = scope.setup.options.test
-    if name is None and scope.setup.options.interval in TESTS and scope.stretch == 1:
+    if name is None and scope.setup.options.interval in TESTS and scope.se_inflation == 1:
         name = scope.setup.options.interval
     named = TESTS.get(name or DEFAULT_TEST)
     samples = [scope.sample(one, metric) for one in values] if name else []
@@ -116,7 +116,7 @@ def _resampled(bare: Comparison, scope: Scope, metric: Metric) -> Comparison:
     if is_default and (shared := _with_shared_test(bare, scope, metric)) is not None:
         return shared
     distribution = (named.difference if named else methods.difference)(first, second)
-    distribution = distribution.widened(scope.stretch)
+    distribution = distribution.widened(scope.se_inflation)
     if (target := target_of(metric.best)) is not None:
         a, b = (scope.distributions(name, metric)[0] for name in (bare.system, bare.against))
         distribution = in_distance(a, b, distribution, target)

@@ -66,7 +66,7 @@ def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) 
     options = replace(setup.options, test=None, interval=None)
     grouped = replace(setup, problem=replace(setup.problem, items=items), options=options)
     pair = closest.system, closest.against
-    p_value = compare_pair(RowScope(grouped, stretch=scope.stretch), metric, pair).p_value
+    p_value = compare_pair(RowScope(grouped, se_inflation=scope.se_inflation), metric, pair).p_value
     if p_value >= 1 - options.level:
         name = quoted(suspect.name)
         yield Doubt(

@@ -66,7 +66,7 @@ def score_folds(
     folds = _remaining(folds, setup.kept)
     overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
     if len(folds) == 1:
-        result = evaluate_scope(RowScope(setup, stretch=math.sqrt(1 + overlap)))
+        result = evaluate_scope(RowScope(setup, se_inflation=math.sqrt(1 + overlap)))
         return replace(result, command="run")
     if options.interval is not None:
         raise InputError(
@@ -114,11 +114,13 @@ class _CrossValidation:
         rows: dict[int, list[Ints]] = {}
         for fold in self.folds:
             rows.setdefault(fold.repeat, []).append(fold.rows)
-        stretch = math.sqrt(1 + self.design.overlap * self.design.folds)
+        se_inflation = math.sqrt(1 + self.design.overlap * self.design.folds)
         if scale := self.pooled_setup.scale:
-            stretch *= scale.widening
+            se_inflation *= scale.widening
         return [
-            RowScope(self.pooled_setup, np.concatenate(own), stretch=stretch, bare=position > 0)
+            RowScope(
+                self.pooled_setup, np.concatenate(own), se_inflation=se_inflation, bare=position > 0
+            )
             for position, own in enumerate(rows.values())
         ]
 
@@ -231,7 +233,7 @@ class _CrossValidation:
         ends = [self.design.student(paired.differences(values, 0 * values), level).bounds]
         if not first.too_few and not math.isnan(first.value(system, metric)):
             # Folds can agree by luck, or because all are perfect. The rows set a floor.
-            distribution = first.distributions(system, metric)[0].widened(1 / first.stretch)
+            distribution = first.distributions(system, metric)[0].widened(1 / first.se_inflation)
             shift = estimate.value - distribution.value
             low, high = distribution.bounds(level)
             ends.append((low + shift, high + shift))

@@ -115,7 +115,9 @@ class RowScope(Scope):
         shares = (items if s.items is None else np.intersect1d(items, s.items) for s in wholes)
         first, *rest = filter(len, shares)
         repeats = [RowScope(self.setup, own, slice=name, bare=True) for own in rest]
-        return RowScope(self.setup, first, slice=name, stretch=self.stretch, repeats=repeats)
+        return RowScope(
+            self.setup, first, slice=name, se_inflation=self.se_inflation, repeats=repeats
+        )
 
     def details(self, metrics: Sequence[Metric]) -> Details:
         problem = self.setup.problem

@@ -32,7 +32,7 @@ class Scope(ABC):
     setup: Setup
     _: KW_ONLY
     slice: Mapping[str, str] | None = None
-    stretch: float = 1.0
+    se_inflation: float = 1.0
     """Widens every interval, for variation that resampling these items cannot see."""
     bare: bool = False
     """Only values will be asked for."""
@@ -102,7 +102,7 @@ class Scope(ABC):
         """One, or one for each class. Those are large, and never compared, so they are not kept."""
         if (found := self._distributions.get((system, metric.name))) is None or metric.per_class:
             own = methods.distributions(self.sample(system, metric))
-            found = [one.widened(self.stretch) for one in own]
+            found = [one.widened(self.se_inflation) for one in own]
         if not metric.per_class:
             self._distributions[system, metric.name] = found
         return found
@@ -143,6 +143,10 @@ class Scope(ABC):
         enough = units.effective >= (_ROUGH_IF_UNBALANCED if unbalanced else _ROUGH_BELOW)
         if enough or (units.plain and not units.compound and exact_on_counts):
             return None
-        worth = "" if units.effective > units.count - 0.5 else f" worth {units.effective:.0f} equal"
+        worth = (
+            ""
+            if units.effective > units.count - 0.5
+            else f" (effective sample size {units.effective:.0f})"
+        )
         text = f"only {counted(units.count, self.unit)}{worth}: the interval is rough"
         return Note("rough-interval", text)

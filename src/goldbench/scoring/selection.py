@@ -69,9 +69,7 @@ def with_mean_picked(
     units = Independent(centred.shape[1], options.seed)
     influence = np.array([units.buckets(slice(0, units.rows)).sums(own) for own in centred])
     z = _max_t(influence, units, options.level)
-    usual, wider = scipy.special.stdtrit(
-        units.freedom, [0.5 + options.level / 2, scipy.special.ndtr(z)]
-    )
+    usual, wider = scipy.special.stdtrit(units.df, [0.5 + options.level / 2, scipy.special.ndtr(z)])
     step = -improving(leader.value, best) * (leader.high - leader.low) / 2 * (wider / usual - 1)
     picked = replace(leader, low=leader.low + min(step, 0), high=leader.high + max(step, 0))
     picked = noted(picked, _note(f"the best of {len(rivals)} close systems"))

@@ -121,8 +121,8 @@ def _scope_of_rows(inputs: Inputs, options: Options) -> RowScope:
     )
     pooled = inputs.with_findings(Finding("folds-pooled", "info", message))
     # Nadeau and Bengio's correction, as for the pooled rows of a benchmark.
-    stretch = math.sqrt(1 + inputs.folds / (inputs.folds - 1))
-    return RowScope(set_up(pooled, options), stretch=stretch)
+    se_inflation = math.sqrt(1 + inputs.folds / (inputs.folds - 1))
+    return RowScope(set_up(pooled, options), se_inflation=se_inflation)
 
 
 def _cells(inputs: Inputs) -> int:

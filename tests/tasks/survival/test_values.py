@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import goldbench as gb
-from goldbench.tasks.survival.metrics import CATALOGUE, Followed
+from goldbench.tasks.survival.metrics import CATALOGUE, SurvivalData
 from tests.tasks.survival.cohorts import cohort
 
 METRICS = ["c_index", "c_index_uno", "c_index_uno@5", "auc_at@5"]
@@ -65,7 +65,7 @@ def test_influences_are_the_derivatives_by_each_weight():
         for step in 1e-5 * np.eye(50)
     ]
     expected = by_definition(**given, weight=weight) + weight.sum() * np.array(slopes)
-    rows = Followed(
+    rows = SurvivalData(
         duration=given["truth"], event=given["event"], risk=given["score"], weights=weight
     )
     found = np.transpose([CATALOGUE.find(name).function(rows) for name in METRICS])

@@ -27,12 +27,12 @@ def allowing(
         return list(distributions)
     allowed = []
     for at, one in enumerate(distributions):
-        freedom = max(units.freedom, 1)
+        df = max(units.df, 1)
         if variance is not None:
-            own, freedom = freedom, min(freedom, variance.df[at])
-            one = _rescaled(one, np.sqrt(variance.value[at]), freedom, own)
+            own, df = df, min(df, variance.df[at])
+            one = _rescaled(one, np.sqrt(variance.value[at]), df, own)
         if runs:
-            one = _with_runs(one, freedom, [values[:, at] for values in runs], units)
+            one = _with_runs(one, df, [values[:, at] for values in runs], units)
         allowed.append(one)
     return allowed
 
@@ -51,7 +51,7 @@ def dependent_variance(first: Sample, second: Sample | None = None) -> Variance 
 
 
 def _with_runs(
-    one: ConfidenceDistribution, freedom: float, runs: Sequence[Floats], units: Units
+    one: ConfidenceDistribution, df: float, runs: Sequence[Floats], units: Units
 ) -> ConfidenceDistribution:
     """Adds the variance of each mean over runs, with Satterthwaite's (1946) degrees of freedom.
 
@@ -70,18 +70,18 @@ def _with_runs(
     if len(runs) == 1:
         return summed
     shares = np.append(between, items) / (between.sum() + items)
-    joint = 1 / (shares**2 / [*(len(values) - 1 for values in runs), freedom]).sum()
-    return _rescaled(summed, 1.0, joint, freedom / max(shares[-1] ** 2, 1e-9))
+    joint = 1 / (shares**2 / [*(len(values) - 1 for values in runs), df]).sum()
+    return _rescaled(summed, 1.0, joint, df / max(shares[-1] ** 2, 1e-9))
 
 
 def _rescaled(
-    one: ConfidenceDistribution, scale: float, freedom: float, own_freedom: float
+    one: ConfidenceDistribution, scale: float, df: float, own_df: float
 ) -> ConfidenceDistribution:
     """With a standard error `scale` times its own and other Student's tails, but no narrower."""
     known = int(np.count_nonzero(~np.isnan(one.draws)))
     order, factors = np.argsort(one.draws)[:known], np.ones(len(one.draws))
     if known:
-        tails = student_scores(known, freedom) / student_scores(known, own_freedom)
+        tails = student_scores(known, df) / student_scores(known, own_df)
         factors[order] = np.fmax(scale * np.where(np.isfinite(tails), tails, 1), 1)
     draws = one.draws + (factors - 1) * (one.draws - one.value)
     return replace(one, draws=draws, exact_on_counts=False)

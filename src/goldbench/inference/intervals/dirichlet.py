@@ -28,8 +28,8 @@ class Dirichlet:
         posterior = sample.posterior(self.pseudo_observations)
         if not self.debiased:
             return _widened(posterior, sample)
-        shift, stretch = _corrections(sample.value, sample.left_out, sample.posterior(0))
-        return _widened(posterior, sample, stretch) + shift
+        shift, se_inflation = _corrections(sample.value, sample.left_out, sample.posterior(0))
+        return _widened(posterior, sample, se_inflation) + shift
 
     def difference(self, first: TallySample, second: TallySample) -> Floats:
         """Each system has its own pseudo-observations: they may differ on what was not seen."""
@@ -39,12 +39,12 @@ class Dirichlet:
         )
         if not self.debiased:
             return _widened(posterior, first)
-        shift, stretch = _corrections(
+        shift, se_inflation = _corrections(
             first.value - second.value,
             first.left_out - second.left_out,
             first.posterior(0) - second.posterior(0),
         )
-        return _widened(posterior, first, stretch) + shift
+        return _widened(posterior, first, se_inflation) + shift
 
 
 def _corrections(value: Floats, left_out: Floats, plain: Floats) -> tuple[Floats, Floats]:
@@ -59,8 +59,8 @@ def _corrections(value: Floats, left_out: Floats, plain: Floats) -> tuple[Floats
     return shift, np.clip(np.nan_to_num(ratio(error, plain.std(axis=0))), 1.0, 2.0)
 
 
-def _widened(values: Floats, sample: TallySample, stretch: Floats | float = 1.0) -> Floats:
-    factor = np.maximum(widening(sample.units), stretch)
+def _widened(values: Floats, sample: TallySample, se_inflation: Floats | float = 1.0) -> Floats:
+    factor = np.maximum(widening(sample.units), se_inflation)
     if (factor == 1).all():
         return values
     centre = values.mean(axis=0)

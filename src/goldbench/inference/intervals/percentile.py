@@ -24,6 +24,6 @@ class Bootstrap:
 
 def _expanded(value: Floats, replicates: Floats, units: Units) -> Floats:
     """Widened so that for a mean it matches Student's interval."""
-    count = max(units.freedom + 1, 2.0)
+    count = max(units.df + 1, 2.0)
     factor = student_factor(count - 1) * np.sqrt(count / (count - 1))
     return np.asarray(value + factor * (replicates - value))

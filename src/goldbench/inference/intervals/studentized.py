@@ -137,7 +137,7 @@ def _errors(influence: Floats, units: Units) -> Floats:
         / (len(influence) - 1)
     )
     resampled = np.sort(-sums / np.sqrt(variances))
-    student = student_scores(REPLICATES, min(units.freedom, units.size - 1))
+    student = student_scores(REPLICATES, min(units.df, units.size - 1))
     return np.asarray(error * student * np.clip(resampled / student, 1, _MOST_SKEW))
 
 

@@ -10,7 +10,7 @@ from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.long_run import FEWEST_TIMES, long_run_variance
-from goldbench.inference.resampling.units import Influences, Units, Variance, freedom_of_groups
+from goldbench.inference.resampling.units import Influences, Units, Variance, cluster_df
 
 STRETCHES = 32
 """Where time matters, a bucket's number modulo this is its stretch of time."""
@@ -58,10 +58,10 @@ class Bucketed(Units):
         return self.effective_rows if self.grouped is None else self.grouped.effective
 
     @cached_property
-    def freedom(self) -> float:
+    def df(self) -> float:
         if self.grouped is None:
             return self.effective - 1
-        return min(freedom_of_groups(self.masses), max(self.effective - 1, 1))
+        return min(cluster_df(self.masses), max(self.effective - 1, 1))
 
     @property
     def about(self) -> About:
@@ -77,11 +77,11 @@ class Bucketed(Units):
         assert self.times is not None
         influence, filled = influence_on(self), np.flatnonzero(self.masses)
         cells = np.square(influence).sum(axis=0)
-        own = Variance(cells, np.full(len(cells), max(self.freedom, 1)))
+        own = Variance(cells, np.full(len(cells), max(self.df, 1)))
         if self.grouped is not None:
             by_unit, masses = self._margin(influence, filled // STRETCHES)
             scale = len(masses) / max(len(masses) - 1, 1)
-            df = np.full(len(cells), max(freedom_of_groups(masses), 1))
+            df = np.full(len(cells), max(cluster_df(masses), 1))
             own = Variance(scale * np.square(by_unit).sum(axis=0), df)
         by_time, masses = self._margin(influence, filled % STRETCHES)
         if len(masses) < FEWEST_TIMES:

@@ -12,7 +12,7 @@ from goldbench.inference.resampling.units import (
     Influences,
     Units,
     Variance,
-    freedom_of_groups,
+    cluster_df,
     hashed,
 )
 
@@ -32,8 +32,8 @@ class Clustered(Units):
         return effective_count(self._masses)
 
     @cached_property
-    def freedom(self) -> float:
-        return freedom_of_groups(self._masses)
+    def df(self) -> float:
+        return cluster_df(self._masses)
 
     @cached_property
     def _masses(self) -> Floats:

@@ -13,10 +13,10 @@ _NORMAL_AT_ANCHOR = 1.959963984540054
 _NEARLY_NORMAL = 100
 
 
-def student_at(z: Floats | float, freedom: float) -> Floats:
+def student_at(z: Floats | float, df: float) -> Floats:
     """The quantile of Student's t at a normal score of at most about 4."""
-    if freedom < _NEARLY_NORMAL:
-        return np.asarray(scipy.special.stdtrit(freedom, scipy.special.ndtr(np.asarray(z))))
+    if df < _NEARLY_NORMAL:
+        return np.asarray(scipy.special.stdtrit(df, scipy.special.ndtr(np.asarray(z))))
     # Fisher's expansion (Abramowitz and Stegun 26.7.5), good to 1e-7, spares a slow import.
     s = z * z
     terms = (
@@ -25,13 +25,13 @@ def student_at(z: Floats | float, freedom: float) -> Floats:
         (((3 * s + 19) * s + 17) * s - 15) / 384,
         ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160,
     )
-    return np.asarray(z * (1 + sum(term / freedom**power for power, term in enumerate(terms, 1))))
+    return np.asarray(z * (1 + sum(term / df**power for power, term in enumerate(terms, 1))))
 
 
-def student_scores(count: int, freedom: float) -> Floats:
+def student_scores(count: int, df: float) -> Floats:
     """Evenly spaced quantiles of Student's t, in ascending order."""
     # Rounded down on a fine grid, so that the quantiles can be kept.
-    return _student_scores(count, int(20 * np.log(max(freedom, 1.0))))
+    return _student_scores(count, int(20 * np.log(max(df, 1.0))))
 
 
 @lru_cache(maxsize=256)
@@ -42,9 +42,9 @@ def _student_scores(count: int, step: int) -> Floats:
     return np.interp(normal_scores(count), knots, student_at(knots, np.exp(step / 20)))
 
 
-def student_factor(freedom: float) -> float:
+def student_factor(df: float) -> float:
     """How much wider Student's 95% interval is than the normal one."""
-    return float(student_at(_NORMAL_AT_ANCHOR, max(freedom, 1.0))) / _NORMAL_AT_ANCHOR
+    return float(student_at(_NORMAL_AT_ANCHOR, max(df, 1.0))) / _NORMAL_AT_ANCHOR
 
 
 def widening(units: Units) -> float:
@@ -54,5 +54,5 @@ def widening(units: Units) -> float:
     """
     if units.plain and not units.compound:
         return 1.0
-    count = max(units.freedom + 1, 2.0)
+    count = max(units.df + 1, 2.0)
     return student_factor(count - 1) * float(np.sqrt((count + 1) / (count - 1)))

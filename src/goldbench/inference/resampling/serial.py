@@ -44,8 +44,8 @@ class Serial(Units):
         return self.within.effective
 
     @property
-    def freedom(self) -> float:
-        return self.within.freedom
+    def df(self) -> float:
+        return self.within.df
 
     def buckets(self, chunk: slice) -> Buckets:
         return self.within.buckets(chunk)

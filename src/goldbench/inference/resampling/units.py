@@ -66,7 +66,7 @@ class Units(ABC):
         """The number of units, discounted for their unequal weights or sizes."""
 
     @property
-    def freedom(self) -> float:
+    def df(self) -> float:
         """The degrees of freedom of a variance between the units."""
         return self.effective - 1
 
@@ -91,7 +91,7 @@ class Units(ABC):
     def variance(self, influence_on: Influences) -> Variance:
         """That of a metric, with any dependence between the units allowed for."""
         value = np.square(influence_on(self)).sum(axis=0)
-        return Variance(value, np.full(len(value), max(self.freedom, 1)))
+        return Variance(value, np.full(len(value), max(self.df, 1)))
 
     @property
     def size(self) -> int:
@@ -146,11 +146,12 @@ class Units(ABC):
         return _counts(self.seed, self.size)
 
 
-def freedom_of_groups(masses: Floats) -> float:
-    """Where a group's rows err together, its share of the variance grows as its mass squared.
+def cluster_df(masses: Floats) -> float:
+    """Degrees of freedom of a cluster-robust variance, from each cluster's total weight.
 
-    Satterthwaite's count is then far lower than where they do not. The geometric mean hedges
-    between the two. A handful of groups is widened enough without it.
+    It is one less than the geometric mean of Kish's effective number of clusters and of
+    Satterthwaite's, which holds where a cluster's rows err together. A handful of clusters is
+    widened enough without the latter.
     """
     effective = effective_count(masses)
     hedged = float(np.sqrt(effective * effective_count(np.square(masses / masses.max()))))

@@ -49,12 +49,12 @@ def standard_error(d: Floats, factor: float) -> float:
     return 0.0 if len(d) < 2 or np.ptp(d) == 0 else float(np.sqrt(factor * d.var(ddof=1)))
 
 
-def student(mean: float, error: float, freedom: float, level: float) -> Outcome:
+def student(mean: float, error: float, df: float, level: float) -> Outcome:
     if error == 0:
         return Outcome(math.nan, bounds=(math.nan, math.nan), note=NO_VARIANCE)
-    t, half_width = mean / error, float(scipy.special.stdtrit(freedom, 0.5 + level / 2)) * error
+    t, half_width = mean / error, float(scipy.special.stdtrit(df, 0.5 + level / 2)) * error
     return Outcome(
-        2 * float(scipy.special.stdtr(freedom, -abs(t))), t, (mean - half_width, mean + half_width)
+        2 * float(scipy.special.stdtr(df, -abs(t))), t, (mean - half_width, mean + half_width)
     )
 
 
@@ -64,18 +64,18 @@ def t_test(d: Floats, level: float, overlap: float = 0.0) -> Outcome:
 
 
 def moderated_t(
-    d: Floats, level: float, overlap: float, expected: float, prior_freedom: float
+    d: Floats, level: float, overlap: float, expected: float, prior_df: float
 ) -> Outcome:
     """The same, with the variance of `d` shrunk towards an `expected` one (Smyth 2004).
 
     An expectation that `d` refutes, or that is nothing, is set aside.
     """
-    seen, freedom = standard_error(d, 1) ** 2, len(d) - 1
-    if not (seen > 0 and freedom * seen < expected * scipy.special.chdtri(freedom, _REFUTED)):
+    seen, df = standard_error(d, 1) ** 2, len(d) - 1
+    if not (seen > 0 and df * seen < expected * scipy.special.chdtri(df, _REFUTED)):
         return t_test(d, level, overlap)
-    variance = (freedom * seen + prior_freedom * expected) / (freedom + prior_freedom)
+    variance = (df * seen + prior_df * expected) / (df + prior_df)
     error = math.sqrt(variance * (1 / len(d) + overlap))
-    return student(float(d.mean()), error, freedom + prior_freedom, level)
+    return student(float(d.mean()), error, df + prior_df, level)
 
 
 def bayesian_t(d: Floats, level: float, overlap: float, margin: float) -> Outcome:

@@ -30,14 +30,14 @@ class Moments:
     value: Floats
     variance: Floats
     third: Floats
-    freedom: Floats
+    df: Floats
     """Of the variance."""
     by_group: Floats | None = None
     """(periods, buckets): the influence of groups, which may come back in later periods."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Course:
+class ControlChart:
     """Periods beside their reference, signed so that more is worse."""
 
     reference: Moments
@@ -74,12 +74,12 @@ class Course:
             # An inflated variance is that of so many times fewer values, which are more skewed too.
             skew = third * ((inflation / size) ** 2 - 1 / base.size**2) / pooled**1.5
             z = _less_skew(excess / np.sqrt(pooled), skew)
-            spread, freedom = total(own.variance), np.array([np.inf])
+            spread, df = total(own.variance), np.array([np.inf])
             if own.by_group is not None:
                 spread = np.maximum(spread, np.square(total(own.by_group)).sum(axis=-1))
-                freedom = np.maximum(np.minimum(base.freedom, total(own.freedom) / size * 2), 1)
+                df = np.maximum(np.minimum(base.df, total(own.df) / size * 2), 1)
             welch = excess / np.sqrt(spread / size**2 + base.variance / base.size)
-            z = np.minimum(z, -ndtri(stdtr(freedom, -welch)))
+            z = np.minimum(z, -ndtri(stdtr(df, -welch)))
         return np.where((size > 0) & (excess > 0), np.clip(np.nan_to_num(z), 0, _SURE), -np.inf)
 
     def over_the_line(self, alpha: Floats) -> Floats:

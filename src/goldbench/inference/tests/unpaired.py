@@ -38,9 +38,9 @@ def welch(first: Average, second: Average, level: float) -> paired.Outcome:
         flat = Note("no-variance", "the outcome does not vary within either arm")
         return paired.Outcome(math.nan, note=flat)
     shares = ((one.variance / apart) ** 2 / max(one.effective - 1, 1) for one in (first, second))
-    freedom, covariance = 1 / sum(shares), first.covariance(second)
+    df, covariance = 1 / sum(shares), first.covariance(second)
     if covariance:
-        freedom = max(min(first.effective, second.effective) - 1, 1)
+        df = max(min(first.effective, second.effective) - 1, 1)
     variance = apart - 2 * covariance
     error = math.sqrt(variance) if variance > 1e-12 * apart else 0.0
-    return paired.student(first.value - second.value, error, freedom, level)
+    return paired.student(first.value - second.value, error, df, level)

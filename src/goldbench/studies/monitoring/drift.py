@@ -29,7 +29,7 @@ class Drift:
 
     name: str
     psi: Floats
-    freedom: int
+    df: int
     scale: Floats
     """With no drift, PSI is this times a chi-squared variable (Yurdakul and Naranjo 2020)."""
     enough: Bools
@@ -60,11 +60,11 @@ class Drift:
 
     def by_chance(self, alpha: float) -> Floats:
         """What a period with no drift passes with this probability."""
-        return np.asarray(self.scale * chdtri(self.freedom, alpha))
+        return np.asarray(self.scale * chdtri(self.df, alpha))
 
     def drifted(self, alpha: float) -> Bools:
         looks = np.maximum(np.arange(1, len(self.psi) + 1), LOOKS)
-        bar = self.scale * chdtri(self.freedom, alpha / looks)
+        bar = self.scale * chdtri(self.df, alpha / looks)
         return np.asarray(self.enough & (self.psi > np.maximum(bar, _NOTABLE)))
 
 

@@ -29,14 +29,14 @@ def without_slices(inputs: Inputs, features: Sequence[str]) -> Inputs:
 
 
 def swings_allowed_for(base: RowScope) -> Iterator[Finding]:
-    if base.stretch > 1:
+    if base.se_inflation > 1:
         yield Finding(
             "swings-allowed-for",
             "info",
             "The reference's errors come and go over time, so intervals and the alarm allow for "
-            f"swings {base.stretch:.1f} times those of independent rows.",
+            f"swings {base.se_inflation:.1f} times those of independent rows.",
             "A steadier or longer reference lets the alarm ring sooner.",
-            {"widening": base.stretch},
+            {"widening": base.se_inflation},
         )
 
 

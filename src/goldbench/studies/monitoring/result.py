@@ -68,7 +68,7 @@ def monitor(
     ]
     before = estimates_of(base, base.setup.metrics)
     now = (
-        estimates_of(RowScope(watch.live, stretch=base.stretch), watch.live.metrics)
+        estimates_of(RowScope(watch.live, se_inflation=base.se_inflation), watch.live.metrics)
         + watch.estimates
         if watch
         else []

@@ -66,11 +66,11 @@ def reference_scope(reference: Inputs, options: Options) -> RowScope:
                 f"{one.metric} is undefined on the reference: {one.note}. Choose another metric, "
                 "or another reference."
             )
-    stretch = _serial_stretch(scope, reference, rows)
-    return scope if stretch == 1 else RowScope(scope.setup, stretch=stretch)
+    se_inflation = _serial_inflation(scope, reference, rows)
+    return scope if se_inflation == 1 else RowScope(scope.setup, se_inflation=se_inflation)
 
 
-def _serial_stretch(scope: RowScope, reference: Inputs, rows: Ints) -> float:
+def _serial_inflation(scope: RowScope, reference: Inputs, rows: Ints) -> float:
     """By how much the reference's own swings in time widen a standard error.
 
     Periods swing as much, and no alarm should ring for that. It takes clear evidence, since each
@@ -81,15 +81,15 @@ def _serial_stretch(scope: RowScope, reference: Inputs, rows: Ints) -> float:
         return 1.0
     inputs = reference if len(rows) == len(reference.gold) else reference.take(rows)
     timed = RowScope(set_up(inputs, setup.options))
-    (system,), stretch = timed.systems, 1.0
+    (system,), se_inflation = timed.systems, 1.0
     for metric in timed.setup.metrics[: len(setup.metrics)] if timed.units.dependent else ():
         with np.errstate(all="ignore"):
             variance = dependent_variance(timed.sample(system, metric))
         assert variance is not None
         times, df = variance.value.item(), min(variance.df.item(), scope.size)
         if chdtrc(df, times * df) < _SWINGS_BELOW:
-            stretch = max(stretch, math.sqrt(times) * student_factor(df))
-    return stretch
+            se_inflation = max(se_inflation, math.sqrt(times) * student_factor(df))
+    return se_inflation
 
 
 def as_in(reference: Setup) -> Options:

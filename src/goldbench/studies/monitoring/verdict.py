@@ -9,7 +9,7 @@ from scipy.special import chdtrc, ndtri
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import counted, keyword
 from goldbench.core.result import Estimate, Finding
-from goldbench.studies.monitoring.watch import Track, Watch
+from goldbench.studies.monitoring.watch import MonitoredMetric, Watch
 
 ALARM = "monitor-alarm"
 _SOON = 4
@@ -21,12 +21,12 @@ _UNSTEADY_BELOW = 0.002
 class Verdict(NamedTuple):
     headline: str
     alarm: Finding | None = None
-    track: Track | None = None
+    track: MonitoredMetric | None = None
     began: int | None = None
 
 
 def verdict_of(watch: Watch) -> Verdict:
-    firsts = {track: int(track.rings.argmax()) for track in watch.tracks if track.rings.any()}
+    firsts = {track: int(track.alarms.argmax()) for track in watch.tracks if track.alarms.any()}
     if not firsts:
         return Verdict(_quiet(watch))
     look = min(firsts.values())
@@ -35,7 +35,7 @@ def verdict_of(watch: Watch) -> Verdict:
         (one for one, first in firsts.items() if first == look),
         key=lambda one: (one.slice is None, one.over_the_line[:, look].max()),
     )
-    began = track.worst_course(look).likeliest_start(look)
+    began = track.worst_chart(look).likeliest_start(look)
     names, unit = watch.periods.names, watch.periods.unit
     since, places = watch.over(track, began, look), _where(watch, track, began, look)
     change = "changed" if track.metric.best == "neither" else "got worse"
@@ -50,12 +50,12 @@ def verdict_of(watch: Watch) -> Verdict:
         said.append(f"It shows{' and'.join(one.place for one in places[:_MOST_NAMED])}{more}.")
     elif track.slice is None and any(one.slice for one in watch.tracks):
         said.append("No one slice shows it alone.")
-    ringing = np.any([one.rings for one in watch.tracks], axis=0)
+    ringing = np.any([one.alarms for one in watch.tracks], axis=0)
     latest = int(watch.codes.max())
     if latest > look:
         state = "still rings" if ringing[latest] else "does not ring"
         last = np.array([latest + 1]), np.array([min(_SOON, latest - look)])
-        lately = max(course.scores(*last)[0] for one in firsts for course in one.courses)
+        lately = max(chart.scores(*last)[0] for one in firsts for chart in one.charts)
         if ringing[latest] and lately < ndtri(watch.live.options.level):
             recent = counted(int(last[1][0]), unit)
             said.append(f"It rings on for that alone: the latest {recent} showed no loss.")
@@ -81,11 +81,11 @@ def verdict_of(watch: Watch) -> Verdict:
     return Verdict(" ".join(said), Finding(ALARM, "error", message, remedy, evidence), track, began)
 
 
-def _where(watch: Watch, rung: Track, began: int, look: int) -> list[Track]:
+def _where(watch: Watch, rung: MonitoredMetric, began: int, look: int) -> list[MonitoredMetric]:
     """The slices that are worse in those periods, by one look at each, the clearest first."""
     slices = [one for one in watch.tracks if one.slice and one.metric is rung.metric]
     window = np.array([look + 1]), np.array([look + 1 - began])
-    scores = {one: max(course.scores(*window)[0] for course in one.courses) for one in slices}
+    scores = {one: max(chart.scores(*window)[0] for chart in one.charts) for one in slices}
     bar = -ndtri((1 - watch.live.options.level) / max(len(slices), 1))
     return sorted((one for one in slices if scores[one] > bar), key=lambda one: -scores[one])
 
@@ -93,8 +93,8 @@ def _where(watch: Watch, rung: Track, began: int, look: int) -> list[Track]:
 def _quiet(watch: Watch) -> str:
     whole = [track for track in watch.tracks if track.slice is None]
     track, unit, margin = whole[0], watch.periods.unit, watch.live.options.margin
-    course = track.courses[0]
-    sizes = course.periods.size[course.periods.size > 0]
+    chart = track.charts[0]
+    sizes = chart.periods.size[chart.periods.size > 0]
     if not len(sizes):
         return f"There is no verdict: {track.metric.name} is undefined in every {unit}."
     what = f"{track.metric.name} is not" if len(whole) == 1 else f"none of {len(whole)} metrics is"
@@ -106,9 +106,9 @@ def _quiet(watch: Watch) -> str:
         f"reference{by}{where}."
     )
     error = np.sqrt(
-        course.reference.variance * (1 / course.reference.size + 1 / (_SOON * np.median(sizes)))
+        chart.reference.variance * (1 / chart.reference.size + 1 / (_SOON * np.median(sizes)))
     )
-    cut = course.critical_values(np.full_like(track.alpha, track.alpha[0]))[-1]
+    cut = chart.critical_values(np.full_like(track.alpha, track.alpha[0]))[-1]
     if (visible := float((cut + _LIKELY) * error[0])) > 0:
         said += (
             f" A lasting change of {visible + (margin or 0):.2g} in {track.metric.name} would "
@@ -120,12 +120,12 @@ def _quiet(watch: Watch) -> str:
 def unsteady(own: Watch) -> list[Finding]:
     """From the reference, watched against itself: do its own periods differ by more than chance?"""
     track, margin = own.tracks[0], own.live.options.margin or 0
-    course = track.courses[0]
-    kept = course.periods.size > 0
-    if kept.sum() < 2 or not course.reference.variance[0] > 0:
+    chart = track.charts[0]
+    kept = chart.periods.size > 0
+    if kept.sum() < 2 or not chart.reference.variance[0] > 0:
         return []
-    variances = np.maximum(course.periods.variance, course.reference.variance * course.inflation)
-    weights, values = (course.periods.size / variances)[kept], course.periods.value[kept]
+    variances = np.maximum(chart.periods.variance, chart.reference.variance * chart.inflation)
+    weights, values = (chart.periods.size / variances)[kept], chart.periods.value[kept]
     q = weights @ (values - weights @ values / weights.sum()) ** 2
     # DerSimonian and Laird's estimate of the spread between them.
     spread = np.sqrt(
@@ -155,9 +155,9 @@ def _shown(one: Estimate) -> str:
 def statuses(watch: Watch | None, labelled: Sequence[int]) -> list[str]:
     if watch is None:
         return ["no labels"] * len(labelled)
-    rings = np.any([track.rings for track in watch.tracks], axis=0)
-    defined = np.any([track.courses[0].periods.size > 0 for track in watch.tracks], axis=0)
+    alarms = np.any([track.alarms for track in watch.tracks], axis=0)
+    defined = np.any([track.charts[0].periods.size > 0 for track in watch.tracks], axis=0)
     return [
         "alarm" if rung else "no alarm" if known else "undefined" if count else "no labels"
-        for rung, known, count in zip(rings, defined, labelled, strict=True)
+        for rung, known, count in zip(alarms, defined, labelled, strict=True)
     ]

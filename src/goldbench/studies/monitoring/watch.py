@@ -12,12 +12,12 @@ from goldbench.core.metric import Form, Metric
 from goldbench.core.parallel import CHUNK_ROWS, in_threads
 from goldbench.core.progress import tracked
 from goldbench.core.result import Estimate, Finding
-from goldbench.inference.tests.sequential import Course
+from goldbench.inference.tests.sequential import ControlChart
 from goldbench.scoring.estimates import estimate_of
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import cuts_of, slices_of
-from goldbench.studies.monitoring.courses import (
+from goldbench.studies.monitoring.charts import (
     GROUP_BUCKETS,
     Measured,
     Reference,
@@ -34,34 +34,34 @@ _MOST_CELLS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Track:
+class MonitoredMetric:
     """One metric on all rows, or on a slice."""
 
     metric: Metric
     slice: Mapping[str, str] | None
     reference: Estimate
     items: Ints | None
-    stretch: float
+    se_inflation: float
     """Of standard errors, for the swings in time that the reference shows."""
-    courses: Sequence[Course]
+    charts: Sequence[ControlChart]
     alpha: Floats
     """Of each course, in each period."""
 
     @cached_property
     def over_the_line(self) -> Floats:
         """(courses, periods)."""
-        return np.array([course.over_the_line(self.alpha) for course in self.courses])
+        return np.array([chart.over_the_line(self.alpha) for chart in self.charts])
 
     @property
-    def rings(self) -> Bools:
+    def alarms(self) -> Bools:
         return np.asarray((self.over_the_line > 0).any(axis=0))
 
     @property
     def place(self) -> str:
         return "".join(f" where {key} is {level}" for key, level in (self.slice or {}).items())
 
-    def worst_course(self, look: int) -> Course:
-        return self.courses[int(self.over_the_line[:, look].argmax())]
+    def worst_chart(self, look: int) -> ControlChart:
+        return self.charts[int(self.over_the_line[:, look].argmax())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Watch:
         return self.periods.codes if whole else self.periods.codes[self.rows]
 
     @cached_property
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[MonitoredMetric]:
         """Half of the false alarms go to the slices, where there are any."""
         slices = list(self._slices())
         metrics, options = self.live.metrics, self.live.options
@@ -96,9 +96,11 @@ class Watch:
             tracks += self._follow(reference, items, alpha / 2 / len(slices))
         return tracks
 
-    def _follow(self, reference: RowScope, items: Ints | None, alpha: Floats) -> Iterator[Track]:
+    def _follow(
+        self, reference: RowScope, items: Ints | None, alpha: Floats
+    ) -> Iterator[MonitoredMetric]:
         metrics = self.live.metrics
-        scopes = self._whole if items is None else self._scopes(items, reference.stretch)
+        scopes = self._whole if items is None else self._scopes(items, reference.se_inflation)
         # Only NumPy's long passes gain from threads, and a user's own metric may not bear them.
         large = len(self.rows) > CHUNK_ROWS * 4 and Form.WEIGHTED_ROWS not in (
             m.form for m in metrics
@@ -110,15 +112,15 @@ class Watch:
         for metric, theirs, found in zip(metrics, reference.setup.metrics, each, strict=True):
             if (sample := sample_of(reference, theirs)) is not None:
                 base = Reference(sample, measured(reference, theirs))
-                courses = base.courses(found, self.live.options.margin or 0)
-                yield Track(
+                charts = base.charts(found, self.live.options.margin or 0)
+                yield MonitoredMetric(
                     metric=metric,
                     slice=reference.slice,
                     reference=_estimate(reference, theirs),
                     items=items,
-                    stretch=reference.stretch,
-                    courses=courses,
-                    alpha=alpha / len(courses),
+                    se_inflation=reference.se_inflation,
+                    charts=charts,
+                    alpha=alpha / len(charts),
                 )
 
     def _measured(self, metric: Metric, scope: RowScope | None) -> Measured:
@@ -130,9 +132,9 @@ class Watch:
 
     @cached_property
     def _whole(self) -> list[RowScope | None]:
-        return self._scopes(None, self.reference.stretch)
+        return self._scopes(None, self.reference.se_inflation)
 
-    def _scopes(self, items: Ints | None, stretch: float) -> list[RowScope | None]:
+    def _scopes(self, items: Ints | None, se_inflation: float) -> list[RowScope | None]:
         """None for a period that has none of these items."""
         if items is not None:
             parts = [items[own] for own in split_by(self.codes[items], len(self.periods))]
@@ -141,12 +143,16 @@ class Watch:
         else:
             parts = split_by(self.codes, len(self.periods))
         return [
-            RowScope(self.live, own, slice={"period": name}, stretch=stretch) if len(own) else None
+            RowScope(self.live, own, slice={"period": name}, se_inflation=se_inflation)
+            if len(own)
+            else None
             for name, own in zip(self.periods.names, parts, strict=True)
         ]
 
-    def by_period(self, track: Track) -> list[Estimate]:
-        scopes = self._whole if track.items is None else self._scopes(track.items, track.stretch)
+    def by_period(self, track: MonitoredMetric) -> list[Estimate]:
+        scopes = (
+            self._whole if track.items is None else self._scopes(track.items, track.se_inflation)
+        )
         return [_estimate(scope, track.metric) for scope in scopes if scope is not None]
 
     @cached_property
@@ -154,11 +160,11 @@ class Watch:
         """Of each period's rows."""
         return [one for track in self.tracks if not track.slice for one in self.by_period(track)]
 
-    def over(self, track: Track, first: int, last: int) -> Estimate:
+    def over(self, track: MonitoredMetric, first: int, last: int) -> Estimate:
         """The track's metric on the rows of these periods together."""
         items = np.flatnonzero((self.codes >= first) & (self.codes <= last))
         items = items if track.items is None else np.intersect1d(items, track.items, True)
-        scope = RowScope(self.live, items, slice=track.slice, stretch=track.stretch)
+        scope = RowScope(self.live, items, slice=track.slice, se_inflation=track.se_inflation)
         return _estimate(scope, track.metric)
 
     def _slices(self) -> Iterator[tuple[RowScope, Ints]]:
@@ -169,9 +175,9 @@ class Watch:
         for name, items in slices_of(before, cuts) if before else ():
             if not (reference := self.reference.within(items, name)).too_few:
                 # A slice has fewer rows to share each swing.
-                excess = (reference.stretch**2 - 1) * len(items) / self.reference.size
+                excess = (reference.se_inflation**2 - 1) * len(items) / self.reference.size
                 yield (
-                    replace(reference, stretch=(1 + excess) ** 0.5),
+                    replace(reference, se_inflation=(1 + excess) ** 0.5),
                     live.pop(str(name), (name, np.arange(0)))[1],
                 )
         if names := [f"{k} = {v}" for name, _ in live.values() for k, v in name.items()]:

@@ -27,17 +27,17 @@ class Fit:
     values: Floats
     """The strengths, with a mean of zero, and then each covariate's coefficient."""
     covariance: Floats
-    freedom: Floats
+    df: Floats
     """Of each value's variance."""
 
     def test(self, at: int, level: float) -> paired.Outcome:
         error = math.sqrt(self.covariance[at, at])
-        return paired.student(float(self.values[at]), error, self.freedom[at], level)
+        return paired.student(float(self.values[at]), error, self.df[at], level)
 
     def contrast(self, i: int, j: int, level: float) -> paired.Outcome:
         variance = self.covariance[i, i] + self.covariance[j, j] - 2 * self.covariance[i, j]
-        difference, freedom = float(self.values[i] - self.values[j]), min(self.freedom[[i, j]])
-        return paired.student(difference, math.sqrt(variance), freedom, level)
+        difference, df = float(self.values[i] - self.values[j]), min(self.df[[i, j]])
+        return paired.student(difference, math.sqrt(variance), df, level)
 
 
 def points_won(preferences: Preferences) -> Floats:
@@ -91,7 +91,7 @@ def fit(preferences: Preferences, covariates: Sequence[Floats] = (), *, bounded:
     residual = (points - chance[cell]) / np.sqrt(left[unit])
     influences = sparse.csr_array((residual, (unit, cell)), (len(left), len(first))) @ design
     meat = (influences.T @ influences).toarray() + _gram(pseudo, ties / 4)
-    return Fit(values, inverse @ meat @ inverse, _freedom(preferences, len(covariates)))
+    return Fit(values, inverse @ meat @ inverse, _degrees_of_freedom(preferences, len(covariates)))
 
 
 def _design(a: Ints, b: Ints, k: int, covariates: Sequence[Floats]) -> sparse.csr_array:
@@ -147,7 +147,7 @@ def _maximum_likelihood(design: sparse.csr_array, games: Floats, won: Floats, k:
     return values
 
 
-def _freedom(preferences: Preferences, covariates: int) -> Floats:
+def _degrees_of_freedom(preferences: Preferences, covariates: int) -> Floats:
     k, groups = len(preferences.systems), preferences.groups
     sides = np.append(preferences.a, preferences.b)
     if groups is None:

@@ -46,16 +46,16 @@ class _SystemScope(RowScope):
 
 
 def add_humans(
-    result: Result, inputs: Inputs, ratings: Ratings, options: Options, stretch: float
+    result: Result, inputs: Inputs, ratings: Ratings, options: Options, se_inflation: float
 ) -> Result:
-    """`stretch` widens the systems' intervals for what their training adds."""
+    """`se_inflation` widens the systems' intervals for what their training adds."""
     if HUMAN in result.systems:
         raise InputError(f"{keyword('raters')} adds a system called {quoted(HUMAN)}. Rename yours.")
     options = replace(options, task=result.task, test=None)
     firsts = ratings.firsts()
     stacked = held_out(inputs, firsts, options)
     setup, metrics = _set_up(stacked, next(iter(result.metrics)), options)
-    plain, stretched = RowScope(setup), _SystemScope(setup, stretch=stretch)
+    plain, stretched = RowScope(setup), _SystemScope(setup, se_inflation=se_inflation)
     rivals = [name for name in plain.systems if name not in (HUMAN, inputs.blind)]
     estimates = [
         *(one for metric in metrics for one in estimate_of(plain, HUMAN, metric)),

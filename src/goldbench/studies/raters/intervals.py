@@ -33,11 +33,11 @@ def distribution_of(parts: Disagreement, seed: int) -> ConfidenceDistribution:
     draws = 1 - ratio(totals[:, 0], np.maximum(totals[:, 1], 0.0))
     centre = np.nanmedian(draws)
     return ConfidenceDistribution(
-        parts.value, centre + (draws - centre) * student_factor(_freedom(parts)), METHOD
+        parts.value, centre + (draws - centre) * student_factor(_degrees_of_freedom(parts)), METHOD
     )
 
 
-def _freedom(parts: Disagreement) -> float:
+def _degrees_of_freedom(parts: Disagreement) -> float:
     """Distances have long tails, so that their variance can rest on a few items."""
     items = len(parts.weights)
     if not parts.graded:

@@ -124,7 +124,7 @@ class PredictionPowered:
 
 def _widened(draws: Floats, *samples: TallySample) -> Floats:
     labelled = (effective_count(one.tallied.buckets.sums[:, _LABELLED]) for one in samples)
-    count = min(*labelled, samples[0].units.freedom + 1)
+    count = min(*labelled, samples[0].units.df + 1)
     if count < 3:
         return np.full(len(draws), np.nan)
     factor = student_factor(count - 2) * np.sqrt((count + 1) / (count - 1))

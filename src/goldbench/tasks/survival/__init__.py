@@ -27,7 +27,7 @@ from goldbench.tasks.survival.findings import (
     reversed_risk,
     risk_is_event,
 )
-from goldbench.tasks.survival.metrics import CATALOGUE, Followed, at_its_time
+from goldbench.tasks.survival.metrics import CATALOGUE, SurvivalData, at_its_time
 
 DURATION = replace(
     TRUTH,
@@ -38,7 +38,7 @@ RISK = replace(SCORE, usual=(("score",), ("risk", "risk_score", "y_score")))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Survival(Problem[Followed]):
+class Survival(Problem[SurvivalData]):
     def fit(self, metric: Metric) -> Metric:
         return at_its_time(metric)
 
@@ -47,24 +47,24 @@ class Survival(Problem[Followed]):
         curves = [auc_over_time(name, rows, units, options.level) for name, rows in drawn.items()]
         return Details([curve for own in curves for curve in own])
 
-    def losses(self, rows: Followed) -> Floats:
+    def losses(self, rows: SurvivalData) -> Floats:
         return rows.harrell.discordant()
 
-    def pairs(self, rows: Followed) -> Answered:
+    def pairs(self, rows: SurvivalData) -> Answered:
         """Of the rows whose fate at the median time is known: an event by then, and a high risk."""
         middle = np.median(rows.duration)
         early, known = rows.duration <= middle, rows.event | (rows.duration > middle)
         high = rows.risk[known] > np.median(rows.risk)
         return Answered(early[known] * 1, high * 1, ("late", "early"), renamable=False)
 
-    def describe(self, rows: Followed, items: Ints) -> Mapping[str, Sequence[Any]]:
+    def describe(self, rows: SurvivalData, items: Ints) -> Mapping[str, Sequence[Any]]:
         return {
             "truth": rows.duration[items].tolist(),
             "outcome": np.where(rows.event[items], "event", "censored").tolist(),
             "score": rows.risk[items].tolist(),
         }
 
-    def arguments(self, rows: Followed, needs: str) -> tuple[Any, Any]:
+    def arguments(self, rows: SurvivalData, needs: str) -> tuple[Any, Any]:
         return _outcomes(rows.duration, rows.event), rows.risk
 
 
@@ -73,7 +73,7 @@ def prepare(inputs: Inputs, options: Options) -> Survival:
     event, findings = read_events(gold, options)
     duration, weights = _durations(gold), weights_of(gold)
     systems = {
-        one.system: Followed(duration=duration, event=event, risk=_risks(one), weights=weights)
+        one.system: SurvivalData(duration=duration, event=event, risk=_risks(one), weights=weights)
         for one in inputs.systems
     }
     if positive is None:

@@ -6,7 +6,7 @@ from goldbench.core.result import Axis, Curve, Drawing
 from goldbench.inference.intervals.methods import distributions
 from goldbench.inference.resampling.samples import Sampler
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.survival.metrics import CATALOGUE, Followed, at_its_time, pairs_across
+from goldbench.tasks.survival.metrics import CATALOGUE, SurvivalData, at_its_time, pairs_across
 from goldbench.tasks.survival.pairs import Concordance
 
 _EVENT_SHARES = np.linspace(0.1, 0.9, 9)
@@ -23,7 +23,7 @@ DRAWING = Drawing(
 )
 
 
-def auc_over_time(system: str, rows: Followed, units: Units, level: float) -> list[Curve]:
+def auc_over_time(system: str, rows: SurvivalData, units: Units, level: float) -> list[Curve]:
     """At the deciles of the events' times. Very many rows are thinned, and then have no band."""
     thinned = len(rows) > _MOST_ROWS
     if thinned:
@@ -41,7 +41,7 @@ def auc_over_time(system: str, rows: Followed, units: Units, level: float) -> li
     return [Curve(kind=kind, system=system, x=times, y=values, low=low, high=high, drawing=DRAWING)]
 
 
-def _band(rows: Followed, units: Units, time: float, level: float) -> tuple[float, float]:
+def _band(rows: SurvivalData, units: Units, time: float, level: float) -> tuple[float, float]:
     metric = CATALOGUE.find(f"auc_at@{time}")
     assert metric is not None
     return distributions(Sampler(rows, units).sample(at_its_time(metric)))[0].bounds(level)

@@ -6,7 +6,7 @@ from goldbench.core.arrays import Bools, Floats
 from goldbench.core.errors import counted, keyword, quoted
 from goldbench.core.inputs import Gold
 from goldbench.core.result import Finding
-from goldbench.tasks.survival.metrics import Followed
+from goldbench.tasks.survival.metrics import SurvivalData
 from goldbench.tasks.survival.pairs import TIE_TOLERANCE, Ranks
 
 _CLEARLY_BELOW_CHANCE = 0.45
@@ -16,7 +16,7 @@ _FEWEST_TO_MATCH = 20
 _MOST_FALSE_TIES = 0.01
 
 
-def reversed_risk(system: str, rows: Followed, gold: Gold) -> list[Finding]:
+def reversed_risk(system: str, rows: SurvivalData, gold: Gold) -> list[Finding]:
     value = rows.harrell.value
     if not value < _CLEARLY_BELOW_CHANCE:
         return []
@@ -36,7 +36,7 @@ def reversed_risk(system: str, rows: Followed, gold: Gold) -> list[Finding]:
     return [Finding("risk-reversed", "warning", message, remedy, {"system": system})]
 
 
-def false_ties(system: str, rows: Followed) -> list[Finding]:
+def false_ties(system: str, rows: SurvivalData) -> list[Finding]:
     """The tolerance is absolute, so on a tiny scale it ties risks that really differ."""
     if (rows.ranks.high - rows.ranks.low).max() == 1:
         return []
@@ -53,7 +53,7 @@ def false_ties(system: str, rows: Followed) -> list[Finding]:
     return [Finding("risks-nearly-tied", "warning", message, remedy, {"system": system})]
 
 
-def risk_is_event(system: str, rows: Followed) -> list[Finding]:
+def risk_is_event(system: str, rows: SurvivalData) -> list[Finding]:
     """It would pass for a good model, since such a risk does not score 1."""
     if len(rows) < _FEWEST_TO_MATCH or np.ptp(rows.risk) == 0 or (rows.risk != rows.event).any():
         return []

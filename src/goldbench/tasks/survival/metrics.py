@@ -21,7 +21,7 @@ _NO_PAIR = "no pair is comparable, since no row is known to outlast an event"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Followed(Rows):
+class SurvivalData(Rows):
     duration: Floats
     event: Bools
     """False where the row was censored: it had no event for as long as it was followed."""
@@ -45,11 +45,11 @@ class Followed(Rows):
         return None if self.harrell.pairs.total else _NO_PAIR
 
 
-def _uno_pairs(rows: Followed, before: float | None) -> Pairs:
+def _uno_pairs(rows: SurvivalData, before: float | None) -> Pairs:
     return Pairs.of(rows.timeline, power=2, before=np.inf if before is None else before)
 
 
-def pairs_across(rows: Followed, time: float | None) -> Pairs:
+def pairs_across(rows: SurvivalData, time: float | None) -> Pairs:
     return Pairs.of(rows.timeline, power=1, horizon=time)
 
 
@@ -65,7 +65,7 @@ _concordance = partial(
 
 
 @_concordance(undefined=_NO_PAIR)
-def c_index(rows: Followed) -> Floats:
+def c_index(rows: SurvivalData) -> Floats:
     """Share of comparable pairs in which the earlier event has the higher risk (Harrell's C)."""
     return rows.harrell.pseudo_values()
 
@@ -75,7 +75,7 @@ def c_index(rows: Followed) -> Floats:
     undefined="the censoring weight is zero, since an event and a censoring share the last time "
     "(c_index_uno@T stops before T)",
 )
-def c_index_uno(rows: Followed, before: float | None) -> Floats:
+def c_index_uno(rows: SurvivalData, before: float | None) -> Floats:
     """The C index, weighted for the pairs that censoring hid (Uno). With T, of events before T."""
     return Concordance(_uno_pairs(rows, before), rows.ranks).pseudo_values()
 
@@ -84,12 +84,12 @@ def c_index_uno(rows: Followed, before: float | None) -> Floats:
     parameter=_TIME,
     undefined="T is outside the follow-up: there must be an event by then, and a row beyond it",
 )
-def auc_at(rows: Followed, time: float) -> Floats:
+def auc_at(rows: SurvivalData, time: float) -> Floats:
     """ROC AUC of events by time T against rows that outlast T, weighted for censoring."""
     return Concordance(pairs_across(rows, time), rows.ranks).pseudo_values()
 
 
-_PAIRS: dict[str, Callable[[Followed, float | None], Pairs]] = {
+_PAIRS: dict[str, Callable[[SurvivalData, float | None], Pairs]] = {
     "c_index_uno": _uno_pairs,
     "auc_at": pairs_across,
 }

@@ -13,7 +13,7 @@ from goldbench.core.metric import Metric
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.resampling.clustered import Clustered
 from goldbench.inference.resampling.samples import Sample
-from goldbench.inference.tests.sequential import Course, Moments
+from goldbench.inference.tests.sequential import ControlChart, Moments
 from goldbench.scoring.row_scope import RowScope
 
 GROUP_BUCKETS = 256
@@ -28,7 +28,7 @@ class Measured(NamedTuple):
     value: float = np.nan
     variance: float = 0.0
     third: float = 0.0
-    freedom: float = 0.0
+    df: float = 0.0
     by_group: Floats | None = None
 
 
@@ -56,12 +56,12 @@ def measured(scope: RowScope, metric: Metric, buckets: Ints | None = None) -> Me
     variance, third = size * (influence**2).sum(), size**2 * (influence**3).sum()
     # Rows that swing together in time are worth fewer.
     return Measured(
-        size / scope.stretch**2, float(sample.value), variance, third, units.freedom, by_group
+        size / scope.se_inflation**2, float(sample.value), variance, third, units.df, by_group
     )
 
 
 def moments_of(each: Sequence[Measured], sign: int) -> Moments:
-    size, value, variance, third, freedom = np.array([one[:5] for one in each]).T
+    size, value, variance, third, df = np.array([one[:5] for one in each]).T
     by_group = None
     if any(one.by_group is not None for one in each):
         none = np.zeros(GROUP_BUCKETS)
@@ -71,7 +71,7 @@ def moments_of(each: Sequence[Measured], sign: int) -> Moments:
         value=sign * value,
         variance=variance,
         third=sign * third,
-        freedom=freedom,
+        df=df,
         by_group=by_group,
     )
 
@@ -83,26 +83,26 @@ class Reference:
     sample: Sample
     measured: Measured
 
-    def courses(self, periods: Sequence[Measured], margin: float) -> list[Course]:
+    def charts(self, periods: Sequence[Measured], margin: float) -> list[ControlChart]:
         """One for each way in which the metric can get worse."""
         best, value = self.sample.metric.best, self.measured.value
         target = target_of(best)
         steps = [self._step(one.size) for one in periods]
         bias, inflation = np.array([self._at_size(step) for step in steps]).T
-        courses = []
+        charts = []
         for sign in {"high": [-1], "low": [1]}.get(best, [1, -1]):
             # On the far side of a target, a value is no worse until it lies as far out.
             across = 0.0 if target is None else max(0.0, 2 * sign * (target - value))
             harm = np.maximum(sign * bias, sign * (bias - self._at_size(0)[0])).clip(0)
-            courses.append(
-                Course(
+            charts.append(
+                ControlChart(
                     reference=replace(moments_of([self.measured], sign), by_group=None),
                     periods=moments_of(periods, sign),
                     allowance=margin + across + harm,
                     inflation=inflation,
                 )
             )
-        return courses
+        return charts
 
     def _step(self, size: float) -> int:
         """A period's size over the reference's, in half powers of 2."""
