@@ -206,6 +206,8 @@ class Format:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
+    """The declaration of a kind of evaluation: its metrics, options, formats and input checks."""
+
     name: str
     catalogue: Catalogue
     prepare: Callable[[Inputs, Options], Problem[Any]]
@@ -299,6 +301,7 @@ class Task:
 
 
 def answer_column(system: Predictions) -> Column:
+    """A system's column of predictions. Its absence is an error that says how to name it."""
     if "prediction" not in system.columns:
         raise InputError(
             f"{quoted(system.system)} has no predictions. Name their column with "
@@ -308,16 +311,19 @@ def answer_column(system: Predictions) -> Column:
 
 
 def children_of(side: Side) -> Children:
+    """The nested rows (boxes, spans, tokens, documents) of a gold or system known to have them."""
     assert side.children is not None
     return side.children
 
 
 def weights_of(gold: Gold) -> Floats | None:
+    """The gold's sample weights, or None if it has no weight column."""
     column = gold.columns.get("weight")
     return None if column is None else column.numbers()
 
 
 def weights_or_ones(rows: Rows) -> Floats:
+    """The sample weight of each row, which is 1 where the rows are unweighted."""
     return np.ones(len(rows)) if rows.weights is None else rows.weights
 
 

@@ -24,6 +24,8 @@ _USUAL_INTERVALS: dict[object, IntervalMethod] = {
 
 
 class Catalogue:
+    """A registry of one task's metrics, looked up by name or synonym."""
+
     def __init__(self, respell: Callable[[str], str] = str) -> None:
         """`respell` turns another tool's name for a metric into ours."""
         self._respell = respell
@@ -78,6 +80,7 @@ class Catalogue:
 
 
 def declared(function: Callable[..., Any], form: type[Tally] | Form, **traits: Any) -> Metric:
+    """Builds a `Metric` from a function, named and summarised by default as the function is."""
     traits.setdefault("name", function.__name__)
     traits.setdefault("summary", " ".join((function.__doc__ or "").split()))
     traits.setdefault("interval", _USUAL_INTERVALS.get(form, Dirichlet()))

@@ -58,6 +58,7 @@ class ClassBook:
 
 
 def check_class_count(count: int, column: str) -> None:
+    """Raises if a column has more than `MOST_CLASSES` labels, as ids or free text would."""
     if count > MOST_CLASSES:
         raise InputError(
             f"{quoted(column)} holds {count:,} different labels, and the limit is "
@@ -68,6 +69,10 @@ def check_class_count(count: int, column: str) -> None:
 
 
 def stated_positive(book: ClassBook, positive: object, gold_classes: int) -> int:
+    """The code of the positive class that the user named.
+
+    An unknown one is added if the data has only one class, of an unlike name. Otherwise it raises.
+    """
     code = book.find(positive)
     if code is not None:
         return code

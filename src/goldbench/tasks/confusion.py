@@ -22,7 +22,7 @@ MOST_CLASSES = 10_000
 
 @dataclass(frozen=True)
 class Classes:
-    """The frame of a Confusion."""
+    """The classes that a `Confusion` counts, and how they are weighted and averaged."""
 
     names: tuple[str, ...]
     mix: tuple[float, ...] | None = None
@@ -162,11 +162,16 @@ EVEN_AVERAGE = Dirichlet(debiased=True, check=_rare_in_gold)
 
 @dataclass(frozen=True)
 class Clustered(Classes):
+    """The classes of a `ClusteredConfusion`, with the design effect that is assumed for each."""
+
     design_effects: tuple[float, ...] = (1.0,)
 
 
 class ClusteredConfusion(Confusion):
-    """Of outcomes that come many to an item, so that a pseudo-observation stands for several."""
+    """Confusion counts of outcomes that come many to an item.
+
+    A pseudo-observation therefore stands for several.
+    """
 
     frame: Clustered
 
@@ -182,6 +187,7 @@ class ClusteredConfusion(Confusion):
 
 
 def class_sum(values: Floats) -> Floats:
+    """Sums over the last axis, which runs over the classes."""
     return np.asarray(np.add.reduce(values, axis=-1))
 
 

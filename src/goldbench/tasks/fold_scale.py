@@ -10,6 +10,8 @@ from goldbench.core.rows import Rows
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FoldScale:
+    """How cross-validation treats ranking metrics when scores differ in scale from fold to fold."""
+
     ranks: Callable[[Metric], bool]
     """Whether a metric compares the scores of different rows, and so needs one scale."""
     curves: Collection[str]

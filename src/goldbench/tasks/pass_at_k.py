@@ -58,6 +58,7 @@ PASS_METRICS = tuple(
 
 
 def check_enough_samples(metric: Metric, systems: Mapping[str, Attempts], items: Gold) -> None:
+    """Raises if any item has fewer than the K samples that a pass@K metric needs."""
     k = int(float(metric.name.rpartition("@")[2]))
     for system, rows in systems.items():
         samples = rows.attempts()[0]

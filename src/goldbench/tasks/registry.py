@@ -51,6 +51,7 @@ INCIDENTAL_ROLES = frozenset().union(*(task.incidental for task in TASKS.values(
 
 
 def task_named(name: str) -> Task:
+    """The task with this name, in any case. An unknown name is an error that lists the tasks."""
     task = TASKS.get(str(name).casefold())
     if task is None:
         raise InputError(
@@ -69,11 +70,12 @@ def task_adding(roles: Collection[str]) -> Task | None:
 
 @lru_cache(maxsize=256)
 def tasks_with(metric: str) -> tuple[Task, ...]:
+    """The tasks that have a built-in metric of this name or synonym."""
     return tuple(task for task in TASKS.values() if task.catalogue.declaration(metric))
 
 
 def tasks_with_all(metrics: Collection[object]) -> list[Task]:
-    """Those that have each of these metrics that is built in. With no such metric, none."""
+    """The tasks that have each of these metrics that is built in. With no such metric, none."""
     each = (tasks_with(name) for name in metrics if isinstance(name, str))
     having = [{task.name for task in own} for own in each if own]
     names = set.intersection(*having) if having else ()

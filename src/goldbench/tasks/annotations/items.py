@@ -25,7 +25,10 @@ def numbers_in(column: Column, wanted: Bools) -> Floats:
 
 
 def annotated_rows(columns: Sequence[Column]) -> Bools:
-    """A row in which all these cells are empty only says that its item exists."""
+    """Mask of the rows that hold an annotation.
+
+    A row in which all these cells are empty only says that its item exists.
+    """
     missing = [column.missing() for column in columns]
     if any(own is None for own in missing):
         return np.ones(len(columns[0]), dtype=bool)
@@ -33,6 +36,7 @@ def annotated_rows(columns: Sequence[Column]) -> Bools:
 
 
 def class_codes(column: Column, wanted: Bools, book: ClassBook, system: str) -> Ints:
+    """The class code of each annotation in a column. A wanted row with no class is an error."""
     labels = column.labels()
     check_class_count(len(labels.names), column.name)
     refuse(column, wanted & (labels.codes == MISSING), "is empty", "Give each row its class.")

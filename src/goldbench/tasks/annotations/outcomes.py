@@ -28,7 +28,7 @@ _OVERALL = {
 
 
 def places(groups: Ints) -> Ints:
-    """How many earlier entries belong to the same group."""
+    """The position of each entry within its group: how many earlier entries are in the same one."""
     order = np.argsort(groups, kind="stable")
     ascending, result = groups[order], np.empty_like(order)
     result[order] = np.arange(len(order)) - np.searchsorted(ascending, ascending)
@@ -60,13 +60,18 @@ class Annotations:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcomes(Annotations):
+    """Matched annotations, each a true positive, a false positive or a false negative."""
+
     kind: Ints
     """`TP` for found, `FP` for spurious or `FN` for missed."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Matched(Rows):
-    """Matching is done once, for all items. Taking rows only chooses among them."""
+    """One system's annotations matched against the gold's, with a row for each item.
+
+    Matching is done once, for all items. Taking rows only chooses among them.
+    """
 
     items: Ints
     outcomes: Outcomes
@@ -96,7 +101,7 @@ def design_effects(owner: Ints, label: Ints, classes: int) -> tuple[float, ...]:
 
 
 class ByClass(ClusteredConfusion):
-    """There are no true negatives among annotations, so that cell stays 0."""
+    """Confusion counts of annotations by class. With no true negatives, that cell stays 0."""
 
     pools = False
 
@@ -118,7 +123,7 @@ class ByClass(ClusteredConfusion):
 
 
 class Overall(ByClass):
-    """The annotations of all classes, as one class."""
+    """Confusion counts of annotations, with all classes pooled into one."""
 
     pools = True
 

@@ -26,6 +26,8 @@ _KINDS = {"found": TP, "missed": FN, "spurious": FP}
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AnnotationProblem(Problem[M]):
+    """Base of the problems that match boxes or spans, and count found, missed and spurious ones."""
+
     title: str
     """Of the table of outcomes: what was counted, and by which rule."""
     class_forms: Catalogue

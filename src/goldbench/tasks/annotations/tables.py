@@ -27,7 +27,7 @@ from goldbench.io.table import Table
 
 @dataclass(frozen=True)
 class Side:
-    """The gold or one system. `columns` is keyed by role, and has the rows of `table`."""
+    """The annotation table of the gold or one system. `columns` is by role, with `table`'s rows."""
 
     table: Table
     columns: Mapping[str, Column]
@@ -38,11 +38,12 @@ class Side:
 
 
 def table_of(given: Given, sources: Sources) -> Table:
-    """It may have no rows: finding nothing is an answer."""
+    """Reads a source as a table, which may have no rows: finding nothing is an answer."""
     return read_unchecked(given.source, sources.hints, given.name)
 
 
 def lazy_table(label: str, height: int, columns: Mapping[str, Callable[[], Column]]) -> Table:
+    """A table whose columns are built on demand, each by its own function."""
     makers = list(columns.values())
     return Table(label=label, names=tuple(columns), height=height, read=lambda at: makers[at]())
 
@@ -63,6 +64,7 @@ def fields_of(records: Sequence[Any], origin: Origin) -> dict[str, Callable[[], 
 
 
 def id_column(table: Table, sources: Sources, usual: Sequence[str], role: str) -> Column:
+    """The column that names each annotation's image or document. Its absence is an error."""
     column = ids_in(table, sources.id if names_among(sources.id) else None, usual)
     if column is None:
         raise InputError(
@@ -73,6 +75,7 @@ def id_column(table: Table, sources: Sources, usual: Sequence[str], role: str) -
 
 
 def numbered(count: int) -> Column:
+    """A column of ids from 1 to `count`, for items that have none."""
     return as_column(np.arange(1, count + 1), "")
 
 
@@ -85,7 +88,10 @@ def item_ids(table: Table, sources: Sources, usual: Sequence[str]) -> Column | N
 
 
 def inputs_of(role: str, gold: Side, systems: Mapping[str, Side], sources: Sources) -> Inputs:
-    """Gives the gold a row without an annotation for each listed item, so that none is lost."""
+    """Joins the gold's and the systems' annotation tables into the inputs of a task.
+
+    Gives the gold a row without an annotation for each listed item, so that none is lost.
+    """
     if gold.items is None and sources.id is not None and not names_among(sources.id):
         raise InputError(f"Here id is the name of the column of {role}s. Give a name.")
     own, whole = gold.columns[role], Gold(gold.columns)
@@ -126,7 +132,10 @@ def _answers(name: str, side: Side, gold: Side, role: str, sources: Sources) -> 
 
 
 def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
-    """With no column of classes, an annotation of the wrong class would count as right."""
+    """Reports spare columns of the gold that might hold classes, when none was taken for them.
+
+    With no column of classes, an annotation of the wrong class would count as right.
+    """
     if "truth" in gold.columns:
         return []
     used = {

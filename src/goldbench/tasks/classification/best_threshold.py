@@ -20,6 +20,8 @@ Merit = Callable[[Confusion, Floats], Floats]
 
 @dataclass(frozen=True)
 class Choice:
+    """A tuned decision threshold, with the out-of-sample predictions by which it is judged."""
+
     threshold: float
     """The best on all rows: the one to deploy."""
     fold_thresholds: Floats | None
@@ -29,7 +31,7 @@ class Choice:
 
 
 def read_goal(goal: str, *, priced: bool) -> tuple[Merit, str]:
-    """What to maximise, and the metric that reports it."""
+    """Parses the goal of threshold tuning into what to maximise, and the metric that reports it."""
     name = str(goal).strip().casefold()
     if name in ("cost", "expected_cost"):
         if not priced:
@@ -56,6 +58,10 @@ def read_goal(goal: str, *, priced: bool) -> tuple[Merit, str]:
 def cross_fit(
     rows: Classified, merit: Merit, prices: Prices | None, units: Ints | None, seed: int
 ) -> Choice:
+    """Tunes a decision threshold by cross-fitting: each row is cut where the other folds chose.
+
+    A threshold that was already chosen on validation rows is used as it is.
+    """
     assert rows.score is not None and rows.positive is not None
     if rows.validated is not None:
         return Choice(float(rows.validated[0]), None, rows.score >= rows.validated)
@@ -78,7 +84,10 @@ def cross_fit(
 
 
 def _folds(rows: Classified, units: Ints | None, seed: int) -> Ints:
-    """Units dealt out in turn, those with positives first, so that every fold gets its share."""
+    """The stratified fold of each row, with the rows of a unit kept together.
+
+    Units dealt out in turn, those with positives first, so that every fold gets its share.
+    """
     unit = np.arange(len(rows)) if units is None else units
     has_positive = np.bincount(unit, rows.is_positive) > 0
     shuffled = np.random.default_rng([seed, 5]).permutation(len(has_positive))

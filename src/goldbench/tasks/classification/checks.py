@@ -40,7 +40,10 @@ _BOTH_SURE = 2.0
 
 
 def scores_agree_with_labels(inputs: Inputs, options: Options) -> Inputs:
-    """Many tools write the probability of whichever class they predict, and call it the score."""
+    """Checks for a score that is the predicted label's confidence, not one class's probability.
+
+    Many tools write the probability of whichever class they predict, and call it the score.
+    """
     confident = [
         one for one in inputs.systems if _is_confidence(one, inputs.gold.columns.get("truth"))
     ]
@@ -117,7 +120,7 @@ def _is_likeliest(values: Floats, codes: Ints) -> bool:
 
 
 def lines_are_labels(inputs: Inputs, options: Options) -> Inputs:
-    """A line such as `cat 0.93` or `1:0.2 2:0.8` is a row of a table that has no header."""
+    """Raises if labels such as `cat 0.93` or `1:0.2 2:0.8` are rows of a table with no header."""
     truth = inputs.gold.columns.get("truth")
     given = (one.columns.get("prediction") for one in inputs.systems)
     for labels in given if truth is not None else ():
@@ -146,6 +149,7 @@ def _are_rows(lines: Column, other: Column) -> bool:
 
 
 def doubts(problem: Classification, inputs: Inputs) -> Iterator[Finding]:
+    """Warnings of reversed scores, mislabelled probability columns, or numeric-looking classes."""
     samples = {name: rows.sampled() for name, rows in problem.rivals.items()}
     for name, sample in samples.items():
         yield from _reversed(name, sample) or _misplaced(name, sample)
@@ -180,7 +184,7 @@ def _reversed(system: str, rows: Classified) -> list[Finding]:
 
 
 def _misplaced(system: str, rows: Classified) -> list[Finding]:
-    """A class whose own rows get less of its probability than other rows do."""
+    """Warns of a class whose own rows get less of its probability than other rows do."""
     matrix = rows.class_scores
     if matrix is None or len(rows.classes) > _MOST_CLASSES:
         return []
@@ -218,13 +222,13 @@ def _cut_from_score(rows: Classified) -> bool:
 
 
 def recognises(inputs: Inputs) -> bool:
-    """One value to a row, and no measurement."""
+    """Whether the inputs look like classification: a discrete truth, or probabilities."""
     truth = inputs.gold.columns.get("truth")
     return truth is None or truth.kind != "real" or any(one.probabilities for one in inputs.systems)
 
 
 def classes_are_real(inputs: Inputs, options: Options) -> Inputs:
-    """Stops at a class such as -100. It is taken as meant once any system predicts it."""
+    """Raises at a placeholder class such as -100. It is accepted once any system predicts it."""
     column = inputs.gold.columns.get("truth")
     if options[NA] == [] or column is None or column.kind == "list":
         return inputs
@@ -251,7 +255,10 @@ def classes_are_real(inputs: Inputs, options: Options) -> Inputs:
 
 
 def _is_mask(truth: Column, predicted: Column, padded: Bools) -> bool:
-    """Padding that both sides share is never wrong, where a class would be wrong five times."""
+    """Whether a label that the gold and the predictions share is padding.
+
+    Padding that both sides share is never wrong, where a class would be wrong five times.
+    """
     wrong, said = differing(truth, predicted), predicted.labels().codes
     if padded.all() or wrong[padded].any() or (said[~padded] == said[padded.argmax()]).any():
         return False
@@ -294,7 +301,10 @@ def labels_in_common(inputs: Inputs, options: Options) -> Inputs:
 
 
 def _quantities(systems: list[Classified], classes: tuple[str, ...]) -> Iterator[Finding]:
-    """Counts thin out towards the top, and a wrong quantity is mostly off by one."""
+    """Warns if whole-number classes behave like quantities, which call for regression.
+
+    Counts thin out towards the top, and a wrong quantity is mostly off by one.
+    """
     if len(classes) < _FEWEST_COUNTS or any(
         r.predicted is None or r.class_scores is not None for r in systems
     ):
@@ -334,7 +344,7 @@ def _are_quantities(truth: Floats, answers: Floats) -> bool:
 
 
 def _thin_out(counts: Ints) -> bool:
-    """One peak, then ever fewer, within noise, down to a rare top."""
+    """Whether a histogram has one peak and then falls, within noise, to a rare top value."""
     peak, steps = int(counts.argmax()), np.diff(counts) / np.sqrt(counts[1:] + counts[:-1])
     return bool(
         (steps[:peak] > -2).all() and (steps[peak:] < 2).all() and 8 * counts[-1] < counts[peak]

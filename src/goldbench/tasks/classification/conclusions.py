@@ -23,6 +23,7 @@ _BELOW_AND_ABOVE = {
 def conclusions(
     system: str, rows: Classified, metrics: Sequence[Metric], measure: Measure
 ) -> Iterator[str]:
+    """Sentences that interpret a system's fairness gap, calibration and net benefit."""
     gaps = (
         (one, measure(system, one)) for one in ([] if rows.lacks(GROUPS) else gaps_among(metrics))
     )

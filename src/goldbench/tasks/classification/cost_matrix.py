@@ -8,6 +8,7 @@ from goldbench.io.formats.tables import read_table
 
 
 def read_cost_matrix(path: Path) -> dict[str, dict[str, float]]:
+    """Reads a file of misclassification costs as `{gold class: {predicted class: cost}}`."""
     table = read_table(path)
     named, predicted = table.index, table.names
     if named is None:

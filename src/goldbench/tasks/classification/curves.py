@@ -178,6 +178,7 @@ def curve(
 
 
 def roc_and_precision_recall(system: str, s: Sweep, label: str | None = None) -> list[Curve]:
+    """A system's ROC and precision-recall curves, with pointwise confidence bands."""
     found, alarms = s.prevalence * s.tpr[1:], (1 - s.prevalence) * s.fpr[1:]
     precision = found / (found + alarms)
     # The odds of precision are a ratio of two rates, whose errors add on the log scale.
@@ -205,6 +206,7 @@ def roc_and_precision_recall(system: str, s: Sweep, label: str | None = None) ->
 
 
 def threshold_curves(system: str, s: Sweep) -> list[Curve]:
+    """The ROC, precision-recall, ROC convex hull, gain, lift and Kolmogorov-Smirnov curves."""
     share = s.prevalence * s.tpr + (1 - s.prevalence) * s.fpr
     ks = s.tpr - s.fpr
     (tpr_low, tpr_high), (fpr_low, fpr_high) = s.tpr_band, s.fpr_band
@@ -223,7 +225,7 @@ def threshold_curves(system: str, s: Sweep) -> list[Curve]:
 
 
 def _hull(s: Sweep) -> tuple[Floats, Floats]:
-    """Drops every point on or below the chord of its neighbours, until none is."""
+    """The ROC convex hull: drops every point on or below its neighbours' chord, until none is."""
     x, y = s.fpr, s.tpr
     while True:
         dx, dy = np.diff(x), np.diff(y)
@@ -234,6 +236,7 @@ def _hull(s: Sweep) -> tuple[Floats, Floats]:
 
 
 def calibration(system: str, rows: Classified, band: Band) -> Curve:
+    """The reliability diagram: observed rate against mean probability by bin, with a band."""
     grouped = band.units.groups is not None
     tally: Tally
     if grouped or rows.score is None:
@@ -255,7 +258,10 @@ def calibration(system: str, rows: Classified, band: Band) -> Curve:
 
 
 def crossing(a: Sweep, b: Sweep) -> tuple[float, float] | None:
-    """False-positive rates at which `a`, and at which `b`, leads by more than chance, if both."""
+    """Where two ROC curves cross: false-positive rates at which `a`, and `b`, leads beyond chance.
+
+    None unless each leads somewhere.
+    """
     grid, (ya, la, ha), (yb, lb, hb) = _SHARED_RATES, a.on_shared_rates, b.on_shared_rates
     a_leads = ya - yb - np.maximum(np.hypot(ya - la, hb - yb), 0.02)
     b_leads = yb - ya - np.maximum(np.hypot(yb - lb, ha - ya), 0.02)

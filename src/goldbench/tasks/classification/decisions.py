@@ -41,6 +41,7 @@ _MULTICLASS = {
 
 
 def decide(problem: Classification, options: Options, inputs: Inputs) -> Classification:
+    """Applies thresholds and costs to settle each system's labels, and picks default metrics."""
     blind = inputs.blind
     cutting = options[THRESHOLD] is not None or options[BEST_THRESHOLD] is not None
     _check_cut(problem, options)
@@ -100,7 +101,7 @@ def _check_cut(problem: Classification, options: Options) -> None:
 
 
 def _against_the_rest(problem: Classification) -> Classification:
-    """One score can only tell its class from the rest, so the rest become one class."""
+    """Collapses the classes to one-vs-rest, since a score only tells its class from the rest."""
     classes = (f"not {problem.positive}", str(problem.positive))
 
     def collapsed(rows: Classified) -> Classified:
@@ -134,7 +135,10 @@ def _as_labels(called: Bools, rows: Classified) -> Ints:
 
 
 def _levelled(problem: Classification, blind: str | None) -> Classification:
-    """Priors lean away from each fold's own rows, which a fitted threshold would pick up."""
+    """Replaces the baseline's scores with their mean, before a threshold is tuned.
+
+    Priors lean away from each fold's own rows, which a fitted threshold would pick up.
+    """
     rows = problem.systems.get(blind or "")
     if blind is None or rows is None or rows.score is None:
         return problem
@@ -143,7 +147,10 @@ def _levelled(problem: Classification, blind: str | None) -> Classification:
 
 
 def _shrewd(rows: Classified, problem: Classification) -> Classified:
-    """With costs or another prevalence, the commonest class is not the constant to beat."""
+    """Makes the baseline predict the best constant class.
+
+    With costs or another prevalence, the commonest class is not the constant to beat.
+    """
     if problem.prices is not None:
         answer = rows.classes.index(best_constant(problem.prices, rows)[0])
     elif rows.prevalence is not None and rows.positive is not None:
@@ -217,7 +224,7 @@ def _priced(rows: Classified, problem: Classification, *, ordered: bool) -> Clas
 
 
 def _in_numeric_order(problem: Classification) -> Classification:
-    """A number that only a system predicts was coded last; it moves to its place."""
+    """Sorts numeric classes by value, since one that only a system predicts was coded last."""
     order = sorted(range(len(problem.classes)), key=lambda i: natural_order(problem.classes[i]))
     if order == sorted(order):
         return problem

@@ -26,7 +26,7 @@ def drawn(
     prices: Prices | None,
     used: Sequence[float],
 ) -> Details:
-    """`used` are the thresholds that made the labels."""
+    """Builds a classification's curves and tables. `used` are the thresholds behind the labels."""
     sweeps = {
         name: Sweep(rows, band)
         for name, rows in systems.items()
@@ -70,7 +70,7 @@ def drawn(
 
 
 def _one_vs_rest(system: str, rows: Classified, band: Band) -> list[Curve]:
-    """For the commonest classes."""
+    """One-vs-rest ROC and precision-recall curves for the commonest classes."""
     assert rows.class_scores is not None
     counts = np.bincount(rows.truth)
     lines = []
@@ -101,6 +101,7 @@ def _crossings(sweeps: Mapping[str, Sweep], baseline: str | None) -> list[Findin
 
 
 def constant_cost(prices: Prices, rows: Classified) -> tuple[Listing, Finding]:
+    """The table and finding that give the expected cost of always predicting the cheapest class."""
     label, cost = best_constant(prices, rows)
     message = f"The best constant decision, always {quoted(label)}, costs {cost:.4g} per row."
     row = {"prediction": label, "expected_cost": cost}
@@ -113,6 +114,7 @@ def constant_cost(prices: Prices, rows: Classified) -> tuple[Listing, Finding]:
 def chosen_thresholds(
     choices: Mapping[str, Choice], baseline: str | None, goal: str
 ) -> tuple[Listing, Finding]:
+    """The table of tuned thresholds, and a finding on how they were chosen."""
     rows = [
         {
             "system": name,

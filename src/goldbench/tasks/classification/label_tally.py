@@ -15,6 +15,8 @@ _WHOLE_MATRIX_CLASSES = 10
 
 
 class LabelConfusion(Confusion):
+    """One-vs-rest confusion counts (TP, FP, FN, TN) of a classifier's predicted labels."""
+
     @classmethod
     def frame_for(cls, rows: Classified, focus: Callable[..., Any] | None) -> Classes:
         if rows.prevalence is None:

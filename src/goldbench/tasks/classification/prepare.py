@@ -49,6 +49,7 @@ class _Answers:
 
 
 def prepare(inputs: Inputs, options: Options) -> Classification:
+    """Checks and codes the gold's classes and each system's predicted labels and scores."""
     column = inputs.gold.columns["truth"]
     gold = column.labels()
     check_class_count(len(gold.names), column.name)
@@ -149,7 +150,7 @@ def _coded(system: Predictions, book: ClassBook, gold: set[int], *, labels_named
 
 
 def _are_scores(column: Column, gold_classes: int) -> bool:
-    """Beside two classes, fractions of many sizes are probabilities or margins."""
+    """Whether predictions are really scores: beside two classes, fractions of many sizes are."""
     if column.kind != "real" or gold_classes > 2 or column.missing(numeric=True) is not None:
         return False
     values = column.numbers()

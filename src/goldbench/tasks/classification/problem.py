@@ -70,6 +70,8 @@ _REMEDIES = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Classification(Problem[Classified]):
+    """A checked binary or multiclass problem, with its costs, protected groups and thresholds."""
+
     prices: Prices | None = None
     protected: Protected | None = None
     choices: Mapping[str, Choice] = field(default_factory=dict)

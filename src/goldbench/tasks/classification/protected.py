@@ -21,6 +21,8 @@ MOST_GROUPS = 100
 
 @dataclass(frozen=True)
 class Protected:
+    """Each row's protected group for fairness metrics: the protected columns, crossed."""
+
     codes: Ints
     levels: Sequence[Mapping[str, str]]
     """Each group's value in each column."""

@@ -47,6 +47,7 @@ DECISION = Drawing(
 def risk_curves(
     systems: Mapping[str, Classified], metrics: Sequence[Metric], band: Band
 ) -> Iterator[Curve]:
+    """Smooth calibration curves and decision curves, where the requested metrics call for them."""
     asked = [metric for metric in metrics if metric.needs == RISKS]
     drawn = {s: rows for s, rows in systems.items() if not rows.lacks(RISKS)}
     thresholds = [metric.argument or 0 for metric in net_benefits(asked)]
@@ -57,7 +58,10 @@ def risk_curves(
 
 
 def _smooth(system: str, rows: Classified, band: Band) -> Curve | None:
-    """The band is the sandwich estimate's, so it allows for weights and groups."""
+    """A calibration curve from a logistic fit on a restricted cubic spline of the logit.
+
+    The band is the sandwich estimate's, so it allows for weights and groups.
+    """
     at = sample_rows(len(rows), _MOST_FITTED)
     x, kept = logits(rows.take(at))
     at, x = at[kept], x[kept]

@@ -22,19 +22,20 @@ from goldbench.tasks.classification.rows import CATALOGUE, RISKS, Classified
 
 
 def risks_of(rows: Classified) -> Floats:
+    """Each row's predicted probability of the positive class, for rows known to have scores."""
     assert rows.score is not None
     return rows.score
 
 
 def logits(rows: Classified) -> tuple[Floats, Bools]:
-    """With 0 for a risk of exactly 0 or 1, and the rows that do have a logit."""
+    """The logit of each risk, with 0 for a risk of exactly 0 or 1, and which rows have one."""
     risks = risks_of(rows)
     uncertain = (risks > 0) & (risks < 1)
     return scipy.special.logit(np.where(uncertain, risks, 0.5)), uncertain
 
 
 class Line(NamedTuple):
-    """The log-odds of the outcome are `level + slope * (logit - centre)`."""
+    """A logistic recalibration line: the log-odds are `level + slope * (logit - centre)`."""
 
     level: float
     slope: float
@@ -107,6 +108,7 @@ def calibration_intercept(r: Recalibration) -> Floats:
 
 
 def certain_risks(system: str, total: Recalibration, metrics: list[Metric]) -> list[Doubt]:
+    """Warns of risks of exactly 0 or 1, which have no logit so calibration fits leave them out."""
     certain, refuted = map(round, total.sums[5:])
     if not certain:
         return []
@@ -161,7 +163,7 @@ def oe_ratio(e: Events) -> Floats:
 
 
 def worth_of_treating(rows: Classified, threshold: float) -> Floats:
-    """Whoever acts at this risk holds a needless treatment to cost its odds in found positives."""
+    """Each row's net benefit if treated: 1 for a positive, minus the threshold's odds otherwise."""
     return np.where(rows.is_positive, 1.0, -threshold / (1 - threshold))
 
 
@@ -179,7 +181,10 @@ def net_benefit(rows: Classified, threshold: float) -> Floats:
 
 
 def within_its_ends(metric: Metric) -> Metric:
-    """A net benefit's prior needs them: the next row treated may be a negative."""
+    """Gives a net benefit the range that its threshold allows.
+
+    A net benefit's prior needs them: the next row treated may be a negative.
+    """
     if (threshold := metric.argument) is None:
         return metric
     return replace(metric, range=(-threshold / (1 - threshold), 1))
@@ -198,4 +203,5 @@ def over_treating_all(metric: Metric) -> Metric:
 
 
 def net_benefits(metrics: list[Metric]) -> list[Metric]:
+    """Those of the metrics that are a net benefit at some risk threshold."""
     return [one for one in metrics if one.needs == RISKS and one.argument is not None]

@@ -16,7 +16,7 @@ _WIDE = 32
 
 
 def lacking(columns: Mapping[int, Column], classes: list[str], gold: set[int]) -> str | None:
-    """A class that no gold row has may go without a column."""
+    """Says which gold classes lack a probability column, if any. Other classes need none."""
     absent = [classes[code] for code in sorted(gold - set(columns))]
     if len(columns) < 2 or not absent:
         return None
@@ -25,7 +25,7 @@ def lacking(columns: Mapping[int, Column], classes: list[str], gold: set[int]) -
 
 
 def left_out(system: str, reason: str, *, labelled: bool) -> Finding:
-    """Predicted labels can be scored without the probabilities. Without labels, nothing can."""
+    """Warns that a system's probabilities were left out, or raises if it has no labels to score."""
     message = f"For {system}, {reason}."
     remedy = "Correct those labels, or add a column for every class, named after it."
     if not labelled:
@@ -35,7 +35,7 @@ def left_out(system: str, reason: str, *, labelled: bool) -> Finding:
 
 
 def score_matrix(columns: Mapping[int, Column], classes: list[str]) -> Floats:
-    """(rows, classes). Columns that were cut from one wide array are not copied."""
+    """Class scores as a (rows, classes) matrix. Columns cut from one wide array are not copied."""
     if len(columns) == len(classes) >= _WIDE:
         numbers = [columns[code].numbers() for code in range(len(classes))]
         whole = numbers[0].base
@@ -50,11 +50,12 @@ def score_matrix(columns: Mapping[int, Column], classes: list[str]) -> Floats:
 
 
 def likeliest(matrix: Floats) -> Ints:
-    """`argmax`, which given the whole matrix would copy it."""
+    """The top-scoring class of each row: `argmax` in chunks, to avoid copying the matrix."""
     return np.concatenate([matrix[part].argmax(axis=1) for part in chunks(*matrix.shape)])
 
 
 def outside_unit_range(scores: Floats) -> str | None:
+    """The reason why scores are no probabilities if any lies outside 0 to 1, or else None."""
     low, high = extremes(scores)
     if low >= 0 and high <= 1:
         return None
@@ -62,6 +63,7 @@ def outside_unit_range(scores: Floats) -> str | None:
 
 
 def not_probabilities(system: str, reason: str) -> Finding:
+    """The warning that a system's class scores are no probabilities, and are used only to rank."""
     return Finding(
         "scores-not-probabilities",
         "warning",
@@ -72,7 +74,7 @@ def not_probabilities(system: str, reason: str) -> Finding:
 
 
 def bad_sums(matrix: Floats, first: Column, system: str) -> Finding | None:
-    """Rows whose probabilities miss a sum of 1 by more than rounding explains."""
+    """Reports rows whose probabilities miss a sum of 1 by more than rounding explains."""
     sums = matrix.sum(axis=1)
     off = np.flatnonzero(np.abs(sums - 1) > _HALF_PRECISION)
     if len(off):

@@ -73,6 +73,8 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class SortedScores:
+    """The sorted scores of positives and of negatives, for exact counts at any threshold."""
+
     positives: Side
     negatives: Side
 

@@ -23,7 +23,7 @@ _CROWDED = 8
 
 
 def confusion(system: str, rows: Classified) -> list[Row]:
-    """The cells that are not zero; where those are thousands, only the commonest confusions."""
+    """A confusion matrix's nonzero cells; of thousands, only the commonest confusions."""
     width = len(rows.classes) + 1
     if width * width <= _DENSE_CELLS:
 
@@ -56,7 +56,10 @@ def confusion(system: str, rows: Classified) -> list[Row]:
 
 
 def cuts_for(systems: Mapping[str, Classified], used: Sequence[float]) -> dict[str, Floats]:
-    """Probabilities share theirs: every hundredth, and more where the scores crowd between two."""
+    """The thresholds at which each system is listed in the table of thresholds.
+
+    Probabilities share theirs: every hundredth, and more where the scores crowd between two.
+    """
     own = {name: rows.ranked.distinct(100)[::-1] for name, rows in systems.items()}
     chances = [name for name, rows in systems.items() if not rows.lacks(PROBABILITIES)]
     shared, crowded = np.arange(101) / 100, []
@@ -70,11 +73,12 @@ def cuts_for(systems: Mapping[str, Classified], used: Sequence[float]) -> dict[s
 
 
 def _short(chance: float) -> float:
-    """To three digits of its distance from the nearer end."""
+    """Rounds a probability to three digits of its distance from the nearer of 0 and 1."""
     return float(f"{chance:.3g}") if chance < 0.5 else round(1 - float(f"{1 - chance:.3g}"), 15)
 
 
 def thresholds(system: str, rows: Classified, prices: Prices | None, cuts: Floats) -> list[Row]:
+    """Table rows of confusion counts, precision, recall, FPR and any cost at each threshold."""
     ranked = rows.ranked
     tp, fp = ranked.positives.at_least(cuts), ranked.negatives.at_least(cuts)
     recall, fpr = tp / ranked.positives.total, fp / ranked.negatives.total
@@ -106,7 +110,7 @@ def _costs_at(ascending: Floats, rows: Classified, prices: Prices) -> Floats:
 
 
 def deciles(system: str, rows: Classified) -> list[Row]:
-    """Tenths of the rows from the highest score down. Tied rows stay in one tenth."""
+    """The decile table: tenths of the rows from the highest score down. Ties stay in one tenth."""
     positives, negatives = rows.ranked.positives, rows.ranked.negatives
     total = positives.total + negatives.total
     wanted = (np.arange(1, 11) / 10 - 1e-12) * total

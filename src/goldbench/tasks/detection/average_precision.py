@@ -29,7 +29,7 @@ _TINY = 1e-300
 
 @dataclass(frozen=True, eq=False)
 class Earned:
-    """The frame of a `Credits`."""
+    """Each box's and class's contribution to AP or recall: the frame of a `Credits`."""
 
     size: str
     by_box: Floats
@@ -145,6 +145,8 @@ class View:
 
 
 class Recall(View):
+    """COCO's average recall as credit for each box: the share of IoU thresholds that it hits."""
+
     def __call__(self, rows: Detected) -> Earned:
         found = (self.fates(rows) == FOUND).mean(axis=0) * (rows.ranking.place < self.most)
         nothing = np.zeros(len(rows.classes))
@@ -152,6 +154,8 @@ class Recall(View):
 
 
 class Precision(View):
+    """COCO's average precision as credit for each box, with the precision-recall curve."""
+
     def __call__(self, rows: Detected) -> Earned:
         by_box = np.zeros(len(rows.ranking.place))
         by_class, optimism = np.zeros((2, len(rows.classes)))

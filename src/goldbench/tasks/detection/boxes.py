@@ -32,6 +32,8 @@ _CHOICES = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Boxes(Annotations):
+    """The bounding boxes of all images, with their areas, crowd flags and any confidence scores."""
+
     corners: Floats
     """Left, top, right and bottom, (boxes, 4)."""
     area: Floats
@@ -56,6 +58,7 @@ def _named_format(columns: Mapping[str, Column]) -> str | None:
 
 
 def checked_format(name: str | None, sides: Sequence[Mapping[str, Column]]) -> str | None:
+    """Returns the user's box format, or raises if the files or the columns' names contradict it."""
     named = [_named_format(columns) for columns in sides]
     if name and None not in named and name not in named:
         raise InputError(
@@ -76,6 +79,7 @@ def box_rows(columns: Mapping[str, Column]) -> Bools:
 def boxes_of(
     columns: Mapping[str, Column], item: Ints, label: Ints, box_format: str | None
 ) -> Boxes:
+    """Checks columns of coordinates in xyxy, xywh or cxcywh format, and makes `Boxes` of them."""
     wanted, named = box_rows(columns), _named_format(columns)
     own = [columns[role] for role in FORMATS.get(named or "", UNNAMED)]
     numbers = np.stack([numbers_in(column, wanted) for column in own], axis=1)

@@ -35,11 +35,12 @@ class Overlaps:
 
 
 def groups_of(boxes: Boxes) -> Ints:
+    """An integer key for each box's image and class. Only boxes with the same key can match."""
     return boxes.item.astype(np.int64) << 32 | boxes.label
 
 
 def overlaps(gold: Boxes, predicted: Boxes, least: float) -> Overlaps:
-    """The pairs with an IoU of at least `least`. With a crowd, the box is the union."""
+    """The pairs of boxes with an IoU of at least `least`. With a crowd, the box is the union."""
     order, starts, lengths = _candidates(gold, predicted, touching=least > 0)
     _check_size(int(lengths.sum()), MOST_PAIRS, "share an image, a class and some of their width")
     cuts = np.searchsorted(np.cumsum(lengths), np.arange(_BLOCK, lengths.sum(), _BLOCK))
@@ -87,7 +88,7 @@ def _check_size(count: int, most: int, relation: str) -> None:
 
 
 class Matcher:
-    """Predicted boxes choose in the order in which they are given."""
+    """COCO's greedy matching, in which predicted boxes choose in the order given."""
 
     def __init__(self, gold: Boxes, predicted: Boxes, pairs: Overlaps) -> None:
         self._crowd, self._count = gold.crowd, len(predicted.item)

@@ -38,7 +38,10 @@ def _outside(sizes: Floats, size: str) -> Bools:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """`predicted` is in order of class, then falling score, then image, then row."""
+    """A detector's boxes ranked by confidence, with the gold's boxes and their matcher.
+
+    `predicted` is in order of class, then falling score, then image, then row.
+    """
 
     gold: Boxes
     predicted: Boxes
@@ -74,6 +77,7 @@ class Ranking:
 
 
 def outcomes_of(ranking: Ranking, iou: float, lowest_score: float | None) -> Outcomes:
+    """Matches boxes at one IoU threshold and lowest score, as found, spurious or missed."""
     gold, predicted, matcher = ranking.gold, ranking.predicted, ranking.matcher
     if lowest_score is not None and predicted.score is not None:
         predicted = predicted.take(reaches(predicted.score, lowest_score))
@@ -90,6 +94,8 @@ def outcomes_of(ranking: Ranking, iou: float, lowest_score: float | None) -> Out
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Detected(Matched):
+    """One detector's matched and ranked boxes, with a row for each image."""
+
     ranking: Ranking
 
     def lacks(self, need: str) -> str | None:

@@ -31,7 +31,10 @@ _MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES = 10, 5, 20
 
 
 def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
-    """With many series the series is the unit. They also share each date's shocks."""
+    """Adds horizons and times to the forecasts, and settles which units are independent.
+
+    With many series the series is the unit. They also share each date's shocks.
+    """
     columns = dict(inputs.gold.columns)
     if TARGET_TIME.name in columns:
         return inputs
@@ -90,6 +93,7 @@ def _check_times(inputs: Inputs, observed: Observed) -> None:
 
 
 def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
+    """Findings on series whose history gives no scale or baseline, and on an assumed season."""
     columns = inputs.gold.columns
     if SCALE.name not in columns:
         return

@@ -23,6 +23,8 @@ HISTORY, QUANTILES = "history", "quantiles"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Forecasts(Predicted):
+    """One system's point and quantile forecasts, with the actual values and each series' scale."""
+
     series: Ints
     scale: Floats | None = None
     """The mean size of a change over one season, in the history before the row's cutoff."""
@@ -140,6 +142,7 @@ def quantile_coverage(rows: Forecasts, level: float) -> Floats:
 
 
 def ends_of(percent: float) -> tuple[float, float]:
+    """The quantile levels that bound a central prediction interval: 80 gives 0.1 and 0.9."""
     return 0.5 - percent / 200, 0.5 + percent / 200
 
 

@@ -63,6 +63,7 @@ def _spelled(column: Column) -> pl.Series:
 
 
 def truth_of(table: Table, sources: Sources) -> Column:
+    """The table's column of actual values. Its absence is an error that says how to name it."""
     if (column := column_for(table, TRUTH, sources.truth)) is None:
         raise InputError(
             f"{table.label} has no column of actual values. {table.contents()}\nName it with "
@@ -72,6 +73,7 @@ def truth_of(table: Table, sources: Sources) -> Column:
 
 
 def refuse_repeated(key: Column, remedy: str) -> None:
+    """Raises if two rows have the same key of series, time and cutoff."""
     repeated = np.zeros(len(key), dtype=bool)
     repeated[repeated_rows(key)] = True
     refuse(key, repeated, "has {} again", remedy)

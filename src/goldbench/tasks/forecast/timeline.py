@@ -41,6 +41,7 @@ class Observed(NamedTuple):
 
 
 def series_names(column: Column | None, rows: int) -> pl.Series:
+    """The name of each row's time series. Without a column, all rows are one unnamed series."""
     if column is None:
         return pl.repeat(_LONE, rows, eager=True)
     keys = column.keys()
@@ -50,6 +51,7 @@ def series_names(column: Column | None, rows: int) -> pl.Series:
 
 
 def check_alike(one: Column, other: Column | None) -> None:
+    """Raises unless both time columns exist and are of one kind: dates, or numbers."""
     if other is None or are_dates(one) != are_dates(other):
         kind = "dates" if are_dates(one) else "numbers"
         theirs = (
@@ -63,11 +65,13 @@ def check_alike(one: Column, other: Column | None) -> None:
 
 
 def horizons(forecasts: Observed) -> Column:
+    """The forecast horizon of each row: its number of steps after the forecast origin."""
     rows = _with_origins(forecasts, forecasts.frame.clear())[0]
     return _column(rows["step"] - rows["origin"], HORIZON.name)
 
 
 def from_history(forecasts: Observed, history: pl.DataFrame, season: int) -> dict[str, Column]:
+    """Columns of each forecast's horizon, MASE and RMSSE scales, and seasonal naive forecast."""
     rows, known = _with_origins(forecasts, history)
     past = known.filter("is_history", pl.col("y").is_not_null())
     before = past.select("series", step=pl.col("step") + season, before="y")
@@ -136,7 +140,7 @@ def _with_origins(forecasts: Observed, history: pl.DataFrame) -> tuple[pl.DataFr
 
 
 def _with_steps(known: pl.DataFrame, *, dated: bool) -> pl.DataFrame:
-    """A time that a series skips still counts as a step, so that seasons stay in line."""
+    """Numbers each series' time steps. A skipped time still counts, to keep seasons in line."""
     times = known["time"].to_numpy()
     gap = pl.col("place").diff().over("series")
     if dated:
@@ -151,7 +155,7 @@ def _with_steps(known: pl.DataFrame, *, dated: bool) -> pl.DataFrame:
 
 
 def _in_open_hours(times: Floats, step: float | None) -> Floats:
-    """Times of the week that never occur, such as weekends and nights, are no steps."""
+    """Times with the parts of the week that never occur, such as weekends and nights, taken out."""
     if not step or step >= _WEEK or np.ptp(times) < 2 * _WEEK:
         return times
     slots, slot = np.unique(times % _WEEK, return_inverse=True)

@@ -17,6 +17,7 @@ _EXAMPLE_WIDTH = 50
 
 
 def flips(grades: Mapping[str, Floats], ids: Column, outcome: Outcome) -> dict[str, Listing]:
+    """Tables of the items on which the two best systems' grades differ, in each direction."""
     if len(grades) < 2 or outcome.best == "neither":
         return {}
     pair = sorted(grades, key=lambda name: -merit(float(grades[name].mean()), outcome.best))[:2]

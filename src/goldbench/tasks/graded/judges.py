@@ -28,6 +28,7 @@ _MOST_DISCRETE = 11
 def judge_details(
     systems: Mapping[str, Grades], outcome: Outcome, at: int, by: Mapping[str, Column], level: float
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
+    """A judge's agreement with human labels by system, and findings on the labelled sample."""
     rows, findings, plans = [], list[Finding](), list[Finding]()
     for system, grades in systems.items():
         assert grades.human is not None and grades.judged is not None
@@ -44,6 +45,7 @@ def judge_details(
 
 
 def as_details(rows: list[dict[str, Any]], findings: list[Finding]) -> Details:
+    """Puts the judges' agreement, correlation and bias in a table, less any that no row defines."""
     unknown = {key for key in _MEASURES if all(math.isnan(row[key]) for row in rows)}
     shown = [{k: v for k, v in row.items() if k.split("_")[0] not in unknown} for row in rows]
     table = Listing(
@@ -112,7 +114,10 @@ def _selection(
 
 
 def _homogeneity(seen: Bools, codes: Ints) -> float:
-    """Pearson's chi-squared test, with the levels that expect few labels pooled."""
+    """The p-value for items being labelled by people at the same rate in every level.
+
+    Pearson's chi-squared test, with the levels that expect few labels pooled.
+    """
     share = min(seen.mean(), 1 - seen.mean())
     sizes, hits = np.bincount(codes), np.bincount(codes, seen)
     large = sizes * share >= _FEWEST_EXPECTED
@@ -127,7 +132,10 @@ def _homogeneity(seen: Bools, codes: Ints) -> float:
 def _plan(
     system: str, judge: str, human: Floats, judged: Floats, items: int, level: float
 ) -> Iterator[Finding]:
-    """With n of N labelled, the variance is var(y) / N + var(y | f) (1 / n - 1 / N)."""
+    """Says how far more human labels would narrow the interval of a corrected judge.
+
+    With n of N labelled, the variance is var(y) / N + var(y | f) (1 / n - 1 / N).
+    """
     count, z = len(human), float(scipy.special.ndtri((1 + level) / 2))
     if count == items or not np.ptp(human):
         return

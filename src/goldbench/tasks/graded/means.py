@@ -19,7 +19,7 @@ from goldbench.tasks.graded.rows import Grades
 
 
 class CoveredMean(Mean):
-    """An item whose value is NaN weighs nothing."""
+    """A mean over the items that have a value: one whose value is NaN weighs nothing."""
 
     @classmethod
     def frame_for(cls, rows: Any, focus: Callable[..., Any] | None) -> Any:
@@ -34,6 +34,7 @@ class CoveredMean(Mean):
 
 
 def mean(outcome: Outcome, at: int) -> Metric:
+    """The metric that averages the outcome in column `at` over the items that report it."""
     metric = Metric(
         name=outcome.name,
         summary=f"Mean of {outcome.name}.",
@@ -58,6 +59,7 @@ def mean(outcome: Outcome, at: int) -> Metric:
 
 
 def mean_over_strata(outcome: Outcome, at: int, name: str, column: int) -> Metric:
+    """The metric that macro-averages an outcome, so that each level of a column counts the same."""
     return replace(
         mean(outcome, at),
         name=f"{outcome.name}_by_{name}",
@@ -69,7 +71,10 @@ def mean_over_strata(outcome: Outcome, at: int, name: str, column: int) -> Metri
 
 
 def _stratified(rows: Grades, at: int, column: int) -> Floats:
-    """The strata are fixed, so only the spread within each is chance (Cochran 1977, chapter 5)."""
+    """Pseudo-values of the unweighted mean of the strata's means.
+
+    The strata are fixed, so only the spread within each is chance (Cochran 1977, chapter 5).
+    """
     assert rows.strata is not None
     values, weights, stratum = rows.values[:, at], weights_or_ones(rows), rows.strata[:, column]
     has = np.ones(len(rows)) if rows.covered is None else rows.covered[:, at]

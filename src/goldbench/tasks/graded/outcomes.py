@@ -31,6 +31,8 @@ _MERITS = re.compile(
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a column of grades measures: its name, its range and which direction is better."""
+
     name: str
     best: Best
     """`neither` where the name speaks against the usual direction, and none was given."""
@@ -45,13 +47,17 @@ class Outcome:
 
 
 def sounds_like_a_cost(name: str) -> bool:
+    """Whether a column's name suggests that less is better, as with price or latency."""
     words = [word.casefold() for word in _NAME_PARTS.findall(name)]
     merit = _MERITS.search(" ".join(words)) and words[:2] != ["cost", "per"]
     return any(map(_COSTS.fullmatch, words)) and not merit
 
 
 def outcome_of(name: str, stated: Best | None, grades: Sequence[Floats]) -> Outcome:
-    """A cost that happens to stay below 1 is no share, and has no ceiling."""
+    """Infers an outcome's direction and range from its name and grades.
+
+    A cost that happens to stay below 1 is no share, and has no ceiling.
+    """
     best: Best = stated or ("neither" if sounds_like_a_cost(name) else "high")
     least = min(float(np.fmin.reduce(own, initial=0)) for own in grades)
     most = max(float(np.fmax.reduce(own, initial=0)) for own in grades)
@@ -64,11 +70,12 @@ def outcome_of(name: str, stated: Best | None, grades: Sequence[Floats]) -> Outc
 
 
 def has_words(column: Column) -> bool:
+    """Whether a column holds text, such as "pass" and "fail", and is not wholly empty."""
     return column.kind == "text" and bool(column.labels().names)
 
 
 def grades_of(column: Column, positive: object = None) -> Floats:
-    """NaN in empty cells. With `positive`, every other grade is a failure."""
+    """A column's grades as numbers, with NaN in empty cells. With `positive`, all others fail."""
     if column.kind == "list":
         remedy = f"Give one grade to a row, and number an item's several with {keyword('sample')}."
         refuse(column, np.ones(len(column), bool), "holds {}, which is a list", remedy)
@@ -97,7 +104,7 @@ def grades_of(column: Column, positive: object = None) -> Floats:
 def without_words_for_gaps(
     columns: Mapping[str, Column], missing: str
 ) -> Iterator[tuple[str, Column]]:
-    """The columns that change: cells such as `n/a` become gaps like any other."""
+    """Turns cells such as `n/a` into missing grades, and yields the columns that change."""
     for role, name, column in held(columns, *GRADES, HUMAN):
         if (gaps := _written_gaps(column, only_usual=role is HUMAN)) is None:
             if (
@@ -122,7 +129,10 @@ def without_words_for_gaps(
 
 
 def _written_gaps(column: Column, *, only_usual: bool) -> Bools | None:
-    """Among numbers any other word is a gap too, unless `only_usual`."""
+    """Mask of the cells that spell a missing value, such as `n/a`.
+
+    Among numbers any other word is one too, unless `only_usual`.
+    """
     if column.kind in ("boolean", "list"):
         return None
     if column.kind != "text":

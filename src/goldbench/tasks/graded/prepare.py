@@ -38,6 +38,7 @@ _IN_MEMORY = (
 
 
 def prepare(inputs: Inputs, options: Options) -> Graded:
+    """Turns each system's columns of grades, and any human labels, into numbers for each item."""
     answers = [one.repeats.answers if one.repeats else one for one in inputs.systems]
     columns, stated = _shared(answers)
     positive = options[POSITIVE]
@@ -98,7 +99,7 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
 
 
 def _by_item(system: Predictions, grades: Sequence[Floats], labels: Mapping[int, Floats]) -> Grades:
-    """From a grade for each answer. Items weigh the same, however many samples each has."""
+    """Averages the grades of each item's samples. Items weigh the same, however many each has."""
     repeats, count = system.repeats, len(next(iter(system.columns.values())))
 
     def means(columns: Iterable[Floats]) -> Floats:
@@ -123,7 +124,10 @@ def _labels(system: Predictions, outcome: str, positive: object) -> Floats:
 
 
 def _as_people_grade(judge: Outcome, labels: Sequence[Floats]) -> Outcome:
-    """A few labels do not show how far their scale goes, unless they are pass or fail."""
+    """The outcome on the scale of the human labels.
+
+    A few labels do not show how far their scale goes, unless they are pass or fail.
+    """
     own = outcome_of(judge.name, judge.best, labels)
     ends = min(own.range[0], judge.range[0]), max(own.range[1], judge.range[1])
     return own if own.binary else replace(own, range=ends)
@@ -179,7 +183,7 @@ def _with_positive(columns: Mapping[str, Sequence[Column]], positive: object) ->
 
 
 def _failed(column: Column, grades: Floats, outcome: Outcome) -> Floats:
-    """The gaps that are left are to count as wrong."""
+    """Fills the missing grades that are left with the worst grade, so that they count as wrong."""
     if not (gaps := np.isnan(grades)).any():
         return grades
     if not outcome.is_share or outcome.best == "neither":

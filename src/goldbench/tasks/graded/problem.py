@@ -27,6 +27,8 @@ UNCORRECTED = "{}_uncorrected"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Graded(Problem[Grades]):
+    """A problem whose items are already graded, with a metric for the mean of each outcome."""
+
     outcomes: Sequence[Outcome]
     humans: Mapping[int, Outcome]
     """People's grades, by the place of the judge that they correct."""

@@ -33,6 +33,7 @@ _SHORT_LINES = 8
 
 
 def recognises(sources: Sources) -> bool:
+    """Whether the sources hold graded items and no gold: a pass/fail column, or harness logs."""
     if any(getattr(sources, name) is not None for name in _OF_A_GOLD):
         return False
     data = [*sources.data.values()] if isinstance(sources.data, Mapping) else sources.data
@@ -57,6 +58,7 @@ def _has_grades(source: Any) -> bool:
 
 
 def read(sources: Sources) -> Inputs:
+    """Reads graded items from tables, or from an evaluation harness's logs."""
     from goldbench.tasks.graded.logs.files import runs_at
 
     for name in (name for name in _OF_A_GOLD if getattr(sources, name) is not None):
@@ -89,7 +91,7 @@ def _as_outcomes(inputs: Inputs) -> Inputs:
 
 
 def _named(sources: Sources) -> dict[str, Any]:
-    """A folder keeps its whole name, as in `llama-3.1`."""
+    """The sources by system name. A folder keeps its whole name, as in `llama-3.1`."""
     named = dict(named_sources(sources))
     folders = all(is_path(one) and os.path.isdir(one) for one in named.values())  # noqa: PTH112
     if not folders or isinstance(sources.data, Mapping):

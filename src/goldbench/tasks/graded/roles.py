@@ -27,11 +27,12 @@ TASK = "task"
 
 
 def key_of(role: Role, name: str) -> str:
+    """The key under which a system holds a column of grades, such as `outcome:resolved`."""
     return f"{role.name}:{name}"
 
 
 def held(columns: Mapping[str, Column], *roles: Role) -> Iterator[tuple[Role, str, Column]]:
-    """Those in these roles, each with the name of its outcome."""
+    """The columns in these roles, each with its role and the name of its outcome."""
     by_name = {role.name: role for role in roles}
     for key, column in columns.items():
         role, _, name = key.partition(":")

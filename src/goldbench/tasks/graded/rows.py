@@ -14,6 +14,8 @@ FEWEST_LABELS = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Grades(Rows):
+    """One system's grades and any human labels, with a row for each item, however many samples."""
+
     values: Floats
     """(items, outcomes): the mean over each item's samples."""
     covered: Bools | None = None

@@ -15,7 +15,10 @@ _ENOUGH_ROWS = 10
 
 
 def vectors_in(column: Column, *, sure: bool) -> Floats | None:
-    """Cells such as [0, 1, 1] or [-1, 1, 1], with a place for each class, from 0 to 1."""
+    """Parses cells such as [0, 1, 1] or [-1, 1, 1] into a (rows, classes) matrix from 0 to 1.
+
+    None if the cells are no such indicator vectors.
+    """
     head = column.take(np.arange(min(len(column), _GLANCE)))
     for part in (head, column):
         rows, values = part.lists(separators=SEPARATORS)
@@ -32,6 +35,7 @@ def vectors_in(column: Column, *, sure: bool) -> Floats | None:
 
 
 def lists_are_sets(inputs: Inputs, options: Options) -> Inputs:
+    """Raises or warns if lists of labels look like sequences, spans or rankings, not sets."""
     rows, truth = sample_rows(len(inputs.gold), 2000), inputs.gold.columns.get("truth")
     if (
         truth is None
@@ -75,7 +79,7 @@ def lists_are_sets(inputs: Inputs, options: Options) -> Inputs:
 
 
 def reversed_labels(system: str, truth: Bools, predicted: Bools) -> list[Doubt]:
-    """Under half the hits that each class would get by chance (Cochran-Mantel-Haenszel)."""
+    """Warns if labels get under half the hits that chance would give (Cochran-Mantel-Haenszel)."""
     rows = sample_rows(len(truth), 2000)
     truth, predicted = truth[rows], predicted[rows]
     has, called = truth.mean(axis=0), predicted.mean(axis=0)

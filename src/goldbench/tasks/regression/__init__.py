@@ -28,6 +28,8 @@ _ROWS_LOOKED_AT = 20_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Regression(Problem[Predicted]):
+    """A checked problem of predicting a number for each row, with its residual curves."""
+
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
         curves = []
         for name, rows in self.systems.items() if options.intervals else ():
@@ -63,7 +65,7 @@ def prepare(inputs: Inputs, options: Options) -> Regression:
 
 
 def recognises(inputs: Inputs) -> bool:
-    """Real numbers, or whole ones that behave like quantities and not like codes of classes."""
+    """Whether the truth suits regression: real numbers, or whole ones that act as quantities."""
     truth = inputs.gold.columns.get("truth")
     if truth is None or truth.kind not in ("integer", "real"):
         return False
@@ -97,7 +99,10 @@ def _numbered_in_a_row(distinct: Floats, rows: int) -> bool:
 
 
 def _near_misses(gold: Floats, answers: Floats, distinct: Floats) -> bool:
-    """A classifier's wrong answers are other classes, and no nearer the gold than chance."""
+    """Whether whole-number answers miss the gold as estimates of a quantity would.
+
+    A classifier's wrong answers are other classes, and no nearer the gold than chance.
+    """
     wrong = np.abs(gold - answers) > 0
     if len(distinct) <= _FEW_CLASSES:
         seldom_repeated = len(distinct) > len(gold) / 2

@@ -21,6 +21,7 @@ _ENOUGH_ROWS = 10
 
 
 def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
+    """Warnings of predictions that fall as the gold rises, or a gold that looks like classes."""
     for system, rows in problem.rivals.items():
         sample = rows.sampled(5000)
         if "task" in inputs.schema.guessed:
@@ -42,7 +43,7 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
 
 
 def stray_values(inputs: Inputs, options: Options) -> Inputs:
-    """A number that is no known code, but lies far from all others and recurs."""
+    """Warns of a likely missing-value code: an unknown number far from all others that recurs."""
     truth = inputs.gold.columns.get("truth")
     if options[NA] is not None or truth is None or truth.kind not in ("integer", "real"):
         return inputs
@@ -68,7 +69,10 @@ def stray_values(inputs: Inputs, options: Options) -> Inputs:
 
 
 def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:
-    """Beside a few whole numbers, fractions may be margins or confidences, and no estimates."""
+    """Warns if a task that was guessed to be regression looks like classification.
+
+    Beside a few whole numbers, fractions may be margins or confidences, and no estimates.
+    """
     if len(truth) < _ENOUGH_ROWS or not all_whole(sample.truth):
         return
     if len(levels := np.unique(sample.truth)) < 2:

@@ -19,6 +19,8 @@ CATALOGUE = Catalogue()
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Predicted(Rows):
+    """One system's numeric predictions, beside the true values."""
+
     truth: Floats
     predicted: Floats
 

@@ -22,6 +22,7 @@ DRAWING = Drawing(
 
 
 def precision_curve(system: str, queries: Queries, units: Units, options: Options) -> Curve:
+    """The 11-point interpolated precision-recall curve over queries, with a pointwise band."""
     sampler = Sampler(queries, units, bucketed=options.intervals)
     metrics = (CATALOGUE.find(f"IPrec@{level}") for level in RECALL_LEVELS)
     samples = [sampler.sample(metric) for metric in metrics if metric]

@@ -16,6 +16,7 @@ _MANY_TIES = 0.25
 
 
 def about_judgments(judgments: Judgments) -> Iterator[Finding]:
+    """Warns of queries that have no relevant document in the relevance judgments."""
     if barren := judgments.names.filter(judgments.relevant == 0).to_list():
         at_level = f" of grade {judgments.level} or more" if judgments.level > 1 else ""
         yield _naming(
@@ -28,11 +29,13 @@ def about_judgments(judgments: Judgments) -> Iterator[Finding]:
 
 
 def not_judged(key: str, system: str, queries: Sequence[str]) -> Finding:
+    """The finding that a run's queries with no relevance judgments were left out."""
     lead = f"{system} has results but there are no judgments for"
     return _naming(queries, ("query-not-judged", "info"), lead, f"Such a {key} is left out.")
 
 
 def about_run(system: str, run: Ranking) -> Iterator[Finding]:
+    """Findings on a run's unanswered queries, ranks, reversed or tied scores and unjudged ids."""
     names = run.judgments.names
     if unanswered := names.filter(run.retrieved == 0).to_list():
         yield _naming(
@@ -68,7 +71,10 @@ def about_run(system: str, run: Ranking) -> Iterator[Finding]:
 
 
 def _reversed(system: str, run: Ranking) -> Iterator[Finding]:
-    """By chance, a query's relevant documents lie halfway down its results on average."""
+    """Warns if a run ranks relevant documents lower than chance would.
+
+    By chance, a query's relevant documents lie halfway down its results on average.
+    """
     hits = run.over_hits(None)
     mixed = (hits > 0) & (hits < run.retrieved)
     depth = run.over_hits((run.hit_rank - 0.5) / run.retrieved[run.hit_query])[mixed] / hits[mixed]

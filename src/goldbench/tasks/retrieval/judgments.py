@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Judgments:
-    """One entry per judgment, by query and then from the best grade down: the ideal ranking."""
+    """Relevance judgments (qrels), by query and from the best grade down: the ideal ranking."""
 
     names: "pl.Series"
     """The judged queries. `query` holds positions in it."""
@@ -52,6 +52,7 @@ def counted_within(query: Ints) -> Ints:
 
 
 def read_judgments(ids: Column, gold: Children, level: int | None) -> Judgments:
+    """Checks and sorts relevance judgments. Repeats are dropped, and conflicting grades raise."""
     grades = gold.columns["truth"]
     refuse_missing(grades, "grade", numeric=True)
     query, grade = gold.item.astype(np.int32), grades.numbers()

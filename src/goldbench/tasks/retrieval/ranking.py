@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Results:
-    """A run, line by line."""
+    """A retrieval run, line by line: each result's query, document and score."""
 
     query: Ints
     document: "pl.Series"
@@ -71,6 +71,7 @@ class Ranking:
 
 
 def rank_run(system: Children, judgments: Judgments) -> Ranking:
+    """Finds the rank of each judged document in a run, breaking ties by id as trec_eval does."""
     results = _results(system)
     lines, grade = _judged_lines(system, results, judgments)
     order = _score_order(results)

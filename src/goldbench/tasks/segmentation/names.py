@@ -10,6 +10,7 @@ MASK_NAMES = ("mask", "masks", "segmentation", "annotation")
 
 
 def not_in_gold(key: str, system: str, ids: Sequence[str]) -> Finding:
+    """The warning that a system's masks of images that the gold lacks were left out."""
     message = (
         f"Left out: the masks of {system} for {counted(len(ids), key)} that the gold lacks "
         f"({listed(ids, 3)})."

@@ -29,6 +29,8 @@ _ENDINGS = (".png", ".npy")
 
 @dataclass(frozen=True, eq=False)
 class Masks:
+    """The segmentation masks of the gold or of one system, listed but not yet read."""
+
     table: Table
     """A row for each mask, with any columns that say more of it."""
     each: Any
@@ -53,7 +55,7 @@ def opened(given: Given, sources: Sources) -> Any:
 
 
 def masks_of(given: Given, role: str, sources: Sources, *, shared: bool) -> Masks:
-    """A `shared` table holds both the gold and a system."""
+    """Lists the masks in a source. A `shared` table holds both the gold and a system."""
     source, label = given.source, str(given.source) if is_path(given.source) else given.name
     if is_path(source) and Path(source).expanduser().is_dir():
         return _named(_files(Path(source).expanduser()), label, ordered=False)
@@ -87,7 +89,7 @@ def _named(masks: Mapping[Any, Any], label: str, *, ordered: bool) -> Masks:
 
 
 def _files(folder: Path) -> dict[str, Path]:
-    """By their path within the folder, less its ending."""
+    """The mask files in a folder, by their path within it, less its ending."""
     files: dict[str, Path] = {}
     for path in sorted(folder.rglob("*")):
         within = path.relative_to(folder)
@@ -103,7 +105,7 @@ def _files(folder: Path) -> dict[str, Path]:
 
 
 def _in_table(given: Given, role: str, sources: Sources, *, shared: bool) -> Masks:
-    """A cell holds nested lists, or a path from the table's own folder."""
+    """Lists the masks in a table, whose cells hold nested lists or paths from its folder."""
     records = given.source if isinstance(given.source, list | tuple) else None
     if records is None:
         table = given.source

@@ -17,7 +17,7 @@ FARTHEST = 2**31 - 1
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Spans(Annotations):
-    """From `start` up to but not including `end`, which is at most `FARTHEST`."""
+    """Typed spans, from `start` up to but not including `end`, which is at most `FARTHEST`."""
 
     start: Ints
     end: Ints
@@ -29,11 +29,14 @@ class Spans(Annotations):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SpanOutcomes(Outcomes):
+    """Spans that were found, missed or spurious, with their offsets."""
+
     start: Ints
     end: Ints
 
 
 def outcomes_of(gold: Spans, predicted: Spans, *, overlap: bool) -> SpanOutcomes:
+    """Matches predicted spans one to one with gold spans of their type, exactly or by overlap."""
     # Each item and type gets a stretch of one long line, where only its own spans can meet.
     groups = np.concatenate(
         [one.item.astype(np.int64) << 32 | one.label for one in (gold, predicted)]
@@ -52,7 +55,7 @@ def outcomes_of(gold: Spans, predicted: Spans, *, overlap: bool) -> SpanOutcomes
 
 
 def _equal(start: Ints, end: Ints, golds: int) -> Bools:
-    """Which spans have a partner. The first `golds` are the gold's."""
+    """Which spans have an exact match on the other side. The first `golds` are the gold's."""
     opening = np.unique(start, return_inverse=True)[1].astype(np.int64)
     span = np.unique(opening << 31 | end - start, return_inverse=True)[1]
     sides = span[:golds], span[golds:]
@@ -61,7 +64,7 @@ def _equal(start: Ints, end: Ints, golds: int) -> Bools:
 
 
 def _overlapping(start: Ints, end: Ints, golds: int) -> Bools:
-    """The same, for as many pairs of overlapping spans as can be had."""
+    """Which spans have a partner in a maximum matching of overlapping gold and predicted spans."""
     from scipy.sparse import csr_array  # slow to import, and only this option needs it
     from scipy.sparse.csgraph import maximum_bipartite_matching
 

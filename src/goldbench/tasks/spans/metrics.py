@@ -22,6 +22,8 @@ TAGS = "tags"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Spanned(Matched):
+    """One system's spans matched with the gold's, with a row for each sentence or document."""
+
     tokens: Floats | None = None
     """How many tags are right and how many wrong, (items, 2)."""
 
@@ -30,7 +32,7 @@ class Spanned(Matched):
 
 
 class Tokens(Overall):
-    """A right tag counts as found, and a wrong one as missed."""
+    """Counts for token accuracy: a right tag counts as found, and a wrong one as missed."""
 
     @classmethod
     def frame_for(cls, rows: Matched, focus: Callable[..., Any] | None) -> Clustered:

@@ -14,6 +14,7 @@ from goldbench.tasks.spans.tags import ONLY_TYPE
 
 
 def spans_of(side: Children, gold: Mapping[str, Column], book: ClassBook, system: str) -> Spans:
+    """Checks columns of start and end offsets, and any types, and converts them to `Spans`."""
     columns, item = side.columns, side.item
     types = columns.get("truth", columns.get("prediction"))
     wanted = annotated_rows([columns["start"], columns["end"], *([] if types is None else [types])])

@@ -58,6 +58,7 @@ class Tags:
 
 
 def types_in(column: Column) -> list[str]:
+    """The sorted entity types that a column's tags name, such as PER for `B-PER`."""
     names = column.keys().names
     check_class_count(len(names) // len(_PARTS), column.name)
     tags = [TAG.fullmatch(name) for name in names]
@@ -73,7 +74,10 @@ def tags_of(
     strict: bool,
     absent: Bools | None = None,
 ) -> Tags:
-    """An `absent` token is in no span, and its tag is wrong whatever the gold's."""
+    """Checks and decodes a column of BIO-style tags.
+
+    An `absent` token is in no span, and its tag is wrong whatever the gold's.
+    """
     gaps = column.missing()
     gaps = gaps if gaps is None or absent is None else gaps & ~absent
     refuse(column, gaps, "has no tag", "Give O to a token that is in no span.")

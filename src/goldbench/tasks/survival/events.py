@@ -28,6 +28,7 @@ _NAMES_OF_EITHER = {"cens", "censor", "censoring", "censorship"}
 
 
 def read_events(gold: Gold, options: Options) -> tuple[Bools, list[Finding]]:
+    """Which rows had the event and were not censored, with findings on how the codes were read."""
     column = gold.columns.get(EVENT.name)
     if column is None:
         raise InputError(

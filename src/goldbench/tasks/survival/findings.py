@@ -17,6 +17,7 @@ _MOST_FALSE_TIES = 0.01
 
 
 def reversed_risk(system: str, rows: SurvivalData, gold: Gold) -> list[Finding]:
+    """Warns if a system's C index is clearly below 0.5, as when its risks have the wrong sign."""
     value = rows.harrell.value
     if not value < _CLEARLY_BELOW_CHANCE:
         return []
@@ -37,7 +38,7 @@ def reversed_risk(system: str, rows: SurvivalData, gold: Gold) -> list[Finding]:
 
 
 def false_ties(system: str, rows: SurvivalData) -> list[Finding]:
-    """The tolerance is absolute, so on a tiny scale it ties risks that really differ."""
+    """Warns if risks are on so tiny a scale that the absolute tolerance ties ones that differ."""
     if (rows.ranks.high - rows.ranks.low).max() == 1:
         return []
     with np.errstate(over="ignore"):
@@ -54,7 +55,10 @@ def false_ties(system: str, rows: SurvivalData) -> list[Finding]:
 
 
 def risk_is_event(system: str, rows: SurvivalData) -> list[Finding]:
-    """It would pass for a good model, since such a risk does not score 1."""
+    """Warns if a system's risks are identical to the event indicator.
+
+    It would pass for a good model, since such a risk does not score 1.
+    """
     if len(rows) < _FEWEST_TO_MATCH or np.ptp(rows.risk) == 0 or (rows.risk != rows.event).any():
         return []
     message = f"The risks of {quoted(system)} are identical to the events in every row."
@@ -63,7 +67,10 @@ def risk_is_event(system: str, rows: SurvivalData) -> list[Finding]:
 
 
 def events_at_the_end(name: str, duration: Floats, event: Bools) -> list[Finding]:
-    """Rows pile up at the longest duration when a study ends, and those rows are censored."""
+    """Warns if all the rows with the longest duration had the event, as if the codes were swapped.
+
+    Rows pile up at the longest duration when a study ends, and those rows are censored.
+    """
     last = event[duration == duration.max()]
     if len(last) < _FEWEST_AT_THE_END or not last.all() or event.all():
         return []

@@ -22,6 +22,8 @@ _NO_PAIR = "no pair is comparable, since no row is known to outlast an event"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SurvivalData(Rows):
+    """Right-censored durations and event indicators, with one system's risk scores."""
+
     duration: Floats
     event: Bools
     """False where the row was censored: it had no event for as long as it was followed."""
@@ -50,6 +52,10 @@ def _uno_pairs(rows: SurvivalData, before: float | None) -> Pairs:
 
 
 def pairs_across(rows: SurvivalData, time: float | None) -> Pairs:
+    """The case-control pairs of a time-dependent AUC, weighted for censoring (IPCW).
+
+    Each is an event by `time` and a row that outlasts `time`.
+    """
     return Pairs.of(rows.timeline, power=1, horizon=time)
 
 
@@ -96,7 +102,7 @@ _PAIRS: dict[str, Callable[[SurvivalData, float | None], Pairs]] = {
 
 
 def at_its_time(metric: Metric) -> Metric:
-    """With an interval that expects as many trials as the metric's own pairs are worth."""
+    """The metric with an interval that expects as many trials as its own pairs are worth."""
     name, _, text = metric.name.partition("@")
     if metric.needs != RISKS or name not in _PAIRS:
         return metric

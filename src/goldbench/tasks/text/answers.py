@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Answers(Memo):
+    """One system's text answers, beside every answer that the gold accepts for each item."""
+
     gold: Cells
     given: Cells
 

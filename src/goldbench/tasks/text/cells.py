@@ -17,6 +17,8 @@ _JSON_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 
 @dataclass(frozen=True, eq=False)
 class Cells:
+    """A column of answers, read both as text and as lists, including SQuAD's answer objects."""
+
     column: Column
 
     @cached_property

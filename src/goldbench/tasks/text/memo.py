@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Memo:
+    """A base class with a thread-safe cache of what is computed from an instance."""
+
     _known: dict[Any, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=RLock)
 

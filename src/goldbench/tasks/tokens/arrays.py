@@ -13,11 +13,12 @@ ARGMAX = "For scores or probabilities, take the argmax over the classes, or appl
 
 
 def is_npy(source: Any) -> bool:
+    """Whether a source is a path that ends in `.npy`, NumPy's array format."""
     return is_path(source) and Path(source).suffix.lower() == ".npy"
 
 
 def read_npy(path: Any) -> NDArray[Any]:
-    """Memory-mapped, which also rules out pickles."""
+    """Reads a `.npy` file as a memory-mapped array, which also rules out pickles."""
     try:
         return np.asarray(np.lib.format.open_memmap(Path(path).expanduser(), mode="r"))
     except OSError as error:

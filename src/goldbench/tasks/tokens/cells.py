@@ -51,7 +51,10 @@ class Cells:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tokens(Rows):
-    """The cells are made once, for all items. Taking rows only chooses among them."""
+    """One system's token labels against the gold's, as confusion cells for each item.
+
+    The cells are made once, for all items. Taking rows only chooses among them.
+    """
 
     items: Ints
     cells: Cells
@@ -90,6 +93,8 @@ class Bunched(Clustered):
 
 
 class TokenConfusion(ClusteredConfusion):
+    """Confusion counts by class of tokens or pixels, which are clustered within their items."""
+
     frame: Bunched
 
     @classmethod
@@ -130,7 +135,7 @@ def _moments(cells: Cells, label: Ints, classes: int) -> Floats:
 
 
 def label_metrics(noun: str) -> Catalogue:
-    """Classification's, less the textbook intervals, which take tokens for independent."""
+    """Classification's label metrics for tokens, less the intervals that assume independence."""
     catalogue = Catalogue()
     for metric in CLASSIFICATION.catalogue:
         if metric.form is LabelConfusion and metric.needs == LABELS:

@@ -32,6 +32,8 @@ MOST_PASSED = 200_000_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TokenProblem(Problem[Tokens]):
+    """Base of the problems with a label for each token or pixel: tagging and segmentation."""
+
     NOUN: ClassVar[str]
     CATALOGUE: ClassVar[Catalogue]
     DEFAULTS: ClassVar[tuple[str, ...]]

@@ -25,6 +25,8 @@ from goldbench.tasks.detection.boxes import UNNAMED
 
 @dataclass(frozen=True)
 class Dataset:
+    """A COCO-style source as tables: its boxes and, where listed, its images and category names."""
+
     boxes: Table
     images: Table | None = None
     categories: Mapping[str, str] = field(default_factory=dict)
@@ -53,10 +55,12 @@ def parsed(data: bytes, label: str) -> Any:
 
 
 def is_dataset(value: object) -> bool:
+    """Whether a value looks like a COCO dataset: a mapping with "annotations" or "images"."""
     return isinstance(value, Mapping) and ("annotations" in value or "images" in value)
 
 
 def dataset_of(value: Mapping[str, Any], label: str) -> Dataset:
+    """Reads the annotations, images and categories of a parsed COCO file."""
     for part in ("annotations", "images", "categories"):
         if not isinstance(value.get(part, None if part == "annotations" else []), list | tuple):
             raise InputError(f'{label} has no list of "{part}". Give a COCO file that has one.')
@@ -86,6 +90,7 @@ def _names(categories: Table | None) -> dict[str, str]:
 
 
 def records_table(records: Sequence[Any], origin: Origin) -> Table:
+    """A table of annotation records, with any field that holds a box split into four columns."""
     columns = fields_of(records, origin)
     if key := next((key for key in BOX if key in columns), None):
         columns |= box_columns([record.get(key) for record in records], key, origin)
@@ -93,12 +98,13 @@ def records_table(records: Sequence[Any], origin: Origin) -> Table:
 
 
 def box_columns(boxes: Any, name: str, origin: Origin) -> dict[str, Callable[[], Column]]:
+    """A maker of a column for each of the boxes' four coordinates, by role."""
     numbers = four_numbers(boxes, name, origin)
     return {role: partial(as_column, numbers[:, i], name, origin) for i, role in enumerate(UNNAMED)}
 
 
 def four_numbers(boxes: Any, name: str, origin: Origin) -> Floats:
-    """(boxes, 4), with NaN where there is no box."""
+    """Box coordinates as a (boxes, 4) array, with NaN where there is no box."""
     if hasattr(boxes, "__array__"):
         boxes = as_array(boxes, name)
     with suppress(ValueError, TypeError, OverflowError, RuntimeError):

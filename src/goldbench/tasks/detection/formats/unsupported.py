@@ -46,6 +46,7 @@ def per_image_format(source: Any, *, folders_only: bool = False) -> str | None:
 
 
 def refuse_per_image_files(source: Any) -> None:
+    """Raises for unsupported files of one image each, such as Pascal VOC XML, YOLO or PNG masks."""
     if name := per_image_format(source):
         raise InputError(
             f"{source} is in {name}, a file for each image, which is not read.\n{_REMEDY}"
@@ -55,6 +56,7 @@ def refuse_per_image_files(source: Any) -> None:
 
 
 def refuse_masks(fields: "Table | Mapping[Any, Any]", label: str) -> None:
+    """Raises if annotations have segmentation masks but no bounding boxes."""
     spelled = (spelling for usual in COORDINATES.values() for spelling in usual)
     has_boxes = any(name in fields for name in (*BOX, *(own[0] for own in spelled)))
     if not has_boxes and any(name in fields for name in _MASKS):
@@ -69,7 +71,7 @@ def _masks_error(label: str) -> InputError:
 
 
 def other_rules(images: "Table | None", label: str) -> Iterator[Finding]:
-    """LVIS looks like COCO, but each image is annotated for only some categories."""
+    """Warns of an LVIS gold, which looks like COCO but covers only some categories per image."""
     if images is not None and any(
         name in images for name in ("neg_category_ids", "not_exhaustive_category_ids")
     ):

@@ -64,6 +64,7 @@ def _below(folder: Path) -> Iterator[Path]:
 
 
 def runs_at(source: Any) -> "list[Run]":
+    """The evaluation harness runs logged in a file or folder, with only their heads read."""
     if len(found := list(islice(logs_at(source), MOST_FILES + 1))) > MOST_FILES:
         raise InputError(f"{source} has over {MOST_FILES:,} logs. Name a folder inside it.")
     return [import_module(f"{__package__}.{harness}").run(file) for file, harness in found]

@@ -14,7 +14,7 @@ ID, SAMPLE, HASH = "id", "sample", "hash"
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
-    """One system on one task."""
+    """The graded items of one system on one task, as read from an evaluation harness's log."""
 
     rows: Sequence[dict[str, Any]]
     """Each has an `id` and the outcomes, and perhaps a `sample` and a `hash` of what was asked."""
@@ -38,7 +38,7 @@ class Log:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """A file of which only the head has been read."""
+    """An evaluation harness's log file, of which only the head has been read."""
 
     path: Path
     task: str
@@ -49,8 +49,10 @@ class Run:
 
 
 def digest(*content: Any) -> str:
+    """A short SHA-256 hash of JSON content, by which the same item is recognised across logs."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def is_number(value: object) -> TypeGuard[float]:
+    """Whether a JSON value is an int or a float. Booleans and NaN count."""
     return isinstance(value, int | float)

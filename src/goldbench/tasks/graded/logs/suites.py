@@ -26,6 +26,7 @@ Rows = list[dict[str, Any]]
 
 
 def from_logs(systems: Sequence[Logged], sources: Sources) -> Inputs:
+    """Turns each system's harness logs into inputs with the same outcomes and item ids."""
     findings = [finding for one in systems for finding in one.findings]
     outcomes = _by_task(systems, findings)
     is_suite = len(outcomes) > 1 and any(len(one.tasks) > 1 for one in systems)
@@ -130,7 +131,7 @@ def _rows(
 
 
 def _pair_by_hash(rows: Mapping[str, Rows], *, anyway: bool) -> Iterator[Finding]:
-    """Where ids follow a shuffled order, the items get those of the first system."""
+    """Pairs items by content hash: where ids are shuffled, items get the first system's."""
     (first, ours), *others = ((name, {r[ID]: r[HASH] for r in own}) for name, own in rows.items())
     known = {digest: id for id, digest in ours.items()}
     for name, theirs in others:

@@ -34,10 +34,12 @@ _BINARY = ("PAR1", "PK\x03\x04", "ARROW1", "\ufffd")
 
 
 def is_qrels(text: str) -> bool:
+    """Whether a file's first line is in TREC's qrels format: query, iteration, document, grade."""
     return _QRELS_LINE.fullmatch(first_line(text)) is not None
 
 
 def is_run(text: str) -> bool:
+    """Whether a file's first line is a TREC run line: query, Q0, document, rank, score, tag."""
     return _RUN_LINE.fullmatch(first_line(text)) is not None
 
 
@@ -94,5 +96,5 @@ def is_graded(source: Any) -> bool:
 
 
 def _may_be_query(key: str) -> bool:
-    """pandas writes a table as `{column: {row: value}}`."""
+    """Whether a key may be a query and not a column: pandas writes `{column: {row: value}}`."""
     return not is_usual(key) and folded(key) not in QUERY

@@ -30,6 +30,8 @@ from goldbench.tasks.retrieval.formats.trec import QRELS, Layout, read_trec
 
 @dataclass(frozen=True)
 class Side:
+    """Relevance judgments or one run, read into a table from any of their formats."""
+
     table: Table
     format: str | None = None
     """The name of a format that fixes the columns."""
@@ -38,7 +40,10 @@ class Side:
 
 
 def opened(given: Given, sources: Sources) -> Any:
-    """TREC's bare fields and nested dicts stay as they are, until their side is known."""
+    """Opens judgments or a run as a table, if the source is one.
+
+    TREC's bare fields and nested dicts stay as they are, until their side is known.
+    """
     source = given.source
     if formats.is_keyed(source) and not any(n in source for n in _named(sources)):
         return source
@@ -52,7 +57,7 @@ def opened(given: Given, sources: Sources) -> Any:
 
 
 def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side:
-    """`label` is what to call a source that is no file."""
+    """Reads judgments or a run in any format. `label` is what to call a source that is no file."""
     if isinstance(source, Table):
         return Side(source)
     if not is_path(source):
@@ -94,7 +99,10 @@ def _parsed(data: bytes, label: str) -> Any:
 
 
 def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout, form: str) -> Side:
-    """A list in place of a dict holds the relevant documents, or the results in rank order."""
+    """Reads `{query: {document: number}}` into a table.
+
+    A list in place of a dict holds the relevant documents, or the results in rank order.
+    """
     number = layout.numeric[-1]
     if layout is QRELS:
         by_query = {

@@ -17,6 +17,8 @@ from goldbench.io.table import Table
 
 @dataclass(frozen=True)
 class Layout:
+    """The fields of a line in one of TREC's file formats, qrels or run."""
+
     name: str
     fields: tuple[str, ...]
     numeric: tuple[str, ...]
@@ -50,7 +52,7 @@ class Identifiers(TextColumn):
 
 
 def read_trec(data: bytes, label: str, layout: Layout) -> Table:
-    """`data` is UTF-8."""
+    """Parses the UTF-8 bytes of a TREC qrels or run file into a table."""
     frame = _regular(data, layout)
     origin, findings = Origin(label, "line", 1), list[Finding]()
     if frame is None:

@@ -39,6 +39,8 @@ _MISSING_IN_LIST = r"""[\[,]\s*(?:null|None|""|'')\s*[\],]"""
 
 @dataclass(frozen=True)
 class Opened:
+    """A source of tags or spans as a table, with any sentence boundaries that its format gave."""
+
     table: Table
     sentence: Ints | None = None
     """Of each row of a CoNLL file."""
@@ -53,12 +55,12 @@ class Opened:
 
 
 def read_spans(sides: Sides) -> Inputs:
-    """A row for each token or, where spans are given by their offsets, for each span."""
+    """Reads spans into a row for each token or, where they are given by offsets, for each span."""
     return read_tags(sides, "spans", offsets=True)
 
 
 def read_tags(given: Sides, task: str, *, offsets: bool = False) -> Inputs:
-    """With `offsets`, spans may be given by those instead."""
+    """Reads the gold's and the systems' token tags. With `offsets`, spans may be given by those."""
     gold, systems, sources = given
     if sources.score is not None:
         raise inapplicable("score", task)
@@ -92,7 +94,7 @@ def read_tags(given: Sides, task: str, *, offsets: bool = False) -> Inputs:
 
 
 def opened(given: Given, sources: Sources) -> Table | Opened:
-    """A plain table, unless it is a CoNLL file or a bare list."""
+    """Opens a source of tags as a plain table, unless it is a CoNLL file or a bare list."""
     source = given.source
     if is_path(source):
         if str(source).endswith(CONLL_ENDINGS) or is_conll(opening(source, pipes=True)):
@@ -148,7 +150,10 @@ def _side(
 
 
 def _repeats_sentences(table: Table, sources: Sources) -> bool:
-    """If so, a row is a token, even if its tag holds a space. A column of text may repeat too."""
+    """Whether a column of sentence ids has at least two rows for each sentence on average.
+
+    If so, a row is a token, even if its tag holds a space. A column of text may repeat too.
+    """
     column = _sentences(table, sources.id if names_among(sources.id) else None, names.SENTENCE)
     return (
         column is not None and column.kind != "list" and 2 * len(column.keys().names) <= len(table)
@@ -156,7 +161,7 @@ def _repeats_sentences(table: Table, sources: Sources) -> bool:
 
 
 def _check_no_missing(lists: Column, rows: Ints) -> None:
-    """`Column.lists` leaves out empty values, which would move every later tag."""
+    """Raises at an empty tag in a list: `Column.lists` would drop it, and move every later tag."""
     cells = lists.series()
     if cells.dtype == pl.List:
         short = cells.list.len().fill_null(0).to_numpy() > np.bincount(rows, minlength=len(cells))
@@ -189,7 +194,10 @@ def _answer(file: Opened, named: str | None, role: str) -> Column:
 
 
 def _sentences(tokens: Table, given: Any, usual: Sequence[str]) -> Column | None:
-    """Among tokens, a key under no such name may be that of the token and not of its sentence."""
+    """The column that names each token's sentence, if there is one.
+
+    Among tokens, a key under no such name may be that of the token and not of its sentence.
+    """
     ids = ids_in(tokens, given, usual)
     if ids is None or given is not None or folded(ids.name) in usual:
         return ids
@@ -206,7 +214,7 @@ def _token_rows(side: Tagged, sources: Sources) -> Tagged:
 
 
 def _ends(table: Table, sources: Sources) -> list[Column | None]:
-    """Columns that the user named need only be on one side."""
+    """The columns of start and end offsets. Those that the user named need only be on one side."""
     named = ((names_among(sources.extras.get(own[0])), own) for own in (names.START, names.END))
     return [first_of(table, (*name, *usual)) for name, usual in named]
 

@@ -15,10 +15,12 @@ _TYPED = re.compile(r"[BIESLUM]-[^\W\d].*")
 
 
 def is_typed_tag(value: object) -> bool:
+    """Whether a value is a BIO-style tag with an entity type, such as `B-PER`."""
     return isinstance(value, str) and _TYPED.fullmatch(value) is not None
 
 
 def is_tag(value: object) -> bool:
+    """Whether a value is a BIO, BIOES or BILOU tag, with or without a type: `O`, `B`, `I-PER`."""
     return isinstance(value, str) and re.fullmatch(TAG, value) is not None
 
 
@@ -28,13 +30,19 @@ def _lines(text: str) -> list[list[str]]:
 
 
 def is_conllu(text: str) -> bool:
-    """Ten numbers would pass for a word's line too, but a word's fields leave some blank."""
+    """Whether a file's first line is a CoNLL-U word line, of ten tab-separated fields.
+
+    Ten numbers would pass for a word's line too, but a word's fields leave some blank.
+    """
     line = first_line(text)
     return re.match(CONLLU_LINE, line) is not None and "_" in line.split("\t")
 
 
 def is_conll(text: str) -> bool:
-    """Whether lines end in tags. Under a header, blank lines must part the sentences."""
+    """Whether text is CoNLL: lines that end in tags.
+
+    Under a header, blank lines must part the sentences.
+    """
     if is_conllu(text):
         return True
     lines = _lines(text)
@@ -48,7 +56,7 @@ def is_conll(text: str) -> bool:
 
 
 def is_surely_conll(text: str) -> bool:
-    """Grades and other classes may be called B or O, but hardly B-PER."""
+    """Whether text is unmistakably CoNLL. Other classes may be called B or O, but hardly B-PER."""
     lines = _lines(text)
     typed = any(is_typed_tag(field) for fields in lines for field in fields[-2:])
     is_table = [] not in lines and all(len(fields) == 1 for fields in lines)

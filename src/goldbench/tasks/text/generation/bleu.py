@@ -21,16 +21,21 @@ def counts(block: Block) -> Floats:
 
 
 def parts(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """Splits BLEU's statistics into n-gram totals, n-gram matches and the reference length."""
     return sums[..., :ORDERS], sums[..., ORDERS:-1], sums[..., -1]
 
 
 def brevity_penalty(sums: Floats) -> Floats:
+    """BLEU's penalty for short output: exp(1 - reference length / output length), at most 1."""
     totals, _, expected = parts(sums)
     return np.nan_to_num(np.exp(np.minimum(1 - ratio(expected, totals[..., 0]), 0)))
 
 
 def score(sums: Floats, *, effective_order: bool = False) -> Floats:
-    """With `effective_order`, as for one sentence, an order that the output lacks is left out."""
+    """BLEU, from 0 to 100, from summed n-gram statistics.
+
+    With `effective_order`, as for one sentence, an order that the output lacks is left out.
+    """
     totals, matches, _ = parts(sums)
     present, unmatched = totals > 0, matches <= 0
     # Chen and Cherry's (2014) third smoothing: the kth order with no match gets 1 / 2^k of one.

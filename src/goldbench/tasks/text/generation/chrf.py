@@ -38,7 +38,7 @@ def _of(block: Block, tokens: Tokens, orders: int) -> Floats:
 
 
 def _words(texts: "pl.Series") -> Tokens:
-    """A word loses a mark at its end or, failing that, at its start."""
+    """Splits words for chrF++: a word loses a mark at its end or, failing that, at its start."""
     padded = " " + with_blanks(texts).str.replace_all(" ", "  ", literal=True) + " "
     at_start = r" ([[:punct:]])([^ ]*[^ [:punct:]]) "
     parted = padded.str.replace_all(at_start, " ${1} ${2} ")
@@ -46,6 +46,7 @@ def _words(texts: "pl.Series") -> Tokens:
 
 
 def score(sums: Floats) -> Floats:
+    """chrF, from 0 to 100: the F-score (beta 2) of mean n-gram precision and recall."""
     produced, expected, both = sums[..., 0::3], sums[..., 1::3], sums[..., 2::3]
     present = (produced > 0) & (expected > 0)
 

@@ -23,7 +23,10 @@ _BLOCK_BYTES = 1 << 19
 
 @dataclass(frozen=True)
 class Block:
-    """Some items. Arrays about it run over the systems, and then its items or its references."""
+    """A batch of a corpus's items, with their references and outputs.
+
+    Some items. Arrays about it run over the systems, and then its items or its references.
+    """
 
     texts: "pl.Series"
     """The references, and then the outputs of one system after another."""
@@ -54,6 +57,8 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Corpus(Memo):
+    """The references and every system's generated texts, with their statistics computed once."""
+
     gold: Cells
     answers: Sequence[Column]
     tokenize: str | None

@@ -31,11 +31,12 @@ _RUNAWAY = 3
 
 
 def by_word(texts: "pl.Series") -> Tokens:
-    """As in jiwer, a lone tab or no-break space does not part two words."""
+    """Splits texts into words for WER. As in jiwer, a lone tab or no-break space parts no words."""
     return between_blanks(stripped(texts).str.replace_all(f"{SPACE}{{2,}}", " "))
 
 
 def by_character(texts: "pl.Series") -> Tokens:
+    """Splits texts into characters for CER, without the white space at either end."""
     return characters(stripped(texts))
 
 
@@ -55,11 +56,12 @@ def counts(block: Block, split: Splitter) -> Floats:
 
 
 def score(sums: Floats) -> Floats:
+    """The word or character error rate from summed counts: edits over the reference's length."""
     return ratio(sums[..., 0], sums[..., 1])
 
 
 def counts_normalised(block: Block, split: Splitter) -> Floats:
-    """The same in lower case and without punctuation."""
+    """The edit counts of `counts`, on texts in lower case and without punctuation."""
     bare = block.texts.str.to_lowercase().str.replace_all(r"\p{P}+", "")
     return counts(replace(block, texts=bare.str.replace_all(" {2,}", " ")), split)
 
@@ -78,7 +80,9 @@ def operations(block: Block, split: Splitter) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class ErrorRateInterval(BootstrapT):
-    """Few items with errors are no heavy tail, since the interval allows for an unseen one.
+    """The bootstrap-t interval of a word or character error rate.
+
+    Few items with errors are no heavy tail, since the interval allows for an unseen one.
 
     Items that run away, as when a recogniser repeats itself, are.
     """

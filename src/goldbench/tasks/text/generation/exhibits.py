@@ -18,7 +18,7 @@ _OPERATIONS = ("substitutions", "deletions", "insertions", "reference_length")
 
 
 def signature(corpus: Corpus, standard: Standard) -> str:
-    """All that decides the value, in sacreBLEU's notation."""
+    """A metric's signature: all the settings that decide its value, in sacreBLEU's notation."""
     sizes = np.diff(corpus.starts)
     references = "var" if np.ptp(sizes) else sizes[0]
     tokenizer = "a-z0-9" if standard.words == "latin" else DEFAULT
@@ -29,6 +29,7 @@ def signature(corpus: Corpus, standard: Standard) -> str:
 
 
 def tables(systems: Mapping[str, Items], asked: Mapping[str, Standard]) -> dict[str, Listing]:
+    """Tables of substitutions, deletions and insertions, and of BLEU's parts, where asked for."""
     found = {}
     edits = [
         {"system": system, "metric": name, **_edits(items, standard)}

@@ -10,12 +10,14 @@ from goldbench.tasks.text.generation.tokenizers import Tokens, between_blanks, t
 
 
 def of_ngrams(block: Block, order: int) -> Floats:
+    """ROUGE-N: the F-measure of each output's n-gram overlap with its best reference."""
     tokens = _tokens(block)
     both = ngrams.shared(block, tokens, order)[..., -1]
     return _best_f(block, both, ngrams.totals(tokens, order)[:, -1])
 
 
 def of_subsequence(block: Block) -> Floats:
+    """ROUGE-L: each output's F-measure of longest common subsequence with its best reference."""
     from rapidfuzz.distance import LCSseq
 
     tokens = _tokens(block)
@@ -23,7 +25,10 @@ def of_subsequence(block: Block) -> Floats:
 
 
 def _tokens(block: Block) -> Tokens:
-    """rouge-score keeps only a to z and 0 to 9. With a tokenizer named, every script is kept."""
+    """Splits texts into lower-case tokens for ROUGE.
+
+    rouge-score keeps only a to z and 0 to 9. With a tokenizer named, every script is kept.
+    """
     if block.tokenize is None:
         texts, others = block.texts, "[^a-z0-9 ]+"
     else:

@@ -60,6 +60,7 @@ def are_segmented(texts: "pl.Series") -> bool:
 
 
 def tokenizer_for(texts: "pl.Series") -> str:
+    """The sacreBLEU tokenizer that suits the texts' script: char, ja-mecab, zh, or else intl."""
     for script, tokenizer in ((_OTHERS, "char"), (_KANA, "ja-mecab"), (_HAN, "zh")):
         if _much_of(texts, script)[0].mean() > _MUCH:
             return tokenizer

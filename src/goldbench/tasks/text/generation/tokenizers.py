@@ -36,13 +36,18 @@ _ONE_AT_A_TIME = Lock()
 
 
 class Tokens(NamedTuple):
+    """Tokenized texts as one flat array of integer codes, with each text's token count."""
+
     codes: Ints
     """Of one text after another, from 1. Equal tokens have equal codes."""
     lengths: Ints
 
 
 def _around_punctuation(texts: "pl.Series") -> "pl.Series":
-    """A point or comma stays between digits, and a hyphen stays unless it follows a digit."""
+    """Puts spaces around punctuation.
+
+    A point or comma stays between digits, and a hyphen stays unless it follows a digit.
+    """
     return (
         texts.str.replace_many({mark: f" {mark} " for mark in _ALWAYS_APART})
         .str.replace_all("([^0-9])([.,])", "${1} ${2} ")
@@ -104,10 +109,12 @@ def _sacrebleu(name: str) -> Any:
 
 
 def signature_of(name: str) -> str:
+    """A tokenizer's name as it appears in a sacreBLEU signature."""
     return name if name in _OWN else str(_sacrebleu(name).tokenizer_signature)
 
 
 def stripped(texts: "pl.Series") -> "pl.Series":
+    """The texts without white space at either end, as Python's `str.strip` defines it."""
     return texts.str.strip_chars(_spaces())
 
 
@@ -117,7 +124,7 @@ def _spaces() -> str:
 
 
 def tokenized(texts: "pl.Series", name: str) -> "pl.Series":
-    """With white space between the tokens."""
+    """The texts after the named tokenizer has put white space between their tokens."""
     import polars as pl
 
     texts = texts.str.strip_chars_end(_spaces())
@@ -128,12 +135,12 @@ def tokenized(texts: "pl.Series", name: str) -> "pl.Series":
 
 
 def words(texts: "pl.Series") -> Tokens:
-    """Cut at any white space."""
+    """Splits texts into tokens at any white space."""
     return between_blanks(with_blanks(texts))
 
 
 def between_blanks(texts: "pl.Series") -> Tokens:
-    """Cut at U+0020 alone."""
+    """Splits texts into tokens at the space U+0020 alone."""
     from goldbench.io.columns.coding import factorised
 
     lists = texts.str.split(" ")
@@ -145,14 +152,16 @@ def between_blanks(texts: "pl.Series") -> Tokens:
 
 
 def characters(texts: "pl.Series") -> Tokens:
+    """Splits texts into a token for each Unicode code point."""
     points = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), "<u4")
     return Tokens(points.astype(np.int64) + 1, texts.str.len_chars().to_numpy().astype(np.int64))
 
 
 def without_spaces(texts: "pl.Series") -> "pl.Series":
+    """The texts with all white space removed."""
     return with_blanks(texts).str.replace_all(" ", "", literal=True)
 
 
 def with_blanks(texts: "pl.Series") -> "pl.Series":
-    """With U+0020 for each other kind of white space."""
+    """The texts with the space U+0020 for each other kind of white space."""
     return texts.str.replace_all(f"[{SPACE}--[ ]]", " ")
