@@ -45,7 +45,7 @@ _FILTERS = {
 
 
 def check_record(name: str | None, store: Folder) -> None:
-    """Refuses before the work is done what could not be recorded after it."""
+    """Checks the record's name and the store, so that a bad one fails before the work is done."""
     if name is not None:
         check_name(name)
         Store(store).check()
@@ -68,6 +68,7 @@ def recorded(report: Report, name: str | None, store: Folder) -> Report:
 
 
 def recorded_in_parts(sources: Sources, options: Options, name: str, store: Folder) -> Report:
+    """Scores the sources as a stream, and saves result and predictions as the record `name`."""
     from goldbench.api.streaming import evaluate_in_parts
 
     history = Store(store)
@@ -85,6 +86,7 @@ def _with_record(result: Result, history: Store, record: Record) -> Result:
 
 
 def evaluation_of(report: Report, label: str) -> "Evaluation":
+    """A report's predictions, options, folds and result, as recording and gating need them."""
     from goldbench.history.evaluation import Evaluation
 
     inputs, result = inputs_of(report), result_of(report)

@@ -10,6 +10,7 @@ from goldbench.io.formats.tables import read_table
 
 
 def init(data: str, output: Path, **given: str | None) -> None:
+    """Writes a starter benchmark file for the table `data`, and never overwrites a file."""
     if output.exists():
         raise InputError(f"{output} exists, and was left as it is. Name another file with -o.")
     table = read_table(data, Hints(given["sheet"], given["encoding"], given["records"]))

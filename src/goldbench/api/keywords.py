@@ -62,6 +62,7 @@ def options_of(
 
 
 def sort_keywords(keywords: Mapping[str, Any], *, several: bool = False) -> tuple[Sources, Options]:
+    """Splits a verb's keywords into the data's sources and the evaluation's options."""
     options, columns = options_of(keywords)
     where = {k: v for k, v in {**keywords, **options.settings}.items() if k in _SOURCES}
     where |= {"task": options.task, "settings": options.settings, "metrics": options.metrics}

@@ -20,11 +20,15 @@ _EXPANDED = {name for name, option in OPTIONS.items() if option.expand}
 
 
 def is_file(source: object) -> bool:
+    """Whether `source` is a path object, or a string that names an existing file."""
     return isinstance(source, os.PathLike) or (isinstance(source, str) and os.path.isfile(source))  # noqa: PTH113
 
 
 def known_past(against: Any, store: Store, *, in_parts: bool) -> Evaluation | None:
-    """A past that is already scored, and so says how the new system is to be read."""
+    """The already scored reference that `against` names: a report or a record, else None.
+
+    It says how the new system is to be read.
+    """
     if isinstance(against, Report):
         return evaluation_of(against, "past")
     if not isinstance(against, str):
@@ -49,7 +53,7 @@ def known_past(against: Any, store: Store, *, in_parts: bool) -> Evaluation | No
 def inherited_options(
     past: Evaluation, given: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the past was scored with, where nothing else is given.
+    """The options that the reference was scored with, where nothing else is given.
 
     The second are settings that a record holds already read from their files and columns.
     """

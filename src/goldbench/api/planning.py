@@ -19,10 +19,12 @@ _ROLES = {
 
 
 def protocol_of(given: Mapping[str, Any]) -> Protocol:
+    """The resampling protocol, such as cross-validation, that a verb's keywords ask for."""
     return Protocol(**{name: value for name, value in given.items() if name in _PROTOCOL})
 
 
 def data_of(given: Mapping[str, Any], folder: Path = Path()) -> tuple[DataSource, Options]:
+    """One data set's source and evaluation options, from a verb's keywords."""
     options, columns = options_of(given, folder)
     drop = given.get("drop", ())
     source = DataSource(

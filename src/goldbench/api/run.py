@@ -27,6 +27,7 @@ from goldbench.studies.raters.ratings import read_ratings
 
 
 def run(keywords: dict[str, Any]) -> Report:
+    """Runs a benchmark file, with `keywords` overriding its settings: the body of `gb.run`."""
     file = keywords.pop("file", None)
     fresh, resume = keywords.get("fresh", False), keywords.get("resume", False)
     if fresh and resume:

@@ -44,8 +44,9 @@ def evaluate_in_parts(
     keep: Keep | None = None,
     as_in_memory: bool = False,
 ) -> Result:
-    """Raises `NeedsAllRowsError` before much work is done, if it cannot be.
+    """Scores the sources as a stream, part by part, and merges the parts into one result.
 
+    Raises `NeedsAllRowsError` before much work is done, if they cannot be streamed.
     `keep` is handed each part. With `as_in_memory`, slices and groups must be those of all the
     rows at once.
     """
@@ -65,6 +66,7 @@ def evaluate_in_parts(
 
 
 def read_in_parts(sources: Sources) -> Iterator[Inputs]:
+    """Reads the sources as a stream: the gold and the predictions of one part at a time."""
     parts = _parts(sources)
     return (_inputs_of(part) for part in tracked(parts, len(parts), "Reading parts"))
 
@@ -110,7 +112,10 @@ def _parts(sources: Sources) -> list[Part]:
 
 
 def _extent(parts: Sequence[Stretch], sources: Sources) -> Extent:
-    """The first and the last part show about all the times, in a sorted file or any other."""
+    """Estimates the number of rows and the time range of a whole stream.
+
+    The first and the last part show about all the times, in a sorted file or any other.
+    """
     rows = parts[-1].first_row + (parts[-1].parts[0][0].rows or parts[-1].first_row // len(parts))
     if sources.recalled is None or "time" not in sources.recalled.columns:
         return Extent(max(rows, 1))
@@ -122,13 +127,13 @@ def _extent(parts: Sequence[Stretch], sources: Sources) -> Extent:
 
 
 def _files(sources: Sources) -> list[Any]:
-    """Those of the systems, and then the gold's."""
+    """The sources to read: those of the systems, and then the gold's."""
     data = [source for _, source in named_sources(sources)] or [None]
     return data if sources.gold is None else [*data, sources.gold]
 
 
 def _settled_by(first: Stretch, sources: Sources) -> tuple[Sources, Opening]:
-    """The first part settles the schema for the others."""
+    """The sources for the later parts, with the schema that the first part settles."""
     tables = first.read(sources.encoding)
     inputs = _inputs_in(tables, sources)
     _check_whole_items(inputs, tables[0])
@@ -167,7 +172,7 @@ def _stacked(table: Table, columns: Mapping[str, str]) -> InputError:
 
 
 def _check_whole_items(inputs: Inputs, table: Table) -> None:
-    """A cut between rows must part no item."""
+    """Refuses to stream a table in which a cut between rows could split an item."""
     children = inputs.gold.children
     if children is not None and len(inputs.gold) < len(table) == len(children.item):
         check_task_streams(choose_task(inputs, None))
@@ -181,7 +186,10 @@ def _check_whole_items(inputs: Inputs, table: Table) -> None:
 def _states(
     work: partial[State], parts: Sequence[Part], scheduler: str | None, threads: int
 ) -> Iterator[State]:
-    """The first part with a usable row settles the plan, so that all parts are read alike."""
+    """The accumulated state of each part, computed in threads or on a cluster.
+
+    The first part with a usable row settles the plan, so that all parts are read alike.
+    """
     for done, part in enumerate(parts, 1):
         yield (first := work(part))
         if first.plan is not None:
@@ -203,7 +211,10 @@ def _state(part: Part, options: Options, keep: Keep | None, plan: Plan | None = 
 
 
 def _on_cluster(work: partial[State], parts: Sequence[Part], address: str) -> Iterator[State]:
-    """Workers read their own parts. Results come in order, so that sums repeat exactly."""
+    """The state of each part, computed on a Dask cluster.
+
+    Workers read their own parts. Results come in order, so that sums repeat exactly.
+    """
     from goldbench.experiment.execution.cluster import connect
 
     hear_interrupts()

@@ -24,7 +24,10 @@ from goldbench.studies.preferences.reading import read_preferences, side_names
 def compare_arms(
     data: Any, arm: Any, outcome: Any, group: Any, options: Options, best: Best = "high"
 ) -> Result:
-    """`arm`, `outcome` and `group` name columns of `data` or, without `data`, are arrays."""
+    """Analyses an A/B test: compares the outcome between the arms of a usage log.
+
+    `arm`, `outcome` and `group` name columns of `data` or, without `data`, are arrays.
+    """
     check_options(options, ("positive", "missing"), "the arms of a usage log")
     if arm is None or outcome is None:
         raise InputError(
@@ -51,10 +54,12 @@ def compare_arms(
 
 
 def holds_preferences(table: Table) -> bool:
+    """Whether a table has the columns of pairwise preferences: two systems and a winner."""
     return side_names(table) is not None
 
 
 def rank_preferences(table: Table, options: Options, group: Any = None) -> Result:
+    """Ranks the systems in a table of pairwise preferences by Bradley-Terry strength."""
     check_options(options, (), "pairwise preferences")
 
     def measured(groups: Column | None) -> Result:
@@ -66,7 +71,10 @@ def rank_preferences(table: Table, options: Options, group: Any = None) -> Resul
 def _widest(
     measured: Callable[[Column | None], Result], table: Table, group: Any, roles: Collection[str]
 ) -> Result:
-    """Where two kinds of unit repeat, such as questions and judges, by the weightier."""
+    """The result under the grouping that gives the widest intervals for the differences.
+
+    There is a choice where two kinds of unit repeat, such as questions and judges.
+    """
     results = map(measured, groups_in(table, group, roles))
     result = max(results, key=lambda one: np.nansum([c.high - c.low for c in one.comparisons]))
     used = result.about["columns"]

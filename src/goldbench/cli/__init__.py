@@ -43,7 +43,10 @@ _COMMANDS = {
 
 
 def build_app(chosen: Sequence[str] = ()) -> App:
-    """A `chosen` command shows its own help. The others are listed without being imported."""
+    """Builds the command-line parser with all of its commands.
+
+    A `chosen` command shows its own help. The others are listed without being imported.
+    """
     app = App(
         name="goldbench",
         help="How good is a machine-learning system, and is it really better than another?",
@@ -60,6 +63,7 @@ def build_app(chosen: Sequence[str] = ()) -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the `goldbench` command line, and returns its exit status."""
     whole_process = arguments is None
     if arguments is None:
         arguments = sys.argv[1:]
@@ -89,7 +93,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _import_uncollected(chosen: Sequence[str]) -> None:
-    """Looking for garbage among the imported modules would take a sixth of a small job's time."""
+    """Imports the chosen command with garbage collection paused.
+
+    Looking for garbage among the imported modules would take a sixth of a small job's time.
+    """
     with uncollected():
         for name in _COMMANDS.keys() & chosen:
             import_module(f"goldbench.cli.{_COMMANDS[name][0]}")

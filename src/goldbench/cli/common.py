@@ -35,7 +35,7 @@ _EVERYDAY, _DEPENDENT, _READING = (Parameter(group=one) for one in (_FIRST, _DEP
 
 
 def _group_of(declared: Role | Option[Any]) -> Group:
-    """That of the first task that has it, unless most do."""
+    """The help section of a task's flag: that of the first task that has it, unless most do."""
     topics = [task.topic for task in TASKS.values() if declared in (*task.roles, *task.options)]
     return _FILES if len(topics) > len(TASKS) / 2 else _GROUPS[topics[0]]
 
@@ -67,6 +67,7 @@ def _with_flags(flags: Mapping[str, tuple[Any, Parameter]]) -> Callable[[C], C]:
 
 
 def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
+    """A class decorator that gives a dataclass of flags a column flag for each role."""
     return _with_flags(
         {
             name: (
@@ -90,6 +91,8 @@ def _flag_of(option: Option[Any]) -> tuple[Any, Parameter]:
 @dataclass(frozen=True, kw_only=True)
 @with_roles(ADDED_ROLES)
 class Columns:
+    """The flags that name the input files and columns, and say how to read them."""
+
     gold: Annotated[list[str] | None, _EVERYDAY] = None
     """File of right answers, joined by id. Repeatable."""
     truth: Annotated[list[str] | None, _EVERYDAY] = None
@@ -145,7 +148,10 @@ class Columns:
 @dataclass(frozen=True, kw_only=True)
 @_with_flags({name: _flag_of(option) for name, option in OPTIONS.items()})
 class Measuring:
-    """A flag that is left out is None, so that a benchmark file's own setting stands."""
+    """The flags that choose the task, metrics, intervals and tests.
+
+    A flag that is left out is None, so that a benchmark file's own setting stands.
+    """
 
     metrics: Annotated[list[str] | None, Parameter(name=("--metric", "-m"), group=_FIRST)] = None
     """Metric, or file.py:name. Repeatable; the first decides."""
@@ -179,6 +185,8 @@ class Measuring:
 @Parameter(name="*", group=_OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Output:
+    """The flags that say how a report is printed, and where it and its charts are saved."""
+
     json: bool = False
     """Print the result as JSON, and no summary."""
     output: Annotated[list[Path], Parameter(name=("--output", "-o"), group=_FIRST)] = field(
@@ -203,6 +211,8 @@ class Output:
 @Parameter(name="*", group=_OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Recording:
+    """The flags that save a result and its predictions in the history store."""
+
     record: str | None = None
     """Keep the result and the predictions under this name."""
     store: str | None = None
@@ -212,6 +222,8 @@ class Recording:
 @Parameter(name="*", group=_FILES)
 @dataclass(frozen=True, kw_only=True)
 class Scale:
+    """The flags for data too large for memory: streaming, and a Dask cluster."""
+
     stream: Annotated[bool | None, Parameter(negative="--no-stream")] = None
     """Read the file in parts, as large ones are."""
     scheduler: str | None = None
@@ -221,6 +233,8 @@ class Scale:
 @Parameter(name="*", group=_USAGE_LOG)
 @dataclass(frozen=True, kw_only=True)
 class UsageLog:
+    """The flags for comparing the arms of an A/B test from a usage log."""
+
     arm: str | None = None
     """Column of the system that served each --outcome."""
     lower_is_better: bool = False
@@ -253,7 +267,7 @@ def keywords(*groups: Columns | Measuring | Recording | Scale | UsageLog) -> dic
 
 
 def negated(given: dict[str, Any]) -> dict[str, Any]:
-    """With each flag such as `--no-group` as the keyword `group=False`."""
+    """The keywords, with each flag such as `--no-group` turned into `group=False`."""
     for name in ("intervals", "id", "weight", "group", "time", "question", "na"):
         if given.pop(f"no_{name}", False) and given.setdefault(name, False) is not False:
             raise InputError(f"--{name} and --no-{name} contradict each other. Pass one.")
@@ -261,6 +275,7 @@ def negated(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def one_system(given: dict[str, Any], command: str, remedy: str) -> dict[str, Any]:
+    """The keywords with a single `--prediction` and `--score`. Refuses those of several systems."""
     for role in ("prediction", "score"):
         # With a column of truth for each label, there is one of answers for each too.
         if role in given and not isinstance(given.get("truth"), list):
@@ -271,6 +286,7 @@ def one_system(given: dict[str, Any], command: str, remedy: str) -> dict[str, An
 
 
 def finish(report: Report, output: Output) -> None:
+    """Saves the report and its charts where asked, and prints its summary or its JSON."""
     for path in output.output:
         report.save(path)
     if output.plots is not None:

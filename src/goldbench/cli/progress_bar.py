@@ -66,6 +66,7 @@ class _Bars:
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
+    """Shows the progress of long work on standard error while the context is open."""
     bars = _Bars()
     token = watcher.set(bars)
     try:

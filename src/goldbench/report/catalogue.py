@@ -30,6 +30,7 @@ def families(metrics: Sequence[Traits]) -> Iterator[tuple[str, list[tuple[Traits
 
 
 def listed_by_task(metrics: Sequence[Traits]) -> str:
+    """The list that `goldbench metrics` prints: each metric's name and summary, by task."""
     lines = []
     for task, own in families(metrics):
         lines.append(task)
@@ -52,6 +53,7 @@ def range_text(traits: Traits) -> str:
 
 
 def explained(metrics: Sequence[Traits]) -> str:
+    """Help text for each metric: its meaning, direction, range, needs and interval method."""
     blocks = []
     for traits in metrics:
         lines = [

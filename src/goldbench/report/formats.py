@@ -14,6 +14,7 @@ from goldbench.report.spreadsheet import as_csv
 
 
 def as_json(result: Result) -> str:
+    """A result as one line of strict JSON, which has no NaN."""
     return json.dumps(to_dict(result), allow_nan=False) + "\n"
 
 
@@ -33,7 +34,7 @@ _WRITERS: dict[str, Callable[[Result], str]] = {
 
 
 def check_target(path: str | os.PathLike[str]) -> None:
-    """Refuses before the work is done what could not be saved after it."""
+    """Checks an output path's ending and folder, so that a bad one fails before any work."""
     target = Path(path)
     if target.suffix.lower() not in _WRITERS:
         raise InputError(
@@ -45,6 +46,7 @@ def check_target(path: str | os.PathLike[str]) -> None:
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
+    """Writes a result atomically, in the format that the file's ending names."""
     check_target(path)
     text = _WRITERS[Path(path).suffix.lower()](result)
     with replacing(path) as scratch:

@@ -20,6 +20,7 @@ _MOST_RESERVATIONS = 3
 
 
 def gate_result(judgment: Judgment) -> Result:
+    """A gate's judgment as a result, with a headline and tables of checks and regressions."""
     result = judgment.result
     checks = sorted(judgment.checks, key=lambda check: _OUTCOMES.index(check.outcome))
     several = len({check.system for check in checks}) > 1

@@ -16,13 +16,17 @@ _UNBROKEN = re.compile(r" \[[-\d.,e+]+, [-\d.,e+]+\]|p [=<] ")
 
 
 def wrapped(text: str, indent: str = "") -> list[str]:
+    """Text escaped and wrapped to 80 columns, with no break inside an interval or a p-value."""
     glued = _UNBROKEN.sub(lambda match: match[0].replace(" ", "\0"), harmless(text))
     lines = textwrap.wrap(glued, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
     return [line.replace("\0", " ") for line in lines]
 
 
 def grid(rows: Sequence[Sequence[str]], keys: int = 1) -> list[str]:
-    """The first row is the header. Columns that do not fit go on below, after the first `keys`."""
+    """Lays rows of text out as the lines of an aligned table that fits the terminal.
+
+    The first row is the header. Columns that do not fit go on below, after the first `keys`.
+    """
     short = told_apart((harmless(text) for row in rows for text in row), _WIDEST_CELL)
     columns = [[short[harmless(text)] for text in column] for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in columns]

@@ -10,6 +10,8 @@ from goldbench.report.report import Report, result_of
 
 
 class HistoryReport(Report):
+    """A report of records or of a trend, which prints every row on a line of its own."""
+
     def __str__(self) -> str:
         result = result_of(self)
         (table,) = result.tables.values()

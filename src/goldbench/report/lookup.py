@@ -10,6 +10,7 @@ from goldbench.report.text import slice_name
 
 
 def look_up(result: Result, key: Sequence[Any]) -> Estimate:
+    """The one estimate that `report[key]` names, by metric and any system, class or slice."""
     if len(key) == len(result.estimates) == 1 and key[0] == result.estimates[0].metric:
         return result.estimates[0]
     words = [word if isinstance(word, Mapping) else str(word) for word in key]

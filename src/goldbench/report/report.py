@@ -117,16 +117,20 @@ def _with_options_spelled(result: Result) -> Result:
 
 
 def result_of(report: Report) -> Result:
+    """The `Result` that a report wraps."""
     return report._result
 
 
 def inputs_of(report: Report) -> Inputs | None:
+    """The gold and the predictions that a report was computed from, if it kept them."""
     return report._inputs
 
 
 def options_of(report: Report) -> Options | None:
+    """The evaluation options that a report was computed with, if it kept them."""
     return report._options
 
 
 def folds_of(report: Report) -> Sequence[Fold]:
+    """The train and test folds behind a report, which are empty if it kept none."""
     return report._folds

@@ -8,6 +8,8 @@ from goldbench.core.result import Result
 
 
 class Status(NamedTuple):
+    """The state of a gate, monitor or trend: its tone, label, the test used and the next step."""
+
     tone: Literal["good", "bad", "unclear"]
     label: str
     test: str
@@ -15,7 +17,7 @@ class Status(NamedTuple):
 
 
 def status_of(result: Result) -> Status | None:
-    """None for a result that is no gate, monitor or trend."""
+    """The status of a gate, monitor or trend, and None for any other result."""
     found = _status(result)
     return found and found._replace(next_step=spelled(found.next_step))
 

@@ -38,6 +38,7 @@ Block = list[str]
 
 
 def summary(result: Result) -> str:
+    """A result as plain text for the terminal: verdict, tables, warnings and notes."""
     blocks = [
         [line for sentence in _opening(result) for line in wrapped(sentence)],
         findings(result, "error"),
@@ -55,11 +56,12 @@ def summary(result: Result) -> str:
 
 
 def paragraphs(blocks: Iterable[Block]) -> str:
+    """Joins blocks of lines into one text, with a blank line between those that are not empty."""
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def _opening(result: Result) -> list[str]:
-    """A headline that asks and answers several questions gets a line for each."""
+    """The verdict's sentences. A headline that answers several questions gets a line for each."""
     return [part for said in verdict.sentences(result) for part in _BEFORE_QUESTION.split(said)]
 
 
@@ -130,7 +132,7 @@ _OF_CHAT = (
 
 
 def _differences(result: Result) -> Block:
-    """Two systems on every metric, or more than two on the deciding one."""
+    """The table of paired differences: two systems on every metric, or more on the deciding one."""
     # A gate has its own table of checks, at its own level.
     if not result.comparisons or len(result.systems) < 2 or result.command == "gate":
         return []
@@ -183,7 +185,7 @@ def _confusion(result: Result, table: Listing) -> Block:
 
 
 def _classes(result: Result) -> Block:
-    """Of the leading system, if any."""
+    """The table of the leading system's per-class metrics, if it has any."""
     leader = next(iter(verdict.contenders(result)), "")
     by_class = verdict.by_class(result, leader)
     metrics = list(dict.fromkeys(metric for own in by_class.values() for metric in own))
@@ -193,7 +195,7 @@ def _classes(result: Result) -> Block:
 
 
 def _slice_blocks(result: Result) -> list[Block]:
-    """Every metric that was asked for, and of the defaults only the first."""
+    """Tables by slice, of every metric that was asked for or else of the first defaults."""
     alone = len(verdict.contenders(result)) <= 1
     most = None if result.about.get("metrics_named") else 2 if len(result.systems) == 1 else 1
     metrics = list(result.metrics)[:most]
@@ -250,6 +252,7 @@ def _listing(result: Result, table: Listing) -> Block:
 
 
 def findings(result: Result, *severities: str) -> Block:
+    """The findings of these severities, in that order, as wrapped lines with their remedies."""
     lines = []
     for one in (one for wanted in severities for one in result.findings if one.severity == wanted):
         first, *rest = f"{one.message} {one.remedy or ''}".split("\n")

@@ -18,7 +18,7 @@ LABELS = {"error": "Error", "warning": "Warning", "info": "Note"}
 
 
 def harmless(text: object, *, keep_lines: bool = False) -> str:
-    """Control codes spelled out, so that a label cannot drive the terminal.
+    """Text with its control codes escaped, so that a label cannot drive the terminal.
 
     Between Arabic or Hebrew names, marks keep the two sides of a sign from changing places.
     """
@@ -31,6 +31,7 @@ def harmless(text: object, *, keep_lines: bool = False) -> str:
 
 
 def p_text(p: float) -> str:
+    """A p-value as text, such as "p = 0.032" or "p < 0.001". Empty for NaN."""
     if math.isnan(p):
         return ""
     if p < 0.001:
@@ -40,6 +41,7 @@ def p_text(p: float) -> str:
 
 
 def slice_name(slice_: Mapping[str, str] | None) -> str:
+    """A slice's label for display, such as "region = north, age < 30". Empty for None."""
     return ", ".join(
         f"{column} {level}" if level[:1] in "<>" else f"{column} = {level}"
         for column, level in (slice_ or {}).items()
@@ -47,7 +49,7 @@ def slice_name(slice_: Mapping[str, str] | None) -> str:
 
 
 def cell(value: Any) -> str:
-    """Any value of a table in a result."""
+    """Any value of a result's table as text for display. Empty for None and NaN."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
@@ -66,7 +68,7 @@ def cell(value: Any) -> str:
 
 
 def columns_of(listing: Listing) -> list[str]:
-    """Without the ends of intervals, which are shown beside their values."""
+    """A listing's column names, less the ends of intervals, which are shown beside their values."""
     ends = {end for pair in listing.intervals.values() for end in pair}
     return [key for key in listing.rows[0] if key not in ends]
 
@@ -84,11 +86,12 @@ def interval_at(listing: Listing, row: Mapping[str, Any], key: str) -> list[floa
 
 
 def and_list(names: list[str]) -> str:
+    """Names joined as in a sentence: "a, b and c"."""
     return " and ".join(names) if len(names) < 3 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def unit_of(result: Result) -> str:
-    """What is resampled."""
+    """The noun for the unit that is resampled, such as "row", "group" or "series"."""
     if "groups" not in result.about:
         return result.unit
     return "series" if result.about.get("series") == result.about["groups"] else "group"
@@ -115,7 +118,7 @@ def dependence(result: Result) -> list[str]:
 
 
 def inferred(result: Result) -> str:
-    """What the intervals allow for unasked, and how to undo it."""
+    """A sentence on the inferred groups or times that the result allows for, and how to undo it."""
     roles, columns = result.about.get("inferred", ()), result.about.get("columns", {})
     said = {"group": "groups by", "time": "time by"}
     taken = [f"{said[role]} {columns[role]}" for role in roles if role in columns]

@@ -37,7 +37,7 @@ def standing(result: Result) -> list[str]:
 
 
 def contenders(result: Result) -> list[str]:
-    """The standing without the baseline."""
+    """The systems from best to worst on the deciding metric, without the baseline."""
     return [system for system in standing(result) if system != result.baseline]
 
 
@@ -53,6 +53,7 @@ def by_class(result: Result, system: str) -> dict[str, dict[str, Estimate]]:
 def compared(
     result: Result, metrics: Iterable[str], pairs: list[tuple[str, str]]
 ) -> list[Comparison]:
+    """The overall comparisons of these pairs of systems on these metrics, where they exist."""
     return [one for metric in metrics for pair in pairs if (one := between(result, metric, *pair))]
 
 
@@ -78,6 +79,7 @@ def between(result: Result, metric: str, system: str, against: str) -> Compariso
 
 
 def sentences(result: Result) -> list[str]:
+    """A result's verdict in plain sentences: its headline, or else on the deciding metric."""
     if result.headline is not None:
         return [result.headline]
     return [*_on_the_deciding_metric(result), *result.about.get("conclusions", ())]
@@ -122,7 +124,7 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
 
 
 def window(result: Result) -> list[str]:
-    """That the result is about its own dates, if they are too few to say more."""
+    """A caveat that the result is about its own dates, if they are too few to say more."""
     if (ends := result.about.get("window")) is None:
         return []
     first, last = ends["first"], ends["last"]
@@ -136,7 +138,7 @@ def _doubts(one: Estimate | Comparison | None) -> list[str]:
 
 
 def _advice(result: Result, lead: Comparison) -> list[str]:
-    """For an open question: what is known already, and what more data could show."""
+    """Advice on an inconclusive comparison: what is ruled out, and what more data could show."""
     unsound = {"in-doubt", "test-against-mean", "no-direction"}.intersection(lead.reasons)
     if lead.verdict != "inconclusive" or unsound or not lead.low < lead.high:
         return []
@@ -156,7 +158,7 @@ def _advice(result: Result, lead: Comparison) -> list[str]:
 
 
 def _other_outcomes(result: Result, lead: Comparison) -> list[str]:
-    """What each of the two costs, since quality alone seldom settles a choice."""
+    """Sentences on what the two systems cost, since quality alone seldom settles a choice."""
     said = []
     for metric in result.about.get("outcomes", {}):
         if metric == lead.metric or result.metrics.get(metric) != "low":

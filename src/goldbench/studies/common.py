@@ -20,6 +20,7 @@ _ROUGH_BELOW = 20
 
 
 def check_options(options: Options, also: Collection[str], what: str) -> None:
+    """Refuses options that do not apply to this kind of study, and a margin without intervals."""
     usual = Options().by_name()
     for name, given in options.by_name().items():
         if name not in (*_ALWAYS, *also) and (name not in usual or given not in (usual[name], [])):
@@ -32,6 +33,7 @@ def check_options(options: Options, also: Collection[str], what: str) -> None:
 
 
 def estimate(system: str, metric: str, average: Average, options: Options) -> Estimate:
+    """A mean as an estimate with its confidence interval, or with a note on why it has none."""
     bare = Estimate(system=system, metric=metric, value=average.value)
     if not options.intervals:
         return bare

@@ -7,6 +7,7 @@ from goldbench.report.text import cell, harmless
 
 
 def bars(counts: Mapping[str, float], title: str, colour: str) -> Spec:
+    """A horizontal bar chart of counts, each labelled with its value."""
     rows = [{"name": harmless(name), "n": n, "shown": cell(n)} for name, n in counts.items()]
     whole = {"tickMinStep": 1} if all(float(n).is_integer() for n in counts.values()) else {}
     place = {
@@ -59,7 +60,10 @@ def thin_bars(values: Sequence[tuple[str, float, str]], axes: tuple[str, str]) -
 
 
 def matrix(cells: Sequence[tuple[str, str, float, float]], colour: str) -> Spec:
-    """From (gold, answer, count, share of that gold) for every cell, row by row."""
+    """A confusion matrix as a heat map.
+
+    `cells` has (gold, answer, count, share of that gold) for every cell, row by row.
+    """
     rows = [
         {"gold": harmless(gold), "answer": harmless(answer), "share": share}
         | {"count": cell(count) if count else "", "rate": f"{share:.0%}" if count else ""}

@@ -19,6 +19,7 @@ PictureFormat = Literal["svg", "png", "pdf"]
 
 
 def chart_named(result: Result, name: str | None, system: str | None) -> "alt.LayerChart":
+    """One of a result's charts as an Altair object, by name and system; by default the first."""
     import altair as alt
 
     drawn = _drawn(result)
@@ -39,7 +40,7 @@ def chart_named(result: Result, name: str | None, system: str | None) -> "alt.La
 
 
 def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFormat) -> None:
-    """A file for each chart, and for each system where a chart shows only one."""
+    """Writes a picture file for each chart, and for each system where a chart shows only one."""
     if form not in ("svg", "png", "pdf"):
         raise InputError(f"Charts cannot be written as {quoted(form)}. Choose svg, png or pdf.")
     drawn = _drawn(result)
@@ -63,6 +64,7 @@ def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFor
 
 
 def picture(spec: Spec, form: PictureFormat) -> bytes:
+    """Renders a Vega-Lite chart as the bytes of an SVG, PNG or PDF file."""
     import vl_convert
 
     if form == "svg":

@@ -39,6 +39,7 @@ def palette(listed: Sequence[str], standing: Sequence[str], baseline: str | None
 
 
 def quantity(field: str, title: str | None, axis: Spec | None = None, **scale: Any) -> Spec:
+    """The Vega-Lite encoding of a numeric field on an axis, which need not start at zero."""
     return {
         "field": field,
         "type": "quantitative",
@@ -49,6 +50,7 @@ def quantity(field: str, title: str | None, axis: Spec | None = None, **scale: A
 
 
 def category(field: str, names: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
+    """The Vega-Lite encoding of a nominal field on an axis, in the order of `names`."""
     return {
         "field": field,
         "type": "nominal",
@@ -59,7 +61,7 @@ def category(field: str, names: Sequence[str], title: str | None = None, **axis:
 
 
 def keyed(field: str, looks: Mapping[str, Any], *, legend: bool = True) -> Spec:
-    """A colour or a dash for each name."""
+    """The Vega-Lite encoding that gives each name its colour or dash, with an optional legend."""
     return {
         "field": field,
         "type": "nominal",
@@ -69,11 +71,12 @@ def keyed(field: str, looks: Mapping[str, Any], *, legend: bool = True) -> Spec:
 
 
 def literal(field: str) -> Spec:
-    """The field holds the colour or the shape itself."""
+    """The Vega-Lite encoding of a field that holds the colour or the shape itself."""
     return {"field": field, "type": "nominal", "scale": None}
 
 
 def layer(mark: str, encoding: Spec, rows: Sequence[Spec] | None = None, **look: Any) -> Spec:
+    """One Vega-Lite layer: a mark and its encoding, on its own `rows` or else the chart's."""
     data = {} if rows is None else {"data": {"values": list(rows)}}
     return {**data, "mark": {"type": mark, **look}, "encoding": encoding}
 
@@ -114,6 +117,7 @@ def _labels(names: Sequence[str], width: int) -> list[str | list[str]]:
 
 
 def chart(rows: Sequence[Spec], layers: Sequence[Spec], height: float = 260) -> Spec:
+    """A whole layered Vega-Lite specification, with its data, size and the shared theme."""
     text = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
     lines = {"gridColor": GREY, "gridOpacity": 0.2, "domainColor": GREY, "tickColor": GREY}
     short = _with_short_names(layers)

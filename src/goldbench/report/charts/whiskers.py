@@ -32,6 +32,8 @@ _NUDGE = f"datum.ruled ? ({_AT} < width / 2 ? 5 : -5) : 0"
 
 @dataclass(frozen=True)
 class Dot:
+    """One point of a dot-and-whisker chart: a named value, its interval and its look."""
+
     name: str
     value: float
     low: float = math.nan
@@ -45,7 +47,7 @@ class Dot:
 
 
 def whiskers(dots: Sequence[Dot], title: str, *, from_zero: bool = False) -> Spec | None:
-    """Each value is written above its dot, where there is room."""
+    """A dot-and-whisker chart, with each value written above its dot where there is room."""
     rows = _rows(dots)
     if not rows:
         return None
@@ -67,7 +69,7 @@ def whiskers(dots: Sequence[Dot], title: str, *, from_zero: bool = False) -> Spe
 
 
 def around_zero(dots: Sequence[Dot], title: str) -> Spec | None:
-    """Differences, around a line at zero."""
+    """A forest plot of differences and their intervals, around a line at zero."""
     rows = _rows(dots)
     if not rows:
         return None
@@ -80,7 +82,7 @@ def around_zero(dots: Sequence[Dot], title: str) -> Spec | None:
 
 
 def grouped(dots: Sequence[Dot], title: str, colours: Mapping[str, str]) -> Spec | None:
-    """Several systems on each row."""
+    """A dot-and-whisker chart with several systems on each row."""
     rows = _rows(dots)
     if not rows:
         return None
@@ -103,7 +105,7 @@ def grouped(dots: Sequence[Dot], title: str, colours: Mapping[str, str]) -> Spec
 
 
 def strips(dots: Sequence[Dot], title: str) -> Spec | None:
-    """Many values on each row, with a tick at their mean."""
+    """A strip plot: many values on each row, with a tick at their mean."""
     rows = _rows(dots)
     if not rows:
         return None
@@ -148,7 +150,7 @@ def _rows(dots: Sequence[Dot]) -> list[Spec]:
 
 
 def against(dots: Sequence[Dot], costs: Mapping[str, float], axes: tuple[str, str]) -> Spec | None:
-    """Upright whiskers, placed by each system's cost on a log scale."""
+    """A chart of each system's score and interval against its cost, which is on a log scale."""
     rows = [row | {"cost": costs[dot.name]} for dot in dots for row in _rows([dot])]
     if not rows:
         return None

@@ -24,6 +24,7 @@ _MOST_PAIRS = 5
 
 
 def slices(view: View) -> Iterator[Exhibit]:
+    """The chart and the table of scores by slice, with their intervals."""
     found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
     sliced = verdict.sliced(view.result)
     if not sliced:
@@ -106,6 +107,7 @@ def groups(view: View) -> Iterator[Exhibit]:
 
 
 def folds(view: View) -> Iterator[Exhibit]:
+    """The strip plot and the table of each system's score on each cross-validation fold."""
     rows = view.take("folds", "system", "fold", view.metric)
     if not rows:
         return
@@ -129,6 +131,7 @@ def folds(view: View) -> Iterator[Exhibit]:
 
 
 def ranks(view: View) -> Iterator[Exhibit]:
+    """The critical difference diagram of the systems' average ranks over data sets."""
     rows = view.take("ranks", "system", "average_rank")
     if not rows:
         return
@@ -149,6 +152,7 @@ def ranks(view: View) -> Iterator[Exhibit]:
 
 
 def per_item(view: View) -> Iterator[Exhibit]:
+    """Bar charts by item, such as query: one system's scores, or the leader's wins and losses."""
     fitting = view.declared(lambda t: t.item and all(t.item in r for r in t.rows), view.metric)
     for name, listing in fitting:
         item = str(listing.item)
@@ -177,7 +181,10 @@ def _plural(noun: str) -> str:
 
 
 def _bars(values: dict[str, float], colours: list[str], item: str, order: str, axis: str) -> Spec:
-    """From high to low, evenly thinned. The first colour is for values above zero."""
+    """A bar chart of values from high to low, evenly thinned.
+
+    The first colour is for values above zero.
+    """
     names = sorted(values, key=lambda name: -values[name])
     if len(names) > _MOST_BARS:
         names = [names[round(i * (len(names) - 1) / (_MOST_BARS - 1))] for i in range(_MOST_BARS)]

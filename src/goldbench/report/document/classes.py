@@ -24,6 +24,7 @@ _RATES = {
 
 
 def confusions(view: View) -> Iterator[Exhibit]:
+    """Each system's confusion matrix or, with many classes, its commonest confusions."""
     columns = ("truth", "prediction", "count", "share")
     for name, table in view.declared(lambda table: table.kind == "confusion", *columns):
         classes = {row["truth"] for row in table.rows} | {*view.result.classes}
@@ -66,7 +67,7 @@ def _matrix(view: View, table: str, system: str, rows: Sequence[Row]) -> Exhibit
 
 
 def _percent(share: float) -> str:
-    """Never 0% for some, nor 100% for not quite all."""
+    """A share as a whole percentage: never 0% for some, nor 100% for not quite all."""
     return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -90,6 +91,7 @@ def _commonest(view: View, table: str, system: str, wrong: list[Row]) -> Exhibit
 
 
 def by_class(view: View) -> Iterator[Exhibit]:
+    """A table for each system of its per-class metrics, with their intervals."""
     found = {
         system: own for system in view.rivals if (own := verdict.by_class(view.result, system))
     }
@@ -115,6 +117,7 @@ def by_class(view: View) -> Iterator[Exhibit]:
 
 
 def thresholds(view: View) -> Iterator[Exhibit]:
+    """A slider for each system that shows the confusion counts and rates at each threshold."""
     for name, table in view.declared(
         lambda table: table.kind == "thresholds", "threshold", *_COUNTS
     ):

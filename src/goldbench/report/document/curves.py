@@ -15,7 +15,7 @@ _MOST_BY_CLASS = 4
 
 
 def _kinds(view: View) -> Iterator[tuple[str, Drawing, list[Curve]]]:
-    """Those that have a chart of their own."""
+    """The result's curves by kind, for the kinds that have a chart of their own."""
     found: dict[str, list[Curve]] = defaultdict(list)
     for curve in sorted(view.result.curves, key=lambda c: c.drawing.order if c.drawing else 9):
         found[curve.kind].append(_from_the_axis(curve))
@@ -41,6 +41,7 @@ def _joining(view: View, kind: str, system: str) -> tuple[dict[str, Curve], str]
 
 
 def curves(view: View) -> Iterator[Exhibit]:
+    """Line charts of the curves, such as ROC, except scatter plots and those over time."""
     for kind, drawing, found in _kinds(view):
         if drawing.marks == "cloud" or drawing.x.scale == "date":
             continue
@@ -73,7 +74,7 @@ def _overlaid(view: View, kind: str, drawing: Drawing, known: dict[str, Curve]) 
 
 
 def _colours(view: View, shown: dict[str, Curve]) -> dict[str, str]:
-    """A line that is no system, such as treating all, takes no system's colour."""
+    """A colour for each line. One that is no system, such as treating all, takes no system's."""
     spare = cycle((INK, GREY))
     return {name: view.colours.get(name) or next(spare) for name in shown}
 
@@ -98,7 +99,7 @@ def _bands(view: View, shown: dict[str, Curve]) -> str:
 
 
 def _from_the_axis(curve: Curve) -> Curve:
-    """A step that comes before its point starts at 0, so that the area under it is whole."""
+    """Extends a curve whose steps come before their points to x = 0, so that its area is whole."""
     if not (curve.x and curve.drawing and curve.drawing.marks == "steps-before"):
         return curve
     low, high = (side and [side[0], *side] for side in (curve.low, curve.high))
@@ -106,6 +107,7 @@ def _from_the_axis(curve: Curve) -> Curve:
 
 
 def over_time(view: View) -> Iterator[Exhibit]:
+    """Line charts of the curves whose x axis is a date, with changes of the gold marked."""
     changes = view.result.about.get("gold_changes", ())
     for kind, drawing, own in _kinds(view):
         if drawing.x.scale == "date" and (found := [curve for curve in own if curve.x]):
@@ -122,6 +124,7 @@ def over_time(view: View) -> Iterator[Exhibit]:
 
 
 def clouds(view: View) -> Iterator[Exhibit]:
+    """A scatter plot for each system, of each kind of curve that is drawn as a cloud of points."""
     for kind, drawing, own in _kinds(view):
         found = {curve.system: curve for curve in own if drawing.marks == "cloud"}
         for system in [s for s in view.rivals[:MOST_PICKED] if s in found]:

@@ -19,11 +19,13 @@ _SHADES = ("#55657d", "#97a3b6", "#d5dae3")
 
 
 def per_system(view: View) -> Iterator[Exhibit]:
+    """The tables that are declared per system, split into a folded table for each."""
     for name, listing in view.declared(lambda table: table.kind == "per-system"):
         yield from (replace(one, folded=True) for one in _each_system(view, name, listing.reading))
 
 
 def worst(view: View) -> Iterator[Exhibit]:
+    """A table for each system of the items with the largest loss."""
     reading = "The items with the largest loss. Check the gold too: some may be wrongly labelled."
     return _each_system(view, "worst", reading)
 
@@ -36,7 +38,7 @@ def _each_system(view: View, name: str, reading: str) -> Iterator[Exhibit]:
 
 
 def wholes(view: View) -> Iterator[Exhibit]:
-    """Counts that split a whole, such as the right and the wrong."""
+    """Stacked bar charts of counts that split a whole, such as the right and the wrong."""
     for name, listing in view.declared(
         lambda t: t.parts and all({*t.parts} <= {*r} for r in t.rows)
     ):
@@ -50,6 +52,7 @@ def wholes(view: View) -> Iterator[Exhibit]:
 
 
 def raters(view: View) -> Iterator[Exhibit]:
+    """The chart and the table of each rater against the others, then the most disputed items."""
     rows = view.take("raters", "rater")
     if not rows:
         return
@@ -73,7 +76,7 @@ def raters(view: View) -> Iterator[Exhibit]:
 
 
 def others(view: View, *, in_summary: bool) -> Iterator[Exhibit]:
-    """Whatever no section has taken."""
+    """The result's tables that no section has taken, shown as they are."""
     for name, listing in view.result.tables.items():
         if (
             name not in {*view.shown_tables, *_EXPORTS}

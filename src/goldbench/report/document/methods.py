@@ -61,12 +61,14 @@ def facts(view: View) -> list[str]:
 
 
 def paragraph(view: View) -> str:
+    """The methods paragraph for a paper: data, intervals, tests, versions and seed."""
     if not (view.result.estimates or view.result.about.get("versions")):
         return ""
     return " ".join([*_data(view), *_statistics(view), *_record(view)])
 
 
 def provenance(view: View) -> dict[str, str]:
+    """The columns that were read and the data's fingerprints, as text by label."""
     about = view.result.about
     found = {"Columns": cell(about.get("columns") or None)}
     for name, fingerprint in _fingerprints(about.get("fingerprints", {})):
@@ -75,7 +77,7 @@ def provenance(view: View) -> dict[str, str]:
 
 
 def _fingerprints(found: Mapping[str, object]) -> Iterator[tuple[str, str]]:
-    """A benchmark of several data sets has fingerprints for each."""
+    """Each fingerprint with its name. A benchmark of several data sets has some for each."""
     for name, value in found.items():
         if isinstance(value, Mapping):
             yield from ((f"{part} of {name}", text) for part, text in _fingerprints(value))

@@ -15,6 +15,7 @@ _SECONDS = ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms"), (1e-6, "µs"))
 
 
 def quality_against_time(view: View) -> Iterator[Exhibit]:
+    """The table of each system's time and size, and a chart of its score against its time."""
     found = view.by_system(view.take("operations", "system", "fit_seconds", "predict_seconds"))
     rows = {system: own[0] for system, own in found.items() if len(own) == 1}
     if not rows:

@@ -21,6 +21,7 @@ from goldbench.report.text import LABELS
 
 
 def outline(result: Result) -> Document:
+    """Lays a result out as a document: verdict, findings, sections of exhibits and methods."""
     view = View(result)
     # The first chart is the one that the verdict is about.
     over_time = list(curves.over_time(view))

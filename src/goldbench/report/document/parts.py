@@ -21,6 +21,8 @@ _NAMING = ("id", "row", "seed", "item")
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a report's table: its text, the number behind it and its styling."""
+
     text: str
     value: float | None = None
     """What a cell that holds a number sorts by."""
@@ -37,6 +39,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
+    """A table ready to render: a header, and rows of cells with each column rounded alike."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
@@ -71,7 +75,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Slider:
-    """For each threshold: the threshold, TP, FN, FP, TN, then the `rates`, all as text."""
+    """The data of an interactive decision-threshold slider.
+
+    For each threshold: the threshold, TP, FN, FP, TN, then the `rates`, all as text.
+    """
 
     steps: Sequence[Sequence[str]]
     rates: Sequence[str]
@@ -106,6 +113,8 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Document:
+    """A report's content in reading order, ready to render as HTML, Markdown or LaTeX."""
+
     verdict: Sequence[str]
     status: Status | None
     facts: Sequence[str]
@@ -136,6 +145,7 @@ class Document:
 
 
 def measured(value: float, low: float = math.nan, high: float = math.nan) -> Cell:
+    """A table cell for a value, with its confidence interval in brackets if it has one."""
     if math.isnan(high - low):
         return Cell(number(value), None if math.isnan(value) else value, ends=())
     shown, *ends = rounded(value, low, high)
@@ -143,7 +153,7 @@ def measured(value: float, low: float = math.nan, high: float = math.nan) -> Cel
 
 
 def _rounded_alike(column: Sequence[Cell]) -> list[Cell]:
-    """Estimates take their column's usual decimals, unless they are on unlike scales."""
+    """A column with its estimates at its usual decimals, unless they are on unlike scales."""
     own = [one for one in column if one.ends is not None and one.value is not None]
     known = [one for one in own if one.ends] or own
     decimals = sorted(len(one.text.partition(".")[2]) for one in known)
@@ -164,10 +174,12 @@ def _rounded_alike(column: Sequence[Cell]) -> list[Cell]:
 
 
 def estimated(one: Estimate | None) -> Cell:
+    """A table cell for an estimate and its interval, or an empty cell for None."""
     return measured(one.value, one.low, one.high) if one else Cell("")
 
 
 def plain_cell(value: Any) -> Cell:
+    """A table cell for any value that has no interval. Long text is cut short."""
     text = cell(value)
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     short = text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
@@ -180,7 +192,7 @@ def most_rows(columns: int) -> int:
 
 
 def _decimals(column: Sequence[Any]) -> int:
-    """One count for a whole column, so that its points line up: about four digits at most."""
+    """The decimals for a whole column, so that its points line up: about four digits at most."""
     values = [abs(value) for value in column if isinstance(value, float) and value]
     if not values or not 0.01 <= max(values) < 1000:
         return 0
@@ -189,6 +201,7 @@ def _decimals(column: Sequence[Any]) -> int:
 
 
 def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
+    """Formats a result's listing as a table, with intervals beside values and its rows capped."""
     rows = listing.rows
     keys = [key for key in columns_of(listing) if any(row.get(key) is not None for row in rows)]
     if len(colours) == 1 and len(keys) > 1 and {str(r.get("system")) for r in rows} == {*colours}:

@@ -20,7 +20,10 @@ _MOST_NOTES = 6
 
 
 def overview(view: View) -> Iterator[Exhibit]:
-    """The systems on the deciding metric; a lone system on all that share its scale."""
+    """The main chart of scores, with their intervals.
+
+    It shows the systems on the deciding metric, or a lone system on all that share its scale.
+    """
     published = _published(view, view.metric)
     reading = "The dot is the score."
     if any(not math.isnan(one.low) for one in view.whole.estimates):
@@ -37,6 +40,7 @@ def overview(view: View) -> Iterator[Exhibit]:
 
 
 def against_humans(view: View) -> Iterator[Exhibit]:
+    """The chart of the systems beside a human rater, all judged by the other raters."""
     humans = view.result.about.get("humans")
     if humans and (dots := _dots(view, metric := humans["metric"])):
         reading = "Raters and systems alike are judged by the other raters here, not by the gold."
@@ -78,7 +82,7 @@ def _dots(view: View, metric: str) -> list[Dot]:
 
 
 def _everyone(view: View) -> list[str]:
-    """A human has scores without being one of the systems under test."""
+    """The systems and any human, who has scores without being one of the systems under test."""
     return list(dict.fromkeys([*view.order, *(one.system for one in view.whole.estimates)]))
 
 
@@ -88,6 +92,7 @@ def _published(view: View, metric: str) -> dict[str, float]:
 
 
 def all_scores(view: View) -> Iterator[Exhibit]:
+    """The table of every system on every metric, with the best in bold where they were compared."""
     metrics = [m for m in view.result.metrics if verdict.overall(view.whole, m)]
     if not metrics:
         return

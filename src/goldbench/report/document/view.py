@@ -27,6 +27,8 @@ def span(row: Row, key: str, ends: Sequence[str] = ENDS) -> tuple[float, float, 
 
 
 class View:
+    """A result prepared for layout: the systems' order and colours, and the tables in use."""
+
     def __init__(self, result: Result) -> None:
         # Through JSON and back, so that a live result and a saved one give the same report.
         result = from_dict(to_dict(result), "The result")

@@ -16,6 +16,10 @@ from goldbench.studies.common import FEWEST_UNITS, estimate
 
 
 def compare(log: UsageLog, options: Options, best: Best) -> Result:
+    """Each arm's rate or mean in an A/B test, and unpaired tests of the differences.
+
+    Rates are compared by Newcombe's method, and means by Welch's t-test.
+    """
     if len(log.arms.names) > MOST_SYSTEMS:
         raise InputError(
             f"Column {quoted(log.used['arm'])} holds {counted(len(log.arms.names), 'arm')}, and "

@@ -20,6 +20,8 @@ _CONTROL = "control"
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class UsageLog:
+    """The rows of an A/B test: each one's arm, outcome and group, if any."""
+
     arms: Labels
     """`control` first, and the others as they first appear."""
     outcomes: Floats
@@ -33,6 +35,7 @@ class UsageLog:
 def read_log(
     table: Table, arm: str, outcome: str, groups: Column | None, options: Options
 ) -> UsageLog:
+    """Reads an A/B test's arms and outcomes from a table, treating missing values as asked."""
     columns = {"arm": table.column(arm), "outcome": table.column(outcome)}
     columns |= {} if groups is None else {"group": groups}
     used = {role: column.name for role, column in columns.items()}

@@ -22,7 +22,7 @@ _FEWEST_DRAWN = 4
 
 
 class Measured(NamedTuple):
-    """One period's share of `Moments`."""
+    """A metric in one period: its value, effective size and moments, as one entry of `Moments`."""
 
     size: float = 0.0
     value: float = np.nan
@@ -33,12 +33,16 @@ class Measured(NamedTuple):
 
 
 def sample_of(scope: RowScope, metric: Metric) -> Sample | None:
+    """The metric's sample for resampling, on the scope's one system. None if it is undefined."""
     (system,) = scope.systems
     return None if np.isnan(scope.value(system, metric)) else scope.sample(system, metric)
 
 
 def measured(scope: RowScope, metric: Metric, buckets: Ints | None = None) -> Measured:
-    """`buckets` holds each row's group in a bucket that it keeps from period to period."""
+    """A metric's value on these rows, with its jackknife variance and third moment.
+
+    `buckets` holds each row's group in a bucket that it keeps from period to period.
+    """
     if (sample := sample_of(scope, metric)) is None:
         return Measured()
     units, by_group = sample.units, None
@@ -138,6 +142,6 @@ class Reference:
 
 @lru_cache(maxsize=8)
 def _draws(step: int, buckets: int, seed: int) -> Floats:
-    """The Poisson bootstrap, at another size. A draw of nothing is no sample."""
+    """Poisson bootstrap weights for a sample of another size. Empty draws are left out."""
     counts = np.random.default_rng([seed, 9]).poisson(2 ** (step / 2), (_REPLICATES, buckets))
     return counts[counts.any(axis=1)].astype(np.float64)

@@ -25,7 +25,7 @@ _FEWEST_EXPECTED = 5
 
 @dataclass(frozen=True)
 class Drift:
-    """One column in each period."""
+    """The population stability index (PSI) of one column in each period, against the reference."""
 
     name: str
     psi: Floats
@@ -69,7 +69,7 @@ class Drift:
 
 
 def answers_of(system: Predictions) -> dict[str, Column]:
-    """What shows a drift in the system's own output."""
+    """The column of a system's output to check for drift: score, prediction or top probability."""
     for role in ("score", "prediction"):
         if (column := system.columns.get(role)) is not None and column.kind != "list":
             return {role: column}
@@ -80,7 +80,10 @@ def answers_of(system: Predictions) -> dict[str, Column]:
 
 
 def _binned(reference: Column, live: Column) -> tuple[Ints, Ints]:
-    """Tenths of the reference, or its commonest values and the rest. Empty cells are a bin too."""
+    """The bin of each row of the reference and of the log, for the PSI.
+
+    Tenths of the reference, or its commonest values and the rest. Empty cells are a bin too.
+    """
     if reference.kind in ("real", "integer"):
         numbers = numbers_or_nan(reference)
         known = numbers[sample_rows(len(numbers), 200_000)]
@@ -101,7 +104,7 @@ def _binned(reference: Column, live: Column) -> tuple[Ints, Ints]:
 
 
 def _between(numbers: Floats, edges: Floats) -> Ints:
-    """A few comparisons are quicker than a search."""
+    """Each number's bin among `edges`, with 0 for NaN. A few comparisons beat a search."""
     bins = np.ones(len(numbers), np.int8)
     for edge in edges:
         bins += numbers > edge
@@ -110,6 +113,7 @@ def _between(numbers: Floats, edges: Floats) -> Ints:
 
 
 def table(drifts: list[Drift], periods: Periods, level: float) -> list[Mapping[str, Any]]:
+    """A row for each period and column: its PSI, what chance gives, and whether it drifted."""
     columns = [(d, d.by_chance(1 - level), d.drifted((1 - level) / len(drifts))) for d in drifts]
     return [
         {
@@ -125,6 +129,7 @@ def table(drifts: list[Drift], periods: Periods, level: float) -> list[Mapping[s
 
 
 def curves(drifts: list[Drift], periods: Periods, level: float) -> Iterator[Curve]:
+    """Each column's PSI over time, and the level that chance alone stays under."""
     for at, drift in enumerate(drifts):
         drawing = Drawing(
             f"Drift in {drift.name}",
@@ -142,6 +147,7 @@ def curves(drifts: list[Drift], periods: Periods, level: float) -> Iterator[Curv
 
 
 def findings(drifts: list[Drift], periods: Periods, level: float) -> Iterator[Finding]:
+    """A warning for each column whose distribution has drifted from the reference's."""
     for drift in drifts:
         if len(found := np.flatnonzero(drift.drifted((1 - level) / len(drifts)))):
             last = found[-1]

@@ -24,11 +24,13 @@ _RARE_CLASS = 0.03
 
 
 def without_slices(inputs: Inputs, features: Sequence[str]) -> Inputs:
+    """The inputs with the columns `features` no longer among those to slice by."""
     by = {name: one for name, one in inputs.gold.by.items() if name not in features}
     return replace(inputs, gold=replace(inputs.gold, by=by))
 
 
 def swings_allowed_for(base: RowScope) -> Iterator[Finding]:
+    """A note that serial dependence in the reference inflates the standard errors, if it does."""
     if base.se_inflation > 1:
         yield Finding(
             "swings-allowed-for",
@@ -41,6 +43,7 @@ def swings_allowed_for(base: RowScope) -> Iterator[Finding]:
 
 
 def on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Finding]:
+    """The findings on the reference, with a warning if its own periods differ beyond chance."""
     swings: list[Finding] = []
     if (time := inputs.gold.columns.get("time")) is not None:
         # The reference needs no times, so it is not held to any.
@@ -54,7 +57,10 @@ def on_the_reference(base: RowScope, inputs: Inputs, unit: Period) -> list[Findi
 
 
 def new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:
-    """A log often marks a label that has not arrived with a word such as "pending"."""
+    """Warns of gold labels in the log that the reference never has.
+
+    A log often marks a label that has not arrived with a word such as "pending".
+    """
     if reference.task.learning != "classes" or reference.task.cells != "values":
         return
     known, now = (
@@ -85,6 +91,7 @@ def new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:
 
 
 def on_the_periods(periods: Periods, labelled: Ints, scored: Ints) -> Iterator[Finding]:
+    """Findings on periods that are empty, unfinished, unscored, or partly or wholly unlabelled."""
     unit, names = periods.unit, np.array(periods.names)
     if len(empty := periods.empty):
         first = periods.named(empty[:6])

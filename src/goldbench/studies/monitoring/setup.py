@@ -26,12 +26,15 @@ _SWINGS_BELOW = 0.01
 
 
 def _untimed(inputs: Inputs, options: Options) -> Inputs:
-    """The periods are what time is for here, unless the task itself lives in time."""
+    """The inputs without their time column, except for a task that is backtested.
+
+    The periods are what time is for here, unless the task itself lives in time.
+    """
     return inputs if choose_task(inputs, options.task).backtest else inputs.without("time")
 
 
 def labelled_rows(inputs: Inputs, options: Options) -> Ints:
-    """Those whose truth is known. A set of labels may be empty, and is then still known."""
+    """The rows whose truth is known. A set of labels may be empty, and is then still known."""
     truth, task = inputs.gold.columns.get("truth"), choose_task(inputs, options.task)
     if truth is not None and (values := options[NA]):
         truth = without_placeholders(replace(inputs, systems=()), values).gold.columns["truth"]
@@ -41,13 +44,17 @@ def labelled_rows(inputs: Inputs, options: Options) -> Ints:
 
 
 def _set_up(inputs: Inputs, rows: Ints, options: Options) -> tuple[Setup, Ints]:
-    """And the row of each item that is left."""
+    """Sets these rows up for scoring, and gives the row of each item that is left."""
     inputs = _untimed(inputs, options)
     setup = set_up(inputs if len(rows) == len(inputs.gold) else inputs.take(rows), options)
     return setup, rows if setup.kept is None else rows[setup.kept]
 
 
 def reference_scope(reference: Inputs, options: Options) -> RowScope:
+    """The reference's labelled rows, set up for scoring and allowing for serial dependence.
+
+    Refuses a reference that is too small, and a metric that is per class or undefined on it.
+    """
     if not len(rows := labelled_rows(reference, options)):
         raise InputError("The reference has no labels. Give rows whose truth is known.")
     setup = _set_up(reference, rows, options)[0]
@@ -93,7 +100,10 @@ def _serial_inflation(scope: RowScope, reference: Inputs, rows: Ints) -> float:
 
 
 def as_in(reference: Setup) -> Options:
-    """What the reference's rows settled holds for the log, which may not show it yet."""
+    """The options for scoring the log: the reference's task, metrics and positive class.
+
+    The log's own rows may not show them yet.
+    """
     options = reference.options
     options = options.changed(
         task=reference.task.name, metrics=options.metrics or [reference.metrics[0].name]
@@ -104,6 +114,7 @@ def as_in(reference: Setup) -> Options:
 
 
 def watch_of(base: RowScope, live: Inputs, periods: Periods, options: Options) -> Watch | None:
+    """Sets up the monitoring of the log against the reference. None if the log has no labels."""
     if not len(rows := labelled_rows(live, options)):
         return None
     setup, rows = _set_up(live, rows, options)

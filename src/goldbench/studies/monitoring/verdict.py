@@ -19,6 +19,8 @@ _UNSTEADY_BELOW = 0.002
 
 
 class Verdict(NamedTuple):
+    """A monitor's conclusion: its headline and, on an alarm, the metric and the change point."""
+
     headline: str
     alarm: Finding | None = None
     track: MonitoredMetric | None = None
@@ -26,6 +28,7 @@ class Verdict(NamedTuple):
 
 
 def verdict_of(watch: Watch) -> Verdict:
+    """Describes the first alarm and when the change began, or else the change it could detect."""
     firsts = {track: int(track.alarms.argmax()) for track in watch.tracks if track.alarms.any()}
     if not firsts:
         return Verdict(_quiet(watch))
@@ -118,7 +121,10 @@ def _quiet(watch: Watch) -> str:
 
 
 def unsteady(own: Watch) -> list[Finding]:
-    """From the reference, watched against itself: do its own periods differ by more than chance?"""
+    """Warns if the reference's own periods differ by more than chance, by Cochran's Q test.
+
+    `own` is the reference, monitored against itself.
+    """
     track, margin = own.tracks[0], own.live.options.margin or 0
     chart = track.charts[0]
     kept = chart.periods.size > 0
@@ -153,6 +159,7 @@ def _shown(one: Estimate) -> str:
 
 
 def statuses(watch: Watch | None, labelled: Sequence[int]) -> list[str]:
+    """Each period's status: "alarm", "no alarm", "undefined" or "no labels"."""
     if watch is None:
         return ["no labels"] * len(labelled)
     alarms = np.any([track.alarms for track in watch.tracks], axis=0)

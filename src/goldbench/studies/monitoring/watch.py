@@ -35,7 +35,7 @@ _MOST_CELLS = 100_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MonitoredMetric:
-    """One metric on all rows, or on a slice."""
+    """One metric on all rows or on a slice, with its reference value and control charts."""
 
     metric: Metric
     slice: Mapping[str, str] | None
@@ -66,6 +66,8 @@ class MonitoredMetric:
 
 @dataclass(frozen=True, eq=False)
 class Watch:
+    """The monitoring of a log: control charts of each metric and slice against the reference."""
+
     reference: RowScope
     live: Setup
     periods: Periods

@@ -24,6 +24,8 @@ _LEAST_LEFT = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A fitted Bradley-Terry model: strengths and coefficients, with their sandwich covariance."""
+
     values: Floats
     """The strengths, with a mean of zero, and then each covariate's coefficient."""
     covariance: Floats
@@ -49,19 +51,21 @@ def points_won(preferences: Preferences) -> Floats:
 
 
 def laplacian(weights: Floats) -> Floats:
+    """The graph Laplacian D - W of the edge weights W, where D has the row sums on its diagonal."""
     return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
 
 def centred_inverse(information: Floats, k: int) -> Floats:
-    """Under the constraint that the first `k` values sum to zero."""
+    """Inverts an information matrix under the constraint that the first `k` values sum to zero."""
     centre = np.zeros_like(information)
     centre[:k, :k] = 1 / k
     return np.asarray(np.linalg.inv(information + centre) - centre)
 
 
 def fit(preferences: Preferences, covariates: Sequence[Floats] = (), *, bounded: bool) -> Fit:
-    """Maximum likelihood, with the sandwich variance, which ties narrow and groups widen.
+    """Fits a Bradley-Terry model by maximum likelihood.
 
+    The variance is the sandwich estimate, which ties narrow and groups widen.
     Each covariate has one pseudo-observation, a tie, so that its coefficient stays finite. Each
     system has about one too, in the variance, so that a run of wins has some. Unless the strengths
     are `bounded` by the data, those ties also count in the values.
@@ -95,7 +99,10 @@ def fit(preferences: Preferences, covariates: Sequence[Floats] = (), *, bounded:
 
 
 def _design(a: Ints, b: Ints, k: int, covariates: Sequence[Floats]) -> sparse.csr_array:
-    """Every row stores the same number of entries: its two systems, and each covariate."""
+    """The sparse design matrix of the Bradley-Terry logistic regression.
+
+    Every row stores the same number of entries: its two systems, and each covariate.
+    """
     n, width = len(a), 2 + len(covariates)
     entries = np.column_stack([np.ones(n), -np.ones(n), *covariates])
     places = np.column_stack([a, b, *(np.full(n, k + at) for at in range(len(covariates)))])
@@ -104,7 +111,10 @@ def _design(a: Ints, b: Ints, k: int, covariates: Sequence[Floats]) -> sparse.cs
 
 
 def _pseudo_ties(preferences: Preferences, covariates: int) -> tuple[sparse.csr_array, Floats]:
-    """Their design and weights. A system's tie is shared among the opponents that it has met."""
+    """The design matrix and the weights of the pseudo-observations, which are ties.
+
+    A system's tie is shared among the opponents that it has met.
+    """
     won = points_won(preferences)
     k, met = len(won), (won + won.T > 0).astype(np.float64)
     share = met / met.sum(axis=1, keepdims=True)
@@ -126,7 +136,10 @@ def _quadratic_forms(design: sparse.csr_array, matrix: Floats) -> Floats:
 
 
 def _maximum_likelihood(design: sparse.csr_array, games: Floats, won: Floats, k: int) -> Floats:
-    """Newton's method. Every system must reach every other by a chain of wins or ties."""
+    """The maximum likelihood strengths and coefficients, by Newton's method.
+
+    Every system must reach every other by a chain of wins or ties.
+    """
     values = np.zeros(design.shape[1])
 
     def likelihood(at: Floats) -> float:

@@ -38,6 +38,7 @@ _METHOD = "sandwich"
 
 
 def rank(preferences: Preferences, options: Options) -> Result:
+    """Bradley-Terry strengths and win rates from preferences, with a Wald test of each pair."""
     names = preferences.systems
     if len(names) > MOST_SYSTEMS:
         raise InputError(

@@ -23,6 +23,8 @@ _ANSWERS = ("response", "answer", "output", "completion")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Preferences:
+    """Pairwise preference votes: the two systems of each, as codes, and which of them won."""
+
     systems: tuple[str, ...]
     a: Ints
     b: Ints
@@ -36,11 +38,16 @@ class Preferences:
 
 
 def side_names(table: Table) -> tuple[str, str] | None:
+    """The names of the two columns of systems, such as `model_a` and `model_b`.
+
+    None unless the table has such a pair, and a column `winner`.
+    """
     found = (pair for pair in _SIDES if all(name in table for name in (*pair, "winner")))
     return next(found, None)
 
 
 def read_preferences(table: Table, groups: Column | None = None) -> Preferences:
+    """Reads pairwise preferences from a table, with the answers' lengths if it has them."""
     sides = side_names(table)
     if sides is None or not len(table):
         raise InputError(
@@ -80,7 +87,10 @@ def read_preferences(table: Table, groups: Column | None = None) -> Preferences:
 
 
 def _length_columns(table: Table, sides: tuple[str, str]) -> tuple[str, Column, Column] | None:
-    """Such as `length_a` or `a_tokens`, or else the answers themselves, such as `response_a`."""
+    """Finds the two columns that give the lengths of the answers.
+
+    Such as `length_a` or `a_tokens`, or else the answers themselves, such as `response_a`.
+    """
     for word, pair, form in product((*_LENGTHS, *_ANSWERS), (("a", "b"), sides), _FORMS):
         one, other = (form.format(word=word, side=side) for side in pair)
         if one in table and other in table:
@@ -110,7 +120,10 @@ def _filled(column: Column) -> Labels:
 def _points(
     column: Column, code: Mapping[str, int], a: Ints, b: Ints
 ) -> tuple[Floats, list[Finding]]:
-    """A winner is a system's name, or a side: `a`, `b` or that column's header."""
+    """Side a's points on each row: 1 for a win, a half for a tie and 0 for a loss.
+
+    A winner is a system's name, or a side: `a`, `b` or that column's header.
+    """
     winner = column.keys()
 
     def is_among(words: Sequence[str]) -> Bools:

@@ -38,6 +38,8 @@ MEANINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
+    """Inter-rater agreement of a set of ratings: alpha, the kappas and percent agreement."""
+
     ratings: Ratings
     """One for each rater and item."""
     scale_name: ScaleName

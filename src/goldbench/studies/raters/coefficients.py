@@ -17,7 +17,10 @@ from goldbench.studies.raters.scales import Scale, nominal
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Disagreement:
-    """Per item: how much it counts, and its observed and expected disagreement per unit of that."""
+    """The terms of an agreement coefficient, which is 1 - observed / expected disagreement.
+
+    Per item: how much it counts, and its observed and expected disagreement per unit of that.
+    """
 
     weights: Floats
     observed: Floats
@@ -97,6 +100,7 @@ def fleiss(panel: Panel) -> Disagreement:
 
 
 def percent(panel: Panel) -> Disagreement:
+    """Percent agreement: the mean share of an item's pairs of ratings that are the same."""
     parts = fleiss(panel)
     return replace(parts, expected=np.ones_like(parts.expected), unanimous=np.ones(1))
 

@@ -69,6 +69,7 @@ def majority_of_others(ratings: Ratings) -> Ints:
 
 
 def means(ratings: Ratings, numbers: Floats) -> Floats:
+    """Each item's mean rating, or NaN if it has none. `numbers` holds each class's value."""
     values, sizes = numbers[ratings.rating.codes], ratings.per_item
     return ratio(np.bincount(ratings.item.codes, values, len(sizes)), sizes)
 

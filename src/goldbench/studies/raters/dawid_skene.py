@@ -22,6 +22,8 @@ _DIGITS = 9
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A fitted Dawid-Skene model: class posteriors and priors, rater accuracy and convergence."""
+
     votes: Votes
     """Each item's chance of being of each class."""
     priors: Floats
@@ -31,7 +33,10 @@ class Fit:
 
 
 def dawid_skene(ratings: Ratings) -> Fit:
-    """Starts from the shares of the votes. Repeated ratings all count."""
+    """Fits the Dawid-Skene model of true classes and raters' confusions by EM.
+
+    It starts from the shares of the votes. Repeated ratings all count.
+    """
     item, rater, rating = ratings.item.codes, ratings.rater.codes, ratings.rating.codes
     items, raters, classes = (len(x.names) for x in (ratings.item, ratings.rater, ratings.rating))
     answers, answer = np.unique(rater * classes + rating, return_inverse=True)

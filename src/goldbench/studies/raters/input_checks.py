@@ -17,6 +17,7 @@ _NINES = re.compile(r"-?9+")
 
 
 def doubtful_ratings(names: Sequence[str]) -> Iterator[Finding]:
+    """Warns of ratings that look like missing-value codes, or differ only in case or order."""
     if codes := _codes_for_missing(names):
         message = f"{listed(codes)} was taken as a rating, not as a gap."
         remedy = "If it means no rating, leave those cells empty."
@@ -36,7 +37,10 @@ def doubtful_ratings(names: Sequence[str]) -> Iterator[Finding]:
 
 
 def split_names(raters: Sequence[str], items: Sequence[str]) -> Iterator[Finding]:
-    """A name that is typed in two ways splits its ratings. Items' ids may differ by case alone."""
+    """Warns of raters or items whose names are spelt almost alike.
+
+    A name that is typed in two ways splits its ratings. Items' ids may differ by case alone.
+    """
     plain = partial(unicodedata.normalize, "NFKC")
     for role, alike in (
         ("raters", _alike(raters, lambda name: plain(name).casefold().rstrip("."))),
@@ -58,7 +62,7 @@ def _as_set(name: str) -> Hashable:
 
 
 def _codes_for_missing(names: Sequence[str]) -> list[str]:
-    """The usual words for a gap, and values unlike all the others."""
+    """The ratings that may mean a missing value: the usual words, and values unlike all others."""
     keys = sorted(map(natural_order, names))
     numbers = [(number, name) for is_word, number, name in keys if not is_word]
     words = [name for is_word, _, name in keys if is_word]

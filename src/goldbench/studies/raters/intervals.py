@@ -22,6 +22,7 @@ _STREAM = 11
 
 
 def distribution_of(parts: Disagreement, seed: int) -> ConfidenceDistribution:
+    """An agreement coefficient's confidence distribution, by a Bayesian bootstrap over items."""
     units = Independent(len(parts.weights), seed)
     buckets = units.buckets(slice(0, units.rows))
     sums = [buckets.sums(parts.weights * own) for own in (parts.observed, parts.expected)]
@@ -38,7 +39,10 @@ def distribution_of(parts: Disagreement, seed: int) -> ConfidenceDistribution:
 
 
 def _degrees_of_freedom(parts: Disagreement) -> float:
-    """Distances have long tails, so that their variance can rest on a few items."""
+    """Degrees of freedom of an agreement coefficient's variance.
+
+    Distances have long tails, so that their variance can rest on a few items.
+    """
     items = len(parts.weights)
     if not parts.graded:
         return items - 1

@@ -27,6 +27,8 @@ HUMAN = "human"
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneRaterOut:
+    """Humans and systems ready to score against the other raters' consensus, a row per rating."""
+
     inputs: Inputs
     original: Setup
     item: Ints
@@ -35,7 +37,10 @@ class LeaveOneRaterOut:
 
 
 def held_out(inputs: Inputs, ratings: Ratings, options: Options) -> LeaveOneRaterOut:
-    """`ratings` has one for each rater and item, and `options` names the task."""
+    """Builds the leave-one-rater-out data on which humans and systems are scored alike.
+
+    `ratings` has one for each rater and item, and `options` names the task.
+    """
     measured = matching.is_measured(task_named(str(options.task)))
     items = matching.items_of(inputs.gold.columns.get("id"), len(inputs.gold), ratings)
     setup = set_up(_with_gold_filled(inputs, ratings, items, measured=measured), options)
@@ -72,7 +77,10 @@ def held_out(inputs: Inputs, ratings: Ratings, options: Options) -> LeaveOneRate
 
 
 def _with_gold_filled(inputs: Inputs, ratings: Ratings, items: Ints, *, measured: bool) -> Inputs:
-    """A consensus gold is missing where raters tie. Leaving those items out would flatter them."""
+    """The inputs with missing gold filled in from the ratings.
+
+    A consensus gold is missing where raters tie. Leaving those items out would flatter them.
+    """
     truth = inputs.gold.columns["truth"]
     if (missing := truth.missing(numeric=measured)) is None:
         return inputs

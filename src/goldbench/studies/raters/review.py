@@ -32,6 +32,8 @@ _MOST_NAMED = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
+    """The level of measurement and the consensus method that the user chose; None to infer."""
+
     scale: ScaleName | None = None
     method: Method | None = None
 
@@ -45,6 +47,7 @@ class Choices:
 
 
 def review(ratings: Ratings, choices: Choices, options: Options) -> Result:
+    """Analyses ratings: inter-rater agreement, consensus, rater quality and disputed items."""
     scale = choices.scale or _usual_scale(ratings, options)
     measured = scale in ("interval", "ratio")
     method = choices.method or ("mean" if measured else "majority")

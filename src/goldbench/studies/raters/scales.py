@@ -71,6 +71,7 @@ _DISTANCES: dict[str, Callable[[Floats, Floats], Floats]] = {
 
 
 def nominal(classes: int) -> Scale:
+    """The nominal scale, on which any two different classes are a distance of 1 apart."""
     return Scale(np.arange(classes, dtype=np.float64), "unequal")
 
 

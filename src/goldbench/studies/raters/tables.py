@@ -30,7 +30,10 @@ def _texts(*names: str | None) -> Any:
 
 
 def consensus_by_vote(ratings: Ratings, votes: Votes) -> Rows:
-    """A tied item has no `truth`, and `tied` lists the classes that share its lead."""
+    """The consensus table by vote: each rated item's leading class, and its support.
+
+    A tied item has no `truth`, and `tied` lists the classes that share its lead.
+    """
     names, winners, rated = ratings.rating.names, votes.winners(), ratings.per_item > 0
     tied = np.full(votes.items, None)
     for item in np.flatnonzero(rated & (winners < 0)).tolist():
@@ -47,6 +50,7 @@ def consensus_by_vote(ratings: Ratings, votes: Votes) -> Rows:
 
 
 def consensus_by_mean(ratings: Ratings) -> Rows:
+    """The consensus table by mean: each rated item's mean rating, and its number of ratings."""
     truth, sizes = means(ratings, ratings.numbers()), ratings.per_item
     columns = {"id": _texts(*ratings.item.names), "truth": truth, "ratings": sizes}
     return _rows(columns, np.flatnonzero(sizes))
