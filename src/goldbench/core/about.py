@@ -20,6 +20,8 @@ class JudgedCheck(TypedDict):
 
 
 class GateVerdict(TypedDict):
+    """Whether a regression gate passed, with the checks that it was judged by."""
+
     passed: bool
     strict: bool
     level: float
@@ -29,6 +31,8 @@ class GateVerdict(TypedDict):
 
 
 class Design(TypedDict, total=False):
+    """The evaluation protocol, such as a cross-validation: its data, splits and repeats."""
+
     description: str
     data: str
     splits: int
@@ -36,6 +40,8 @@ class Design(TypedDict, total=False):
 
 
 class Missing(TypedDict, total=False):
+    """How many items with missing values were dropped, counted as wrong or scored in part."""
+
     dropped: int
     counted_wrong: int
     thinned: int
@@ -43,11 +49,15 @@ class Missing(TypedDict, total=False):
 
 
 class Window(TypedDict):
+    """The first and last time of the period to which a result is limited."""
+
     first: str
     last: str
 
 
 class Humans(TypedDict):
+    """The human baseline of a result: its metric, and the numbers of raters and items."""
+
     metric: str
     raters: int
     items: int
@@ -57,6 +67,8 @@ Recorded = Mapping[str, Any]
 
 
 class About(TypedDict, total=False):
+    """A result's metadata: the columns, settings, protocol and versions that produced it."""
+
     columns: Mapping[str, str]
     inferred: Sequence[str]
     """Which of `group` and `time` were taken unasked."""

@@ -22,13 +22,14 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 
 def finite_or_nan(values: Any) -> Floats:
+    """The values as a float array, with infinities replaced by NaN."""
     array = np.asarray(values, dtype=np.float64)
     infinite = np.isinf(array)
     return np.where(infinite, np.nan, array) if np.count_nonzero(infinite) else array
 
 
 def extremes(values: NDArray[Any]) -> tuple[Any, Any]:
-    """The least and the greatest, as Python's numbers."""
+    """The minimum and maximum of an array, as Python numbers."""
     if values.size > _SHORT:
         return values.min().item(), values.max().item()
     return values.item(values.argmin()), values.item(values.argmax())

@@ -25,7 +25,7 @@ def as_compared(value: V, best: Best) -> V:
 
 
 def merit(value: V, best: Best) -> V:
-    """More is better."""
+    """A metric's value, oriented so that higher is better."""
     return {"high": 1, "neither": 0}.get(best, -1) * as_compared(value, best)
 
 
@@ -37,12 +37,13 @@ def improving(value: float, best: Best) -> int:
 
 
 def distance_note(best: Best) -> Note | None:
+    """The note that a metric is compared by distance from its target, or None if it has none."""
     target = target_of(best)
     return None if target is None else Note("distance", f"compared by distance from {target:g}")
 
 
 def in_words(best: Best) -> str:
-    """What is better, to go before "is better"."""
+    """A metric's better direction in words, such as "higher", to go before "is better"."""
     if (target := target_of(best)) is not None:
         return f"nearer {target:g}"
     return "neither direction" if best == "neither" else f"{best}er"

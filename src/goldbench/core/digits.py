@@ -6,6 +6,7 @@ UNDEFINED = "undefined"
 
 
 def number(value: float, digits: int = 4) -> str:
+    """Formats a number to `digits` significant digits, or as a whole number if it is large."""
     if math.isnan(value):
         return UNDEFINED
     if 10**digits <= abs(value) < 1e12:
@@ -14,7 +15,7 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
-    """All three, rounded so that the interval's width keeps about two digits."""
+    """Formats a value and its interval's ends so that the width keeps about two digits."""
     width = high - low
     if not width > 0:
         return number(value), number(low), number(high)
@@ -31,10 +32,12 @@ def rounded(value: float, low: float, high: float) -> tuple[str, str, str]:
 
 
 def fixed(value: float, decimals: int) -> str:
+    """Formats a number to fixed decimal places, with thousands separators and no negative zero."""
     return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"
 
 
 def with_interval(value: float, low: float, high: float) -> str:
+    """Formats an estimate as `value [low, high]`, or alone if it has no interval."""
     if math.isnan(low):
         return number(value)
     return "{} [{}, {}]".format(*rounded(value, low, high))

@@ -8,6 +8,8 @@ from goldbench.core.result import Comparison, Finding, N, Note, Result, noted, n
 
 @dataclass(frozen=True, kw_only=True)
 class Doubt(Finding):
+    """A warning that undermines some estimates, and so is also noted beside each of them."""
+
     note: str
     """A short clause for each number that it touches, since a program may read nothing else."""
     system: str | None = None
@@ -19,7 +21,10 @@ class Doubt(Finding):
 
 
 def with_doubts_noted(result: Result, needs: Mapping[str, str]) -> Result:
-    """`needs` says what each metric needs. The doubts are left as plain findings."""
+    """The result with each doubt noted on the estimates and comparisons that it touches.
+
+    `needs` says what each metric needs. The doubts are left as plain findings.
+    """
     if not (doubts := [one for one in result.findings if isinstance(one, Doubt)]):
         return result
 

@@ -78,7 +78,7 @@ class Column(Protocol):
 
 
 def numbers_or_nan(column: Column) -> Floats:
-    """NaN where a cell holds no number, which is for `--missing` to deal with later."""
+    """A column as floats, with NaN where a cell holds no number, for `--missing` to handle."""
     missing = column.missing(numeric=True)
     if missing is None:
         return column.numbers()
@@ -93,12 +93,12 @@ def sample_rows(count: int, most: int = 20_000) -> Ints:
 
 
 def cell(column: Column, row: int) -> str:
-    """For a message."""
+    """One cell's text, quoted for an error message."""
     return quoted(column.take(np.array([row])).texts()[0] or "")
 
 
 def refuse(column: Column, faulty: Bools | None, fault: str, remedy: str) -> None:
-    """Names the first faulty row, if there is one. `{}` in `fault` stands for its cell."""
+    """Raises InputError at the first faulty row, if any. `{}` in `fault` stands for its cell."""
     if faulty is not None and faulty.any():
         row, count = int(faulty.argmax()), counted(int(faulty.sum()), "such row")
         cause = fault.replace("{}", cell(column, row))
@@ -108,6 +108,7 @@ def refuse(column: Column, faulty: Bools | None, fault: str, remedy: str) -> Non
 def refuse_missing(
     column: Column, role: str, remedy: str = "Fix or remove those rows.", *, numeric: bool = False
 ) -> None:
+    """Raises InputError at a column's first empty cell or, if `numeric`, first non-number."""
     if (missing := column.missing(numeric=numeric)) is not None:
         is_empty = column.take(np.flatnonzero(missing)[:1]).missing() is not None
         fault = f"has no {role}" if is_empty else "holds {}, which is not a number"

@@ -66,6 +66,8 @@ class Parameter:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric:
+    """A metric's definition: its function, better direction, range and interval method."""
+
     name: str
     summary: str
     form: type[Tally] | Form

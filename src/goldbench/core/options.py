@@ -40,6 +40,8 @@ class Option(Generic[T]):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The validated settings of an evaluation: task, metrics, confidence level, seed and so on."""
+
     task: str | None = None
     metrics: Sequence[Any] = ()
     """Names, `file.py:name`, functions or `Metric` objects."""
@@ -85,6 +87,7 @@ COMMON = tuple(one.name for one in fields(Options) if one.name != "settings")
 def number(
     low: float, high: float, wanted: str, *, whole: bool = False
 ) -> Callable[[str, Any], Any]:
+    """A validator for an option that must be a finite number from `low` to `high`."""
     kinds = (int, Integral) if whole else (float, Real)
 
     def check(name: str, value: Any) -> Any:
@@ -101,7 +104,7 @@ _SEED = number(0, 2**32 - 1, "from 0 to 2^32-1", whole=True)
 
 
 def choice(*choices: str) -> Callable[[str, Any], str]:
-    """In any case."""
+    """A validator for an option that must be one of `choices`, in upper or lower case."""
 
     def check(name: str, value: Any) -> str:
         if str(value).casefold() not in choices:
@@ -112,6 +115,7 @@ def choice(*choices: str) -> Callable[[str, Any], str]:
 
 
 def several(name: str, value: Any) -> list[Any]:
+    """Validates an option that takes a list: any iterable but a string, returned as a list."""
     if isinstance(value, str) or not hasattr(value, "__iter__"):
         raise _refusal(name, value, "Give a list")
     return list(value)

@@ -8,6 +8,8 @@ from goldbench.core.errors import Place
 
 @dataclass(frozen=True, eq=False)
 class Origin:
+    """The source file or frame of some rows and their positions in it, for error messages."""
+
     label: str | None = None
     """The file or frame. A lone array has none."""
     unit: str = "position"

@@ -135,14 +135,17 @@ N = TypeVar("N", Estimate, Comparison)
 
 
 def changed(one: N, **fields: Any) -> N:
-    """`replace`, in a fifth of its time: a hundred systems make 60,000 comparisons."""
+    """A copy of an estimate or comparison with some fields replaced.
+
+    It takes a fifth of the time of `replace`: a hundred systems make 60,000 comparisons.
+    """
     twin = object.__new__(type(one))
     vars(twin).update(vars(one), **fields)
     return twin
 
 
 def noted(one: N, *notes: Note | None) -> N:
-    """With these notes after its own. Nothing else sets `note` or `reasons`."""
+    """An estimate or comparison with these notes added. Nothing else sets `note` or `reasons`."""
     for reason, text in filter(None, notes):
         text = f"{one.note}; {text}" if one.note else text
         one = changed(one, note=text, reasons=(*one.reasons, reason))
@@ -150,10 +153,12 @@ def noted(one: N, *notes: Note | None) -> N:
 
 
 def unnoted(one: N) -> N:
+    """A copy of an estimate or comparison with its notes removed."""
     return changed(one, note=None, reasons=())
 
 
 def notes_of(one: Estimate | Comparison) -> list[Note]:
+    """The notes on an estimate or comparison, each with its reason code."""
     texts = one.note.rsplit("; ", len(one.reasons) - 1) if one.note else ()
     return [Note(*pair) for pair in zip(one.reasons or ["uncoded"], texts, strict=False)]
 
@@ -171,6 +176,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Axis:
+    """The title and scale of a plot's axis."""
+
     title: str | None
     """None stands for the deciding metric."""
     scale: Literal["free", "from-zero", "unit", "percent", "date"] = "free"

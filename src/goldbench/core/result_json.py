@@ -49,7 +49,7 @@ _PLAIN, _NUMPY = {str, int, bool, type(None)}, (np.generic, np.ndarray)
 
 
 def plain(value: Any) -> Any:
-    """Only dicts, lists, text, finite numbers, booleans and None."""
+    """A value as JSON data: only dicts, lists, text, finite numbers, booleans and None."""
     if type(value) in _PLAIN:
         return value
     if isinstance(value, _NUMPY):
@@ -68,6 +68,7 @@ def plain(value: Any) -> Any:
 
 
 def to_dict(result: Result) -> dict[str, Any]:
+    """Serializes a Result as strict JSON data, with its format version."""
     data = plain(result)
     drawings = {curve["kind"]: own for curve in data["curves"] if (own := curve.pop("drawing"))}
     return {"format": FORMAT, **data, "drawings": drawings}

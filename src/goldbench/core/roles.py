@@ -9,6 +9,8 @@ C = TypeVar("C")
 
 @dataclass(frozen=True)
 class Role:
+    """A column's purpose, such as truth or weight, and the names by which it is found."""
+
     name: str
     usual: tuple[tuple[str, ...], ...] = ()
     """The names by which its column is found, the surest first. Two of one rank are ambiguous."""
@@ -38,11 +40,12 @@ class Role:
 
 
 def role_of(key: str) -> str:
+    """The role in a column's key: the part of `role:name` before the colon."""
     return key.partition(":")[0]
 
 
 def columns_in(columns: Mapping[str, C], role: Role) -> dict[str, C]:
-    """Those under keys such as `role:name`, by name."""
+    """A role's columns, which are under keys such as `role:name`, by name."""
     return {key.partition(":")[2]: one for key, one in columns.items() if role_of(key) == role.name}
 
 

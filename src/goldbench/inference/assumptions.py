@@ -42,7 +42,7 @@ UNEVEN_GROUPS = Violation(
 def heavy_tails(
     sample: TallySample, mean_losses: Callable[..., Floats], *, squared: bool
 ) -> Note | None:
-    """Whether the effective number of losses, (Σ loss)² / Σ loss², is small.
+    """A heavy-tails note if the effective number of losses, (Σ loss)² / Σ loss², is small.
 
     That number follows from the relative variance of their mean, which the buckets give.
     """
@@ -56,8 +56,9 @@ def heavy_tails(
 
 
 def skewed(values: Floats, units: Units) -> Note | None:
-    """A sample with no large error may just be lucky, but a skewed gold shows that there are some.
+    """A heavy-tails note if the gold's values are too skewed for the sample size.
 
+    A sample with no large error may just be lucky, but a skewed gold shows that there are some.
     The rows that a mean needs grow with the square of the skewness (Cochran 1977, section 2.15).
     """
     deviations = values - values.mean()
@@ -69,6 +70,7 @@ def skewed(values: Floats, units: Units) -> Note | None:
 
 
 def uneven_groups(units: Units) -> Violation | None:
+    """A violation if unequal cluster sizes leave too small an effective number of clusters."""
     grouped = units.count < units.rows
     few = grouped and units.effective < min(_FEWEST_GROUPS, _LEAST_EVENNESS * units.count)
     return UNEVEN_GROUPS if few else None

@@ -49,6 +49,8 @@ def _place(knots: int, z: float) -> tuple[int, float]:
 
 @dataclass(frozen=True, eq=False)
 class ConfidenceDistribution:
+    """An estimate's confidence distribution, as draws that give its intervals and p-value."""
+
     value: float
     draws: Floats
     method: str

@@ -22,6 +22,7 @@ def share_width(share: float, rows: float, level: float) -> float:
 
 
 def rows_for_share(share: float, width: float, level: float) -> int:
+    """Sample size at which Wilson's interval for a proportion is at most `width` wide."""
     return _fewest(lambda rows: share_width(share, rows, level) <= width)
 
 
@@ -35,26 +36,27 @@ def mean_half_width(deviation: float, rows: float, level: float) -> float:
 
 
 def rows_for_mean(deviation: float, width: float, level: float) -> int:
+    """Sample size at which Student's interval for a mean is at most `width` wide."""
     return _fewest(lambda rows: 2 * mean_half_width(deviation, rows, level) <= width)
 
 
 def rows_for_share_difference(
     difference: float, disagreement: float, level: float, power: float
 ) -> int:
-    """For McNemar's exact test, which is the paired permutation test on right and wrong."""
+    """Sample size for McNemar's exact test, the paired permutation test on right and wrong."""
     return _fewest(lambda rows: _mcnemar_power(rows, difference, disagreement, level) >= power)
 
 
 def rows_for_mean_difference(
     difference: float, deviation: float, level: float, power: float
 ) -> int:
-    """For a paired t-test on differences with this standard deviation (Guenther 1981)."""
+    """Sample size for a paired t-test, from the differences' standard deviation (Guenther 1981)."""
     rows = (_errors_apart(level, power) * deviation / difference) ** 2
     return math.ceil(rows + critical_value(level) ** 2 / 2)
 
 
 def more_units(difference: float, width: float, units: int, level: float, tests: int) -> int | None:
-    """Enough to find a true difference of this size, whose interval is now `width` wide.
+    """How many more units would detect a true difference whose interval is now `width` wide.
 
     None for a difference so far within its noise that it says nothing of the true one.
     """
@@ -72,7 +74,7 @@ def _errors_apart(level: float, power: float) -> float:
 
 
 def _mcnemar_power(rows: int, difference: float, disagreement: float, level: float) -> float:
-    """Summed over the number of rows that exactly one of the systems gets right."""
+    """Power of McNemar's exact test, summed over the number of rows only one system gets right."""
     from scipy.stats import binom
 
     fewest, most = binom.ppf(np.array([1e-9, 1 - 1e-9]), rows, disagreement)

@@ -23,6 +23,7 @@ _ENOUGH_TO_BE_IDS = 10
 
 
 def on_answers(gold: Gold, systems: Sequence[Predictions]) -> list[Finding]:
+    """Warnings for predictions that are identical to the truth, or a truth that looks like ids."""
     return [*identical_to_truth(gold, systems), *id_as_truth(gold, systems[0])]
 
 
@@ -43,7 +44,7 @@ def identical_to_truth(gold: Gold, systems: Iterable[Predictions]) -> Iterator[F
 
 
 def _differ_early(one: Column, other: Column) -> bool:
-    """A look at the first rows, which settles it for all but near-perfect systems."""
+    """Whether two columns differ in their first rows, as all but near-perfect systems do."""
     if isinstance(one, ArrayColumn) and isinstance(other, ArrayColumn):
         left, right = one.values[:_GLANCE], other.values[:_GLANCE]
         plain = one.missing() is None and other.missing() is None
@@ -90,6 +91,7 @@ def _start_distinct(column: Column, share: float = 1.0) -> bool:
 
 
 def repeated_ids(gold: Gold) -> Iterator[Finding]:
+    """A warning if the gold has duplicate ids and no group column."""
     ids = gold.columns.get("id")
     if ids is None or "group" in gold.columns:
         return
@@ -106,7 +108,10 @@ def repeated_ids(gold: Gold) -> Iterator[Finding]:
 
 
 def indexes_differ(indexes: Mapping[str, Any]) -> Iterator[Finding]:
-    """`indexes` holds the row names of things whose rows were paired by position."""
+    """A warning if tables that were paired by position have different row indexes.
+
+    `indexes` holds the row names of things whose rows were paired by position.
+    """
     if len(indexes) < 2:
         return
     (first, reference), *others = indexes.items()
@@ -125,7 +130,10 @@ def indexes_differ(indexes: Mapping[str, Any]) -> Iterator[Finding]:
 
 
 def paired_by_position(gold: Keyed, other: Keyed, has_gold: bool) -> Iterator[Finding]:
-    """With no truth to show a wrong order, even two tables without ids are worth a word."""
+    """A finding that rows were paired by position, because a table has no id column.
+
+    With no truth to show a wrong order, even two tables without ids are worth a word.
+    """
     if gold.ids is None and other.ids is None and has_gold:
         return
     lacking = other.label if other.ids is None else gold.label
@@ -135,7 +143,7 @@ def paired_by_position(gold: Keyed, other: Keyed, has_gold: bool) -> Iterator[Fi
 
 
 def other_order(gold: ColumnResolver, other: ColumnResolver) -> Iterator[Finding]:
-    """For tables paired by position: a column that both have, in different orders."""
+    """A warning if tables paired by position share a column whose values differ only in order."""
     shared = [name for name in gold.free_names() if other.is_free(name)]
     for name in shared[:_SHARED_COLUMNS_CHECKED]:
         ours, theirs = gold.given(name, name), other.given(name, name)

@@ -18,6 +18,7 @@ _NOT_JSON_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def check_columns(count: int, label: str) -> None:
+    """Raises InputError if a table has more columns than the limit."""
     if count > MOST_COLUMNS:
         raise InputError(
             f"{label} has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
@@ -26,6 +27,7 @@ def check_columns(count: int, label: str) -> None:
 
 
 def check_lines(data: bytes, label: str) -> None:
+    """Raises InputError if a line of a file is longer than the limit."""
     start = 0
     while len(data) - start > LONGEST_LINE:
         end = data.rfind(b"\n", start, start + LONGEST_LINE + 1)
@@ -40,7 +42,7 @@ def check_lines(data: bytes, label: str) -> None:
 
 
 def check_nesting(json: bytes, label: str) -> int:
-    """How deep the brackets of a JSON text go."""
+    """The nesting depth of a JSON text. Raises InputError if it is over the limit."""
     unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in json else json
     marks = np.frombuffer(unescaped.translate(None, _NOT_JSON_STRUCTURE), np.uint8)
     quotes = marks == ord('"')
@@ -56,6 +58,7 @@ def check_nesting(json: bytes, label: str) -> int:
 
 
 def check_expansion(packed: int, unpacked: int, label: str) -> None:
+    """Raises InputError if compressed data expands past the limit, as a zip bomb does."""
     if unpacked > max(FREELY_UNPACKED, GREATEST_EXPANSION * packed):
         raise InputError(
             f"{label} unpacks to more than {GREATEST_EXPANSION} times its size, which is the limit "
@@ -64,7 +67,10 @@ def check_expansion(packed: int, unpacked: int, label: str) -> None:
 
 
 def check_archive(packed: int, members: Sequence[int], label: str) -> None:
-    """From the sizes that it declares, beyond which no member is read."""
+    """Raises InputError if an archive, or one member of it, unpacks to more than the limit.
+
+    The sizes are those that it declares, beyond which no member is read.
+    """
     check_expansion(packed, sum(members), label)
     if max(members, default=0) > LARGEST_RECORD:
         raise InputError(

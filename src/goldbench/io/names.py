@@ -30,11 +30,12 @@ def shown(name: object) -> str:
 
 
 def folded(name: object) -> str:
-    """Equal for `y_true`, `Y True ` and `y-true`."""
+    """A column name normalized for matching: equal for `y_true`, `Y True ` and `y-true`."""
     return shown(name).casefold().replace(" ", "_").replace("-", "_")
 
 
 def is_usual(name: str) -> bool:
+    """Whether a column name is a conventional one for a common role, such as `y_true`."""
     return len(name) < 100 and folded(name) in _ALL_USUAL
 
 
@@ -45,6 +46,7 @@ def is_score_like(name: str) -> bool:
 
 
 def is_id_like(name: str) -> bool:
+    """Whether a column name ends in the word id, uid or uuid, as `user_id` and `userId` do."""
     return _ID_LIKE.search(name) is not None
 
 
@@ -54,7 +56,7 @@ def is_key_like(name: str) -> bool:
 
 
 def words_of(name: str) -> list[str]:
-    """`modelName` and `model_name` are both `model` and `name`."""
+    """A name's words in lower case: `modelName` and `model_name` both give `model` and `name`."""
     return [word.casefold() for word in _WORDS.findall(name)]
 
 

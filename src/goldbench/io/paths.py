@@ -24,6 +24,7 @@ _MOST_KEPT = 24
 
 
 def indexes_a_list(path: str) -> bool:
+    """Whether a path into a nested record picks from a list, as `choices[0].text` does."""
     return _INDEX.search(path) is not None
 
 
@@ -33,7 +34,7 @@ def _steps(path: str) -> list[str]:
 
 
 def dig(value: Any, path: str) -> Any:
-    """None where the path leads nowhere."""
+    """The value at a path in a nested record, or None where the path leads nowhere."""
     if isinstance(value, Mapping) and path in value:
         return value[path]
     for step, after in pairwise([*_steps(path), ""]):
@@ -64,7 +65,7 @@ def _picked(records: Any, step: str, path: str, *, narrowing: bool) -> Any:
 def slim(
     record: Mapping[str, Any], paths: Collection[str], within: Collection[str] = ()
 ) -> dict[str, Any]:
-    """Flat, and without its transcripts: the `paths`, and the first fields that are short.
+    """A record flattened, without transcripts: the `paths`, and the first fields that are short.
 
     Those are looked for only `within` these fields, if any are given.
     """

@@ -36,6 +36,8 @@ class Unconverted(ABC):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
+    """Named columns of equal length from a file or a frame, each converted when first asked for."""
+
     label: str
     """What to call the table in a message."""
     names: tuple[str, ...]

@@ -11,7 +11,10 @@ from goldbench.tasks.base import Breakdown
 
 
 def broken_down(whole: RowScope, asked: Breakdown) -> tuple[list[Estimate], Listing, list[Curve]]:
-    """A system is a column where the slices lie on an axis, and otherwise a row of each slice."""
+    """Scores the slices that a task asks for, giving estimates, a table and any curves.
+
+    A system is a column where the slices lie on an axis, and otherwise a row of each slice.
+    """
     estimates, rows = [], []
     for name, items in asked.slices:
         scope = whole.within(items, name)
@@ -35,11 +38,12 @@ def broken_down(whole: RowScope, asked: Breakdown) -> tuple[list[Estimate], List
 
 
 def ends_of(column: str) -> tuple[str, str]:
+    """The names of the two columns that hold the ends of a column's confidence interval."""
     return f"{column}_low", f"{column}_high"
 
 
 def cells(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    """A column for each, and two for its interval."""
+    """Estimates as the cells of a table row: one for each value, and two for its interval."""
     return {
         key: value
         for name, one in estimates.items()

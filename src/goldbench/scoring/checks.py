@@ -18,6 +18,7 @@ _ITEMS_CHECKED = 2000
 
 
 def checked(inputs: Inputs, task: Task, options: Options) -> Inputs:
+    """The inputs after the checks on weights and the task's own, which may drop a wrong guess."""
     for check in (_can_be_weights, _guessed_weights_are_whole, *task.checks):
         inputs = check(inputs, options)
     return inputs
@@ -36,7 +37,10 @@ def _can_be_weights(inputs: Inputs, options: Options) -> Inputs:
 
 
 def _guessed_weights_are_whole(inputs: Inputs, options: Options) -> Inputs:
-    """Nobody asked for this column, so leaving rows out is not the first remedy."""
+    """Raises InputError if a column that was guessed to be weights has missing values.
+
+    Nobody asked for this column, so leaving rows out is not the first remedy.
+    """
     column = inputs.gold.columns.get("weight")
     if column is not None and "weight" in inputs.schema.guessed and options.missing == "error":
         remedy = (
@@ -50,7 +54,7 @@ def _guessed_weights_are_whole(inputs: Inputs, options: Options) -> Inputs:
 def chance_findings(
     problem: Problem[Any], inputs: Inputs, known: Sequence[Finding]
 ) -> Iterator[Finding]:
-    """Each system against chance, on some of the items."""
+    """Findings from checking each system against chance level, on a sample of the items."""
     reversals = (one.evidence or {} for one in known if one.code == "scores-reversed")
     explained = {evidence.get("system") for evidence in reversals}
     items = sample_rows(len(problem.items), _ITEMS_CHECKED)

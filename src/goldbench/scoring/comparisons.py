@@ -42,14 +42,17 @@ _UNKNOWN = (math.nan, math.nan)
 
 
 def pairs(systems: Iterable[str]) -> list[tuple[str, str]]:
-    """(system, against), where `against` is the one listed earlier."""
+    """Every pair of systems as (system, against), where `against` is the one listed earlier."""
     return [(later, earlier) for earlier, later in combinations(systems, 2)]
 
 
 def comparisons_of(
     scope: Scope, metrics: Sequence[Metric], repeats: Sequence[Scope] = ()
 ) -> list[Comparison]:
-    """With further `repeats`, each difference is between the means over them all."""
+    """Paired comparisons of every two systems on each metric that is not per class.
+
+    With further `repeats`, each difference is between the means over them all.
+    """
 
     def mean(system: str, metric: Metric) -> float:
         if not repeats:
@@ -72,8 +75,9 @@ def comparisons_of(
 def compare_pair(
     scope: Scope, metric: Metric, pair: tuple[str, str], centre: float | None = None
 ) -> Comparison:
-    """Without its verdict, which must wait for the other pairs.
+    """The paired comparison of two systems on a metric: difference, interval and p-value.
 
+    It has no verdict yet, which must wait for the other pairs.
     `centre` replaces the difference on these items with one that is known from more.
     """
     system, against = pair
@@ -173,8 +177,9 @@ def _with_shared_test(bare: Comparison, scope: Scope, metric: Metric) -> Compari
 def within_range(
     one: Comparison, ends: Ends, system: Ends = _UNKNOWN, against: Ends = _UNKNOWN
 ) -> Comparison:
-    """No difference takes one system out of the metric's range while the other is in its interval.
+    """Clips a difference's interval to what the metric's range allows.
 
+    No difference takes one system out of that range while the other is in its interval.
     An RMSE is never negative, so no system is ahead by more than the other's whole RMSE.
     """
     if "distance" in one.reasons:
@@ -191,6 +196,7 @@ def within_range(
 
 
 def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
+    """The comparison with a named test's p-value, statistic and, if it has one, interval."""
     low, high = outcome.bounds or (comparison.low, comparison.high)
     note = outcome.note
     if outcome.leaning * comparison.difference < 0 and outcome.p_value < 0.5:

@@ -17,6 +17,7 @@ from goldbench.scoring.violations import caveats
 
 
 def estimates_of(scope: Scope, metrics: Sequence[Metric]) -> list[Estimate]:
+    """Every system's estimate of each metric on a scope, with intervals if they are wanted."""
     return [
         estimate
         for system in scope.systems
@@ -26,7 +27,7 @@ def estimates_of(scope: Scope, metrics: Sequence[Metric]) -> list[Estimate]:
 
 
 def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
-    """One estimate, or one for each class."""
+    """A system's estimate of a metric with its interval, or one such estimate for each class."""
     name, slice_ = metric.name, scope.slice
     if reason := scope.lacks(system, metric.needs):
         return [
@@ -50,6 +51,7 @@ def estimate_of(scope: Scope, system: str, metric: Metric) -> list[Estimate]:
 
 
 def undefined(estimate: Estimate, cause: str | None) -> Estimate:
+    """The estimate with a note on why it is undefined, if a cause is given."""
     return noted(estimate, Note("undefined", cause)) if cause else estimate
 
 
@@ -70,7 +72,7 @@ def mean_estimate(scopes: Sequence[Scope], system: str, metric: Metric) -> list[
 
 
 def moved(one: Estimate, value: float, metric: Metric) -> Estimate:
-    """With its interval around another value."""
+    """The estimate shifted to another value, with its interval, within the metric's range."""
     low, high = np.clip(np.array([one.low, one.high]) + value - one.value, *metric.range).tolist()
     return replace(one, value=value, low=low, high=high)
 
@@ -106,7 +108,7 @@ def bounded(
     scope: Scope,
     exact_on_counts: bool = False,
 ) -> Estimate:
-    """With its interval, held to the metric's range, or else why it has none."""
+    """The estimate with its interval, clipped to the metric's range, or with why it has none."""
     least, most = metric.range
     low, high = max(least, min(ends[0], one.value)), min(most, max(ends[1], one.value))
     if not math.isfinite(ends[1] - ends[0]):

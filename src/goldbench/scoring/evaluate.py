@@ -9,4 +9,5 @@ from goldbench.scoring.state import State
 
 
 def evaluate(inputs: Inputs, options: Options) -> Result:
+    """Scores systems on one fixed test set, and compares every pair."""
     return State(options, most_cells=math.inf).update(inputs).compute()

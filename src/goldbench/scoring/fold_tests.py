@@ -101,6 +101,7 @@ class Design:
 
 
 def independent_test(name: str, d: Floats, options: Options) -> Outcome:
+    """Runs the named test on independent differences: paired t, permutation, sign or Wilcoxon."""
     if name == "paired_t":
         return paired.t_test(d, options.level)
     if name == "permutation":

@@ -47,9 +47,15 @@ class Declared:
 
 
 @overload
-def metric(function: Callable[..., Any], /, **traits: Any) -> Declared: ...
+def metric(function: Callable[..., Any], /, **traits: Any) -> Declared:
+    """Declares a custom metric from a function, as a call or a bare decorator."""
+
+
 @overload
-def metric(**traits: Any) -> Callable[[Callable[..., Any]], Declared]: ...
+def metric(**traits: Any) -> Callable[[Callable[..., Any]], Declared]:
+    """A decorator that declares a custom metric with these traits."""
+
+
 def metric(
     function: Callable[..., Any] | None = None,
     /,
@@ -94,6 +100,7 @@ def metric(
 
 
 def adopt(function: Any, task: Task, problem: Problem[Any]) -> tuple[Metric, list[Finding]]:
+    """Turns a user's function into a Metric, inferring its form and direction if not declared."""
     own = function if isinstance(function, Declared) else Declared(function)
     inner = own.function.func if isinstance(own.function, partial) else own.function
     name = own.name or getattr(inner, "__name__", type(inner).__name__).strip("<>")
@@ -226,7 +233,7 @@ def _check_range(name: str, values: Floats, ends: tuple[float, float]) -> None:
 
 
 def _direction(name: str, gain: float) -> Best:
-    """What a perfect answer gains shows the better direction; failing that, the name does."""
+    """Infers whether high or low is better from what a perfect answer gains, or else the name."""
     if gain:
         return "high" if gain > 0 else "low"
     return "low" if any(word in name.casefold() for word in _LOSS_WORDS) else "high"

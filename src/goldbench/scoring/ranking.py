@@ -46,6 +46,7 @@ class Scores:
 
 
 def rank_systems(scores: Scores, options: Options) -> Result:
+    """Ranks systems and tests their differences, from scores per fold, repeat or data set."""
     if len(scores) < 2 or len(scores.values) < 2:
         raise InputError(
             f"There are {counted(len(scores.values), 'system')} and {counted(len(scores), 'row')}"
@@ -103,7 +104,10 @@ def _reseeding() -> list[Finding]:
 def _too_few(
     blocks: int, unit: str, scores: Scores, test: str | None, level: float
 ) -> list[Finding]:
-    """A test of signs or ranks gives no p-value below 2 / 2^blocks, even for a clean sweep."""
+    """A warning if there are too few folds or data sets for the test ever to name a winner.
+
+    A test of signs or ranks gives no p-value below 2 / 2^blocks, even for a clean sweep.
+    """
     tests = len(pairs(scores.values))
     needed = math.floor(math.log2(2 * tests / (1 - level))) + 1
     if test not in ("wilcoxon", "sign", "permutation") or blocks >= needed:

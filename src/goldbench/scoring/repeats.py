@@ -28,6 +28,8 @@ _SHARE_BITS = 31
 
 @dataclass(frozen=True)
 class Layout:
+    """How repeated runs map to systems, and repeated samples to weighted rows of their items."""
+
     runs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The names under which each system's runs are prepared. The first keeps the system's."""
     item: Ints | None = None
@@ -90,6 +92,7 @@ _AS_READ = Layout()
 
 
 def laid_out(inputs: Inputs, task: Task, missing: Missing) -> tuple[Inputs, Layout]:
+    """The inputs with runs expanded to systems and samples to rows or pooled, and that layout."""
     roles = {role for one in inputs.systems if one.repeats for role in one.repeats.columns}
     if not roles:
         return inputs, _AS_READ
@@ -137,7 +140,7 @@ def _answers(name: str, run: Repeats, rows: Ints, *, numbered: bool) -> Predicti
 def _pooled(
     inputs: Inputs, runs: Mapping[str, Repeats], task: Task, missing: Missing
 ) -> tuple[Inputs, Ints]:
-    """A row for each item, which has a gap only where no sample of it is left.
+    """The inputs with a row for each item, which is missing only where no sample of it is left.
 
     Also the items of which any sample has one.
     """

@@ -42,6 +42,7 @@ class Parts:
 
 
 def evaluate_scope(scope: Scope) -> Result:
+    """Computes a scope's Result: estimates, paired comparisons, slices, curves and findings."""
     if not scope.wants_intervals:
         return _evaluated(scope, lambda: None)
     gold = scope.setup.inputs.gold
@@ -97,6 +98,7 @@ def deciding_first(scope: Scope) -> list[Metric]:
 
 
 def check_comparable(setup: Setup) -> None:
+    """Raises InputError if the test, margin or deciding metric cannot compare these systems."""
     options, first = setup.options, setup.metrics[0]
     if len(setup.problem.systems) == 1:
         if given := [name for name in ("test", "margin") if getattr(options, name) is not None]:
@@ -118,7 +120,7 @@ def check_comparable(setup: Setup) -> None:
 
 
 def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
-    """Slices, curves, tables and findings."""
+    """Adds slices, curves, tables and findings to a Result that is being gathered."""
     if len(scope.systems) > 1:
         parts.estimates = with_leader_picked(parts.estimates, parts.comparisons, scope, metrics[0])
     if scope.setup.problem.items.by:

@@ -31,6 +31,8 @@ _BUCKETS_BY_CLASSES = {250: 256, 1000: 128}
 
 @dataclass(frozen=True, eq=False)
 class RowScope(Scope):
+    """A scope whose rows are in memory: the whole test set, or a subset such as a slice."""
+
     items: Ints | None = None
     """None stands for all."""
     repeats: Sequence["RowScope"] = field(default=(), kw_only=True)

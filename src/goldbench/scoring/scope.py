@@ -29,6 +29,8 @@ BUCKETS_FOR_SLICES = 256
 
 @dataclass(frozen=True, eq=False)
 class Scope(ABC):
+    """The test set or a slice of it, with the resampling units that all systems share there."""
+
     setup: Setup
     _: KW_ONLY
     slice: Mapping[str, str] | None = None

@@ -29,6 +29,7 @@ _FEWEST_RIVALS = 4
 def with_leader_picked(
     estimates: Sequence[Estimate], comparisons: Sequence[Comparison], scope: Scope, metric: Metric
 ) -> list[Estimate]:
+    """The estimates, with the leader's interval widened for selection bias (winner's curse)."""
     options = scope.setup.options
     own = [
         one
@@ -60,7 +61,7 @@ def with_mean_picked(
     comparisons: Sequence[Comparison],
     options: Options,
 ) -> list[Estimate]:
-    """For one mean of each system's `values`, with Student's interval."""
+    """The means of `values`, with the best system's Student interval widened for selection bias."""
     leader = max(means, key=lambda one: merit(one.value, best))
     rivals = _rivals(leader, means, comparisons)
     if len(rivals) < _FEWEST_RIVALS or math.isnan(leader.low):
@@ -100,7 +101,10 @@ class Sliced:
 def with_worst_slices_picked(
     estimates: Sequence[Estimate], sliced: Sequence[Sliced], metric: Metric, level: float
 ) -> list[Estimate]:
-    """A system's worst slice of each column. Its rivals are the slices that its interval meets."""
+    """The estimates, with the intervals of the worst slices widened for selection bias.
+
+    That is a system's worst slice of each column. Its rivals are the slices its interval meets.
+    """
     picked = {}
     by_system: dict[str, list[Sliced]] = {}
     for one in sliced:
@@ -158,7 +162,7 @@ def _max_t(influence: Floats, units: Units, level: float) -> float:
 def _stretched(
     one: Estimate, metric: Metric, distribution: ConfidenceDistribution, z: float, level: float
 ) -> Estimate:
-    """With one end moved out as far as the confidence limit moves from its usual score to `z`."""
+    """The estimate with one end moved out as far as the limit moves from its usual score to `z`."""
     step = distribution.at(z) - distribution.at(math.copysign(critical_value(level), z))
     if math.isnan(step):
         return one

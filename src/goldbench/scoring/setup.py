@@ -45,6 +45,8 @@ ROW_ORDER = "row order"
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """An evaluation ready to compute: its task, prepared data, metrics and options."""
+
     task: Task
     problem: Problem[Any]
     metrics: Sequence[Metric]
@@ -153,6 +155,7 @@ class Setup:
 
 
 def set_up(inputs: Inputs, options: Options) -> Setup:
+    """Prepares an evaluation: chooses the task, checks and cleans inputs, and resolves metrics."""
     if len(inputs.systems) > MOST_SYSTEMS:
         raise InputError(
             f"There are {counted(len(inputs.systems), 'system')}, and the limit is "

@@ -29,6 +29,7 @@ Cuts = Mapping[str, Edges]
 
 
 def cuts_of(columns: Mapping[str, Column], bins: int | None) -> Cuts:
+    """The bin edges of each slicing column, or None where each value is a slice of its own."""
     return {
         name: _edges(one, bins) if _binned(one, bins) else None for name, one in columns.items()
     }
@@ -51,6 +52,7 @@ def slices_of(
 
 
 def check_count(counts: Mapping[str, int], refusal: type[InputError]) -> None:
+    """Raises `refusal` if the columns together make more slices than the limit."""
     if (count := sum(counts.values())) > MOST_SLICES:
         raise refusal(
             f"Slicing by {quoted(max(counts, key=counts.__getitem__))} makes {count:,} slices, and "
@@ -60,19 +62,25 @@ def check_count(counts: Mapping[str, int], refusal: type[InputError]) -> None:
 
 
 def in_order(names: Iterable[str], edges: Edges) -> list[str]:
+    """Sorts the names of slices: bins from low to high, and other values in natural order."""
     return sorted(names, key=natural_order if edges is None else _bin_names(edges).index)
 
 
 def is_numeric(column: Column) -> bool:
+    """Whether a column holds integers or real numbers."""
     return column.kind in ("integer", "real")
 
 
 def may_be_binned(distinct: int, bins: int | None) -> bool:
+    """Whether a numeric column may be binned: as `bins` says, or else if it has many values."""
     return distinct > _FEW_NUMBERS if bins is None else bins > 0
 
 
 def _binned(column: Column, bins: int | None) -> bool:
-    """Numbers are cut, unless they are few, or count up from 0 or 1 as codes do."""
+    """Whether to cut a slicing column into bins.
+
+    Numbers are cut, unless they are few, or count up from 0 or 1 as codes do.
+    """
     if bins == 0 or not is_numeric(column):
         return False
     if bins is not None:

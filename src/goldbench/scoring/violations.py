@@ -15,7 +15,7 @@ from goldbench.scoring.scope import Scope
 
 
 def _sample(scope: Scope, system: str, metric: Metric) -> Sample | None:
-    """That of one of the user's systems, if it has an interval."""
+    """A metric's sample for one of the user's systems, or None if it has no interval."""
     if not scope.wants_intervals or scope.too_few or scope.lacks(system, metric.needs):
         return None
     if system == scope.setup.problem.baseline:
@@ -25,7 +25,7 @@ def _sample(scope: Scope, system: str, metric: Metric) -> Sample | None:
 
 
 def caveats(scope: Scope, systems: Sequence[str], metric: Metric) -> list[Note]:
-    """What stands beside these numbers alone: heavy tails, and a slice's own doubts."""
+    """Notes for these systems' numbers alone: heavy tails, and a slice's violated assumptions."""
     samples = [own for system in systems if (own := _sample(scope, system, metric))]
     doubts = map(methods.violation, samples if scope.slice else ())
     notes = [*map(methods.tail_note, samples), *(Note("in-doubt", d.note) for d in doubts if d)]
@@ -33,6 +33,7 @@ def caveats(scope: Scope, systems: Sequence[str], metric: Metric) -> list[Note]:
 
 
 def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
+    """A warning for each violated assumption of the intervals, naming the estimates it affects."""
     if not scope.wants_intervals:
         return []
     touched: dict[Violation, list[tuple[str, str]]] = defaultdict(list)

@@ -17,6 +17,7 @@ _SHOWN = 10
 
 
 def worst_errors(setup: Setup, systems: Mapping[str, Rows], among: Ints | None) -> Listing:
+    """A table of the items with the largest loss for each system, other than the baseline."""
     problem, kept = setup.problem, setup.kept
     ids = problem.items.columns.get("id")
     listed: list[dict[str, Any]] = []

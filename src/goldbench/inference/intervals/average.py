@@ -24,6 +24,8 @@ from goldbench.inference.resampling.samples import Sampler
 
 @dataclass(frozen=True, eq=False)
 class Average:
+    """A sample mean with its variance and confidence interval, for independent or grouped rows."""
+
     values: Floats
     groups: Ints | None = None
     ends: tuple[float, float] = (-math.inf, math.inf)

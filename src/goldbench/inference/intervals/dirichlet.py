@@ -14,6 +14,8 @@ from goldbench.inference.resampling.samples import TallySample
 
 @dataclass(frozen=True, kw_only=True)
 class Dirichlet:
+    """Bayesian bootstrap interval (Rubin 1981), with a small prior and optional bias correction."""
+
     pseudo_observations: int | None = 2
     """The size of the prior; see `Tally.pseudo_observations`."""
     debiased: bool = False
@@ -48,8 +50,9 @@ class Dirichlet:
 
 
 def _corrections(value: Floats, left_out: Floats, plain: Floats) -> tuple[Floats, Floats]:
-    """Resampling repeats a metric's bias and shrinks its variance.
+    """The bias correction and the inflation of the standard error for bootstrap draws.
 
+    Resampling repeats a metric's bias and shrinks its variance.
     It shows too little of the bias, and the jackknife too much where it leaves out a class's
     only row, so their estimates are averaged.
     """
@@ -69,7 +72,7 @@ def _widened(values: Floats, sample: TallySample, se_inflation: Floats | float =
 
 @dataclass(frozen=True)
 class DirichletMaximum:
-    """For the largest of many noisy values, which lies above the truth.
+    """Bayesian bootstrap interval for the maximum of many noisy values, which is biased upwards.
 
     The jackknife fails on a maximum, where it finds no bias or a wild one, so the bias is the
     bootstrap's alone.
@@ -90,6 +93,9 @@ def _repeated_bias(sample: TallySample) -> Floats:
 
 
 def _less_bias(draws: Floats, repeated: Floats) -> Floats:
-    """The draws hold the repeated bias once, and the value holds it 0.5 to 2.5 times over."""
+    """Bootstrap draws corrected for bias, and widened for the uncertainty of that bias.
+
+    The draws hold the repeated bias once, and the value holds it 0.5 to 2.5 times over.
+    """
     doubt = np.abs(repeated) * np.clip(normal_scores(len(draws)) / 2, -1, 1)
     return np.asarray(np.sort(draws) - 2.5 * repeated + doubt)

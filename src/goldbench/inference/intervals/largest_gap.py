@@ -29,6 +29,8 @@ _ROWS_TO_SHOW_CLUSTERS = 20
 
 @dataclass(frozen=True, kw_only=True)
 class LargestGap:
+    """Interval for the largest disparity between groups' rates, by Tukey's all-pairs method."""
+
     name = "tukey-range"
 
     counts: Callable[[Any], tuple[Floats, Floats]]
@@ -145,7 +147,7 @@ def _diagonal(size: int) -> Floats:
 
 
 def _as_draws(low: Floats, high: Floats) -> Floats:
-    """From the lower and the upper limits at each of `_SCORES`."""
+    """Draws of a confidence distribution, from its lower and upper limits at each of `_SCORES`."""
     z = normal_scores(REPLICATES)
     return np.where(z < 0, np.interp(-z, _SCORES, low), np.interp(z, _SCORES, high))
 

@@ -38,6 +38,7 @@ def right_or_wrong(sample: Sample) -> bool:
 
 
 def has_placements(sample: Sample) -> bool:
+    """Whether the metric gives the placement values that DeLong's method needs, as AUC does."""
     return sample.metric.textbook.placements is not None
 
 

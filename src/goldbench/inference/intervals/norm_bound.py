@@ -24,6 +24,8 @@ _MOST_NOISE = 1.25
 
 @dataclass(frozen=True, kw_only=True)
 class NormBound:
+    """Interval for a sum of absolute values, such as calibration error, which noise inflates."""
+
     name = "norm-bound"
 
     parts: Callable[[Any], Any]

@@ -12,6 +12,8 @@ from goldbench.inference.resampling.units import Units
 
 @dataclass(frozen=True)
 class Bootstrap:
+    """Expanded percentile bootstrap interval (Hesterberg 2015)."""
+
     name = "bootstrap"
 
     def draws(self, sample: Sample) -> Floats:
@@ -23,7 +25,7 @@ class Bootstrap:
 
 
 def _expanded(value: Floats, replicates: Floats, units: Units) -> Floats:
-    """Widened so that for a mean it matches Student's interval."""
+    """Bootstrap replicates, widened so that for a mean they match Student's interval."""
     count = max(units.df + 1, 2.0)
     factor = student_factor(count - 1) * np.sqrt(count / (count - 1))
     return np.asarray(value + factor * (replicates - value))

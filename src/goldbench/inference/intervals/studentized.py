@@ -34,6 +34,8 @@ _BEYOND_WORST = 1.3
 
 @dataclass(frozen=True, kw_only=True)
 class BootstrapT:
+    """Studentized bootstrap (bootstrap-t) interval, widened to allow for an unseen extreme unit."""
+
     name = "bootstrap-t"
 
     link: tuple[Callable[[Any], Any], Callable[[Any], Any]] = (np.asarray, np.asarray)
@@ -107,7 +109,7 @@ class BootstrapT:
 
 
 def _bounded(draws: Floats, first: TallySample, second: TallySample | None = None) -> Floats:
-    """For a mean of values that have a least and a greatest, or the difference of two."""
+    """Draws clipped to the confidence bound on a mean of bounded values, or a difference of two."""
     total, units = first.tallied.total, first.units
     if not isinstance(total, Mean) or not np.isfinite(span := np.ptp(total.frame.ends)):
         return draws
@@ -118,13 +120,16 @@ def _bounded(draws: Floats, first: TallySample, second: TallySample | None = Non
 
 
 def _heaviness(influence: Floats) -> float:
-    """Above 1 where the largest value lies further out than an exponential tail would put it."""
+    """A factor for how heavy the upper tail of the influences is.
+
+    Above 1 where the largest value lies further out than an exponential tail would put it.
+    """
     expected = (np.log(len(influence)) + np.euler_gamma - 1) * influence.std()
     return float(np.clip((influence.max() / expected) ** 2, 1, _HEAVIEST)) if expected > 0 else 1.0
 
 
 def _errors(influence: Floats, units: Units) -> Floats:
-    """How far the truth may lie from the value, ascending: the wider of Student's and ours."""
+    """Draws of the estimation error, ascending: the wider of Student's and the bootstrap-t's."""
     error = float(np.linalg.norm(influence))
     if not error > 0:
         return np.zeros(REPLICATES)

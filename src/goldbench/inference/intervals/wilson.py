@@ -41,6 +41,8 @@ def bound(share: Floats | float, trials: Floats | float, z: Floats | float) -> F
 
 @dataclass(frozen=True, kw_only=True)
 class WilsonJackknife:
+    """Wilson score interval on an effective number of trials, estimated by the jackknife."""
+
     trials: Callable[[Any], float]
     """The effective number of trials that these rows are expected to be worth."""
     debiased: bool = False
@@ -102,7 +104,10 @@ class WilsonJackknife:
 
 
 def _paired_influences(first: TallySample, second: TallySample) -> tuple[Floats, Floats]:
-    """From the tallies, unless the systems are so alike that their bins hide how they differ."""
+    """Two systems' influence values on the same units.
+
+    From the tallies, unless the systems are so alike that their bins hide how they differ.
+    """
     a, b = first.influence, second.influence
     alike = a @ b > _TWINS * np.linalg.norm(a) * np.linalg.norm(b)
     at_hand = not isinstance(first.tallied, Kept) and len(first.by_run) == len(second.by_run) == 1
@@ -135,7 +140,7 @@ def _paired_scores(seed: int) -> Floats:
 
 
 def _allowing(values: Floats, bias: float) -> Floats:
-    """The bias is a worst case, so it moves only the tail on its own side."""
+    """The draws corrected for a worst-case bias, which moves only the tail on its own side."""
     if not bias:
         return values
     z = normal_scores(len(values))

@@ -25,6 +25,8 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Bucketed(Units):
+    """Resampling units of streamed data, whose rows are known only by each bucket's weight."""
+
     masses: Floats
     """Of every bucket. The empty ones are not resampled."""
     squared_weights: float

@@ -19,6 +19,8 @@ from goldbench.inference.resampling.units import (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Clustered(Units):
+    """Resampling units of the cluster bootstrap: the rows of a group are drawn together."""
+
     groups: Ints = field()
     """A code from 0 up for each row, none skipped."""
     noun: str = "group"
@@ -71,7 +73,7 @@ class Crossed(Clustered):
 
 
 def regrouped(units: Units, groups: Ints) -> Clustered:
-    """The same rows in other groups."""
+    """Clustered resampling units for the same rows, in other groups."""
     shared = units.rows, units.seed, units.weights, units.most_buckets, units.compound
     return Clustered(*shared, groups=groups)
 

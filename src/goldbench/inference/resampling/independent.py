@@ -8,6 +8,8 @@ from goldbench.inference.resampling.units import LOW_BITS, Units, hash_tables
 
 
 class Independent(Units):
+    """Resampling units of the ordinary bootstrap: each row is independent of the others."""
+
     @property
     def count(self) -> int:
         return self.rows

@@ -13,16 +13,23 @@ from goldbench.core.tally import Buckets, Tally
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Values(Rows):
+    """Rows that each hold one number, to be averaged."""
+
     values: Floats
 
 
 class Averaged(NamedTuple):
+    """What a `Mean` tally averages: a function that gives each row's value, and their range."""
+
     values_of: Callable[[Any], Floats]
     ends: tuple[float, float]
 
 
 class Mean(Tally):
-    """Cells: the weight, the weighted values, and the weight strictly inside the range."""
+    """The tally of a weighted mean.
+
+    Cells: the weight, the weighted values, and the weight strictly inside the range.
+    """
 
     frame: Averaged
 

@@ -11,7 +11,10 @@ from goldbench.inference.resampling.units import Units
 
 
 class _Runs(Sample):
-    """Resampling varies the items for all runs at once. `rows` are the first run's."""
+    """The sample of a metric's mean over several training runs.
+
+    Resampling varies the items for all runs at once. `rows` are the first run's.
+    """
 
     def __init__(self, runs: Sequence[Sample]) -> None:
         Sample.__init__(self, runs[0].metric, runs[0].rows, runs[0].units)
@@ -46,6 +49,7 @@ class _TallyRuns(_Runs, TallySample):
 
 
 def mean_over(runs: Sequence[Sample]) -> Sample:
+    """The sample of a metric's mean over training runs that answer the same items."""
     if len(runs) == 1:
         return runs[0]
     tallied = [run for run in runs if isinstance(run, TallySample)]

@@ -32,7 +32,7 @@ _pseudo_cache: dict[tuple[object, ...], Floats] = {}
 
 
 def tally_rows(kind: type[Tally], rows: Rows, frame: Any, units: Units | None) -> Tally:
-    """One pass over the rows, in chunks that merge. Without `units` there is one bucket."""
+    """Tallies the rows in one pass, in chunks that merge. Without `units` there is one bucket."""
     parts = chunks(len(rows), factor=kind.chunk_factor)
 
     def tally_chunk(chunk: slice) -> Tally:
@@ -149,7 +149,7 @@ class Kept(Tallied):
 
 
 class Sample:
-    """What every interval method can ask of a metric."""
+    """A metric on one system's rows, with what every interval method can ask of it."""
 
     def __init__(self, metric: Metric, rows: Rows, units: Units) -> None:
         self.metric, self.rows, self.units = metric, rows, units
@@ -199,6 +199,8 @@ class Sample:
 
 
 class TallySample(Sample):
+    """A metric on one system's tally, which is resampled by bucket without reading the rows."""
+
     def __init__(
         self, metric: Metric, rows: Rows, tallied: Tallied, function: Callable[[Any], Any]
     ) -> None:

@@ -22,6 +22,8 @@ _BLOCKS = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Serial(Units):
+    """Resampling units for a time series, whose variance allows for autocorrelation."""
+
     within: Units
     """The scheme that would hold if time did not matter."""
     times: Ints

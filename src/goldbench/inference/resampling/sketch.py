@@ -24,7 +24,7 @@ _NO_WEIGHTS = np.empty(0)
 
 
 def _most_bins(among: int) -> tuple[int, int]:
-    """Fine and coarse, for each of so many sketches that share the memory."""
+    """The limits on fine and coarse bins, for each of so many sketches that share the memory."""
     share = 1 << (among - 1).bit_length()
     fine = min(MOST_FINE_BINS, 4 * MOST_FINE_BINS // share)
     coarse = min(_MOST_COARSE_BINS, 16 * _MOST_COARSE_BINS // share)
@@ -129,7 +129,7 @@ def _coarse_bins(values: Floats, most: int) -> tuple[Histogram, Ints]:
 def _weighed(
     edges: Histogram, bins: Ints, side: Bools, weights: Floats | None, buckets: Buckets
 ) -> Histogram:
-    """By bucket and side. `bins` is used up."""
+    """The histogram with its weights summed by bucket and side. `bins` is overwritten."""
     width = len(edges.lowest)
     bins += side * np.int32(width)
     return replace(edges, weights=buckets.cells(bins, 2 * width, weights).reshape(-1, 2, width))
@@ -137,7 +137,10 @@ def _weighed(
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """Values on two sides: finely for a metric's value, and coarsely by bucket for its interval."""
+    """A mergeable summary of streamed values, as a fine and a coarse histogram.
+
+    Values on two sides: finely for a metric's value, and coarsely by bucket for its interval.
+    """
 
     fine: Histogram
     coarse: Histogram
@@ -193,6 +196,8 @@ class Sketch:
 
 
 class Restored(NamedTuple):
+    """Stand-in rows and tallies rebuilt from a stream, with bounds on any error from binning."""
+
     rows: Rows
     buckets: Tally
     ends: Sequence[Tally]

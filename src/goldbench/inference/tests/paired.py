@@ -24,6 +24,8 @@ NO_VARIANCE = Note(
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of a significance test: its p-value, its statistic and perhaps an interval."""
+
     p_value: float
     statistic: float = math.nan
     bounds: tuple[float, float] | None = None
@@ -50,6 +52,7 @@ def standard_error(d: Floats, factor: float) -> float:
 
 
 def student(mean: float, error: float, df: float, level: float) -> Outcome:
+    """Two-sided t-test and interval from a mean, its standard error and degrees of freedom."""
     if error == 0:
         return Outcome(math.nan, bounds=(math.nan, math.nan), note=NO_VARIANCE)
     t, half_width = mean / error, float(scipy.special.stdtrit(df, 0.5 + level / 2)) * error
@@ -66,7 +69,7 @@ def t_test(d: Floats, level: float, overlap: float = 0.0) -> Outcome:
 def moderated_t(
     d: Floats, level: float, overlap: float, expected: float, prior_df: float
 ) -> Outcome:
-    """The same, with the variance of `d` shrunk towards an `expected` one (Smyth 2004).
+    """Paired t-test with the variance of `d` shrunk towards an `expected` one (Smyth 2004).
 
     An expectation that `d` refutes, or that is nothing, is set aside.
     """

@@ -11,6 +11,8 @@ from goldbench.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Friedman:
+    """Statistics and p-values of the Friedman test: plain, tie-corrected and Iman-Davenport."""
+
     chi2: float
     p_value: float
     chi2_tie_corrected: float
@@ -28,6 +30,7 @@ def ranks_of(scores: Floats) -> Floats:
 
 
 def friedman(ranks: Floats) -> Friedman:
+    """The Friedman test of whether systems differ, from ranks of shape (data sets, systems)."""
     n, k = ranks.shape
     centred = ranks - (k + 1) / 2
     between = float(np.square(centred.sum(axis=0)).sum())

@@ -33,6 +33,8 @@ S = TypeVar("S", Gold, Predictions)
 
 @dataclass(frozen=True, kw_only=True)
 class Nesting:
+    """A task's rules for grouping flat rows, such as judgments or boxes, under their items."""
+
     keys: tuple[str, ...]
     """The roles that may name an item. The first that the gold has counts."""
     scores_strays: bool
@@ -49,7 +51,7 @@ class Nesting:
 
 
 def nested(inputs: Inputs, nesting: Nesting, missing: str = "error") -> Inputs:
-    """The items are in the natural order of their ids."""
+    """Groups flat rows into items with children, in the natural order of the items' ids."""
     gold, key = inputs.gold, nesting.key_of(inputs.gold)
     if not len(gold):
         raise InputError("The gold standard has no rows. Give at least one.")
@@ -100,7 +102,10 @@ def _left_out(key: str, system: str, ids: Sequence[str]) -> Finding:
 
 
 def _answers(system: str, rows: Children, count: int, *, may_be_empty: bool) -> Predictions:
-    """A row with only an item's name is an empty answer where there can be one, or else none."""
+    """A system's predictions, from its rows grouped by item.
+
+    A row with only an item's name is an empty answer where there can be one, or else none.
+    """
     empty = np.ones(len(rows.item), bool)
     for column in rows.columns.values():
         if (gaps := column.missing()) is None:
@@ -116,7 +121,7 @@ def _answers(system: str, rows: Children, count: int, *, may_be_empty: bool) -> 
 
 
 def flat(inputs: Inputs) -> Inputs:
-    """As files and stores hold them. `nested` undoes it."""
+    """Flattens items to a row for each child, as files and stores hold them. `nested` undoes it."""
     if (children := inputs.gold.children) is None:
         return inputs
     ids = inputs.gold.columns["id"]
@@ -134,7 +139,10 @@ def flat(inputs: Inputs) -> Inputs:
 
 
 def in_file_order(inputs: Inputs, before: int = 0) -> Inputs:
-    """As a stream meets the items. Those without ids are numbered on from the `before` others."""
+    """The inputs with nested items in order of first appearance.
+
+    Items without ids are numbered on from the `before` others that a stream has met.
+    """
     if (children := inputs.gold.children) is None:
         return inputs
     order = np.argsort(np.unique(children.item, return_index=True)[1])
@@ -146,7 +154,7 @@ def in_file_order(inputs: Inputs, before: int = 0) -> Inputs:
 
 
 def with_empty_items(side: S, key: str, names: Column) -> S:
-    """With a further row for each of these, which holds only its name."""
+    """The gold or predictions with a further row for each of `names`, holding only that name."""
     if not len(names):
         return side
     from goldbench.io.concat import end_to_end, joint_origin
@@ -159,7 +167,7 @@ def with_empty_items(side: S, key: str, names: Column) -> S:
 
 
 def ids_of(column: Column, role: str) -> "pl.Series":
-    """As text, of which millions never become Python strings."""
+    """A column's ids as a Polars text series, so that millions never become Python strings."""
     import polars as pl
 
     ids = column.series()

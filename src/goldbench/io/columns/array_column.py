@@ -23,7 +23,10 @@ _GLANCE = 2048
 
 
 class ArrayColumn:
-    """Empty cells are NaN among floats, and are marked by `absent` among other types."""
+    """A column of numbers or booleans in a NumPy array.
+
+    Empty cells are NaN among floats, and are marked by `absent` among other types.
+    """
 
     def __init__(
         self, values: NDArray[Any], name: str, origin: Origin, absent: Bools | None = None
@@ -123,6 +126,7 @@ class ArrayColumn:
 
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:
+    """The integer dtype for the codes of `count` categories: int8 if they fit, or else int32."""
     return np.int8 if count < 128 else np.int32
 
 

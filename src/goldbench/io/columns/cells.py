@@ -46,6 +46,7 @@ def cell_text(value: Any) -> str | None:
 
 
 def is_empty(value: object) -> bool:
+    """Whether a value is missing: None, NaN, or pandas' NA or NaT."""
     if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
         return True
     pandas = sys.modules.get("pandas")

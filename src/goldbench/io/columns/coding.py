@@ -21,11 +21,12 @@ _NO_BREAK = re.compile("[\xa0\u202f]")
 
 
 def cleaned(cell: pl.Expr) -> pl.Expr:
-    """Trimmed, with accents composed, and null if nothing is left."""
+    """A text cell trimmed, with accents composed (NFC), and null if nothing is left."""
     return cell.str.strip_chars(PADDING).str.normalize("NFC").replace("", None)
 
 
 def distinct_cells(cells: pl.Series) -> pl.Series:
+    """The unique values of a series, without nulls and in no fixed order."""
     return computed(cells, lambda cell: cell.unique()).drop_nulls()
 
 
@@ -52,7 +53,10 @@ def factorised(cells: pl.Series) -> tuple[pl.Series, NDArray[Any]]:
 
 
 def coded(positions: NDArray[Any], names: pl.Series) -> Labels:
-    """`names` says what the cell at each position is called, if anything."""
+    """Encodes cells as integer labels, whose names are in natural order.
+
+    `names` says what the cell at each position is called, if anything.
+    """
     number = pl.col("name").cast(pl.Float64, strict=False)
     natural = pl.when(number.is_finite()).then(number)
     ordered = (

@@ -66,7 +66,10 @@ def as_matrix(values: Any, name: str) -> NDArray[Any] | None:
 
 
 def as_written(side: Side) -> Side:
-    """With its answers as free text, which no store or stack of folds turns into numbers."""
+    """The gold or predictions with their answers marked as free text.
+
+    No store or stack of folds then turns them into numbers.
+    """
     from goldbench.io.columns.text_column import TextColumn
 
     answers = {}
@@ -80,6 +83,7 @@ def as_written(side: Side) -> Side:
 
 
 def is_column(values: object) -> bool:
+    """Whether a value is already one of goldbench's own `Column` objects."""
     return library_of(values) == "goldbench" and hasattr(values, "origin")
 
 
@@ -118,7 +122,10 @@ def _plain_tensor(tensor: Any) -> Any:
 
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:
-    """JAX and TensorFlow add such types to NumPy, where little can be done with them."""
+    """The array as float32, if it has a narrow type that NumPy itself lacks.
+
+    JAX and TensorFlow add such types to NumPy, where little can be done with them.
+    """
     narrow = array.dtype.type.__name__.startswith(_NOT_IN_NUMPY)
     return array.astype(np.float32) if narrow else array
 
@@ -179,7 +186,7 @@ def _lost_digits(array: NDArray[Any], types: set[type]) -> bool:
 
 
 def _from_pandas(series: Any, name: str, origin: Origin) -> Column:
-    """Goes through NumPy, which works whether or not pyarrow is installed."""
+    """A pandas series as a column, by way of NumPy, which works with or without pyarrow."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return _from_array(series.to_numpy(), name, origin)

@@ -41,6 +41,7 @@ def computed(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Seri
 
 
 def tidied(cells: pl.Series) -> pl.Series:
+    """Trims numeric text, and turns Unicode lookalikes of digits, signs and spaces into ASCII."""
     return cells.str.strip_chars(PADDING).str.replace_many(_LOOKALIKES)
 
 
@@ -82,6 +83,8 @@ NO_CONVENTION = Convention()
 
 @dataclass(frozen=True)
 class Numerals:
+    """The numbers parsed from a column of text, and whether they depend on the table's locale."""
+
     values: Floats
     """NaN where a cell is empty or holds no number."""
     plain: bool
@@ -91,7 +94,7 @@ class Numerals:
 def read_numerals(
     cells: pl.Series, convention: Convention, place: Callable[[int], Place]
 ) -> Numerals:
-    """Raises where the column can be read in two ways."""
+    """Parses text cells as numbers. Raises where the column can be read in two ways."""
     cast = computed(cells, lambda cell: cell.cast(pl.Float64, strict=False))
     failed = cast.null_count() > cells.null_count()
     if failed:

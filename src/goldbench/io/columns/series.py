@@ -18,13 +18,17 @@ _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "mi
 
 
 def allow_offset_zones() -> None:
-    """Arrow allows a time zone such as +05:30, over which Polars would refuse the whole file."""
+    """Tells Polars to ignore time zones that it cannot parse.
+
+    Arrow allows a time zone such as +05:30, over which Polars would refuse the whole file.
+    """
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
 def from_series(
     series: pl.Series, name: str, origin: Origin
 ) -> ArrayColumn | TextColumn | ListColumn:
+    """Converts a Polars series of any dtype to a column of numbers, dates, text or lists."""
     dtype = series.dtype
     if isinstance(dtype, pl.BaseExtension):
         stored = series.ext.storage()
@@ -54,7 +58,10 @@ def from_series(
 
 
 def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
-    """pandas stores a period as its count from 1970. One with no ISO name stays that count."""
+    """The ISO names of pandas periods, such as 2024-03.
+
+    pandas stores a period as its count from 1970. One with no ISO name stays that count.
+    """
     unit = frequency.partition("-")[0]
     if unit == "Q":
         return (1970 + ordinals // 4).cast(pl.String) + "Q" + (ordinals % 4 + 1).cast(pl.String)
@@ -66,6 +73,7 @@ def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
 
 
 def from_objects(cells: Sequence[Any], name: str, origin: Origin) -> TextColumn | ListColumn:
+    """Converts Python values to a column of text, or of lists if any cell holds several values."""
     types = set(map(type, cells))
     if origin.is_json and not types.isdisjoint((bool, list)):
         cells = [_as_in_json(cell) for cell in cells]

@@ -40,6 +40,8 @@ _STRAY_SHARE = 0.02
 
 
 class TextColumn:
+    """A column of strings, parsed on request as numbers, class labels, ids or lists."""
+
     def __init__(
         self, cells: pl.Series, name: str, origin: Origin, convention: Convention = NO_CONVENTION
     ) -> None:
@@ -256,11 +258,12 @@ class TextColumn:
 
 
 def are_blank(cells: pl.Series) -> pl.Series:
+    """For each text cell, whether it is null, empty or only whitespace."""
     return computed(cells, lambda cell: (cell.str.strip_chars_start(PADDING) == "").fill_null(True))
 
 
 def gathered(cells: pl.Series, rows: Ints) -> pl.Series:
-    """These rows, with null for row -1."""
+    """The cells at these rows, with null for row -1."""
     positions = pl.Series(rows.astype(np.int64, copy=False))
     if len(rows) and rows.min() < 0:
         positions = positions.set(positions < 0, None)

@@ -31,7 +31,7 @@ _RECENT = (6.3e8 * SECOND, 4.1e9 * SECOND)
 
 
 class Clock(NamedTuple):
-    """Microseconds since 1970, and NaN in an empty cell."""
+    """Timestamps in UTC and local time, as microseconds since 1970, with NaN in an empty cell."""
 
     utc: Floats
     local: Floats
@@ -87,7 +87,7 @@ def are_dates(column: Column) -> bool:
 
 
 def moments(column: Column) -> Floats:
-    """Numbers as they are, and dates in microseconds."""
+    """A column of times as floats: numbers as they are, and dates in microseconds."""
     return clock(column).utc if are_dates(column) else column.numbers()
 
 
@@ -124,6 +124,7 @@ def _microseconds(moments: "pl.Series") -> Floats:
 
 
 def may_be_digits_of_dates(column: Column) -> bool:
+    """Whether a column's integers can all be read as compact dates, such as 20210521."""
     if column.kind != "integer":
         return False
     # The shortest, 190001, is a year and a month.

@@ -46,6 +46,7 @@ class _Attribute:
 
 
 def read_arff(data: bytes, label: str) -> Table:
+    """Reads an ARFF file (Weka, OpenML), with dense or sparse rows, as a table."""
     check_lines(data, label)
     stripped = enumerate(map(str.strip, data.decode().split("\n")), 1)
     lines = [(at, line) for at, line in stripped if line and not line.startswith("%")]
@@ -95,7 +96,10 @@ def _attribute(line: str, place: Place) -> _Attribute:
 
 
 def _without_weights(lines: list[str]) -> tuple[list[str], list[str] | None]:
-    """A row may end in its weight, as in `1,yes,{2.5}`. Without one it weighs 1."""
+    """Splits ARFF rows from their instance weights, which are None if no row has one.
+
+    A row may end in its weight, as in `1,yes,{2.5}`. Without one it weighs 1.
+    """
     found = [_WEIGHT.fullmatch(line) if line.find("{", 1) > 0 else None for line in lines]
     # In a comment, braces are no weight.
     found = [one if one and not _has_comment(one[1]) else None for one in found]
@@ -110,7 +114,7 @@ def _has_comment(text: str) -> bool:
 
 
 def _plain(lines: Sequence[str], width: int) -> pl.DataFrame | None:
-    """The rows as a program writes them, which is CSV with single quotes. Otherwise None."""
+    """Parses ARFF rows as CSV with single quotes, as programs write them. None if they are not."""
     text = "\n".join(lines)
     if text and not _NOT_PLAIN.search(text):
         schema = dict.fromkeys(map(str, range(width)), pl.String)
@@ -122,7 +126,7 @@ def _plain(lines: Sequence[str], width: int) -> pl.DataFrame | None:
 
 
 def _tokens(text: str) -> list[str]:
-    """Commas, tabs and spaces all part values, and % starts a comment."""
+    """Splits ARFF text into values at commas, tabs and spaces. % starts a comment."""
     return [token for token in _TOKEN.findall(text) if not token.startswith("%")]
 
 

@@ -13,6 +13,7 @@ from goldbench.io.table import Table
 
 
 def is_batch(records: Sequence[Any]) -> bool:
+    """Whether JSON records are the output of OpenAI's Batch API."""
     first = records[0] if records else None
     wanted = {"id", "custom_id", "response", "error"}
     return isinstance(first, dict) and first.keys() == wanted and all(map(_is_record, records))
@@ -23,7 +24,10 @@ def _is_record(value: object) -> bool:
 
 
 def read_batch(records: Sequence[dict[str, Any]], origin: Origin) -> Table:
-    """A line's own `id` names the request. The item is its `custom_id`."""
+    """Reads the output of OpenAI's Batch API as a table, with each reply as the prediction.
+
+    A line's own `id` names the request. The item is its `custom_id`.
+    """
     rows = [
         record
         | {
@@ -45,7 +49,7 @@ def read_batch(records: Sequence[dict[str, Any]], origin: Origin) -> Table:
 
 
 def _reply(body: Any) -> Any:
-    """Of a chat completion, a plain completion, or the Responses API."""
+    """The reply text of a chat completion, a plain completion, or the Responses API."""
     for path in ("choices[0].message.content", "choices[0].text"):
         if (text := dig(body, path)) is not None:
             return text

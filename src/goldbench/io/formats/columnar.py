@@ -25,6 +25,7 @@ ARROW_STREAM = b"\xff\xff\xff\xff"
 
 
 def read_columnar(data: bytes, label: str) -> Table:
+    """Reads the bytes of a Parquet file, or of an Arrow IPC file or stream, as a table."""
     origin = Origin(label, "row", 1)
     if data.startswith(PARQUET):
         return table_of(lambda: pl.scan_parquet(data), origin)
@@ -34,6 +35,7 @@ def read_columnar(data: bytes, label: str) -> Table:
 
 
 def is_parquet(path: Path) -> bool:
+    """Whether a path is a readable file that starts with Parquet's magic bytes."""
     try:
         if not path.is_file():
             return False
@@ -44,7 +46,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_parquet(path: Path, label: str) -> Table:
-    """One file, a folder or a pattern. Folders such as `year=2024` become columns."""
+    """Reads a Parquet file, folder or pattern. Folders such as `year=2024` become columns."""
     parts = [path] if path.is_file() else parquet_files(path, label)
     # Polars would fetch what looks like an address, and expand what looks like a pattern.
     local = [part.absolute() for part in parts]
@@ -81,7 +83,10 @@ def parquet_files(path: Path, label: str) -> list[Path]:
 
 
 def table_of(scan: Callable[[], pl.LazyFrame], origin: Origin, form: str = "Parquet") -> Table:
-    """A column that Polars cannot read is an error only for whoever asks for it."""
+    """Collects a lazy Polars scan of Parquet or Arrow data as a table.
+
+    A column that Polars cannot read is an error only for whoever asks for it.
+    """
     with undamaged(str(origin.label), form):
         frame, unread = _collected(scan())
     table = replace(from_polars(frame, origin), form="binary")
@@ -120,6 +125,7 @@ def _collected(scan: pl.LazyFrame) -> tuple[pl.DataFrame, dict[str, str]]:
 
 @contextmanager
 def undamaged(label: str, form: str = "Parquet") -> Iterator[None]:
+    """Context manager that turns Polars' errors on bad Parquet or Arrow data into InputError."""
     allow_offset_zones()
     try:
         yield
@@ -145,6 +151,6 @@ def _cause(error: BaseException) -> str:
 
 
 def _contents(folder: Path) -> str:
-    """What kind of file it mostly holds."""
+    """The kind of file that a folder mostly holds, in words for a message."""
     endings = Counter(one.suffix for one in islice(folder.iterdir(), 1000) if one.suffix)
     return f"{endings.most_common(1)[0][0]} files" if endings else "no files"

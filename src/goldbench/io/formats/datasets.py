@@ -19,11 +19,12 @@ _SHIPPED = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 
 
 def is_standard(source: object) -> bool:
+    """Whether a source names a standard data set, as `sklearn:NAME` or `openml:ID`."""
     return isinstance(source, str) and source.startswith(("sklearn:", "openml:"))
 
 
 def read_standard(source: str) -> tuple[Table, str | None]:
-    """The table, and the column that the data set itself calls its target."""
+    """Loads a scikit-learn or OpenML data set: its table, and the column it calls its target."""
     library, _, name = source.partition(":")
     table, target = _shipped(name) if library == "sklearn" else _from_openml(name)
     return replace(table, label=source), target

@@ -23,6 +23,8 @@ _EXCEL_HINT = re.compile(rb'"?sep=([^\s"]|\t)"?[ ,;\t]*\r?\n', re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Dialect:
+    """The detected layout of a delimited text file: its separator, header and first rows."""
+
     separator: str
     above: list[list[str]]
     """The rows above the header."""
@@ -48,7 +50,10 @@ def rows_of(text: str, separator: str, *, strict: bool = False, quotes: bool = T
 
 
 def find_dialect(data: bytes, *, tabular: bool) -> Dialect | None:
-    """None for one value to a line. `tabular` says that the file's name promises a table."""
+    """Detects the separator and header of delimited text, such as CSV or TSV.
+
+    None for one value to a line. `tabular` says that the file's name promises a table.
+    """
     end = data.find(b"\n", max(_HEAD_BYTES, data.find(b"\n") + 1))
     head = data[: end if end > 0 else len(data)].decode()
     hint = _EXCEL_HINT.match(data)

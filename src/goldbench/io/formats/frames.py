@@ -23,6 +23,7 @@ _PANDAS_INDEX = "__index_level_0__"
 
 
 def from_memory(source: Any, label: str) -> Table:
+    """Converts a data frame, a dict of columns, a list of records or an array to a table."""
     origin = Origin(label)
     if isinstance(source, Mapping):
         return from_columns(source, origin)
@@ -42,7 +43,7 @@ def from_memory(source: Any, label: str) -> Table:
 
 
 def from_polars(frame: Any, origin: Origin) -> Table:
-    """A struct column `doc` becomes the columns `doc.answer` and so on."""
+    """A Polars frame as a table. A struct column `doc` becomes `doc.answer` and so on."""
     import polars as pl
 
     columns, waiting = [], frame.get_columns()[::-1]
@@ -59,7 +60,7 @@ def from_polars(frame: Any, origin: Origin) -> Table:
 
 
 def from_records(records: Sequence[Any], origin: Origin) -> Table:
-    """A nested record `doc` becomes the columns `doc.answer` and so on."""
+    """A list of records as a table. A nested record `doc` becomes `doc.answer` and so on."""
     for row, record in enumerate(records):
         if not isinstance(record, dict | Mapping):
             raise InputError(
@@ -105,6 +106,7 @@ def _add_fields(
 
 
 def from_columns(columns: Mapping[Any, Any], origin: Origin) -> Table:
+    """Converts a dict of lists or arrays, which must be of equal length, to a table."""
     lengths = {}
     for name, values in columns.items():
         if isinstance(values, str | Mapping) or not hasattr(values, "__len__"):

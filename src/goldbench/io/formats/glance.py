@@ -34,12 +34,14 @@ def opening(path: Any, *, pipes: bool = False) -> str:
 
 
 def as_opening(data: bytes) -> str:
+    """A file's first bytes as text, without a byte-order mark, for detecting its format."""
     # Only ASCII marks are looked for, and without its zero bytes UTF-16 shows them too.
     head = data[:_OPENING_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     return head.decode(errors="replace")
 
 
 def first_line(text: str) -> str:
+    """The first line that is neither blank nor a `#` comment, trimmed. Empty if there is none."""
     lines = (line.strip() for line in text.splitlines())
     return next((line for line in lines if line and not line.startswith("#")), "")
 
@@ -54,7 +56,7 @@ def header(text: str) -> set[str]:
 
 
 def column_names(source: Any) -> set[str]:
-    """Of a table, a frame or a dict of columns."""
+    """The normalized names of the first 200 columns of a table, a frame or a dict of columns."""
     names = source if isinstance(source, Mapping) else getattr(source, "column_names", None)
     names = source.names if isinstance(source, Table) else names
     if names is None and not hasattr(source, "collect_schema"):

@@ -57,10 +57,12 @@ class Grid:
 
 
 def filled(row: Sequence[str]) -> list[str]:
+    """The cells of a row that are not blank, trimmed."""
     return [text for cell in row if (text := cell.strip(PADDING))]
 
 
 def text_frame(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame:
+    """Rows of text as a Polars frame with numbered columns, and null for empty strings."""
     columns = list(zip(*rows, strict=True)) if rows else [()] * width
     series = [pl.Series(str(at), cells, dtype=pl.String) for at, cells in enumerate(columns)]
     return pl.DataFrame(series).select(pl.all().replace("", None))
@@ -91,10 +93,12 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
 
 
 def is_numeral(cell: str) -> bool:
+    """Whether a text cell looks like a number."""
     return len(cell) < 100 and _NUMERAL.match(cell.strip(PADDING)) is not None
 
 
 def skipped_titles(above: Sequence[Sequence[str]], label: str) -> tuple[Finding, ...]:
+    """A finding that title rows above the header were skipped, if there were any."""
     titles = [cells for row in above if (cells := filled(row))]
     if not titles:
         return ()
@@ -106,7 +110,10 @@ def skipped_titles(above: Sequence[Sequence[str]], label: str) -> tuple[Finding,
 
 
 def table_of(grid: Grid) -> Table:
-    """Drops what is empty, and refuses rows that belong to the layout and not to the data."""
+    """Converts a grid of cells to a table.
+
+    Drops what is empty, and refuses rows that belong to the layout and not to the data.
+    """
     header = [shown(name) for name in grid.header]
     if all(map(is_numeral, filled(header))) and any(map(_FRACTION.fullmatch, header)):
         raise InputError(
@@ -175,7 +182,7 @@ def _table(grid: Grid, columns: list[Column], index: Column | None) -> Table:
 
 
 def _without_empty_rows(grid: Grid) -> Grid:
-    """Also without a rule of dashes under the header, as database shells print one."""
+    """The grid without blank rows, or the dashes that database shells print under a header."""
     top = filled([cell or "" for cell in grid.body.row(0)]) if grid.body.height else []
     if len(top) > 1 and all(map(_RULE.fullmatch, top)):
         grid = grid.kept(pl.int_range(grid.body.height, eager=True) > 0)

@@ -8,6 +8,8 @@ from goldbench.io.names import folded, is_id_like, is_usual
 
 @dataclass(frozen=True)
 class Hints:
+    """The user's options for reading a file, such as its sheet, encoding or path to records."""
+
     sheet: str | None = None
     encoding: str | None = None
     records: str | None = None

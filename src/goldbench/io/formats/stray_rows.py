@@ -25,6 +25,7 @@ _TOTAL = re.compile(
 
 
 def refuse_stray_rows(columns: Sequence[TextColumn], header: Sequence[str]) -> None:
+    """Raises InputError for rows that are not data: a repeated header, units or totals."""
     columns = columns[:_WIDEST_LOOK]
     if not columns or len(columns[0]) < 2:
         return
@@ -37,6 +38,7 @@ def refuse_stray_rows(columns: Sequence[TextColumn], header: Sequence[str]) -> N
 
 
 def may_end_in_totals(body: pl.DataFrame) -> bool:
+    """Whether one of a table's last rows has a cell such as "Total"."""
     cells = (cell for row in body.tail(_LAST_ROWS).iter_rows() for cell in row)
     return any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip(PADDING)) for cell in cells)
 
@@ -116,7 +118,10 @@ def _refuse_units(columns: Sequence[TextColumn]) -> None:
 
 
 def _refuse_totals(columns: Sequence[TextColumn], last: int) -> None:
-    """Above the very last row, only a title such as "Total" raises the suspicion."""
+    """Raises InputError if the row at `last` looks like a row of totals.
+
+    Above the very last row, only a title such as "Total" raises the suspicion.
+    """
     written = [(column, text) for column in columns if (text := _cell(column, last))]
     titled = [(column, text) for column, text in written if _TOTAL.fullmatch(text)]
     titled = [(column, text) for column, text in titled if not _recurs(column, text)]

@@ -31,10 +31,12 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 
 def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether a source is a string or a path object, and so is taken to name a file."""
     return isinstance(source, str | os.PathLike)
 
 
 def label_of(path: PathLike) -> str:
+    """What to call a file in a message: its path, or "standard input" for `-`."""
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
@@ -50,6 +52,7 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def unpacked(data: bytes, label: str) -> bytes:
+    """Decompresses gzip data, within the limit on expansion. Other data is returned as it is."""
     if not data.startswith(b"\x1f\x8b"):
         return data
     whole = io.BytesIO()
@@ -109,7 +112,10 @@ def _decoded(data: bytes, encoding: str, label: str) -> str:
 
 @lru_cache(maxsize=1)
 def _piped(stream: TextIO | None) -> bytes:
-    """Kept, because a pipe can be read only once and its format may have to be looked at first."""
+    """The bytes of standard input.
+
+    Kept, because a pipe can be read only once and its format may have to be looked at first.
+    """
     if stream is None or stream.isatty():
         raise OSError("nothing is piped in")
     hear_interrupts()

@@ -31,6 +31,7 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def read_workbook(data: bytes, label: str, sheet: str | None) -> Table:
+    """Reads a sheet of an Excel or ODS workbook as a table: the one named, or the likeliest."""
     try:
         if data.startswith(b"PK"):
             _check_size(data, label)
@@ -69,7 +70,10 @@ def read_workbook(data: bytes, label: str, sheet: str | None) -> Table:
 
 
 def _check_size(data: bytes, label: str) -> None:
-    """A sheet is held as a full rectangle, however few of its cells are filled."""
+    """Raises InputError if a workbook unpacks too far, or a sheet spans too many cells.
+
+    A sheet is held as a full rectangle, however few of its cells are filled.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_expansion(len(data), sum(part.file_size for part in archive.filelist), label)
         for part in archive.filelist:
@@ -128,7 +132,10 @@ def _likeliest(book: calamine.CalamineWorkbook, label: str) -> tuple[str, tuple[
 
 
 def _merit(rows: list[list[Any]]) -> int:
-    """0 if empty, 1 for notes, 2 for a table, 3 for a table with columns that we know."""
+    """How likely a sheet is to hold the data.
+
+    0 if empty, 1 for notes, 2 for a table, 3 for a table with columns that we know.
+    """
     texts = [row for row in _texts(rows) if filled(row)]
     if not texts:
         return 0

@@ -45,7 +45,10 @@ def subject_of(name: str) -> list[str]:
 
 
 def _answers_by_words(resolver: ColumnResolver, truth: Column) -> dict[str, Column]:
-    """Such as `predicted_cost` and `oof_proba`, if they are of the gold's kind."""
+    """Finds prediction and score columns by a word in their names.
+
+    Such as `predicted_cost` and `oof_proba`, if they are of the gold's kind.
+    """
     found: dict[str, Column] = {}
     for role in (PREDICTION, SCORE):
         names = resolver.worded(role)
@@ -63,6 +66,7 @@ def _answers_by_words(resolver: ColumnResolver, truth: Column) -> dict[str, Colu
 def find_predictions(
     entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources
 ) -> Predictions:
+    """A system's predictions, scores or probabilities, as given or as detected in its table."""
     system = _given(entry, resolver, gold, sources)
     if entry.alone and resolver.table is not None:
         system = _with_found(system, resolver, gold, sources)
@@ -170,7 +174,10 @@ def _with_found(
 
 
 def _by_the_golds_classes(found: dict[str, Column], truth: Column | None) -> dict[str, Column]:
-    """`prob_class_3` is for the class 3, unless there is one called `class_3`."""
+    """Probability columns, keyed by the gold's classes.
+
+    `prob_class_3` is for the class 3, unless there is one called `class_3`.
+    """
     if not found or truth is None or truth.kind in ("real", "list"):
         return found
     if not {*map(label_key, found)}.isdisjoint(map(label_key, truth.labels().names)):
@@ -190,7 +197,10 @@ def side_by_side(resolver: ColumnResolver, truth: Column) -> list[str]:
 def _sharing_values(
     found: Column, resolver: ColumnResolver, gold: Gold, sources: Sources
 ) -> Column:
-    """Predicted classes are the gold's. If these are not, a column of a lesser name may be."""
+    """The prediction column: `found`, or another candidate whose values fit the gold better.
+
+    Predicted classes are the gold's. If these are not, a column of a lesser name may be.
+    """
     truth = gold.columns.get("truth")
     others = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
     if not others or truth is None or truth.kind in ("real", "list") or sources.cells == "texts":
@@ -242,7 +252,7 @@ def _by_their_values(
 def _in_columns(
     columns: dict[str, Column], resolver: ColumnResolver, truth: Column, sources: Sources
 ) -> dict[str, Column]:
-    """A probability in each column. Labels that belong to them join `columns`."""
+    """Finds a probability column for each class. Labels that belong to them join `columns`."""
     labels = columns.get("prediction")
     if labels is None and truth.kind not in ("real", "list"):
         lesser = [name for name in sources.roles["prediction"].names if resolver.is_free(name)]
@@ -261,8 +271,9 @@ def _in_columns(
 def _under_another_name(
     resolver: ColumnResolver, gold: Gold, sources: Sources, scored: bool
 ) -> Column | None:
-    """Beside a separate gold, predictions are often named like the gold's own column.
+    """Finds a prediction column that lacks the usual name.
 
+    Beside a separate gold, predictions are often named like the gold's own column.
     Beside scores, such a column is as likely to be a copy of the truth, so it is left alone.
     """
     truth = gold.columns.get("truth")

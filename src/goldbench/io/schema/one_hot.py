@@ -23,6 +23,7 @@ def is_softmax_of(gold: Gold, system: Predictions) -> bool:
 
 
 def as_labels(side: Side, role: str) -> Side:
+    """Decodes one-hot columns into one column of class labels. Each row must hold exactly one 1."""
     if not side.indicators:
         return side
     columns = list(side.indicators.values())

@@ -15,6 +15,8 @@ from goldbench.io.table import Table
 
 @dataclass(frozen=True)
 class OtherColumns:
+    """The input columns that serve in no role, aligned with the items and read only on request."""
+
     tables: Sequence[tuple[Table, Sequence[str], Ints | None]] = ()
     """Each table, the names that are free in it, and its row for each item if they differ."""
     selections: tuple[Ints, ...] = ()
@@ -46,7 +48,7 @@ class OtherColumns:
 
 
 def dates_aside(table: Table) -> list[str]:
-    """Those that are no columns, as the dates in a frame's index are not."""
+    """The names of a table's times that are not among its columns, such as a frame's date index."""
     return [name for name in table.aside if meaning_of(name) == "time"]
 
 

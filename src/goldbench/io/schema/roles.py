@@ -148,6 +148,7 @@ def sized(table: Table, given: Any, role: str) -> Column:
 
 
 def checked_length(column: Column, rows: int, other: str) -> Column:
+    """Returns the column, or raises InputError unless it has `rows` rows, as `other` has."""
     if len(column) != rows:
         raise InputError(
             f"{column.name} has {counted(len(column), 'row')} and {other} has {rows:,}. "
@@ -180,7 +181,7 @@ def slicers(by: Any, rows: int, tables: Sequence[Table] = (), role: str = "by") 
 def one_by_one(
     given: Mapping[str, Any], roles: Mapping[str, Role], rows: int, tables: Sequence[Table]
 ) -> dict[str, Any]:
-    """With a key such as `role:name` for each column of a role that takes several."""
+    """The columns by role, with a key such as `role:name` for each of a role that takes several."""
     columns: dict[str, Any] = {}
     for role, value in given.items():
         if role in roles and roles[role].several:
@@ -220,6 +221,7 @@ def item_columns(table: Table, sources: Sources, ids: Column, rows: Ints | None 
 
 
 def by_class(named: Sequence[tuple[Any, Column]], role: str) -> dict[str, Column]:
+    """Columns keyed by class name. Raises InputError if two are for the same class."""
     seen: dict[str, Column] = {}
     for name, column in named:
         if label_key(name) in seen:
@@ -232,6 +234,7 @@ def by_class(named: Sequence[tuple[Any, Column]], role: str) -> dict[str, Column
 
 
 def as_list(value: Any) -> list[Any]:
+    """A list or tuple as a list, and any other value as a list of one."""
     return list(value) if isinstance(value, list | tuple) else [value]
 
 

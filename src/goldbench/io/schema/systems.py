@@ -56,7 +56,7 @@ def named_sources(sources: Sources) -> list[tuple[str, Any]]:
 
 
 def system_names(sources: Sequence[Any]) -> list[str]:
-    """Files' stems. Where they clash, the folder or the extension tells them apart."""
+    """Names systems by their files' stems. On a clash, the folder or extension tells them apart."""
     spellings = [_spellings(source) for source in sources]
     names = [options[0] for options in spellings]
     for clashing in [name for name, count in Counter(names).items() if count > 1]:
@@ -71,7 +71,7 @@ def system_names(sources: Sequence[Any]) -> list[str]:
 
 
 def named_files(paths: Sequence[Any], stem: Callable[[Any], str]) -> dict[str, Any]:
-    """Where the stems clash, as in run.bm25 and run.dense or a/run and b/run, by what differs."""
+    """Files by system name: the stem or, on a clash such as a/run and b/run, what differs."""
     for naming in (stem, lambda path: Path(path).name, lambda path: Path(path).parent.name, str):
         names = [naming(path) for path in paths]
         if len(set(names)) == len(paths) and all(names):
@@ -80,6 +80,7 @@ def named_files(paths: Sequence[Any], stem: Callable[[Any], str]) -> dict[str, A
 
 
 def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
+    """Splits the user's tables and columns of predictions into one `Entry` for each system."""
     given = {role: value for role in _ROLES if (value := getattr(sources, role)) is not None}
     given = {role: value for role, value in given.items() if not _is_empty_listing(value)}
     if not sources.several:
@@ -97,7 +98,10 @@ def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
 
 
 def _of_one_file(name: str, table: Table, given: Mapping[str, Any], truth: Any) -> list[Entry]:
-    """With several files, a column's name applies to each, and a mapping is keyed by system."""
+    """The systems in one of several files of predictions.
+
+    With several files, a column's name applies to each, and a mapping is keyed by system.
+    """
     own = {}
     for role, value in given.items():
         if isinstance(value, Mapping) and role != "probabilities":

@@ -28,7 +28,7 @@ from goldbench.tasks.registry import choose_task, task_named
 
 @dataclass(frozen=True, eq=False)
 class TallyScope(Scope):
-    """Its setup is made from the summary's schema sample."""
+    """A scope of streamed tallies, without rows. Its setup is from the summary's schema sample."""
 
     summary: Summary
     tallies: Tallies
@@ -130,6 +130,7 @@ class TallyScope(Scope):
 
 
 def scope_of(summary: Summary, options: Options) -> TallyScope:
+    """The scope from which a stream's summary is scored, without metrics that need all the rows."""
     _check_task(summary, options)
     sampled = set_up(_with_units_seen(summary), replace(options, task=summary.task))
     sampled = replace(sampled, serial=summary.dependence.timeline is not None)
@@ -177,7 +178,7 @@ def _with_units_seen(summary: Summary) -> Inputs:
 
 
 def _of_one_part(finding: Finding, others: int) -> Finding:
-    """So that a count in a warning is not taken for the total."""
+    """Marks a warning as being about one part, so that its count is not taken for the total."""
     if not others or finding.severity == "info":
         return finding
     more = f"That is in one part, and the same kind of thing is in {others:,} more."
@@ -185,7 +186,7 @@ def _of_one_part(finding: Finding, others: int) -> Finding:
 
 
 def _check_task(summary: Summary, options: Options) -> None:
-    """The first rows settled the task, and fractions further on may belie them."""
+    """Raises if fractions in later rows contradict the task inferred from the first rows."""
     rows = replace(summary.schema_sample, task=None)
     sides = (rows.gold.columns, *(system.columns for system in rows.systems))
     real = {role for side in sides for role, one in side.items() if one.kind == "real"}

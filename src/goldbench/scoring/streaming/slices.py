@@ -23,6 +23,8 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True, eq=False)
 class Slices:
+    """Mergeable tallies for each slice of streamed data, with the bin edges that define them."""
+
     cuts: Cuts
     numeric: frozenset[str]
     """The columns that held numbers in some part."""

@@ -38,7 +38,7 @@ _SAMPLE_ROWS, _GLANCE = 20, 2000
 
 
 class Plan(NamedTuple):
-    """What the first part settles for the others."""
+    """What a stream's first part settles for the others: the task, bin edges and timeline."""
 
     task: str
     cuts: Cuts
@@ -46,7 +46,10 @@ class Plan(NamedTuple):
 
 
 def for_a_part(inputs: Inputs, options: Options) -> Options:
-    """The options to tally it with. Refuses what can be told without preparing the rows."""
+    """The options with which to tally one part of a stream.
+
+    Refuses what can be told to need all the rows without preparing them.
+    """
     task = choose_task(inputs, options.task)
     _refuse([keyword(n) for n in _NEED_ALL_ROWS if options.by_name().get(n) is not None])
     _refuse([keyword("count")] * ("count" in inputs.gold.columns))
@@ -55,6 +58,7 @@ def for_a_part(inputs: Inputs, options: Options) -> Options:
 
 
 def check_task_streams(task: Task) -> None:
+    """Raises NeedsAllRowsError if the task cannot be computed in parts, as a stream."""
     if not task.streams:
         raise NeedsAllRowsError(
             f"The task {task.name} needs all the rows at once, so it cannot be computed in parts. "
@@ -72,6 +76,8 @@ def _refuse(hindrances: list[str]) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Summary:
+    """The mergeable state of a streaming evaluation: tallies, slices, fingerprint and findings."""
+
     task: str
     positive: str | None
     schema_sample: Inputs
@@ -160,7 +166,7 @@ class Summary:
 
 
 def _findings(setup: Setup) -> dict[str, list[Finding]]:
-    """Without those on gaps, which are counted over all the parts."""
+    """A part's findings by code, but for missing values, which are counted over all the parts."""
     undrawn, units = replace(setup.options, intervals=False), Independent(len(setup.problem.items))
     noticed = [*setup.findings, *setup.problem.details(setup.metrics, units, undrawn).findings]
     found: dict[str, list[Finding]] = {}
@@ -171,7 +177,7 @@ def _findings(setup: Setup) -> dict[str, list[Finding]]:
 
 
 def _items(setup: Setup, examples: Mapping[Hashable, int]) -> Inputs:
-    """Without their ids, since each batch may number its items afresh."""
+    """The example items of a part, renumbered, since each batch may number its items afresh."""
     sample = concat([setup.cleaned.inputs.take(places(setup)[np.unique([*examples.values()])])])
     columns = {**sample.gold.columns, "id": as_column(np.arange(len(sample.gold)), "")}
     return replace(sample, gold=replace(sample.gold, columns=columns))

@@ -14,18 +14,20 @@ from goldbench.inference.resampling.sketch import Sketch, Sketched
 
 
 def tally_name(metric: Metric) -> str:
-    """Equal for metrics that read the same tally."""
+    """The key of a metric's tally, which is equal for metrics that read the same one."""
     own = isinstance(metric.form, Form) or metric.focus is not None
     return metric.name if own else getattr(metric.form, "__name__", "")
 
 
 def streams(metric: Metric) -> bool:
+    """Whether a metric can be computed in parts that merge, without all the rows at once."""
     if isinstance(metric.form, Form):
         return metric.form is Form.PER_UNIT
     return not (metric.form.fitted or (metric.focus and issubclass(metric.form, Sketched)))
 
 
 def unlike_classes() -> InputError:
+    """The error for parts of a stream that cannot be merged because their classes differ."""
     return NeedsAllRowsError(
         "The parts do not hold the same classes, and that changes what must be tallied. List the "
         f"classes with {keyword('classes')}, and name the positive one, if any, with "
@@ -35,6 +37,8 @@ def unlike_classes() -> InputError:
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
+    """Every system's mergeable sufficient statistics on some rows, with the weight per bucket."""
+
     each: Mapping[tuple[str, str], Tally | Sketch]
     """By system and `tally_name`."""
     rows: int
