@@ -21,6 +21,8 @@ from goldbench.tasks.classification.rows import PROBABILITIES, Classified
 
 @dataclass(frozen=True)
 class System:
+    """The probabilities that the user gave to an audit, with their classes and the positive one."""
+
     probabilities: Any = None
     """Names of columns, a mapping from class to a name or an array, or an (n, k) array."""
     classes: Sequence[Any] | None = None
@@ -70,7 +72,10 @@ def read_answers(
     classes: Labels | None,
     system: System,
 ) -> Answers:
-    """Each file is its number of rows, its gold and its system."""
+    """The given predictions and probabilities, checked and stacked over the audited files.
+
+    Each file is its number of rows, its gold and its system.
+    """
     total, start = sum(rows for rows, _, _ in files), 0
     probabilities, predictions, findings = None, None, list[Finding]()
     used_positive = False

@@ -9,6 +9,7 @@ from goldbench.core.result import Finding, Listing
 
 
 def check(study: Study) -> Outcome:
+    """Tests for label shift: other class shares or target values in test data than in training."""
     data = study.data
     study.need_learnable()
     first, second = (data.gold[rows] for rows in study.need_both_sides(labelled=True))

@@ -19,6 +19,7 @@ _DATE = r"^\d{4}-\d\d-\d\d"
 
 
 def check(study: Study) -> Outcome:
+    """Tests each column for covariate shift from training to test data, with Holm's correction."""
     data = study.data
     findings = [_unshared(data.unshared)] if data.unshared else []
     if findings and not data.shared_inputs.width:
@@ -61,7 +62,10 @@ def check(study: Study) -> Outcome:
 
 
 def _difference(column: pl.Series, first: Ints, second: Ints) -> two_samples.Difference:
-    """Dates are compared by their order, and running text by its length."""
+    """The two-sample test of one column between two sets of rows.
+
+    Dates are compared by their order, and running text by its length.
+    """
     values = column
     dated = column.dtype == pl.String and column.count() and column.str.contains(_DATE).all()
     if dated or is_prose(column):

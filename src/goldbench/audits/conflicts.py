@@ -14,6 +14,7 @@ _ROWS_OF_A_SET = 10
 
 
 def check(study: Study) -> Outcome:
+    """Finds identical inputs with different labels, and the ceiling that they put on accuracy."""
     data = study.data
     study.need_inputs()
     rows = study.need_gold(data.training if data.unshared else np.arange(data.rows))

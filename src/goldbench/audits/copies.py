@@ -14,6 +14,7 @@ from goldbench.core.result import Finding
 
 
 def check(study: Study) -> Outcome:
+    """Finds train-test leakage through test rows that duplicate training rows."""
     data = study.data
     study.need_test_file()
     if not data.shared_inputs.width:
@@ -31,7 +32,10 @@ def sets_of_copies(data: Data) -> Ints | None:
 
 
 def leaked_copies(data: Data, splits: Iterable[tuple[Ints | None, Ints]]) -> list[Finding]:
-    """Each split is its training rows, or None for all the others, and its test rows."""
+    """Findings on test rows that duplicate training rows, over all splits.
+
+    Each split is its training rows, or None for all the others, and its test rows.
+    """
     if not data.shared_inputs.width:
         return []
     unlabelled = len(data.test) and not data.labelled[data.test].any()

@@ -17,6 +17,11 @@ _ROWS_IN_EVIDENCE = 100
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Data:
+    """The rows under audit: features, gold, ids, groups and any given predictions.
+
+    The rows of a test file follow those of the training file.
+    """
+
     rows: int
     features: pl.DataFrame
     """It has no columns where the inputs are unknown."""

@@ -21,7 +21,7 @@ _SLACK = 3
 
 
 def row_codes(columns: Sequence[pl.Series]) -> Ints:
-    """Equal for rows that are equal in all these columns, of which there is at least one."""
+    """A code for each row, shared by rows that are equal in all these columns (at least one)."""
     hashes = pl.DataFrame({str(at): column for at, column in enumerate(columns)}).hash_rows()
     _, first, codes = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
     # Named after their first rows, so that nothing depends on the hash.
@@ -38,6 +38,8 @@ def seen_in_training(codes: Ints, totals: Ints, train: Ints | None, test: Ints) 
 
 
 class Duplicates:
+    """Sets of rows with identical inputs and gold, with a Poisson test against chance."""
+
     def __init__(self, inputs: pl.DataFrame, gold: Floats | None) -> None:
         self._columns = [*inputs, *([] if gold is None else [pl.Series(gold)])]
         self.codes = row_codes(self._columns)

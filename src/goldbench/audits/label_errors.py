@@ -25,6 +25,7 @@ _REMEDY = "Review the table label_errors from the top; never relabel unseen."
 
 
 def check(study: Study) -> Outcome:
+    """Finds likely label errors from out-of-fold probabilities, or for numbers from residuals."""
     data = study.data
     if data.probabilities is not None:
         rows = study.need_gold(np.flatnonzero(~np.isnan(data.probabilities[:, 0])))
@@ -46,7 +47,10 @@ def _probabilities(model: CrossFit) -> Floats:
 
 
 def _estimated_errors(gold: Ints, probabilities: Floats) -> int:
-    """Rows that reach another class's usual confidence, and not more so their own."""
+    """The number of label errors, as confident learning estimates it.
+
+    Rows that reach another class's usual confidence, and not more so their own.
+    """
     own = probabilities[np.arange(len(gold)), gold]
     sizes = np.bincount(gold, minlength=probabilities.shape[1])
     usual = np.where(sizes, np.bincount(gold, own, len(sizes)) / np.maximum(sizes, 1), np.inf)

@@ -26,6 +26,7 @@ DRAWING = Drawing(
 
 
 def check(study: Study) -> Outcome:
+    """Computes the default model's learning curve, and whether more rows are likely to help."""
     model, level = study.need_model(), study.options.level
     units, is_share = study.data.units[model.rows[model.training]], study.data.numbers is None
     whole = len(units) * (FOLDS - 1) / FOLDS
@@ -72,7 +73,10 @@ def check(study: Study) -> Outcome:
 
 
 def _held_out_scores(model: CrossFit, order: Ints, shares: list[float]) -> Floats:
-    """Each fold trains on another stretch of the rows, so that one lucky draw counts less."""
+    """Each row's out-of-fold score when the model trains on each share of the other rows.
+
+    Each fold trains on another stretch of the rows, so that one lucky draw counts less.
+    """
     scores = np.empty((len(shares), len(order)))
     for fold in tracked(range(FOLDS), FOLDS, "Drawing the learning curve"):
         rest = order[model.folds[order] != fold]

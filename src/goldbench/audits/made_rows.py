@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.1
 
 
 def check(study: Study) -> Outcome:
+    """Finds synthetic rows that interpolate between two others, as SMOTE oversampling does."""
     data = study.data
     points = _measurements(data.inputs)
     rows = data.with_gold(np.flatnonzero(~np.isnan(points).any(axis=1)))

@@ -14,6 +14,7 @@ _PLACEHOLDERS = frozenset({"?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
 
 def check(study: Study) -> Outcome:
+    """Finds missing labels, placeholder labels such as "n/a", and missing feature values."""
     data = study.data
     return Outcome([*_labels(data), *_placeholders(data), *_cells(data)])
 

@@ -23,7 +23,10 @@ FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
-    """Positions count along `rows`: shuffled training rows, then any labelled test rows."""
+    """The default model, cross-validated on the training rows and applied to the test rows.
+
+    Positions count along `rows`: shuffled training rows, then any labelled test rows.
+    """
 
     data: Data
     rows: Ints
@@ -88,6 +91,7 @@ class CrossFit:
 
 
 def cross_fit(data: Data, rng: np.random.Generator) -> CrossFit:
+    """Sets up the default model's cross-validation: sampled rows, encoded inputs, grouped folds."""
     training, test = (rng.permutation(data.with_gold(rows)) for rows in (data.training, data.test))
     training = training[:MOST_ROWS]
     inputs = data.shared_inputs

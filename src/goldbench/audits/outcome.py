@@ -15,6 +15,8 @@ class NotRun(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one audit check returns: its findings, tables, curves and estimates."""
+
     findings: Sequence[Finding] = ()
     tables: Mapping[str, Listing] = field(default_factory=dict)
     curves: Sequence[Curve] = ()

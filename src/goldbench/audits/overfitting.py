@@ -15,6 +15,7 @@ _NOTABLE = 0.05
 
 
 def check(study: Study) -> Outcome:
+    """Measures the generalisation gap of the given predictions, or else of the default model."""
     data = study.data
     given = {"training": study.own_scores(data.training), "test": study.own_scores(data.test)}
     if all(len(rows) for rows, _ in given.values()):

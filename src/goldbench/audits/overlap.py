@@ -12,6 +12,7 @@ from goldbench.core.result import Finding, Severity
 
 
 def check(study: Study) -> Outcome:
+    """Finds leakage through ids or groups that are in both the training and the test file."""
     data = study.data
     study.need_test_file()
     keys = {

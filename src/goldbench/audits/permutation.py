@@ -20,6 +20,7 @@ _MOST_TARGETS = 200_000
 
 
 def check(study: Study) -> Outcome:
+    """Label-permutation test: whether the default model does better than on shuffled labels."""
     model, rng = study.need_model(), study.rng()
     trained = model.rows[model.training]
     usable = np.flatnonzero(np.isin(trained, study.independent(trained)))

@@ -32,7 +32,10 @@ _MOST_SPARSE_CELLS = 100_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """Each role is a column's name, an array, or None to look under its usual names."""
+    """The data that the user asked to audit, and the roles of its columns.
+
+    Each role is a column's name, an array, or None to look under its usual names.
+    """
 
     data: Any
     test_data: Any = None
@@ -55,6 +58,7 @@ class Reading:
 
 
 def read(request: Request) -> Reading:
+    """Reads the data of an audit: finds the columns' roles and the task, and stacks the files."""
     files = _files(request)
     first, truth = files[0], files[0].columns["truth"]
     hints = (first.system(),) if first.probabilities and truth.kind != "real" else ()
@@ -171,7 +175,7 @@ def _is_among(name: str, values: Sequence[object]) -> bool:
 
 
 def _named(source: Any, name: str) -> Any:
-    """An array's columns are called x0, x1 and so on."""
+    """The source with names for its columns. An array's are called x0, x1 and so on."""
     listed = isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping)
     if listed and all(isinstance(cell, str | None) for cell in source):
         return {"x0": source}

@@ -13,6 +13,7 @@ from goldbench.core.result import Finding
 
 
 def check(study: Study) -> Outcome:
+    """Finds duplicate rows, beyond what chance explains, and duplicate ids within one file."""
     data = study.data
     if not data.inputs.width and data.ids is None:
         raise NotRun("no input columns or ids")

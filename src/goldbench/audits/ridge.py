@@ -16,7 +16,10 @@ _CHUNK_ROWS = 2048
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """Some rows of a matrix, with sums that add up, so that folds can share the slow work."""
+    """The sufficient statistics of a ridge fit: column sums and cross-products.
+
+    Some rows of a matrix, with sums that add up, so that folds can share the slow work.
+    """
 
     rows: Ints
     sums: Floats
@@ -38,6 +41,8 @@ class Scatter:
 
 
 class Ridge:
+    """Ridge regression on fixed training rows, its penalty set by generalised cross-validation."""
+
     def __init__(self, matrix: Matrix, training: Scatter) -> None:
         self._matrix, self._rows, count = matrix, training.rows, len(training.rows)
         self._centre = training.sums / count

@@ -18,6 +18,7 @@ _NOTABLE = 0.55
 
 
 def check(study: Study) -> Outcome:
+    """Classifier two-sample test (adversarial validation): can test rows be told from training?"""
     first, second = (study.sample(rows, _MOST_ROWS) for rows in study.need_both_sides())
     if min(len(first), len(second)) < _FEWEST_ROWS:
         raise NotRun(f"under {_FEWEST_ROWS} {study.unit}s in a file")
@@ -51,7 +52,7 @@ def check(study: Study) -> Outcome:
 
 
 def _auc(high: Floats, low: Floats, level: float) -> dict[str, float]:
-    """With DeLong's interval, and the one-sided rank-sum test."""
+    """ROC AUC of `high` against `low`, with DeLong's interval and the one-sided rank-sum test."""
     ranks = pl.Series(np.concatenate([high, low])).rank().to_numpy()
     beaten = (ranks[: len(high)] - pl.Series(high).rank().to_numpy()) / len(low)
     beating = (ranks[len(high) :] - pl.Series(low).rank().to_numpy()) / len(high)

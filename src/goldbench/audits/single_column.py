@@ -97,6 +97,7 @@ class _Numbers:
 
 
 def check(study: Study) -> Outcome:
+    """Finds target leakage: one column, or the id, that predicts the label suspiciously well."""
     data = study.data
     study.need_learnable()
     if not data.inputs.width and data.ids is None:
@@ -172,7 +173,7 @@ def _neighbours(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def _ids(data: Data, rows: Ints) -> pl.Series:
-    """Padded, so that 9 sorts before 10."""
+    """The ids of these rows as text, with numbers padded so that 9 sorts before 10."""
     assert data.ids is not None
     names = [data.ids.names[code] if code >= 0 else None for code in data.ids.codes[rows].tolist()]
     text = pl.Series(names, dtype=pl.String)

@@ -41,6 +41,7 @@ class _Basis:
 
 
 def check(study: Study) -> Outcome:
+    """Sample size analysis: the test set's precision, and rows needed for a width or power."""
     rows = _test_rows(study)
     basis, options = _basis(study, rows), study.options
     width = basis.width(len(rows), options.level)
@@ -74,7 +75,7 @@ def check(study: Study) -> Outcome:
 
 
 def check_classes(study: Study) -> Outcome:
-    """A class's recall rests on its own rows alone."""
+    """Finds classes with too few test rows to estimate recall, which rests on those rows alone."""
     classes, rows, level = study.need_classes(), _test_rows(study), study.options.level
     codes, count = classes.codes[rows], len(classes.names)
     sizes = np.bincount(codes, minlength=count)
@@ -107,7 +108,7 @@ def check_classes(study: Study) -> Outcome:
 
 
 def _test_rows(study: Study) -> Ints:
-    """The test file's if it has labels. Otherwise the first file is taken as the test set."""
+    """The labelled rows of the test file, or if it has none, those of the first file."""
     rows = study.data.with_gold(study.data.test)
     return rows if len(rows) else study.need_gold(study.data.training)
 
@@ -179,7 +180,10 @@ def _for_width(study: Study, basis: _Basis) -> dict[str, Any]:
 
 
 def _for_gap(study: Study, basis: _Basis) -> dict[str, Any]:
-    """Systems that err independently are the hard case: real ones share their mistakes."""
+    """The test rows needed to detect a difference between two systems with the wanted power.
+
+    Systems that err independently are the hard case: real ones share their mistakes.
+    """
     options = study.options
     assumption, split = ", or fewer for systems that share their mistakes", options.disagreement
     if not basis.is_share:

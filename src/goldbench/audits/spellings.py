@@ -22,6 +22,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def check(study: Study) -> Outcome:
+    """Finds class labels that look like typos or variant spellings of a commoner class."""
     classes = study.need_classes()
     counts = np.bincount(classes.codes[classes.codes >= 0], minlength=len(classes.names))
     order = [code for code in np.argsort(-counts, kind="stable").tolist() if counts[code]]
@@ -54,13 +55,16 @@ def check(study: Study) -> Outcome:
 
 
 def _words(name: str) -> list[str]:
-    """Without case, accents and a final stop. Signs stay, as `A+` is not `A-`."""
+    """A label's words, without case, accents and a final stop. Signs stay, as `A+` is not `A-`."""
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold()
     return _JOINERS.split(plain.rstrip(".").strip("\"'") or plain)
 
 
 def _is_typo(rare: list[str], usual: list[str]) -> bool:
-    """One edit inside a word. `grade 1` and `grade 2`, or `B-PER` and `I-PER`, are no typos."""
+    """Whether the rare label looks like a typo of the usual one.
+
+    One edit inside a word. `grade 1` and `grade 2`, or `B-PER` and `I-PER`, are no typos.
+    """
     if len(rare) != len(usual):
         return False
     a, b = next((a, b) for a, b in zip(rare, usual, strict=True) if a != b)

@@ -16,6 +16,8 @@ from goldbench.io.table import Table
 
 @dataclass(frozen=True)
 class File:
+    """One audited file: its table, its columns by role, and its probabilities by class."""
+
     table: Table
     columns: Mapping[str, Column]
     probabilities: Mapping[str, Column] = field(default_factory=dict)
@@ -26,6 +28,7 @@ class File:
 
 
 def stacked_gold(files: Sequence[File], learning: str | None) -> dict[str, Any]:
+    """The gold of all files, keyed by its field of `Data`: `numbers`, `classes` or `answers`."""
     if learning == "numbers":
         parts = []
         for file in files:
@@ -47,7 +50,7 @@ def stacked_gold(files: Sequence[File], learning: str | None) -> dict[str, Any]:
 
 
 def stacked_labels(files: Sequence[File], role: str, *, as_classes: bool = False) -> Labels | None:
-    """One coding for both files. Rows of a file without the column are `MISSING`."""
+    """One role's labels over both files, in one coding. A file without the column is `MISSING`."""
     if role not in files[0].columns:
         return None
     known: dict[str, int] = {}
@@ -79,6 +82,7 @@ def _as_sets(column: Column) -> Column:
 def stacked_features(
     files: Sequence[File], names: list[str]
 ) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The features of both files as one frame, and the columns that the test file cannot match."""
     training = files[0].table.features(names)
     if len(files) == 1:
         return training, ()

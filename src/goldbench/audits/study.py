@@ -22,6 +22,8 @@ _FEWEST_UNITS = 5
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions:
+    """An audit's settings: confidence level, seed and the goals of its sample size analysis."""
+
     level: float = 0.95
     seed: int = 0
     width: float | None = None
@@ -46,7 +48,10 @@ class AuditOptions:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Each `need_` method raises `NotRun` if the data lacks what it names."""
+    """What the checks of one audit share: the data, the options and the default model.
+
+    Each `need_` method raises `NotRun` if the data lacks what it names.
+    """
 
     data: Data
     options: AuditOptions

@@ -74,7 +74,7 @@ TRUTH_CHECKS = (
 
 
 def cheap_findings(data: Data, skip: Collection[str] = ()) -> list[Finding]:
-    """From the checks that fit no model. They refuse nothing."""
+    """The warnings and errors of the audit checks that fit no model. They refuse nothing."""
     study, findings = Study(data, AuditOptions()), list[Finding]()
     for check in CHECKS:
         if check.cheap and check.name not in skip:
@@ -84,6 +84,7 @@ def cheap_findings(data: Data, skip: Collection[str] = ()) -> list[Finding]:
 
 
 def audit(data: Data, options: AuditOptions, skip: Collection[str] = ()) -> Result:
+    """Runs every audit check that applies and is not in `skip`, and gathers them in one result."""
     study, checks = Study(data, options), [check for check in CHECKS if check.name not in skip]
     outcomes: dict[Check, Outcome] = {}
     listed = []

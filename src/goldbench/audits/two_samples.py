@@ -19,6 +19,8 @@ _MOST_EXACT_TESTS = 20
 
 @dataclass(frozen=True)
 class Difference:
+    """The result of a two-sample test: effect size, p-value and the change in words."""
+
     effect: float
     """From 0 to 1: the Kolmogorov-Smirnov distance of numbers, or the total variation of shares."""
     p_value: float
@@ -30,6 +32,7 @@ class Difference:
 
 
 def of_columns(first: pl.Series, second: pl.Series) -> Difference:
+    """Two-sample test of a column: as numbers if it is Float64, and otherwise as categories."""
     if first.dtype == pl.Float64:
         return of_numbers(first.to_numpy(), second.to_numpy())
     both = pl.concat([first, second])
@@ -38,7 +41,10 @@ def of_columns(first: pl.Series, second: pl.Series) -> Difference:
 
 
 def of_numbers(first: Floats, second: Floats) -> Difference:
-    """Three tests share the level: for any change of shape, for a move, and for missing values."""
+    """Two-sample test of a numeric column.
+
+    Three tests share the level: for any change of shape, for a move, and for missing values.
+    """
     missing = [np.isnan(values) for values in (first, second)]
     tests: list[Difference] = []
     if missing[0].any() or missing[1].any():

@@ -29,6 +29,7 @@ class _Unseen:
 
 
 def check(study: Study) -> Outcome:
+    """Finds categories and classes that occur in the test data and never in training."""
     data = study.data
     study.need_test_file()
     columns: dict[str | None, pl.Series] = {
@@ -69,7 +70,7 @@ def check(study: Study) -> Outcome:
 
 
 def _is_categorical(column: pl.Series) -> bool:
-    """In names and running text, nearly every value is new."""
+    """Whether a column holds categories. In names and running text, nearly every value is new."""
     if column.dtype != pl.String or is_prose(column):
         return False
     return column.n_unique() <= max(column.count() / 2, 10)

@@ -17,6 +17,7 @@ from goldbench.scoring.ranking import Scores, rank_systems
 
 
 def check_alike(dataset_runs: Sequence[DatasetRun]) -> None:
+    """Refuses a benchmark whose data sets have no metric in common."""
     metrics = [{metric.name for metric in c.setup.metrics} for c in dataset_runs if c.setup]
     if metrics and not set.intersection(*metrics):
         tasks = listed(
@@ -29,6 +30,7 @@ def check_alike(dataset_runs: Sequence[DatasetRun]) -> None:
 
 
 def combined(results: Mapping[str, Result], any_run: DatasetRun) -> Result:
+    """One result for several data sets: each as a slice, and the systems ranked across them."""
     first = max(results.values(), key=lambda result: len(result.metrics))
     ranked, left_out = _ranked(results, first, any_run.options)
     ranges = {m.name: m.range for m in any_run.setup.metrics} if any_run.setup else {}
@@ -111,7 +113,10 @@ def _within(dataset: str, part: Mapping[str, str] | None) -> dict[str, str]:
 
 
 def _even(tables: Mapping[str, Listing]) -> dict[str, Listing]:
-    """Data sets can give one table different columns, and a Listing's rows all have the same."""
+    """The tables with None in every cell that a row lacks.
+
+    Data sets can give one table different columns, and a Listing's rows all have the same.
+    """
     even = {}
     for name, table in tables.items():
         blank: dict[str, Any] = dict.fromkeys(key for row in table.rows for key in row)
@@ -120,7 +125,7 @@ def _even(tables: Mapping[str, Listing]) -> dict[str, Listing]:
 
 
 def _findings(results: Mapping[str, Result]) -> list[Finding]:
-    """Each once, with the data sets that it is about."""
+    """The findings of all data sets, each once, with the data sets that it is about."""
     found: dict[str, tuple[Finding, list[str]]] = {}
     for name, result in results.items():
         for finding in result.findings:

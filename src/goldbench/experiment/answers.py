@@ -47,7 +47,10 @@ class ByRole(dict[str, Any]):
 def read_answers(
     output: Any, data: Dataset, rows: Ints, *, gaps: bool = False
 ) -> tuple[pl.DataFrame, list[str]]:
-    """With any warnings. The output must answer exactly these rows, unless `gaps` may stay."""
+    """A system's output as a table of answers, with any warnings.
+
+    The output must answer exactly these rows, unless `gaps` may stay.
+    """
     stored = isinstance(output, Stored)
     output = output.source if stored else output
     if output is None:
@@ -97,15 +100,18 @@ def _row_by_row(
 
 
 def as_records(output: Any) -> list[dict[str, Any]]:
+    """Tabular output as a list with one dict for each row."""
     table = read_table(output)
     return _frame({name: table.column(name) for name in table.names}).to_dicts()
 
 
 def sample_column(role: str, sample: int) -> str:
+    """The column name of a role's sample, counted from 0: `prediction`, `prediction#2`, ..."""
     return f"{role}#{sample + 1}" if sample else role
 
 
 def samples_of(table: pl.DataFrame, role: str) -> list[pl.Series]:
+    """A role's columns in a table of answers, one for each sample."""
     names = (sample_column(role, sample) for sample in range(table.width))
     return [table[name] for name in names if name in table]
 
@@ -123,6 +129,7 @@ def by_sample(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
+    """A table of answers as the `Predictions` that are scored, with several samples as repeats."""
     if (long := by_sample(table)) is not table:
         answers, item = (
             as_predictions(system, long.drop("sample")),
@@ -152,7 +159,10 @@ def as_table(predictions: Predictions) -> pl.DataFrame:
 
 
 def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """A class that one fold's model never saw has probability 0 there."""
+    """The tables of answers of several folds, one below the other.
+
+    A class that one fold's model never saw has probability 0 there.
+    """
     classes = {name for table in tables for name in table.columns if name.startswith(_PROBABILITY)}
     whole = [
         table.with_columns(pl.lit(0.0).alias(name) for name in sorted(absent))
@@ -204,7 +214,10 @@ def _check_count(given: int, wanted: int) -> None:
 
 
 def _for_rows(table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bool) -> Table:
-    """A file that was made beforehand may also answer rows that are not tested."""
+    """A system's output, lined up with the test rows.
+
+    A file that was made beforehand may also answer rows that are not tested.
+    """
     table = table.lengthened(len(data) if stored and len(table) > len(rows) else len(rows))
     listed = np.arange(len(data)) if stored else rows
     items, table = with_shared_key(_as_listed(data, listed, table, stored=stored), table)

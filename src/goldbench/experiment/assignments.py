@@ -17,6 +17,7 @@ _MOST_LINES = 200_000_000
 
 
 def assign(data: Dataset, protocol: Protocol, seed: int) -> tuple[Result, pl.DataFrame]:
+    """Splits a data set, and returns a report with the table that assigns rows to folds."""
     data, protocol = designed(data, protocol)
     splits = make_splits(data, protocol, seed)
     used = {k: v for k, v in data.used.items() if k != "time" or data.times is not None}
@@ -46,7 +47,10 @@ def assign(data: Dataset, protocol: Protocol, seed: int) -> tuple[Result, pl.Dat
 
 
 def _table(data: Dataset, splits: Splits) -> pl.DataFrame:
-    """Where each repeat tests every row once, the fold that tests a row says it all."""
+    """The splits as a table of rows and their folds.
+
+    Where each repeat tests every row once, the fold that tests a row says it all.
+    """
     each, count = splits.each, len(data)
     plain = all(s.train is None for s in each) and len(splits.stacked()) == count * each[-1].repeat
     if not plain and count * len(each) > _MOST_LINES:

@@ -18,7 +18,10 @@ from goldbench.tasks.registry import task_named
 
 
 def audited(data: Dataset) -> Data:
-    """It has no feature columns where X is sparse, or is no table of numbers and text."""
+    """A benchmark's data set as the `Data` of an audit.
+
+    It has no feature columns where X is sparse, or is no table of numbers and text.
+    """
     try:
         features = pl.DataFrame() if is_sparse(data.features) else as_frame(data.features)
     except (ValueError, TypeError, pl.exceptions.PolarsError):
@@ -56,6 +59,7 @@ def copies(data: Dataset, seen: Data, splits: Splits) -> list[Finding]:
 
 
 def checks(data: Dataset, seen: Data, options: Options, *, in_full: bool) -> Result:
+    """Audits a benchmark's data set: in full, or only with the checks that fit no model."""
     skip = (*SPLIT_CHECKS, *(TRUTH_CHECKS if task_named(data.task).target else ()))
     if in_full:
         return audit(seen, AuditOptions(level=options.level, seed=options.seed), skip=skip)

@@ -15,6 +15,8 @@ from goldbench.io.formats.text import read_text
 
 @dataclass(frozen=True)
 class BenchmarkFile:
+    """The contents of a benchmark file: its data sets, systems, reference scores and judge."""
+
     label: str
     folder: Path
     data: list[dict[str, Any]]
@@ -25,6 +27,7 @@ class BenchmarkFile:
 
 
 def read_benchmark(path: str | os.PathLike[str]) -> BenchmarkFile:
+    """Parses and validates a benchmark file. Paths of data and metrics start from its folder."""
     label, folder = str(path), Path(path).parent
     keys = checked(FileKeys, _parsed(read_text(path), label), label)
     protocol = checked(ProtocolKeys, keys.protocol, f"{label}, [protocol]").given()

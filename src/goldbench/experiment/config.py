@@ -82,7 +82,10 @@ def _extended(section: type[Section], kinds: Mapping[str, Any]) -> type[Section]
 
 
 def _options(*owners: str) -> dict[str, Any]:
-    """Only numbers have the type of their flag: a class may be a number, and costs a table."""
+    """The types of the options that belong to these owners, by name.
+
+    Only numbers have the type of their flag: a class may be a number, and costs a table.
+    """
     own = (one for one in OPTIONS.values() if one.belongs_to in owners)
     return {one.name: one.kind if one.kind in (int, float) else Any for one in own}
 
@@ -95,6 +98,8 @@ ProtocolKeys = _extended(_ProtocolKeys, _options("test", "system"))
 
 
 class SystemKeys(Section):
+    """The schema of one system's table in a benchmark file. A judge takes some of its keys."""
+
     estimator: Any = None
     function: Any = None
     command: Annotated[Arguments, Field(min_length=1)] = []
@@ -123,10 +128,14 @@ class SystemKeys(Section):
 
 
 class ReferenceKeys(Section):
+    """The schema of `references`: known scores to compare with, by name and then by metric."""
+
     references: dict[str, dict[str, float]] = {}
 
 
 class FileKeys(ReferenceKeys):
+    """The schema of a benchmark file's top level: data, protocol, systems, judge and references."""
+
     data: Any
     protocol: dict[str, Any] = {}
     judge: dict[str, Any] | None = None
@@ -143,7 +152,10 @@ _HOMES: dict[str, type[Section]] = {
 
 
 def checked(section: type[S], values: Any, place: str) -> S:
-    """Raises `InputError` for the first key that is unknown, absent or of the wrong type."""
+    """The values, validated against the schema of a section.
+
+    Raises `InputError` for the first key that is unknown, absent or of the wrong type.
+    """
     if not isinstance(values, Mapping):
         raise InputError(f"{place} is {quoted(values)}. Give a table of keys there.")
     try:

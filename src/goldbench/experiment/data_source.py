@@ -34,7 +34,10 @@ _FOUND_UNASKED = ("truth", "id", "group")
 
 @dataclass(frozen=True, kw_only=True)
 class DataSource:
-    """Each role is a column's name or an array; False keeps one from being found unasked."""
+    """Where a benchmark's data is, and the roles of its columns.
+
+    Each role is a column's name or an array; False keeps one from being found unasked.
+    """
 
     source: Any
     """A path, `sklearn:NAME`, `openml:ID`, a frame, or features of any other type."""
@@ -90,7 +93,7 @@ def _open(source: DataSource) -> tuple[Table | None, str | None]:
 
 
 def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> Part:
-    """The columns in `hide` are dropped if they are there."""
+    """Reads one file's features and gold. The columns in `hide` are dropped if they are there."""
     table, own_truth = _open(source)
     from_file = isinstance(source.source, str | os.PathLike)
     features: Any = None if from_file else feature_sets.indexable(source.source)
@@ -251,6 +254,7 @@ def _from_gold_file(source: DataSource, given: Mapping[str, Any], rows: Table) -
 
 
 def test_side(source: DataSource, training: Part) -> DataSource:
+    """The `DataSource` of `test_data`, with the column roles that the training file used."""
     test, roles = source.test_data, {**dict.fromkeys(_FOUND_UNASKED, False), **training.used}
     if "id" in training.used:
         roles["id"] = source.roles.get("id") or roles["id"]
@@ -270,6 +274,7 @@ def test_side(source: DataSource, training: Part) -> DataSource:
 
 
 def joined(training: Part, test: Part) -> Part:
+    """The training and the test file as one `Part`, with the training rows first."""
     gold = concat.joined([training.gold, test.gold], [len(training.gold), len(test.gold)])
     features = feature_sets.joined(training.features, test.features)
     findings = tuple({one.message: one for one in training.findings + test.findings}.values())

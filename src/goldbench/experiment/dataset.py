@@ -18,6 +18,8 @@ from goldbench.experiment.gold_file import GoldFile
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
+    """One data set of a benchmark: features, gold, and the groups, times or folds to split by."""
+
     name: str
     features: Any
     gold: Gold

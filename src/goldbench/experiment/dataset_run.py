@@ -39,6 +39,8 @@ Tables = Mapping[str, pl.DataFrame]
 
 @dataclass(eq=False)
 class DatasetRun:
+    """One data set in a benchmark run, with the splits and options by which systems are scored."""
+
     data: Dataset
     splits: Splits
     protocol: Protocol
@@ -227,6 +229,7 @@ def prepare(
     audit: bool,
     judged: bool = False,
 ) -> DatasetRun:
+    """Checks the systems against a data set and splits it, before any system is trained."""
     learners = [system.name for system in systems if system.learns]
     if data.gold_file and (learners or protocol.ways(data) or protocol.repeats > 1):
         raise InputError(

@@ -15,6 +15,8 @@ from goldbench.experiment.usage import Usage
 
 @dataclass(frozen=True)
 class Entry:
+    """One system's answers and costs on one data set over all splits, or its failure."""
+
     name: str
     table: pl.DataFrame | None = None
     """Its answers, stacked split after split. One failed fold leaves it with none at all."""
@@ -26,6 +28,7 @@ class Entry:
 def collected(
     jobs: Sequence[Job], outcomes: Mapping[Job, Answer | Failure], dataset_run: DatasetRun
 ) -> Entry:
+    """Gathers the outcomes of one system's jobs on one data set into an `Entry`."""
     system, splits, answers = jobs[0].system, dataset_run.splits, []
     for job in jobs:
         if isinstance(outcome := outcomes.get(job), Failure):

@@ -13,7 +13,7 @@ ENDINGS = (".csv", ".tsv", ".parquet")
 
 
 def check_target(path: str | os.PathLike[str]) -> None:
-    """Refuses before the work is done what could not be saved after it."""
+    """Refuses, before the work is done, a path at which a table could not be saved after it."""
     if Path(path).suffix.lower() not in ENDINGS:
         raise InputError(f"{path} has no ending for a table. Choose one of {listed(ENDINGS)}.")
     if not Path(path).parent.is_dir():
@@ -21,6 +21,7 @@ def check_target(path: str | os.PathLike[str]) -> None:
 
 
 def save(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Writes a table as Parquet, TSV or CSV by its extension. In text, nested cells are JSON."""
     ending = Path(path).suffix.lower()
     with replacing(path) as scratch, scratch.open("wb") as file:
         if ending == ".parquet":

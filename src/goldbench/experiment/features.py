@@ -18,6 +18,7 @@ from goldbench.io.table import Table
 
 
 def is_sparse(features: Any) -> bool:
+    """Whether the features are a SciPy sparse matrix, found out without importing SciPy."""
     # Every worker imports this file, and most have no use for SciPy.
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(features))
 
@@ -39,10 +40,12 @@ def indexable(features: Any) -> Any:
 
 
 def count_rows(features: Any) -> int:
+    """The number of rows of a frame, an array, a sparse matrix or a list."""
     return int(features.shape[0]) if hasattr(features, "shape") else len(features)
 
 
 def take_rows(features: Any, rows: Ints) -> Any:
+    """The rows at these positions of a frame, an array, a sparse matrix or a list."""
     if type(features).__module__.startswith("pyarrow"):
         return features.take(rows)
     if isinstance(features, Sequence):
@@ -116,7 +119,7 @@ def as_frame(features: Any) -> pl.DataFrame:
 
 
 def digest(features: Any) -> str:
-    """Changes whenever a cell, a column's name or the order of the rows does."""
+    """A hash of the features that changes with any cell, column name or order of the rows."""
     if isinstance(features, pl.DataFrame) and pl.Object not in features.dtypes:
         hasher = hashlib.sha256(str(features.schema).encode())
         for part in features.iter_slices(50_000):
@@ -151,7 +154,10 @@ def _as_array(features: Any) -> np.ndarray[Any, Any]:
 
 
 def typed(table: Table, names: Sequence[str]) -> pl.DataFrame:
-    """Whole numbers stay integers, so that a command is sent `3` where the file had `3`."""
+    """These columns of a table as a frame of features.
+
+    Whole numbers stay integers, so that a command is sent `3` where the file had `3`.
+    """
     frame = table.features(names)
     whole = [
         column.name

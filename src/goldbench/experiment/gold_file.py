@@ -24,6 +24,8 @@ from goldbench.io.table import Table
 
 @dataclass(frozen=True)
 class GoldFile:
+    """A gold standard in a task's own format, such as qrels, with any number of rows per item."""
+
     source: Any
     format: NestedFormat
     flat: Inputs
@@ -91,7 +93,10 @@ class GoldFile:
 
 
 def _keyed(source: Any, label: str, format: NestedFormat, id_name: str) -> Any:
-    """A table that has the data's columns of ids is joined by them, whatever they are called."""
+    """A gold or an output, keyed for the join with the data.
+
+    A table that has the data's columns of ids is joined by them, whatever they are called.
+    """
     names = id_name.split(KEY_SEPARATOR)
     if not (is_path(source) or hasattr(source, "columns")) or {*names} <= {*format.ids}:
         return source
@@ -102,7 +107,10 @@ def _keyed(source: Any, label: str, format: NestedFormat, id_name: str) -> Any:
 
 
 def _plain_but_arrays(output: Any) -> Any:
-    """An answer that is an array of several axes stays one, since it may be large."""
+    """A system's output as plain Python values.
+
+    An answer that is an array of several axes stays one, since it may be large.
+    """
 
     def answer(one: Any) -> Any:
         if hasattr(one, "__array__") or hasattr(one, "__array_interface__"):
@@ -116,7 +124,10 @@ def _plain_but_arrays(output: Any) -> Any:
 
 
 def _under_ids(answers: dict[str, Any], id_name: str) -> Any:
-    """Each answer is a score for each document, a list of records such as boxes, or a list."""
+    """Answers by id, in a shape that the task's format can read.
+
+    Each answer is a score for each document, a list of records such as boxes, or a list.
+    """
     if any(isinstance(answer, dict) for answer in answers.values()):
         return answers
     lists = {key: answer for key, answer in answers.items() if isinstance(answer, list)}
@@ -126,5 +137,5 @@ def _under_ids(answers: dict[str, Any], id_name: str) -> Any:
 
 
 def _is_record(answer: Any) -> bool:
-    """As against a score for each document."""
+    """Whether an answer is a record of fields, as against a score for each document."""
     return isinstance(answer, dict) and not all(isinstance(v, Real) for v in answer.values())

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """All that a benchmark run is given: data sets, systems, protocol, judge and how to execute."""
+
     data: Sequence[tuple[DataSource, Options]]
     """Each data set with its own options, since the positive class differs among them."""
     systems: Sequence[System]

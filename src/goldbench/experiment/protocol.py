@@ -13,6 +13,8 @@ _MOST_REPEATS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
+    """The requested resampling scheme: k-fold, holdout, leave-one-out or rolling origin."""
+
     folds: Any = None
     """A number, a scikit-learn splitter, or (train, test) pairs."""
     holdout: float | None = None

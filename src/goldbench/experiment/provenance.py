@@ -18,6 +18,7 @@ from goldbench.tasks.registry import task_named
 
 
 def provenance(data: Dataset, splits: Splits) -> About:
+    """What a result records of its origin: the protocol, and fingerprints of data and splits."""
     gold = pl.DataFrame({role: column.series() for role, column in data.gold.columns.items()})
     whole = hashlib.sha256((digest(data.features) + digest(gold)).encode()).hexdigest()
     if data.gold_file is not None:
@@ -36,5 +37,6 @@ def provenance(data: Dataset, splits: Splits) -> About:
 
 @cache
 def versions() -> Mapping[str, str]:
+    """The versions of goldbench, Python and the numerical libraries, for reproducibility."""
     packages = {name: version(name) for name in ("numpy", "polars", "scikit-learn", "scipy")}
     return {"goldbench": __version__, "python": platform.python_version(), **packages}

@@ -20,7 +20,10 @@ References = Mapping[str, Mapping[str, float]]
 
 
 def of_entries(entries: Sequence[Entry], *, held_apart: bool) -> Iterator[Finding]:
-    """`held_apart` says whether the user set the test rows apart, before any model was fitted."""
+    """Findings on how the systems ran, such as their failures.
+
+    `held_apart` says whether the user set the test rows apart, before any model was fitted.
+    """
     for entry in entries:
         if (failure := entry.failure) is not None:
             lines = [line for line in failure.output.splitlines() if line.strip(" ^~")]
@@ -86,6 +89,7 @@ def _unanswered(entry: Entry) -> Iterator[Finding]:
 
 
 def operations_table(entries: Sequence[Entry]) -> Listing:
+    """The table of what each system costs to run, such as time and memory, over all its jobs."""
     by_system = defaultdict(list)
     for entry in entries:
         for job in entry.usages:
@@ -99,6 +103,7 @@ def operations_table(entries: Sequence[Entry]) -> Listing:
 
 
 def tuning_tables(entries: Sequence[Entry]) -> dict[str, Listing]:
+    """Tables of the hyperparameters that tuning chose: in each fold, and how often."""
     tuned = [(e.name, split, usage) for e in entries for split, usage in e.usages if usage.chosen]
     if not tuned:
         return {}
@@ -119,6 +124,7 @@ def tuning_tables(entries: Sequence[Entry]) -> dict[str, Listing]:
 
 
 def optimism(systems: Sequence[System]) -> Iterator[Finding]:
+    """Warns of selection bias where the best of several configurations is picked on test rows."""
     for name, count in Counter(system.varies for system in systems if system.varies).items():
         if count > 1:
             yield Finding(

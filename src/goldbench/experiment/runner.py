@@ -48,6 +48,7 @@ class Outcome:
 
 
 def run_plan(plan: Plan) -> Outcome:
+    """Runs a benchmark: splits each data set, runs every system on it, and scores the answers."""
     plan = replace(plan, systems=[replace(one, fresh=plan.fresh) for one in plan.systems])
     dataset_runs = _prepared(plan)
     datasets = [dataset_run.data for dataset_run in dataset_runs]
@@ -174,7 +175,10 @@ def _scored(dataset_run: DatasetRun, entries: Sequence[Entry], about: About, pla
 def _score(
     dataset_run: DatasetRun, entries: Sequence[Entry]
 ) -> tuple[DatasetRun, Tables, Inputs | None, Result]:
-    """With the run as it was scored, whose options may have changed."""
+    """Scores the systems' answers on one data set.
+
+    The run is returned as it was scored, since its options may have changed.
+    """
     tables = {**dataset_run.automatic, **{e.name: e.table for e in entries if e.table is not None}}
     options = dataset_run.options
     if not tables:
@@ -192,7 +196,10 @@ def _score(
 
 
 def _judged(run: DatasetRun, entries: Sequence[Entry], plan: Plan) -> list[Entry]:
-    """The judge is an entry too, for what it cost and for how it failed."""
+    """The entries with the judge's grades beside their answers.
+
+    The judge is an entry too, for what it cost and for how it failed.
+    """
     assert plan.judge is not None
     tables = {one.name: one.table for one in entries if one.table is not None}
     for name in (name for name, table in tables.items() if "prediction" not in table):

@@ -26,6 +26,8 @@ _NEVER_TESTED = ("-1", "train", "training")
 
 @dataclass(frozen=True)
 class Split:
+    """One train-test split: the positions of its rows, with its repeat and fold numbers from 1."""
+
     repeat: int
     fold: int
     test: Ints
@@ -45,6 +47,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Splits:
+    """All train-test splits of a data set, which every system shares, with their description."""
+
     description: str
     each: Sequence[Split]
     fixed: bool = False
@@ -74,7 +78,7 @@ class Splits:
 def tested_gold(
     data: Dataset, splits: Sequence[Split], options: Options, features: Any = None
 ) -> Gold:
-    """That of the test rows, split after split."""
+    """The gold of the test rows, split after split."""
     backtest = task_named(data.task).backtest
     if backtest is None or not splits[0].training_rows(len(data)):
         return data.gold.take(np.concatenate([split.test for split in splits]))
@@ -83,12 +87,16 @@ def tested_gold(
 
 
 def all_rows(data: Dataset) -> Splits:
-    """For systems that need no training."""
+    """One split that tests every row and trains on none, for systems that need no training."""
     nothing = np.arange(0)
     return Splits("all rows as the test set", [Split(1, 1, np.arange(len(data)), nothing)], True)
 
 
 def make_splits(data: Dataset, protocol: Protocol, seed: int) -> Splits:
+    """Splits a data set by its test file, its fold column, a splitter, time order or at random.
+
+    Leave-one-out, if asked for, takes the place of the random split.
+    """
     protocol.check_against(data)
     if data.training_rows is not None:
         test = np.arange(data.training_rows, len(data))
@@ -156,7 +164,7 @@ def _need(data: Dataset, least: int, purpose: str, remedy: str) -> None:
 
 
 def _in_time_order(times: Ints, protocol: Protocol) -> Splits:
-    """Each fold trains on the past. Rows of one moment stay on one side."""
+    """Time series splits: each fold trains on the past. Rows of one moment stay on one side."""
     steps = np.unique(times, return_inverse=True)[1]
     count, folds = int(steps.max()) + 1, 1 if protocol.holdout else protocol.fold_count
     usable = count - protocol.gap
@@ -189,7 +197,7 @@ def _in_time_order(times: Ints, protocol: Protocol) -> Splits:
 
 
 def _purged(splits: Splits, groups: Ints) -> Splits:
-    """Without the training rows of the groups that each fold tests."""
+    """The splits without the training rows of the groups that each fold tests."""
     each = []
     for split in splits.each:
         train = split.training(len(groups))
@@ -230,7 +238,10 @@ def _at_random(data: Dataset, protocol: Protocol, seed: int) -> Splits:
 
 
 def _strata(data: Dataset, folds: int) -> Ints | None:
-    """Classes, quantile bins or the task's own. None where no stratum could reach every fold."""
+    """Each row's stratum for stratified splits.
+
+    Classes, quantile bins or the task's own. None where no stratum could reach every fold.
+    """
     if data.classes is not None:
         strata = data.classes.codes
     elif data.learning == "numbers" and data.target is not None:
@@ -316,7 +327,10 @@ def _rare_classes(data: Dataset, folds: int) -> list[Finding]:
 
 
 def _from_splitter(data: Dataset, splitter: Any) -> Splits:
-    """A new repeat starts wherever a row comes up for testing again."""
+    """The splits of a scikit-learn splitter or of (train, test) pairs.
+
+    A new repeat starts wherever a row comes up for testing again.
+    """
     each: list[Split] = []
     seen, repeat, fold = np.zeros(len(data), dtype=bool), 1, 0
     for train, test in _pairs(data, splitter):

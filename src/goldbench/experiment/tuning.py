@@ -26,10 +26,12 @@ Learn = Callable[[Mapping[str, Any], Dataset, Any], Any]
 
 
 def combinations(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """Every combination of the values in a hyperparameter grid."""
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
 
 def described(params: Mapping[str, Any]) -> str:
+    """Parameters as text, such as `C=1, kernel=rbf`."""
     return ", ".join(f"{name}={value}" for name, value in params.items())
 
 
@@ -52,7 +54,10 @@ def inner_splits(training: Dataset, protocol: Protocol, seed: int) -> Splits:
 def choose(
     grid: Mapping[str, Sequence[Any]], learn: Learn, trial: Trial
 ) -> tuple[dict[str, Any], float]:
-    """The values that do best on held-out rows by the deciding metric. Ties go to the first."""
+    """Grid search by inner cross-validation: the chosen hyperparameters and their score.
+
+    The values that do best on held-out rows by the deciding metric. Ties go to the first.
+    """
     data, options = trial.training, trial.options
     assert data is not None
     splits = inner_splits(data, trial.protocol, options.seed)

@@ -43,7 +43,10 @@ class Usage:
 
 
 def operations(usages: Sequence[Usage], rows: int) -> dict[str, float | None]:
-    """Times are means over the jobs; `rows` is how many rows all the jobs answered."""
+    """One system's row in the table of running costs.
+
+    Times are means over the jobs; `rows` is how many rows all the jobs answered.
+    """
 
     def over_jobs(combine: Callable[[list[Any]], Any], name: str) -> Any:
         values = [value for usage in usages if (value := getattr(usage, name)) is not None]
@@ -117,6 +120,7 @@ class _Counter:
 
 
 def pickled_size(model: object) -> int | None:
+    """The size of a model in bytes when pickled, or None if it cannot be pickled."""
     counter = _Counter()
     try:
         cloudpickle.dump(model, counter, protocol=pickle.HIGHEST_PROTOCOL)

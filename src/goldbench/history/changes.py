@@ -19,7 +19,7 @@ _EXTREME_HALF_WIDTHS = 4
 def levels(
     trials: Sequence[PairedComparison], *, strict: bool, selection_bias: float
 ) -> tuple[float, float]:
-    """Of the intervals of the deciding metric, and of all the others (Bonferroni).
+    """The confidence levels of a gate: for the deciding metric, and for the others (Bonferroni).
 
     One alarm fails a gate, so each level is raised for the number of tests, and for the
     `selection_bias` of a past that was picked from so many. The others share half as many false
@@ -50,6 +50,10 @@ def levels(
 
 
 def deciding_checks(trial: PairedComparison, level: float, *, strict: bool) -> Iterator[Check]:
+    """The gate's checks of the change in the deciding metric, overall and in each slice.
+
+    Raises `InputError` if the overall change cannot be tested.
+    """
     for one in trial.comparisons_at(level, [trial.deciding]):
         check = _change(trial, one, level, strict=strict)
         if check.outcome == "skipped" and one.slice is None:
@@ -64,7 +68,10 @@ def deciding_checks(trial: PairedComparison, level: float, *, strict: bool) -> I
 
 
 def other_checks(trial: PairedComparison, level: float) -> Iterator[Check]:
-    """Wherever the past has a value. Only a loss that is shown fails, even in a strict gate."""
+    """The gate's checks of the change in the other metrics, wherever the reference has a value.
+
+    Only a loss that is shown fails, even in a strict gate.
+    """
     for one in trial.comparisons_at(level, list(trial.result.metrics)[1:]):
         if not math.isnan(trial.estimate(one.against, one.metric, one.slice).value):
             yield _change(trial, one, level, strict=False)
@@ -102,7 +109,10 @@ def _change(trial: PairedComparison, one: Comparison, level: float, *, strict: b
 
 
 def _margin(trial: PairedComparison, one: Comparison) -> float:
-    """It is in the deciding metric's units. On another scale it is as many standard errors."""
+    """The non-inferiority margin of one comparison.
+
+    It is in the deciding metric's units. On another scale it is as many standard errors.
+    """
     margin, ends = trial.options.margin or 0.0, trial.range(one.metric)
     if not margin or (ends == trial.range(trial.deciding) and math.isfinite(ends[1] - ends[0])):
         return margin
@@ -117,7 +127,9 @@ def _width(one: Estimate) -> float:
 def _unproven_loss(
     trial: PairedComparison, one: Comparison, margin: float, *, rising: bool
 ) -> Literal["large", "extreme"] | None:
-    """A wild answer widens the paired interval as much as it moves it, so it can never be proved.
+    """Whether a loss that the paired test cannot prove is still `large` or `extreme`.
+
+    A wild answer widens the paired interval as much as it moves it, so it can never be proved.
 
     The past's own interval is untouched by it, and says how far an equal system would stray.
     """
@@ -138,7 +150,10 @@ def _unproven_loss(
 
 
 def _untested(trial: PairedComparison, one: Comparison, *, strict: bool) -> Outcome:
-    """A system that has lost the metric altogether has got worse."""
+    """The outcome of a check whose change cannot be tested.
+
+    A system that has lost the metric altogether has got worse.
+    """
     new, past = (trial.estimate(name, one.metric, one.slice) for name in (one.system, one.against))
     if math.isnan(past.value):
         return "skipped"

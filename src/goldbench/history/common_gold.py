@@ -69,7 +69,10 @@ def differences(
 
 
 def with_past_columns(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
-    """Rows that were recorded as dependent or weighted still are, and their slices still count."""
+    """The new inputs with the columns, such as groups and slices, that only the reference has.
+
+    Rows that were recorded as dependent or weighted still are, and their slices still count.
+    """
     gold, then = inputs.gold, past.inputs.gold
     inherited = past.task.incidental - {"question"} | ({"weight"} & inputs.schema.guessed)
     inherited -= {*map(role_of, gold.columns), *inputs.schema.declined & past.inputs.schema.guessed}
@@ -84,6 +87,7 @@ def with_past_columns(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
 
 
 def check_same_kind(new: Evaluation, past: Evaluation) -> None:
+    """Refuses to pair evaluations of different tasks, or one with folds and one without."""
     if bool(new.folds) != bool(past.folds):
         run, other = (new, past) if new.folds else (past, new)
         raise InputError(
@@ -98,7 +102,7 @@ def check_same_kind(new: Evaluation, past: Evaluation) -> None:
 
 
 def own_ids(gold: Gold) -> Column | None:
-    """Those that name the items, and do not just count them."""
+    """The gold's ids, or None if it has none or they only number the rows."""
     ids = gold.columns.get("id")
     return None if ids is None or is_numbering(ids) else ids
 
@@ -109,7 +113,7 @@ def _noun(side: Evaluation) -> str:
 
 
 def _past_rows(new: Evaluation, past: Evaluation) -> Ints:
-    """A past that has no ids is paired by position."""
+    """The reference's row for each new item. A reference that has no ids is paired by position."""
     golds = new.inputs.gold, past.inputs.gold
     ours, theirs = (gold.columns["id"] if new.folds else own_ids(gold) for gold in golds)
     if ours is None and theirs is not None:
@@ -141,7 +145,10 @@ def _in_folds(ids: Column, side: Evaluation) -> Column:
 
 
 def _check_same_ids(new: Evaluation, past: Evaluation) -> None:
-    """An image or a document that only a system names is an item with nothing in it."""
+    """Refuses two evaluations of which one has items that the other lacks.
+
+    An image or a document that only a system names is an item with nothing in it.
+    """
     for side, other in ((new, past), (past, new)):
         ids, own = side.inputs.gold.columns["id"], _only_in(side, other)
         if len(own) and side.inputs.gold.children is not None and _named_by_a_system(side):
@@ -157,7 +164,10 @@ def _named_by_a_system(side: Evaluation) -> bool:
 
 
 def _with_unanswered(new: Evaluation, past: Evaluation) -> Evaluation:
-    """With no gold, the past's items are those that were asked."""
+    """The new evaluation with the reference's items that it left unanswered.
+
+    With no gold, the past's items are those that were asked.
+    """
     ours, theirs = own_ids(new.inputs.gold), own_ids(past.inputs.gold)
     if ours is None or theirs is None or len(_only_in(new, past)) or len(repeated_rows(ours)):
         return new
@@ -188,7 +198,10 @@ def _only_in(side: Evaluation, other: Evaluation) -> Ints:
 
 
 def _other_numbers(ours: Column, theirs: Column) -> Bools:
-    """Exports disagree in the last digits, unless those are all in which the column varies."""
+    """Which rows of two numeric columns differ by more than rounding.
+
+    Exports disagree in the last digits, unless those are all in which the column varies.
+    """
     new, old = numbers_or_nan(ours), numbers_or_nan(theirs)
     spread = np.fmax.reduce(old) - np.fmin.reduce(old)
     slack = np.minimum(1.2e-7 * np.abs(old), 1e-4 * spread if spread > 0 else np.inf)

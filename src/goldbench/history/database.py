@@ -16,7 +16,10 @@ READABLE = 2
 
 @contextmanager
 def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
-    """All of the block or none of it. One writer at a time; the others wait their turn."""
+    """A connection to the store's SQLite index, inside one transaction.
+
+    All of the block or none of it. One writer at a time; the others wait their turn.
+    """
     try:
         # The default rollback journal leaves a single file, which can be copied or cached.
         with closing(sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None)) as database:
@@ -82,6 +85,7 @@ def _explained(error: sqlite3.Error, path: Path) -> InputError:
 
 
 def damaged(path: Path, fault: str) -> InputError:
+    """The error for a corrupt file of the store, with its remedy."""
     return InputError(
         f"{path} is damaged ({fault}). Restore the store from a copy, or move it away."
     )

@@ -18,6 +18,8 @@ from goldbench.tasks.registry import choose_task
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """A result with the inputs, options and folds that are needed to score it again."""
+
     label: str
     """What messages call it: a file, or a record such as `main@12`."""
     inputs: Inputs

@@ -18,6 +18,8 @@ _RELATIONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": opera
 
 @dataclass(frozen=True)
 class Floor:
+    """A required minimum or maximum of a metric, such as `recall>=0.9`."""
+
     metric: str
     relation: str
     limit: float
@@ -38,7 +40,7 @@ class Floor:
 
 
 def floor_checks(trial: PairedComparison, floor: Floor, *, strict: bool) -> Iterator[Check]:
-    """One check, or one for each class if the metric has no overall value."""
+    """The gate's check of a floor, or one for each class if the metric has no overall value."""
     result = trial.result
     setup = trial.setup
     declared = setup.problem.named(floor.metric) or setup.task.catalogue.find(floor.metric)

@@ -24,6 +24,8 @@ _KEPT_TABLES = ("slices", "flips", "groups")
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
+    """The settings of a regression gate: strictness, floors, and which system to judge."""
+
     strict: bool = False
     floors: Sequence[Floor] = ()
     system: str | None = None
@@ -33,6 +35,8 @@ class Rules:
 
 @dataclass(frozen=True, kw_only=True)
 class Judgment:
+    """The verdict of a regression gate, with its checks, estimates and regressed items."""
+
     result: Result
     """The estimates and comparisons, at the usual level."""
     checks: Sequence[Check]
@@ -56,6 +60,7 @@ def crashes(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
+    """Runs the regression gate: tests new systems against the reference `past` and their floors."""
     run = new.result if new.is_benchmark else None
     if run and crashes(run.findings):
         broken = replace(run, command="gate")
@@ -115,7 +120,7 @@ def _hold(new: Evaluation, past: Evaluation | None, rules: Rules) -> _Held:
 
 
 def _default_metric(past: Evaluation | None) -> list[str]:
-    """The one that decided before decides again."""
+    """The metric that decided for the reference, which decides again unless another is given."""
     if past is None:
         return []
     if past.result:
@@ -171,7 +176,10 @@ def _changes(
 
 
 def check_nothing_more_dropped(judgment: Judgment, past: Evaluation) -> None:
-    """Gaps dropped unasked must not let a new system skip the rows that it finds hard."""
+    """Refuses a gate in which more rows were dropped for missing values than in the reference.
+
+    Gaps dropped unasked must not let a new system skip the rows that it finds hard.
+    """
     if not (now := _left_out(judgment.result.about.get("missing", {}))):
         return
     if past.result is None:
@@ -191,7 +199,10 @@ def _left_out(missing: Missing) -> int:
 
 
 def _options(new: Evaluation, judged: Sequence[Any], floors: Sequence[Floor]) -> Options:
-    """The gate reads its own intervals, whatever the report or benchmark file asked for."""
+    """The options by which the gate scores: the judged metrics and those of the floors.
+
+    The gate reads its own intervals, whatever the report or benchmark file asked for.
+    """
     metrics = list(judged)
     named = {_name(metric).casefold() for metric in metrics}
     metrics += {

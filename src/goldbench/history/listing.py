@@ -59,7 +59,7 @@ class _Point:
 
 
 def list_records(store: Store, selection: Selection, metric: str | None) -> Result:
-    """A row for each record, with its leading system."""
+    """The listing of a store's selected records: a row for each, with its leading system."""
     records, total = store.select(selection), store.count(selection)
     rows = []
     for record, points in zip(records, _points(store, records, metric), strict=True):
@@ -84,6 +84,7 @@ def list_records(store: Store, selection: Selection, metric: str | None) -> Resu
 
 
 def trend(store: Store, selection: Selection, metric: str | None) -> Result:
+    """One metric over time through the selected records, with a curve for each name or system."""
     records = store.select(selection)[::-1]
     if not records:
         if selection.name and not store.count(Selection(name=selection.name)):
@@ -162,7 +163,10 @@ def _points(store: Store, records: Sequence[Record], metric: str | None) -> list
 
 
 def _lines(found: Sequence[Sequence[_Point]]) -> dict[str, list[_Point]]:
-    """Records of one system follow their name, whatever the system's file was called."""
+    """The points of each line of a trend, by the line's name.
+
+    Records of one system follow their name, whatever the system's file was called.
+    """
     several = {points[0].record.name for points in found if len(points) > 1}
     lines = defaultdict(list)
     for points in found:
@@ -191,7 +195,10 @@ def _curve(name: str, line: Sequence[_Point]) -> Curve:
 
 
 def _start(line: Sequence[_Point]) -> int:
-    """Only values with the newest gold standard and settings are set side by side."""
+    """The position from which the points of a line are comparable.
+
+    Only values with the newest gold standard and settings are set side by side.
+    """
     last = line[-1].record
     unlike = (p.record.gold != last.gold or p.record.options_unlike(last) for p in line)
     return max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)

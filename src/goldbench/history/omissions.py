@@ -15,6 +15,8 @@ from goldbench.scoring.setup import set_up
 
 @dataclass(frozen=True)
 class Omissions:
+    """Counts of the items that only the reference, or only the new system, answered."""
+
     items: int = 0
     lost: int = 0
     """Answered by the past alone."""

@@ -32,6 +32,8 @@ _QUESTION = ("columns", QUESTION.name)
 
 @dataclass
 class Packed:
+    """A serialised evaluation: a JSON manifest and content-addressed Parquet files."""
+
     manifest: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     """By their SHA-256, so that records with one gold standard share its file."""
@@ -82,7 +84,10 @@ class Packed:
 
 
 def _with_units_hashed(inputs: Inputs) -> Inputs:
-    """Nobody asked for a column of inferred units, which may hold people's names, to be stored."""
+    """The inputs with the names of inferred groups replaced by hashes.
+
+    Nobody asked for a column of inferred units, which may hold people's names, to be stored.
+    """
     if "group" not in inputs.schema.guessed:
         return inputs
     columns = {
@@ -122,6 +127,7 @@ def described(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def pack(evaluation: Evaluation) -> Packed:
+    """Serialises an evaluation, with its inputs and folds, for the store."""
     folds, packed = evaluation.folds, Packed()
     packed.manifest = described(evaluation) | packed.add_inputs(evaluation.inputs)
     if folds:
@@ -136,6 +142,10 @@ def pack(evaluation: Evaluation) -> Packed:
 def unpack(
     manifest: Mapping[str, Any], read: Callable[[str], bytes], label: str, *, in_parts: bool = False
 ) -> Evaluation:
+    """Restores an evaluation from its manifest, with `read` giving each file by its hash.
+
+    With `in_parts`, only the first part of a stream is read, and `rest` yields the others.
+    """
     result = from_dict(manifest["result"], label)
     parts = _parts(manifest.get("parts", [manifest]), read, label, result.task)
     inputs, folds = next(parts), []

@@ -24,7 +24,7 @@ from goldbench.scoring.setup import Setup, set_up
 
 @dataclass(frozen=True, eq=False)
 class PairedComparison:
-    """One new system, after its past if it has one."""
+    """One new system and its reference, if it has one, to be scored together on the same items."""
 
     new: Evaluation
     inputs: Inputs
@@ -112,7 +112,7 @@ def trials(
     system: str | None,
     share: Callable[[Evaluation, Evaluation], tuple[Inputs, Ints]] = common_gold,
 ) -> tuple[list[PairedComparison], list[str]]:
-    """A trial for each new system, and the past's systems that have no successor."""
+    """A paired comparison for each new system, and the reference's systems without a successor."""
     _check_choice(system, [side for side in (new, past) if side is not None])
     fresh = _chosen(new, system)
     alone = {
@@ -164,11 +164,15 @@ def _lists_its_systems(new: Evaluation, past: Evaluation) -> bool:
 
 
 def has_scores(system: Predictions) -> bool:
+    """Whether a system gives scores or probabilities, and not only hard predictions."""
     return "score" in (system.children or system).columns or bool(system.probabilities)
 
 
 def check_positive(trial: PairedComparison, past: Evaluation | None) -> None:
-    """A bare score does not say which class it is for, so it would be read backwards."""
+    """Refuses a reference whose scores are for another positive class than the new ones.
+
+    A bare score does not say which class it is for, so it would be read backwards.
+    """
     if past is None or past.result is None or (then := past.result.positive) is None:
         return
     if trial.past is None or "score" not in trial.inputs.systems[0].columns:

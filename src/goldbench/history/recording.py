@@ -18,6 +18,8 @@ _NOTHING = Fingerprint(0, 0)
 
 @dataclass
 class Recording:
+    """A record of a stream in the making: parts spooled to disk, with running fingerprints."""
+
     spool: IO[bytes]
     """A file with no name, of which a run that is cut short leaves nothing."""
     parts: list[dict[str, Any]] = field(default_factory=list)

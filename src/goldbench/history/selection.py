@@ -13,6 +13,10 @@ _LONGEST_NAME = 200
 
 
 def check_name(name: object) -> None:
+    """Refuses a record name that is empty, too long, unprintable, or reads as a selection.
+
+    A selection has a `*`, or ends like `@12`. Spaces at either end are refused too.
+    """
     if not (
         isinstance(name, str)
         and 0 < len(name) <= _LONGEST_NAME
@@ -28,16 +32,19 @@ def check_name(name: object) -> None:
 
 
 def is_numbered(reference: str) -> bool:
+    """Whether a reference names one record by its number, as `main@12` and `@12` do."""
     return _NUMBERED.fullmatch(reference) is not None
 
 
 def stamp(moment: datetime) -> str:
-    """In UTC, and in a form that sorts as time does."""
+    """A timestamp as ISO 8601 text in UTC, which sorts as time does."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """A filter on the store's records by name, time, commit, gold fingerprint and task."""
+
     name: str | None = None
     """`main`, `pr-*`, or one record by its number: `main@12` or `@12`."""
     since: str | date | None = None
@@ -79,7 +86,10 @@ class Selection:
 
 
 def _moment(option: str, given: str | date | None, of_day: time) -> str | None:
-    """A bare date takes in its whole day. A time with no zone is in UTC, as listings are."""
+    """The timestamp that `since` or `until` stands for.
+
+    A bare date takes in its whole day. A time with no zone is in UTC, as listings are.
+    """
     if given is None:
         return None
     text = str(given).strip()

@@ -82,6 +82,8 @@ _COLUMNS = ", ".join(Record.__annotations__)
 
 
 class Store:
+    """The history of recorded evaluations: a folder with an SQLite index and Parquet files."""
+
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(DEFAULT_FOLDER if folder is None else folder)
         self.index = self.folder / "history.sqlite"

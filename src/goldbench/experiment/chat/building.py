@@ -23,6 +23,7 @@ _NO_CREDIT = re.compile(rb'"(?:code|type)":\s*"insufficient_quota"')
 
 
 def chat_model(keys: SystemKeys, params: Mapping[str, Any], folder: Path) -> ChatModel:
+    """Builds the `ChatModel` of a chat system or a judge from its keys, refusing invalid ones."""
     # So that `vary` can try several of these too.
     own = {"model": keys.model, "prompt": keys.prompt, "system": keys.system}
     own |= {name: str(params[name]) for name in own if name in keys.vary}
@@ -60,7 +61,7 @@ def chat_model(keys: SystemKeys, params: Mapping[str, Any], folder: Path) -> Cha
 
 
 def _headers(keys: SystemKeys) -> Mapping[str, str]:
-    """OpenAI's key goes unasked to OpenAI alone."""
+    """The HTTP headers of a chat model. OpenAI's key goes unasked to OpenAI alone."""
     to_openai = keys.chat.startswith("https://") and urlsplit(keys.chat).netloc == "api.openai.com"
     if to_openai and not keys.headers and os.environ.get("OPENAI_API_KEY"):
         return {"Authorization": "Bearer ${OPENAI_API_KEY}"}

@@ -26,6 +26,8 @@ from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
 @dataclass(frozen=True)
 class Judge:
+    """An LLM as a judge: a chat model that grades each answer, `samples` times."""
+
     model: ChatModel
     samples: int
 

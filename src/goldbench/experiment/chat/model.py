@@ -36,6 +36,8 @@ _ENDINGS = {
 
 @dataclass(frozen=True)
 class Asked:
+    """A chat model's replies to a set of prompts, with the failed requests and the cost."""
+
     replies: Sequence[Reply | None]
     """None where the request failed."""
     faults: Sequence[ItemFault]
@@ -44,6 +46,8 @@ class Asked:
 
 @dataclass(frozen=True, kw_only=True)
 class ChatModel:
+    """An LLM behind an OpenAI-compatible chat API, with its prompts and a cache of its replies."""
+
     client: Client
     model: str
     prompt: Template
@@ -151,7 +155,7 @@ def _digest(data: bytes) -> str:
 
 
 def _keys(bodies: Sequence[bytes]) -> Iterator[str]:
-    """Equal requests are different draws, so each has its number among them."""
+    """The cache key of each request. Equal ones are different draws, so they are numbered."""
     seen: Counter[str] = Counter()
     for digest in map(_digest, bodies):
         seen[digest] += 1

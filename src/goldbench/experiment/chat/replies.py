@@ -14,6 +14,8 @@ from goldbench.io.paths import dig
 
 @dataclass(frozen=True)
 class Reply:
+    """One chat completion: its text, why it ended, its token counts and its latency."""
+
     text: str | None
     ending: str | None
     """The `finish_reason`, or `refusal`."""
@@ -38,7 +40,10 @@ class Reply:
 
 
 class Journal:
-    """A file to which lines are only added, so a kill can spoil no more than the last."""
+    """The cache of a chat model's replies on disk.
+
+    A file to which lines are only added, so a kill can spoil no more than the last.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.Lock()

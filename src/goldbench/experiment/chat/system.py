@@ -27,6 +27,8 @@ AGAIN = f"The other answers are saved, so {keyword('resume', True)} asks only fo
 
 @dataclass(frozen=True, kw_only=True)
 class Chat(System):
+    """A system that answers each test row by prompting a chat model."""
+
     model: ChatModel
 
     def check(self, data: Dataset) -> None:
@@ -97,7 +99,7 @@ class Chat(System):
 
 
 def failures(name: str, asked: Asked, *, tolerated: bool) -> Iterator[Finding]:
-    """Raises unless the user said how to count a request that failed."""
+    """A finding on a chat model's failed requests. Raises unless they are `tolerated`."""
     if not asked.faults:
         return
     causes, count = Counter(fault.brief() for fault in asked.faults), len(asked.faults)

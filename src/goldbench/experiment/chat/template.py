@@ -14,6 +14,8 @@ _TOKEN = re.compile(r"(\{\{|\}\}|\{[^{}]*\}|[{}])")
 
 @dataclass(frozen=True)
 class Template:
+    """A prompt template, parsed into literal text and `{column}` fields."""
+
     key: str
     """What a message calls it."""
     pieces: tuple[tuple[str, bool], ...]

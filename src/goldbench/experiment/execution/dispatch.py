@@ -19,6 +19,8 @@ from goldbench.experiment.execution.pool import packed, run_in_workers
 
 @dataclass(frozen=True, kw_only=True)
 class Execution:
+    """Where jobs run: in this process, in `jobs` parallel workers, or on a cluster."""
+
     jobs: int = 1
     scheduler: str | None = None
 
@@ -38,7 +40,10 @@ class Execution:
 def run_jobs(
     jobs: Sequence[Job], datasets: Sequence[Dataset], execution: Execution, cache: FoldCache | None
 ) -> dict[Job, Answer | Failure]:
-    """A system's jobs on a data set stop at its first failure, so some may have no outcome."""
+    """Runs the jobs that are not in the cache, and returns each job's answer or failure.
+
+    A system's jobs on a data set stop at its first failure, so some may have no outcome.
+    """
     hear_interrupts()
     outcomes: dict[Job, Answer | Failure] = (
         {} if cache is None else dict(cache.answers(jobs, datasets))

@@ -27,6 +27,8 @@ _MOST_WARNINGS = 3
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """One system on one split of one data set: the unit that is scheduled, measured and cached."""
+
     system: System
     dataset: int
     split: Split
@@ -41,6 +43,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Answer:
+    """The outcome of a job that succeeded: its predictions and what they cost."""
+
     table: pl.DataFrame
     """Columns by role, as `answers` lays them out."""
     usage: Usage
@@ -48,6 +52,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Failure:
+    """The outcome of a job that failed: the cause, the system's output and any remedy."""
+
     cause: str
     output: str = ""
     """What the system itself printed or raised."""
@@ -62,7 +68,7 @@ class Failure:
 
 
 def attempt(job: Job, data: Dataset) -> Answer | Failure:
-    """Whatever the system does wrong comes back as a Failure."""
+    """Runs one job in this process. Whatever the system does wrong comes back as a `Failure`."""
     system, split = job.system, job.split
     seen = data.in_form(system.form)
     with ExitStack() as stack:
@@ -102,7 +108,10 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
 def _read(
     output: object, data: Dataset, rows: Ints, unanswered: list[int], gaps: bool
 ) -> tuple[pl.DataFrame, list[str]]:
-    """A row that got no answer is a gap, and an item with children has none."""
+    """A job's output as a table of answers, with any warnings.
+
+    A row that got no answer is a gap, and an item with children has none.
+    """
     answered = np.delete(np.arange(len(rows)), np.array(unanswered, np.intp))
     table, doubts = read_answers(output, data, rows[answered], gaps=gaps)
     if unanswered and data.gold_file is None:

@@ -11,13 +11,14 @@ _LOOK_EVERY_SECONDS = 0.1
 
 
 def too_large(file: Path | int) -> bool:
-    """`file` is a path or a descriptor."""
+    """Whether a file, given by path or descriptor, exceeds the limit on a system's output."""
     with suppress(OSError):
         return os.stat(file).st_size > LARGEST_OUTPUT  # noqa: PTH116
     return False
 
 
 def past_the_limit(what: str) -> str:
+    """The words of an error for output over the size limit, beginning with `what`."""
     return f"{what} more than the limit of {LARGEST_OUTPUT >> 20:,} MB"
 
 

@@ -15,6 +15,7 @@ from goldbench.experiment.execution.worker import Worker
 
 
 def packed(value: object, what: str) -> bytes:
+    """Pickles a value for another process, or raises an `InputError` that calls it `what`."""
     try:
         return bytes(cloudpickle.dumps(value))
     except Exception as error:
@@ -25,6 +26,7 @@ def packed(value: object, what: str) -> bytes:
 
 
 def packed_job(job: Job) -> bytes:
+    """Pickles a job for a worker, or raises an `InputError` that names its system."""
     return packed(job, f'System "{job.system.name}"')
 
 
@@ -44,7 +46,10 @@ def head_start(modules: Collection[str]) -> Iterator[None]:
 
 
 class Pool:
-    """Starts a worker whenever none is idle. A pickled copy has the data and no workers yet."""
+    """A pool of worker processes that hold the data sets.
+
+    Starts a worker whenever none is idle. A pickled copy has the data and no workers yet.
+    """
 
     def __init__(self, data: bytes, threads: int | None) -> None:
         self._data, self._threads = data, threads
@@ -90,7 +95,10 @@ def _end_all(workers: Sequence[Worker], idle: Sequence[Worker]) -> None:
 def run_in_workers(
     jobs: Sequence[Job], data: bytes, workers: int
 ) -> Iterator[tuple[Job, Answer | Failure | None]]:
-    """Outcomes as they come. A job is skipped, with None, once its system has failed."""
+    """Runs jobs in parallel worker processes, and yields their outcomes as they come.
+
+    A job is skipped, with None, once its system has failed.
+    """
     workers = min(workers, len(jobs))
     pool = Pool(data, max(1, joblib.cpu_count() // workers) if workers > 1 else None)
     failed = set()

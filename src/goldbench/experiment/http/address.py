@@ -21,6 +21,8 @@ _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 @dataclass(frozen=True, kw_only=True)
 class Address:
+    """An HTTP service's URL, headers and proxy, with the secrets to redact from its replies."""
+
     identity: tuple[str, ...]
     """What tells this service from another, without credentials. Caches are keyed by it."""
     url: httpx.URL = field(repr=False)
@@ -30,7 +32,10 @@ class Address:
 
 
 def resolved(url: str, headers: Mapping[str, str], key: str, example: str) -> Address:
-    """`key` and `example` are for a message about `url`."""
+    """The `Address` of a URL and headers, with environment variables filled in.
+
+    `key` and `example` are for a message about `url`.
+    """
     secrets = [
         _variable(one) for text in (url, *headers.values()) for one in _VARIABLE.findall(text)
     ]
@@ -85,7 +90,7 @@ def _parsed(url: str) -> httpx.URL:
 
 
 def _proxy(url: httpx.URL) -> httpcore.Proxy | None:
-    """The one that the environment names for this address. Others may be of any kind."""
+    """The proxy that the environment names for this address. Others may be of any kind."""
     proxies = urllib.request.getproxies()
     scheme = url.scheme if url.scheme in proxies else "all"
     hosts = (url.host, url.netloc.decode())

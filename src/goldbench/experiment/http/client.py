@@ -37,7 +37,7 @@ R = TypeVar("R")
 
 @dataclass
 class Traffic:
-    """Of one connection, failed attempts included."""
+    """The bytes and retries of one connection, failed attempts included."""
 
     sent: int = 0
     received: int = 0
@@ -53,6 +53,8 @@ class Reply:
 
 @dataclass(frozen=True, kw_only=True)
 class Client:
+    """An HTTP client for concurrent POST requests to one address, with timeout and retries."""
+
     address: Address
     concurrency: int = field(repr=False)
     retries: int = field(repr=False)
@@ -95,7 +97,10 @@ class Client:
 
 
 class Connection:
-    """Each thread has its own, since a shared pool is searched in full for every request."""
+    """One thread's HTTP connection to a client's address.
+
+    Each thread has its own, since a shared pool is searched in full for every request.
+    """
 
     def __init__(self, client: Client, context: ssl.SSLContext | None, stop: threading.Event):
         self._client, self._stop, self._deadline = client, stop, Deadline()
@@ -170,6 +175,7 @@ class Connection:
 
 
 def usage_of(traffic: Sequence[Traffic], **others: Any) -> Usage:
+    """A `Usage` with the bytes and retries of all connections summed, and `others` as given."""
     return Usage(
         bytes_sent=sum(each.sent for each in traffic),
         bytes_received=sum(each.received for each in traffic),

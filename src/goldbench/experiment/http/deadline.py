@@ -12,6 +12,8 @@ _WRITTEN_AT_ONCE = 2**16
 
 
 class Deadline(httpcore.SyncBackend):
+    """A network backend whose sockets share one deadline, in place of a timeout on each read."""
+
     at = 0.0
     """On the clock of `time.perf_counter`."""
 

@@ -18,6 +18,8 @@ _SHORTEST_IN_ANSWERS = 12
 
 
 class Secrets:
+    """Redacts secrets such as API keys from a server's errors and answers, even when encoded."""
+
     def __init__(self, values: Iterable[str]) -> None:
         longest_first = sorted(set(filter(None, values)), key=len, reverse=True)
         self._any = _pattern(longest_first)
@@ -40,6 +42,7 @@ class Secrets:
 
 
 def blanked_answers(system: str, count: int) -> list[Finding]:
+    """A warning that secrets were redacted from `count` of a system's answers, if from any."""
     if not count:
         return []
     note = f"a secret was blanked in {counted(count, 'answer')} of {system}"
@@ -57,7 +60,7 @@ def _pattern(values: Iterable[str]) -> re.Pattern[str]:
 
 
 def _escapes(character: str) -> str:
-    """As it is, or escaped for a URL (once or twice), for JSON or for HTML."""
+    """A pattern for a character as it is, or escaped for a URL (once or twice), JSON or HTML."""
     if character.isascii() and character.isalnum():
         return character
     data, code = character.encode(errors="replace"), ord(character)
@@ -72,7 +75,10 @@ def _escapes(character: str) -> str:
 
 
 def _in_base64(value: str) -> Iterable[str]:
-    """Its encoding depends on how many bytes come before it, as a user's name does in Basic."""
+    """Patterns for a secret inside Base64 text.
+
+    Its encoding depends on how many bytes come before it, as a user's name does in Basic.
+    """
     data = value.encode(errors="replace")
     for before in range(3):
         coded = base64.b64encode(bytes(before) + data).decode()

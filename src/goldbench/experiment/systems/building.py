@@ -53,7 +53,10 @@ class _Account:
 
 
 def build_systems(accounts: Any, folder: Path, source: str | None = None) -> list[System]:
-    """`accounts` maps each name to its keys, or from Python to the estimator or function itself."""
+    """Builds and validates the systems of a benchmark.
+
+    `accounts` maps each name to its keys, or from Python to the estimator or function itself.
+    """
     if not isinstance(accounts, Mapping) or not accounts:
         raise InputError('Give the systems by name, as in {"forest": RandomForestClassifier()}.')
     systems: list[System] = []
@@ -142,7 +145,7 @@ def _estimator(account: _Account) -> System:
 
 
 def _check_estimator(code: Any, params: Mapping[str, Any]) -> str | None:
-    """The task that scikit-learn says it is for."""
+    """Checks an estimator, and returns the task that scikit-learn says it is for."""
     if not hasattr(code, "get_params"):
         return None
     from sklearn.utils import get_tags
@@ -243,6 +246,7 @@ def _chat(account: _Account) -> System:
 
 
 def build_judge(account: Any, folder: Path, place: str) -> "Judge | None":
+    """Builds the LLM judge from its keys, refusing those that do not apply. None without keys."""
     if account is None:
         return None
     from goldbench.experiment.chat.building import chat_model

@@ -26,6 +26,8 @@ FILLED_IN = ("train", "test", "predictions", "seed", "dataset", "python")
 
 @dataclass(frozen=True, kw_only=True)
 class Command(System):
+    """A system that is an external program, run as a subprocess that reads and writes CSV files."""
+
     arguments: Sequence[str]
     params: Mapping[str, Any]
     folder: Path

@@ -23,6 +23,8 @@ LARGEST_REPLY = 256 * 2**20
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoint(System):
+    """A system that is a model served over HTTP, sent batches of rows in MLflow's JSON format."""
+
     client: Client
     params: Mapping[str, Any]
     batch: int

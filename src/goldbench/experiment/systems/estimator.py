@@ -42,6 +42,8 @@ class _Fitted:
 
 @dataclass(frozen=True, kw_only=True)
 class Estimator(PythonSystem):
+    """A system with scikit-learn's `fit` and `predict`, cloned, tuned and fitted for each split."""
+
     tune: Mapping[str, Sequence[Any]]
     preprocess: bool | None
     """None for only where its columns are features, and not those of a precomputed matrix."""
@@ -117,10 +119,12 @@ def _prepared(model: Any) -> Any:
 
 
 def is_factory(code: Any) -> bool:
+    """Whether this is a class or function that makes an estimator, and not an estimator itself."""
     return isinstance(code, type) or (callable(code) and not hasattr(code, "fit"))
 
 
 def built(code: Any, params: Mapping[str, Any]) -> Any:
+    """A fresh clone of an estimator, or of what a factory makes, with these parameters set."""
     return _cloned(*_given(code, params))
 
 
@@ -133,7 +137,10 @@ def _given(code: Any, params: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]
 
 
 def _cloned(given: Any, params: Mapping[str, Any]) -> Any:
-    """A factory may hand out one shared object, and a parameter may itself be an estimator."""
+    """A clone of an estimator, with clones of these parameters set.
+
+    A factory may hand out one shared object, and a parameter may itself be an estimator.
+    """
     from sklearn.base import clone
 
     model = clone(given, safe=False)
@@ -143,7 +150,7 @@ def _cloned(given: Any, params: Mapping[str, Any]) -> Any:
 
 
 def _seeded(model: Any, seed: int) -> Any:
-    """Random states that the user left open take the benchmark's seed."""
+    """The estimator with the benchmark's seed for each random state that the user left open."""
     params = model.get_params() if hasattr(model, "get_params") else {}
     unset = [
         name

@@ -30,7 +30,10 @@ _USUAL_SHARE = 0.2
 
 
 def validation_share(model: Any, fit_params: Mapping[str, Any]) -> float | None:
-    """For an estimator that is set to stop early, and cannot without a validation part."""
+    """The share of the training rows to hold out for early stopping, or None.
+
+    For an estimator that is set to stop early, and cannot without a validation part.
+    """
     stops = any(
         value and name.startswith("early_stopping_round")
         for part in parts(model)
@@ -60,6 +63,7 @@ def held_out(data: Dataset, share: float, protocol: Protocol, seed: int) -> tupl
 def fit_to(
     model: Any, data: Dataset, held: Dataset | None, target: Target, params: Mapping[str, Any]
 ) -> None:
+    """Fits a model to training rows, with its fit parameters and any validation set `held`."""
     tell_splitters(model, data)
     validation = None if held is None else (as_input(model, held.features, data), target.of(held))
     features = as_input(model, data.features, data)
@@ -71,7 +75,7 @@ def _groups(data: Dataset) -> Ints | None:
 
 
 def _for_rows(given: Mapping[str, Any], data: Dataset) -> dict[str, Any]:
-    """With what has a value for each row of the source cut to these rows."""
+    """The fit parameters, with those that have a value for each source row cut to these rows."""
     columns = {"{weight}": data.weights, "{group}": _groups(data)}
 
     def cut(value: Any) -> Any:
@@ -91,7 +95,10 @@ def _for_rows(given: Mapping[str, Any], data: Dataset) -> dict[str, Any]:
 
 
 def as_input(model: Any, features: Any, data: Dataset) -> Any:
-    """Of a precomputed kernel or distances, only the columns of the training rows in `data`."""
+    """The features as the model takes them.
+
+    Of a precomputed kernel or distances, only the columns of the training rows in `data`.
+    """
     if (own := tags(model)) is None or not own.input_tags.pairwise:
         return features
     matrix = features if is_sparse(features) else np.asarray(features)
@@ -106,7 +113,7 @@ def as_input(model: Any, features: Any, data: Dataset) -> Any:
 
 
 def _fit(model: Any, X: Any, y: Any, params: Mapping[str, Any], validation: Pair | None) -> None:
-    """In a pipeline, parameters without a step's name are the last step's."""
+    """Calls `fit`. In a pipeline, parameters without a step's name are the last step's."""
     from sklearn.pipeline import Pipeline
 
     if type(model) is not Pipeline or not (params or validation):

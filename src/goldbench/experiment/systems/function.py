@@ -21,6 +21,8 @@ from goldbench.io.columns.convert import as_array
 
 @dataclass(frozen=True, kw_only=True)
 class Function(PythonSystem):
+    """A system that is a Python function: `f(X_test)`, or `f(X_train, y_train, X_test)`."""
+
     batch: int | None = None
 
     def answer(self, trial: Trial) -> tuple[Any, Usage]:
@@ -72,7 +74,10 @@ class Function(PythonSystem):
 
 
 def _as_list(output: Any) -> Any:
-    """Answers that are arrays of several axes stay so, since they may be large and unlike."""
+    """A function's output as a list of answers.
+
+    Answers that are arrays of several axes stay so, since they may be large and unlike.
+    """
     first = output[0] if isinstance(output, list | tuple) and output else None
     if getattr(output, "ndim", 0) > 2 or getattr(first, "ndim", 0) > 1:
         return [as_array(answer, "its output").copy() for answer in output]

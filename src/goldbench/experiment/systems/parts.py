@@ -17,11 +17,12 @@ def parts(model: Any) -> Iterator[Any]:
 
 
 def own_params(model: Any) -> dict[str, Any]:
+    """An estimator's parameters, without those of nested estimators. Empty without `get_params`."""
     return model.get_params(deep=False) if hasattr(model, "get_params") else {}
 
 
 def tags(model: Any) -> Any:
-    """scikit-learn's, or None for an estimator that has none."""
+    """An estimator's scikit-learn tags, or None if it has none."""
     from sklearn.utils import get_tags
 
     try:
@@ -31,6 +32,7 @@ def tags(model: Any) -> Any:
 
 
 def fitted_parts(model: Any) -> list[Any]:
+    """Those of an estimator and its nested estimators that show signs of having been fitted."""
     return [part for part in parts(model) if _is_fitted(part)]
 
 
@@ -48,7 +50,7 @@ def _is_fitted(model: Any) -> bool:
 
 
 def _state(model: Any) -> int:
-    """How many signs of a fit it has. A wrapper's own word is only that of its last part."""
+    """How many signs of a fit an estimator has. A wrapper's word is only that of its last part."""
     names = [name for name, value in getattr(model, "__dict__", {}).items() if value is not None]
     learned = sum(name.endswith("_") and not name.startswith("__") for name in names)
     if hasattr(type(model), "__sklearn_is_fitted__") and not any(

@@ -15,6 +15,8 @@ _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_O
 
 @dataclass(frozen=True, kw_only=True)
 class PythonSystem(System):
+    """The base of systems that are Python code, given as an object or by a name to import."""
+
     code: Any
     """An object, or its name, which each worker loads for itself."""
     params: Mapping[str, Any]
@@ -57,6 +59,7 @@ def required_arguments(function: Any, given: Sequence[str] = ()) -> list[str] | 
 
 
 def takes_keyword(function: Any, name: str) -> bool:
+    """Whether a callable accepts this keyword argument. True if its signature is unknown."""
     try:
         inspect.signature(function).bind_partial(**{name: None})
     except TypeError:

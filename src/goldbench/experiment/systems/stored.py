@@ -11,6 +11,8 @@ from goldbench.experiment.usage import Usage
 
 @dataclass(frozen=True, kw_only=True)
 class PredictionsFile(System):
+    """A system whose predictions were made beforehand, so that nothing is trained or run."""
+
     source: Any
     """A path, in which `{dataset}` stands for the data set's name, or the predictions as such."""
 

@@ -9,6 +9,7 @@ PACKAGE = str(Path(__file__).parents[2])
 
 
 def raised_by_user(error: BaseException) -> ItemFault:
+    """An exception in the user's code as an `ItemFault`, with the traceback cut to their frames."""
     report = traceback.TracebackException.from_exception(error)
     theirs = [frame for frame in report.stack if not frame.filename.startswith(PACKAGE)]
     # Of the frames inside libraries, only the one that raised tells the user anything.
@@ -22,4 +23,5 @@ def raised_by_user(error: BaseException) -> ItemFault:
 
 
 def first_line(message: object) -> str:
+    """The first line of a message or an exception, cut to 400 characters."""
     return str(message).strip().partition("\n")[0][:400]
