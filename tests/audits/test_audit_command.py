@@ -37,7 +37,7 @@ def test_an_error_sets_the_exit_status(cli, files):
     outcome = cli("audit", files[0])
     assert outcome.status == 1
     assert outcome.out.startswith("The audit found 1 error")
-    assert "no --test-data" in outcome.out
+    assert "no test data" in outcome.out
     assert cli("audit", files[0], "--drop", "copy").status == 0
 
 

@@ -166,7 +166,7 @@ def test_the_cache_watches_named_files_and_says_which(project, tmp_path, monkeyp
     assert not reuse()
     [found] = reuse()
     assert '"own_model.py", "cut.txt"' in found.message
-    assert "files" in found.remedy and "--fresh" in found.remedy
+    assert "files" in found.remedy and "fresh=True" in found.remedy
     cut.write_text("9")
     assert not reuse()
     (tmp_path / "own_model.py").write_text(model.replace(">", "<"))

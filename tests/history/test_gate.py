@@ -133,7 +133,7 @@ def test_it_lists_what_went_from_right_to_wrong(gate):
         ),
         (["--require", "recall"], {}, "cannot be read"),
         (["--require", "recall<=0.9"], {}, "for being better"),
-        (["--no-intervals"], {}, "Leave --no-intervals out"),
+        (["--no-intervals"], {}, "Unknown option: --no-intervals"),
         (["--system", "nwe"], {}, "no system"),
         (["--jobs", "2"], {}, "benchmark file"),
     ],

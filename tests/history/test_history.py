@@ -108,4 +108,4 @@ def test_a_trend_says_where_the_costs_changed():
     for miss in (5, 50):
         gb.score([0, 1] * 10, [0, 0] * 10, cost={"fp": 1, "fn": miss}, record="main")
     trend = gb.trend("main")
-    assert "--cost changed at" in trend.findings[0].message and "went from" not in str(trend)
+    assert "for cost= changed at" in trend.findings[0].message and "went from" not in str(trend)

@@ -139,7 +139,7 @@ def test_bootstrap_t_covers_the_mean_of_a_lognormal_loss():
     assert np.mean(np.greater(highs, np.exp(1.5**2 / 2))) > 0.92
 
 
-@pytest.mark.parametrize("freedom", [1, 7.5, 99.9, 100, 250, 1e4, 1e9])
+@pytest.mark.parametrize("df", [1, 7.5, 99.9, 100, 250, 1e4, 1e9])
 def test_students_quantiles_are_scipys(df):
     z = np.linspace(-3.7, 3.7, 75)
     expected = stats.t.ppf(stats.norm.cdf(z), df)

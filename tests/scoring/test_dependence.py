@@ -54,7 +54,7 @@ def test_the_interval_is_that_of_a_t_test_on_the_patients_and_the_value_stays():
     assert width(found["mae"]) == pytest.approx(high - low, rel=0.1)
     assert found["mae"] == mae(table, group="who")["mae"]
     assert found["mae"].value == pytest.approx(plain["mae"].value) and not taken(plain)
-    assert "groups by who (undo with --no-group)" in str(found) and not found.findings
+    assert "groups by who (undo with group=False)" in str(found) and not found.findings
 
 
 def test_a_chosen_threshold_does_not_depend_on_an_inferred_unit():
@@ -182,7 +182,7 @@ def test_a_column_that_could_be_either_is_named_only_if_the_verdict_depends_on_i
         return gb.compare(data=table, prediction={"old": table["prediction"], "new": new})
 
     (finding,) = compared(0.2).findings
-    assert finding.code == "dependence-suspected" and '--group "who"' in finding.remedy
+    assert finding.code == "dependence-suspected" and 'group="who"' in finding.remedy
     assert not compared(0).findings and not compared(2).findings
 
 

@@ -188,7 +188,7 @@ def test_counts_and_ratings_that_were_taken_for_classes_are_doubted():
     demand, stars = rng.poisson(0.7, 500), rng.integers(1, 6, 500)
     near = np.clip(stars + rng.choice([-1, 0, 0, 1], 500), 1, 5)
     for truth, answers in ((demand, np.roll(demand, 1)), (stars, near)):
-        assert "--task" in warned(gb.score(truth, answers))["task-guessed"].remedy
+        assert 'task="regression"' in warned(gb.score(truth, answers))["task-guessed"].remedy
         assert "task-guessed" not in warned(gb.score(truth, answers, task="classification"))
     for shares in (np.full(10, 0.1), 0.6 ** np.arange(10) / (0.6 ** np.arange(10)).sum()):
         truth, other = rng.choice(10, (2, 2000), p=shares)

@@ -75,7 +75,7 @@ class InputError(ValueError):
 
     def with_flags(self) -> str:
         """The message for a user of the command."""
-        return _spelled(self.message, _as_flag)
+        return with_flags(self.message)
 
 
 def keyword(name: str, value: object = None) -> str:
@@ -85,7 +85,12 @@ def keyword(name: str, value: object = None) -> str:
 
 def spelled(text: str) -> str:
     """With each option as its reader knows it: `missing="drop"`, or `--missing drop`."""
-    return _spelled(text, _as_flag if in_the_command.get() else _as_keyword)
+    return with_flags(text) if in_the_command.get() else _spelled(text, _as_keyword)
+
+
+def with_flags(text: str) -> str:
+    """The text with each option as the command takes it: `--missing drop`."""
+    return _spelled(text, _as_flag)
 
 
 def inapplicable(name: str, to: str) -> InputError:

@@ -249,8 +249,8 @@ def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:
             flags |= changed
             places[later.record.reference] = None
     message = (
-        f"{' and '.join(sorted(flags))} changed at {listed(list(places))}. Values from before "
-        "and after may not mean the same."
+        f"What was given for {' and '.join(sorted(flags))} changed at {listed(list(places))}. "
+        "Values from before and after may not mean the same."
     )
     found = Finding("settings-changed", "warning", message, None, {"records": list(places)})
     return [found] if places else []

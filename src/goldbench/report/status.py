@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from goldbench.core.about import GateVerdict
-from goldbench.core.errors import keyword, spelled
+from goldbench.core.errors import keyword, with_flags
 from goldbench.core.result import Result
 
 
@@ -19,7 +19,8 @@ class Status(NamedTuple):
 def status_of(result: Result) -> Status | None:
     """The status of a gate, monitor or trend, and None for any other result."""
     found = _status(result)
-    return found and found._replace(next_step=spelled(found.next_step))
+    # A saved result gives the same page whether Python or the command writes it.
+    return found and found._replace(next_step=with_flags(found.next_step))
 
 
 def _status(result: Result) -> Status | None:

@@ -63,7 +63,7 @@ def test_files_are_paired_by_id_and_their_flips_are_listed(cli):
 def test_a_cost_with_no_direction_has_no_winner():
     files = [write("old.jsonl", OLD), write("new.jsonl", NEW, 2 * COST)]
     report = gb.compare(data=files, outcome="cost")
-    assert report.comparisons[0].winner is None and "--minimize" in str(report)
+    assert report.comparisons[0].winner is None and 'minimize="cost"' in str(report)
     assert gb.compare(data=files, maximize="cost").comparisons[0].winner == "new"
     with pytest.raises(gb.InputError, match="minimize"):
         gb.gate(data=files[1], against=files[0], outcome="cost")

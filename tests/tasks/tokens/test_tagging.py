@@ -91,7 +91,7 @@ def test_a_missing_tag_is_refused_dropped_or_wrong():
 
 def test_an_ignored_label_in_another_case_is_named():
     findings = gb.score(GOLD, SAID, task="tagging", ignore="det").findings
-    assert "--ignore DET" in next(f.remedy for f in findings if f.code == "ignored-label-absent")
+    assert 'ignore="DET"' in next(f.remedy for f in findings if f.code == "ignored-label-absent")
 
 
 def test_batches_may_differ_in_width_and_hold_empty_sentences():

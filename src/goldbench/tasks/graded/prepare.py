@@ -188,8 +188,8 @@ def _failed(column: Column, grades: Floats, outcome: Outcome) -> Floats:
         return grades
     if not outcome.is_share or outcome.best == "neither":
         remedy = (
-            f"Only pass or fail, or a score from 0 to 1, can count as wrong. Fill the gaps, leave "
-            f"this outcome out, or pass {keyword('missing', 'drop')}."
+            "Only pass or fail, or a score from 0 to 1 that is no cost, has a worst value to count "
+            f"as wrong. Fill the gaps, leave this outcome out, or pass {keyword('missing', 'drop')}."
         )
         refuse(column, gaps, "has no grade", remedy)
     return np.where(gaps, float(outcome.best == LOW), grades)
