@@ -189,7 +189,8 @@ def _failed(column: Column, grades: Floats, outcome: Outcome) -> Floats:
     if not outcome.is_share or outcome.best == "neither":
         remedy = (
             "Only pass or fail, or a score from 0 to 1 that is no cost, has a worst value to count "
-            f"as wrong. Fill the gaps, leave this outcome out, or pass {keyword('missing', 'drop')}."
+            "as wrong. Fill the gaps, leave this outcome out, or pass "
+            f"{keyword('missing', 'drop')}."
         )
         refuse(column, gaps, "has no grade", remedy)
     return np.where(gaps, float(outcome.best == LOW), grades)
