@@ -52,8 +52,7 @@ def _of_gate(result: Result, gate: GateVerdict) -> Status:
         elif failed[0]["against"]:
             step = (
                 "Look at the items that got worse. If the loss is acceptable, set "
-                f"{keyword('margin')}, or "
-                "record this system as the new past."
+                f"{keyword('margin')}, or record this system as the new past."
             )
         return Status("bad", "Failed", test, step)
     doubted = any(one.code == "loss-not-ruled-out" for one in result.findings)

@@ -32,16 +32,19 @@ class Losses:
         ]
 
     @cached_property
+    def _varying(self) -> list[Floats]:
+        every = [*self.own, *(one - self.own[0] for one in self.own[1:])]
+        return [one for one in every if one.min() < one.max()]
+
+    @cached_property
     def values(self) -> list[Floats]:
         """The losses and their differences, without those that are constant."""
-        every = [*self.own, *(one - self.own[0] for one in self.own[1:])]
-        return self._within_strata([one for one in every if one.min() < one.max()])
+        return self._within_strata(self._varying)
 
     @cached_property
     def ranks(self) -> list[Floats]:
         """The same as ranks, so that no few large losses decide a test."""
-        every = [*self.own, *(one - self.own[0] for one in self.own[1:])]
-        return self._within_strata([centred_ranks(one) for one in every if one.min() < one.max()])
+        return self._within_strata([centred_ranks(one) for one in self._varying])
 
     @cached_property
     def gold(self) -> list[Floats]:

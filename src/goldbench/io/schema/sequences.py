@@ -12,11 +12,13 @@ _GLANCE, _FEWEST, _MOST_SYSTEMS, _LONGEST_PERIOD = 200, 20, 20, 12
 
 def comes_again(truth: Column | None) -> bool:
     """Whether it is one sequence several times, block by block or row by row."""
-    size = 0 if truth is None else len(truth)
+    if truth is None:
+        return False
+    size = len(truth)
     for times in (times for times in range(2, _MOST_SYSTEMS + 1) if size % times == 0):
         rows = np.arange(min(size // times, _GLANCE))
         for first, second in ((rows, rows + size // times), (rows * times, rows * times + 1)):
-            if truth is not None and _is_one_sequence(_cells(truth, first), _cells(truth, second)):
+            if _is_one_sequence(_cells(truth, first), _cells(truth, second)):
                 return True
     return False
 
