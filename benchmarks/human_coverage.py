@@ -14,10 +14,11 @@ import numpy as np
 from scipy.special import expit
 
 from goldbench.api.human import evaluate_with_raters
-from goldbench.api.users import compare_arms, rank_preferences
 from goldbench.core.options import Options
 from goldbench.io.formats.tables import read_table
 from goldbench.io.sources import Sources
+from goldbench.studies.ab_tests.reading import compare_arms
+from goldbench.studies.preferences.ranking import rank_preferences
 from goldbench.studies.raters.agreement import Agreement
 from goldbench.studies.raters.ratings import read_ratings
 

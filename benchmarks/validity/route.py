@@ -11,7 +11,7 @@ from goldbench.core.result import Comparison, Estimate, Result
 from goldbench.scoring.result import evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.state import State
-from goldbench.tasks.base import Details
+from goldbench.tasks.problem import Details
 from goldbench.tasks.reading import read_inputs
 
 _WARNINGS = {"in-doubt", "rough-interval", "heavy-tails", "too-few-units", "no-variance"}

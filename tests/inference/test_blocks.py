@@ -18,7 +18,7 @@ def test_blocks_give_the_sums_of_their_rows(size, first, count):
 
     assert isinstance(blocks, Blocks)
     np.testing.assert_array_equal(blocks.index, bucket)
-    np.testing.assert_array_equal(blocks.mass(None, len(rows)), np.bincount(bucket))
+    np.testing.assert_array_equal(blocks.total_weight(None, len(rows)), np.bincount(bucket))
     np.testing.assert_array_equal(blocks.sums(values > 0), np.bincount(bucket, values > 0))
     np.testing.assert_allclose(blocks.sums(values), expected, atol=1e-11)
 

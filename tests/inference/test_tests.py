@@ -31,8 +31,8 @@ def test_rounding_noise_is_no_variance():
 def test_bayesian_masses_are_students(rng):
     d = rng.normal(0.2, size=10)
     posterior = stats.t(9, d.mean(), d.std(ddof=1) * np.sqrt(1 / 10 + 1 / 9))
-    masses = paired.bayesian_t(d, 0.95, 1 / 9, margin=0.1).masses
-    assert [masses["below"], masses["above"]] == pytest.approx(
+    unit_weights = paired.bayesian_t(d, 0.95, 1 / 9, margin=0.1).unit_weights
+    assert [unit_weights["below"], unit_weights["above"]] == pytest.approx(
         [posterior.cdf(-0.1), posterior.sf(0.1)]
     )
 

@@ -116,9 +116,9 @@ def benchmark(files):
 
 def _takes(verb, task):
     return {
-        stream: task.streams,
-        monitor: task.children is None and task.backtest is None,
-        benchmark: task.has_gold and task.backtest is None,
+        stream: task.streaming.possible,
+        monitor: task.children is None and task.learning.backtest is None,
+        benchmark: task.has_gold and task.learning.backtest is None,
     }.get(verb, True)
 
 

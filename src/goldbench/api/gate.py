@@ -1,14 +1,15 @@
-"""`gate`: fails when a system has got worse than its past, or misses a floor."""
+"""`gate`: fails when a system has got worse than its reference, or misses a floor."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from goldbench.api.history import evaluation_of
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
-from goldbench.api.past import CUTS, inherited_options, is_file, known_past
+from goldbench.api.reference import CUTS, inherited_options, is_file, known_reference
+from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import Options
@@ -26,7 +27,8 @@ from goldbench.report.report import Report, inputs_of, result_of
 from goldbench.tasks.reading import read_inputs, settled
 
 _ANSWERS = ("prediction", "score", "probabilities", "outcome")
-_RUNNING = ("jobs", "fresh", "resume")
+_RUNNING = {"jobs", "fresh", "resume"}
+_GATING = {"against", "strict", "require", "system", "store"}
 
 
 class GateFailed(AssertionError):
@@ -37,35 +39,34 @@ class GateFailed(AssertionError):
         self.report = report
 
 
-def gate(given: dict[str, Any]) -> Report:
+def gate(request: Request) -> Report:
+    """The body of `gb.gate`."""
     __tracebackhide__ = True
-    against = given.pop("against", None)
-    rules = _rules(given, has_past=against is not None)
-    store = given.pop("store", None)
-    history = Store(store)
+    against, rules, history = request.against, _rules(request), Store(request.store)
     if _is_folder(against) and not (
         history.exists() and history.select(Selection(name=against, limit=1))
     ):
         against = Path(against)
-    past = known_past(against, history, in_parts=bool(given.get("stream")))
-    if store is not None and not (past and isinstance(against, str)):
+    reference = known_reference(against, history, in_parts=bool(request.stream))
+    if request.store is not None and not (reference and isinstance(against, str)):
         raise InputError(
             f"{keyword('store')} says where the record of {keyword('against')} is, and that is no "
             "record."
         )
-    new = _new_side(given, past)
-    if against is not None and past is None:
-        past = _read_past(against, given, new)
-    if past and "metrics" in past.unstored and not new.options.metrics:
+    new = _new_side(request, reference)
+    if against is not None and reference is None:
+        reference = _read_reference(against, request, new)
+    if reference and "metrics" in reference.unstored and not new.options.metrics:
         raise InputError(
-            f"{past.label} was scored with a metric of your own. Pass it with {keyword('metrics')}."
+            f"{reference.label} was scored with a metric of your own. Pass it with "
+            f"{keyword('metrics')}."
         )
-    judgment = judge(new, past, rules)
-    if past and "missing" not in given:
-        check_nothing_more_dropped(judgment, past)
+    judgment = judge(new, reference, rules)
+    if reference and "missing" not in request.given:
+        check_nothing_more_dropped(judgment, reference)
     result = gate_result(judgment)
-    if past and past.result and isinstance(against, str) and not is_file(against):
-        count_gate(history, record := history.latest(past.label), new, result)
+    if reference and reference.result and isinstance(against, str) and not is_file(against):
+        count_gate(history, record := history.latest(reference.label), new, result)
         findings = [*result.findings, *reuse_findings(history, [record.gold])]
         result = replace(result, findings=findings)
     report = Report(result)
@@ -74,23 +75,22 @@ def gate(given: dict[str, Any]) -> Report:
     return report
 
 
-def _rules(given: dict[str, Any], *, has_past: bool) -> Rules:
-    """Takes the gate's own keywords out of `given`."""
-    require = given.pop("require", ())
+def _rules(request: Request) -> Rules:
+    given, require, has_reference = request.given, request.require, request.against is not None
     floors = map(Floor.read, require if isinstance(require, list | tuple) else [require])
     rules = Rules(
-        strict=bool(given.pop("strict", False)),
+        strict=bool(request.strict),
         floors=list(floors),
-        system=given.pop("system", None),
+        system=request.system,
         first_decides_alone="metrics" in given,
     )
-    if not has_past and not rules.floors:
+    if not has_reference and not rules.floors:
         raise InputError(
             f"A gate needs something to check. Pass {keyword('against')}, {keyword('require')} or "
             "both."
         )
     for name in ("margin", "by"):
-        if not has_past and name in given:
+        if not has_reference and name in given:
             raise InputError(
                 f"{keyword(name)} applies to a change. Pass {keyword('against')}, or leave it out."
             )
@@ -110,18 +110,19 @@ def _is_benchmark(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
 
-def _new_side(given: Mapping[str, Any], past: Evaluation | None) -> Evaluation:
+def _new_side(request: Request, reference: Evaluation | None) -> Evaluation:
+    given = request.given
     source = given.get("truth", given.get("data"))
     if isinstance(source, Report) or _is_benchmark(source):
-        return _scored(source, given)
+        return _scored(source, request)
     if is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
-    for name in given.keys() & set(_RUNNING):
-        raise InputError(f"{keyword(name)} applies to a benchmark file. Leave it out.")
-    inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
+    if stray := sorted(request.passed & _RUNNING):
+        raise InputError(f"{keyword(stray[0])} applies to a benchmark file. Leave it out.")
+    inherited, expanded = ({}, {}) if reference is None else inherited_options(reference, given)
     sources, options = sort_keywords({**inherited, **given})
-    recalled = past.inputs.schema if past and past.result else None
-    inputs, rest = _read(replace(sources, recalled=recalled), in_parts=bool(given.get("stream")))
+    recalled = reference.inputs.schema if reference and reference.result else None
+    inputs, rest = _read(replace(sources, recalled=recalled), in_parts=bool(request.stream))
     options = settled(options.changed(**expanded), inputs)
     if not any(map(has_scores, inputs.systems)):
         options = options.changed(**dict.fromkeys(inherited.keys() & CUTS))
@@ -133,52 +134,50 @@ def _read(sources: Sources, *, in_parts: bool) -> tuple[Inputs, Iterator[Inputs]
     """All the rows, or the first part and the others."""
     if not in_parts:
         return read_inputs(sources), None
-    from goldbench.api.streaming import read_in_parts
+    from goldbench.scoring.streaming.parts import read_in_parts
 
     parts = read_in_parts(sources)
     return next(parts), parts
 
 
-def _scored(source: Any, given: Mapping[str, Any]) -> Evaluation:
+def _scored(source: Any, request: Request) -> Evaluation:
     """A report or a benchmark file, which bring their own columns."""
-    own = "truth" if "truth" in given and given["truth"] is source else "data"
-    keywords = {name: value for name, value in given.items() if name != own}
+    own = "truth" if request.given.get("truth") is source else "data"
+    request = request.giving(**{own: None})
     is_report = isinstance(source, Report)
     allowed = (
         {"metrics", "margin", "level", "seed", "interval", "missing"}
         if is_report
         else {*OPTION_NAMES, "by", *_RUNNING}
     )
-    if stray := sorted(keywords.keys() - allowed):
+    if stray := sorted(request.passed - _GATING - allowed):
         kind = "A report" if is_report else "A benchmark file"
         raise InputError(f"{kind} settles {listed(stray)} itself. Set that there.")
     if is_report:
         made = evaluation_of(source, "the new report")
-        return replace(made, options=made.options.changed(**keywords))
+        return replace(made, options=made.options.changed(**request.given))
     from goldbench.api.run import run
 
     # The cache cannot see every file that a system reads, and a gate must not pass on old folds.
-    keywords.setdefault("fresh", not keywords.get("resume"))
-    report = run({"file": source, **keywords})
+    fresh = not request.resume if request.fresh is None else request.fresh
+    report = run(replace(request.giving(file=source), fresh=fresh, store=None))
     if inputs_of(report) is None and crashes(report.findings):
         return Evaluation(str(source), Inputs(Gold({}), ()), Options(), (), result_of(report))
     return evaluation_of(report, str(source))
 
 
-def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evaluation:
+def _read_reference(against: Any, request: Request, new: Evaluation) -> Evaluation:
     """Reads `against` just as the new system was read."""
-    is_table = is_file(against) or hasattr(against, "columns")
+    given, is_table = request.given, is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
-        keywords = {
-            name: value for name, value in given.items() if name in (*OPTION_NAMES, *_RUNNING)
-        }
-        past = _scored(against, {**keywords, "data": against})
-        if not past.inputs.systems:
+        shared = {name: value for name, value in given.items() if name in OPTION_NAMES}
+        reference = _scored(against, replace(request, given=shared, stream=None))
+        if not reference.inputs.systems:
             raise InputError(
                 f"Every system of {against} failed, so there is nothing to gate against. "
                 f"`goldbench run {against}` shows why."
             )
-        return past
+        return reference
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:
         raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")
@@ -195,7 +194,7 @@ def _read_past(against: Any, given: Mapping[str, Any], new: Evaluation) -> Evalu
         )
     sources, options = sort_keywords({**given, **swapped})
     if is_table:
-        # The past need not have the runs, samples or several systems that the new table has.
+        # The reference need not have the runs, samples or several systems that the new table has.
         optional = {**sources.repeats, "system": sources.system_column}
         recalled = Schema().naming(optional)
         sources = replace(sources, run=None, sample=None, system_column=None, recalled=recalled)

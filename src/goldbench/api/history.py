@@ -69,7 +69,7 @@ def recorded(report: Report, name: str | None, store: Folder) -> Report:
 
 def recorded_in_parts(sources: Sources, options: Options, name: str, store: Folder) -> Report:
     """Scores the sources as a stream, and saves result and predictions as the record `name`."""
-    from goldbench.api.streaming import evaluate_in_parts
+    from goldbench.scoring.streaming.parts import evaluate_in_parts
 
     history = Store(store)
     with history.recording() as rows:

@@ -24,12 +24,8 @@ def with_humans(
     result: Result, inputs: Inputs, raters: Any, options: Options, folds: Sequence[Fold] = ()
 ) -> Result:
     """A finished result with the system `human` added, on metrics that end in `_vs_raters`."""
-    se_inflation = 1.0
-    if folds:
-        overlap = sum(len(fold.rows) for fold in folds) / sum(f.training_rows for f in folds)
-        se_inflation = math.sqrt(1 + overlap * len(folds) / len({fold.repeat for fold in folds}))
     said = verdict.sentences(result)
-    result = add_humans(result, inputs, read_ratings(raters), options, se_inflation)
+    result = add_humans(result, inputs, read_ratings(raters), options, folds)
     unsliced = Finding("humans-not-sliced", "info", "The comparison with humans is not sliced.")
     return replace(
         result,

@@ -6,7 +6,8 @@ from typing import Any, get_args
 import numpy as np
 
 from goldbench.api.keywords import sort_keywords
-from goldbench.api.past import inherited_options, known_past
+from goldbench.api.reference import inherited_options, known_reference
+from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword, listed, quoted, stop_once
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import choice
@@ -31,17 +32,20 @@ _NEEDED = {
 }
 
 
-def monitor(given: dict[str, Any]) -> Report:
-    lacking = (name for name in _NEEDED if name not in given)
+def monitor(request: Request) -> Report:
+    """The body of `gb.monitor`."""
+    lacking = (name for name in _NEEDED if name not in request.passed)
     stop_once([InputError(f"Monitoring needs {keyword(n)}: {_NEEDED[n]}.") for n in lacking])
-    unit: Any = choice(*get_args(Period))("period", given.pop("period"))
-    against, feature = given.pop("against"), given.pop("feature", None)
-    past = known_past(against, Store(given.pop("store", None)), in_parts=False)
-    inherited, expanded = ({}, {}) if past is None else inherited_options(past, given)
-    if past is not None and past.options.metrics and "metrics" not in past.unstored:
-        inherited["metrics"] = past.options.metrics
+    unit: Any = choice(*get_args(Period))("period", request.period)
+    given, against, feature = request.given, request.against, request.feature
+    reference = known_reference(against, Store(request.store), in_parts=False)
+    inherited, expanded = ({}, {}) if reference is None else inherited_options(reference, given)
+    if reference is not None and reference.options.metrics and "metrics" not in reference.unstored:
+        inherited["metrics"] = reference.options.metrics
     for role in (one for one in ADDED_ROLES.values() if one.several and not one.of_children):
-        if past is not None and (names := list(columns_in(past.inputs.gold.columns, role))):
+        if reference is not None and (
+            names := list(columns_in(reference.inputs.gold.columns, role))
+        ):
             inherited[role.name] = names
     sources, options = sort_keywords({**inherited, **given})
     if any(OPTIONS[name].fitted for name in options.settings):
@@ -55,14 +59,12 @@ def monitor(given: dict[str, Any]) -> Report:
     # A column may be both, and the space keeps the two apart.
     watched = {name + " " * (name in slices): own for name, own in features.items()}
     sources = replace(sources, by=slices | watched)
-    reference = _from_table(against, sources) if past is None else _from_record(past, sources)
+    sound = _from_table(against, sources) if reference is None else _from_record(reference, sources)
     live = _one_system(
-        read_inputs(
-            replace(sources, recalled=reference.schema, labels_come_late=_is_plain(sources))
-        )
+        read_inputs(replace(sources, recalled=sound.schema, labels_come_late=_is_plain(sources)))
     )
     options = settled(options.changed(**expanded), live)
-    return Report(monitoring.monitor(live, reference, unit, list(watched), options))
+    return Report(monitoring.monitor(live, sound, unit, list(watched), options))
 
 
 def _named(columns: Any, role: str) -> dict[str, Any]:
@@ -74,7 +76,7 @@ def _named(columns: Any, role: str) -> dict[str, Any]:
 def _is_plain(sources: Sources) -> bool:
     """Whether the sources are tables with a truth and an answer in each row."""
     task = _meant(sources)
-    return sources.data is not None and not (task and (task.children or task.backtest))
+    return sources.data is not None and not (task and (task.children or task.learning.backtest))
 
 
 def _one_system(inputs: Inputs) -> Inputs:
@@ -97,29 +99,32 @@ def _from_table(source: Any, sources: Sources) -> Inputs:
             "reference."
         )
     sources, task = replace(sources, data=source), _meant(sources)
-    if task is None or task.backtest is None:
+    if task is None or task.learning.backtest is None:
         # The reference may have times, and needs none.
         times = Schema().naming({"time": sources.time if isinstance(sources.time, str) else None})
         sources = replace(sources, time=None, recalled=times if _is_plain(sources) else None)
     return _one_system(read_inputs(replace(sources, labels_come_late=_is_plain(sources))))
 
 
-def _from_record(past: Evaluation, sources: Sources) -> Inputs:
-    if len(past.rivals) != 1:
+def _from_record(reference: Evaluation, sources: Sources) -> Inputs:
+    if len(reference.rivals) != 1:
         raise InputError(
-            f"{past.label} holds {listed(list(past.rivals))}. Record the system in use alone, or "
+            f"{reference.label} holds {listed(list(reference.rivals))}. Record the system in use "
+            "alone, or "
             "give a file of its predictions."
         )
-    inputs = replace(past.inputs, systems=tuple(past.rivals.values()), task=past.task.name)
-    if past.folds:
-        first = [fold.rows for fold in past.folds if fold.repeat == past.folds[0].repeat]
+    inputs = replace(
+        reference.inputs, systems=tuple(reference.rivals.values()), task=reference.task.name
+    )
+    if reference.folds:
+        first = [fold.rows for fold in reference.folds if fold.repeat == reference.folds[0].repeat]
         inputs = inputs.take(np.concatenate(first))
     by = {}
     for name, column in sources.by.items():
         own = name if name in inputs.gold.by or not isinstance(column, str) else column
         if own not in inputs.gold.by:
             raise InputError(
-                f"{past.label} does not hold {quoted(own)}. Score it again with "
+                f"{reference.label} does not hold {quoted(own)}. Score it again with "
                 f"{keyword('by', own)}, or give the reference as a file."
             )
         by[name] = inputs.gold.by[own]

@@ -7,8 +7,8 @@ from typing import Any
 
 from goldbench.api.keywords import options_of
 from goldbench.core.options import Options
-from goldbench.experiment.data_source import DataSource
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.data.source import DataSource
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.io.formats.hints import Hints
 
 _PROTOCOL = frozenset(field.name for field in fields(Protocol))

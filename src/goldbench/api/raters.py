@@ -9,17 +9,16 @@ from typing import Any
 import polars as pl
 
 from goldbench.api.keyword_help import explained
-from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.files import replacing
 from goldbench.core.options import Options
-from goldbench.core.result import Finding, Result
+from goldbench.core.result import Finding
 from goldbench.io.formats.formulas import write_escaped
 from goldbench.io.formats.hints import Hints
 from goldbench.report.report import Report
 from goldbench.scoring.fingerprint import fingerprinted
 from goldbench.studies.raters.ratings import Layout, read_ratings
-from goldbench.studies.raters.review import RELIABLE, TENTATIVE, Choices, Method, review
+from goldbench.studies.raters.review import Choices, Method, headline, review
 from goldbench.studies.raters.scales import ScaleName
 from goldbench.tasks.options import label_list
 
@@ -79,28 +78,7 @@ def raters(
     cells = (pl.Series(own) for part in parts for own in (part.codes, part.names))
     result = fingerprinted(review(ratings, choices, options), cells)
     written = [] if consensus is None else _write(result.tables["consensus"].rows, Path(consensus))
-    return Report(
-        replace(result, headline=_headline(result), findings=[*result.findings, *written])
-    )
-
-
-def _headline(result: Result) -> str:
-    first = result.estimates[0]
-    who = f"{counted(result.about['raters'], 'rater')} on {counted(result.rows, 'item')}"
-    if first.value != first.value:
-        return f"{first.metric} is undefined for {who}: {first.note}."
-    said = f"{who} have {first.metric} {with_interval(first.value, first.low, first.high)}"
-    if first.metric != "krippendorff_alpha" or first.low != first.low:
-        return f"{said}."
-    if first.low >= RELIABLE:
-        return f"{said}: they agree reliably (the usual bar is {RELIABLE})."
-    if first.high < TENTATIVE:
-        return f"{said}: they agree too little to rely on any one of them."
-    if first.low >= TENTATIVE:
-        return f"{said}: enough for tentative conclusions ({RELIABLE} counts as reliable)."
-    if first.high < RELIABLE:
-        return f"{said}: short of the usual bar of {RELIABLE} for reliable ratings."
-    return f"{said}: more items are needed to tell whether they reach the usual bar of {RELIABLE}."
+    return Report(replace(result, headline=headline(result), findings=[*result.findings, *written]))
 
 
 def _check_target(path: Path, data: Any) -> None:

@@ -14,8 +14,8 @@ from goldbench.core.result_json import from_dict
 from goldbench.history import listing
 from goldbench.io.formats.text import label_of, read_text
 from goldbench.report.report import Report
-from goldbench.tasks import detection
 from goldbench.tasks.classification import curves
+from goldbench.tasks.detection import task as detection
 from goldbench.tasks.regression import residuals
 from goldbench.tasks.retrieval import curve as retrieval_curve
 

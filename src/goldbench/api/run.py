@@ -12,6 +12,7 @@ from goldbench.api.planning import (
     data_of,
     protocol_of,
 )
+from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.result import Finding
 from goldbench.experiment import export
@@ -26,17 +27,15 @@ from goldbench.report.report import Report
 from goldbench.studies.raters.ratings import read_ratings
 
 
-def run(keywords: dict[str, Any]) -> Report:
-    """Runs a benchmark file, with `keywords` overriding its settings: the body of `gb.run`."""
-    file = keywords.pop("file", None)
-    fresh, resume = keywords.get("fresh", False), keywords.get("resume", False)
-    if fresh and resume:
+def run(request: Request) -> Report:
+    """The body of `gb.run`: a benchmark file, with what was given overriding its keys."""
+    if request.fresh and request.resume:
         raise InputError(
             f"{keyword('fresh')} ignores finished folds, and {keyword('resume')} reuses them. "
             "Choose one."
         )
-    execution = _execution(keywords)
-    benchmark = read_benchmark(file)
+    execution = _execution(request)
+    benchmark = read_benchmark(request.given.get("file", ""))
     # Only scikit-learn's modules: importing the user's own could run anything.
     names = (
         str(keys.get("estimator"))
@@ -44,13 +43,13 @@ def run(keywords: dict[str, Any]) -> Report:
         if isinstance(keys, Mapping)
     )
     modules = {name.rpartition(".")[0] for name in names if name.startswith("sklearn.")}
-    alone = keywords.get("jobs", 1) == 1 and "scheduler" not in keywords
+    alone = request.jobs in (None, 1) and request.scheduler is None
     with head_start(modules if alone else ()):
-        return _run(benchmark, execution, keywords)
+        return _run(benchmark, execution, request)
 
 
-def _run(benchmark: BenchmarkFile, execution: Execution, keywords: dict[str, Any]) -> Report:
-    fresh, resume = keywords.get("fresh", False), keywords.get("resume", False)
+def _run(benchmark: BenchmarkFile, execution: Execution, request: Request) -> Report:
+    keywords = dict(request.given)
     data = [given | keywords for given in benchmark.data]
     costs_in = Path() if "cost" in keywords else benchmark.folder
     plan = Plan(
@@ -61,14 +60,16 @@ def _run(benchmark: BenchmarkFile, execution: Execution, keywords: dict[str, Any
         references=benchmark.references,
         execution=execution,
         keep_beside=benchmark.folder,
-        fresh=fresh,
-        resume=resume,
+        fresh=bool(request.fresh),
+        resume=bool(request.resume),
     )
-    return _carried_out(plan, keywords)
+    return _carried_out(plan, request)
 
 
-def benchmark(keywords: dict[str, Any]) -> Report:
-    systems, X, y = (keywords.pop(name, None) for name in ("systems", "X", "y"))
+def benchmark(request: Request) -> Report:
+    """The body of `gb.benchmark`."""
+    keywords = dict(request.given)
+    systems, X, y = map(keywords.get, ("systems", "X", "y"))
     data: list[dict[str, Any]] = [{"source": X, "truth": y}]
     if isinstance(X, Mapping) and X and all(map(_is_a_data_set, X.values())):
         pairs = {name: one if isinstance(one, tuple) else (one, y) for name, one in X.items()}
@@ -79,11 +80,11 @@ def benchmark(keywords: dict[str, Any]) -> Report:
         data=[data_of(given | keywords) for given in data],
         systems=build_systems(systems, Path()),
         references=checked(ReferenceKeys, references, "gb.benchmark").references,
-        execution=_execution(keywords),
+        execution=_execution(request),
         judge=build_judge(keywords.get("judge"), Path(), "judge"),
-        fresh=keywords.get("fresh", False),
+        fresh=bool(request.fresh),
     )
-    return _carried_out(plan, keywords)
+    return _carried_out(plan, request)
 
 
 def files_named_by(file: str | os.PathLike[str]) -> list[Path]:
@@ -100,21 +101,21 @@ def _is_a_data_set(value: Any) -> bool:
     return isinstance(value, str | os.PathLike) or hasattr(value, "columns")
 
 
-def _execution(keywords: Mapping[str, Any]) -> Execution:
-    return Execution(jobs=keywords.get("jobs", 1), scheduler=keywords.get("scheduler"))
+def _execution(request: Request) -> Execution:
+    return Execution(jobs=1 if request.jobs is None else request.jobs, scheduler=request.scheduler)
 
 
-def _carried_out(plan: Plan, keywords: Mapping[str, Any]) -> Report:
-    if (target := keywords.get("save_predictions")) is not None:
+def _carried_out(plan: Plan, request: Request) -> Report:
+    if (target := request.save_predictions) is not None:
         export.check_target(target)
-    raters, name, store = keywords.get("raters"), keywords.get("record"), keywords.get("store")
+    raters, name, store = request.raters, request.record, request.store
     history.check_record(name, store)
     if name is not None and len(plan.data) > 1:
-        raise InputError("record keeps one data set's predictions. Run each data set by itself.")
+        raise InputError(
+            f"{keyword('record')} keeps one data set's predictions. Run each data set by itself."
+        )
     raters = None if raters is None else read_ratings(raters)
-    outcome = run_plan(
-        replace(plan, audit=keywords.get("audit", False), needs_ids=raters is not None)
-    )
+    outcome = run_plan(replace(plan, audit=request.audit, needs_ids=raters is not None))
     if target is not None:
         export.save(outcome.predictions(), target)
     result, (first, *others) = outcome.result, outcome.parts

@@ -1,88 +1,92 @@
 """`score` and `compare`: predictions that are already made, against a gold standard."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
+from goldbench.api.request import Request
 from goldbench.core.errors import InputError, NeedsAllRowsError, inapplicable, keyword
 from goldbench.core.options import Options
-from goldbench.core.result import Best
-from goldbench.io.align.missing import without_values
-from goldbench.io.names import are_names
-from goldbench.io.schema.counts import expanded
-from goldbench.io.schema.roles import as_list
 from goldbench.io.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
-from goldbench.tasks.options import NA
 from goldbench.tasks.reading import read_inputs, settled
 from goldbench.tasks.registry import task_named
 
-_FOR_ARMS = {"data", "group", "count", "sheet", "encoding", "records", *OPTION_NAMES}
+_FOR_ARMS = {
+    *("data", "arm", "outcome", "minimize", "lower_is_better", "group", "count"),
+    *("sheet", "encoding", "records", *OPTION_NAMES),
+}
 
 
-def score(given: dict[str, Any]) -> Report:
-    return _evaluated(given, several=False)
+def score(request: Request) -> Report:
+    """The body of `gb.score`."""
+    return _evaluated(request, several=False)
 
 
-def compare(given: dict[str, Any]) -> Report:
-    arm, lower = given.pop("arm", None), given.pop("lower_is_better", False)
-    if arm is not None:
-        lower = lower or "minimize" in given
-        outcomes = [given.pop(role) for role in ("outcome", "minimize") if role in given]
-        return _arms(given, arm, _one_outcome(outcomes, given.get("data")), lower_is_better=lower)
-    if lower and "outcome" not in given:
-        raise InputError(
-            f"{keyword('lower_is_better')} is for {keyword('outcome')}; a metric knows its own "
-            "direction."
-        )
-    if lower:
-        given["minimize"] = given.pop("outcome")
-    return _evaluated(given, several=True)
+def compare(request: Request) -> Report:
+    """The body of `gb.compare`."""
+    if request.arm is not None:
+        return _arms(request)
+    if request.lower_is_better:
+        if "outcome" not in request.given:
+            raise InputError(
+                f"{keyword('lower_is_better')} is for {keyword('outcome')}; a metric knows its own "
+                "direction."
+            )
+        request = request.giving(minimize=request.given["outcome"], outcome=None)
+    return _evaluated(request, several=True)
 
 
-def _evaluated(keywords: dict[str, Any], *, several: bool) -> Report:
-    name, store = keywords.pop("record", None), keywords.pop("store", None)
-    raters = keywords.pop("raters", None)
-    stream, scheduler = keywords.pop("stream", None), keywords.pop("scheduler", None)
-    sources, options = sort_keywords(keywords, several=several)
-    in_parts, records = bool(stream) or scheduler is not None, name is not None or store is not None
-    if in_parts and (raters is not None or stream is False):
+def _evaluated(request: Request, *, several: bool) -> Report:
+    sources, options = sort_keywords(request.given, several=several)
+    name, store, raters = request.record, request.store, request.raters
+    in_parts = bool(request.stream) or request.scheduler is not None
+    _check_combination(request, sources, in_parts=in_parts)
+    if name is not None or store is not None:
+        from goldbench.api.history import check_record, recorded, recorded_in_parts
+
+        check_record(name, store)
+        if in_parts and name is not None:
+            return recorded_in_parts(sources, options, name, store)
+        return recorded(_report(sources, options, raters), name, store)
+    if in_parts:
+        return _streamed(sources, options, request.scheduler)
+    may_stream = request.stream is None and raters is None
+    if may_stream and (report := _streamed_if_large(sources, options)):
+        return report
+    return _report(sources, options, raters)
+
+
+def _check_combination(request: Request, sources: Sources, *, in_parts: bool) -> None:
+    if in_parts and (request.raters is not None or request.stream is False):
         raise InputError(
             f"{keyword('stream')} and {keyword('scheduler')} keep no rows, so they go with neither "
             f"{keyword('raters')} nor {keyword('stream', False)}. Leave one side out."
         )
-    if raters is not None and (
-        roles := [
-            *sources.repeats,
-            *["time"] * (sources.time is not None and sources.time is not False),
-        ]
-    ):
+    timed = sources.time is not None and sources.time is not False
+    if request.raters is not None and (roles := [*sources.repeats, *["time"] * timed]):
         raise InputError(
             f"The comparison with {keyword('raters')} cannot allow for {keyword(roles[0])}. Leave "
             "one out."
         )
-    if records and scheduler is not None:
+    if request.scheduler is not None and request.passed & {"record", "store"}:
         raise InputError(
             f"With {keyword('scheduler')} the rows stay on the workers, so they cannot be "
             f"recorded. Pass {keyword('stream')} in its place."
         )
-    if records:
-        from goldbench.api.history import check_record, recorded, recorded_in_parts
 
-        check_record(name, store)
-        if in_parts:
-            return recorded_in_parts(sources, options, name, store)
-        return recorded(_report(sources, options, raters), name, store)
-    if in_parts:
-        from goldbench.api.streaming import evaluate_in_parts
 
-        return Report(evaluate_in_parts(sources, options, scheduler))
-    if stream is None and raters is None and (report := _streamed_if_large(sources, options)):
-        return report
-    return _report(sources, options, raters)
+def _streamed(sources: Sources, options: Options, scheduler: str | None) -> Report:
+    from goldbench.scoring.streaming.parts import evaluate_in_parts
+
+    if scheduler is None:
+        return Report(evaluate_in_parts(sources, options))
+    from goldbench.experiment.execution.cluster import map_on_cluster
+
+    return Report(evaluate_in_parts(sources, options, partial(map_on_cluster, scheduler)))
 
 
 def _streamed_if_large(sources: Sources, options: Options) -> Report | None:
@@ -92,7 +96,7 @@ def _streamed_if_large(sources: Sources, options: Options) -> Report | None:
 
     if not is_large(sources.data):
         return None
-    from goldbench.api.streaming import evaluate_in_parts
+    from goldbench.scoring.streaming.parts import evaluate_in_parts
 
     try:
         return Report(evaluate_in_parts(sources, options, as_in_memory=True))
@@ -120,32 +124,12 @@ def _report(sources: Sources, options: Options, raters: Any) -> Report:
     return Report(evaluate(scored, options), kept, options)
 
 
-def _one_outcome(given: list[Any], log: Any) -> Any:
-    """Without a log, a list is the outcomes themselves."""
-    if log is not None and all(isinstance(one, str) or are_names(one) for one in given):
-        given = list(dict.fromkeys(name for one in given for name in as_list(one)))
-    if len(given) > 1:
-        raise InputError(f"With {keyword('arm')} there is one outcome. Compare them one by one.")
-    return given[0] if given else None
+def _arms(request: Request) -> Report:
+    from goldbench.studies.ab_tests.reading import compare_log
 
-
-def _arms(given: dict[str, Any], arm: Any, outcome: Any, *, lower_is_better: bool) -> Report:
-    from goldbench.api.users import compare_arms
-    from goldbench.io.formats.tables import read_table
-
-    for name in sorted(given.keys() - _FOR_ARMS):
-        raise InputError(f"{keyword(name)} does not apply to a usage log. Leave it out.")
-    sources, options = sort_keywords(given)
-    log = sources.data
-    if isinstance(log, list) and log and not isinstance(log[0], Mapping):
-        raise InputError("A usage log is one table with a column for the arm. Give one file.")
-    if log is not None:
-        log = read_table(log, sources.hints)
-        if options[NA] and isinstance(outcome, str):
-            grades = without_values(log.column(outcome), options[NA] or ())
-            log, options = log.with_columns({grades.name: grades}), options.changed(na=None)
-        log = log if sources.count is None else expanded(log, sources.count)
-    elif sources.count is not None:
-        raise inapplicable("count", "arrays of a usage log")
-    best: Best = "low" if lower_is_better else "high"
-    return Report(compare_arms(log, arm, outcome, sources.group, options, best=best))
+    if stray := sorted(request.passed - _FOR_ARMS):
+        raise inapplicable(stray[0], "a usage log")
+    outcomes = [request.given[role] for role in ("outcome", "minimize") if role in request.given]
+    lower = request.lower_is_better or "minimize" in request.given
+    sources, options = sort_keywords(request.giving(outcome=None, minimize=None).given)
+    return Report(compare_log(sources, request.arm, outcomes, options, "low" if lower else "high"))

@@ -8,12 +8,13 @@ from typing import Any
 import polars as pl
 
 from goldbench.api.planning import data_of, protocol_of
+from goldbench.api.request import Request
 from goldbench.core.errors import InputError
 from goldbench.core.result import Listing, Result
 from goldbench.experiment import export
-from goldbench.experiment.assignments import assign
 from goldbench.experiment.benchmark_file import read_benchmark
-from goldbench.experiment.loading import load_dataset
+from goldbench.experiment.data.loading import load_dataset
+from goldbench.experiment.splitting.assignments import assign
 from goldbench.experiment.systems.building import build_systems
 from goldbench.experiment.systems.protocol import likely_task_of
 from goldbench.report.report import Report
@@ -49,13 +50,14 @@ class Folds(Report):
         return Report(replace(self._result, tables={**self._result.tables, "assignments": listing}))
 
 
-def split(keywords: dict[str, Any]) -> Report:
-    data = keywords.pop("data", None)
+def split(request: Request) -> Report:
+    """The body of `gb.split`."""
+    data = request.given.get("data")
     given: dict[str, Any] = {"source": data}
     likely_task = None
     if isinstance(data, str | os.PathLike) and Path(data).suffix.lower() == ".toml":
         given, likely_task = _from_benchmark(data)
-    given |= keywords
+    given |= request.given
     source, options = data_of(given)
     dataset = load_dataset(source, options, likely_task, need_gold=False)
     return Folds(*assign(dataset, protocol_of(given), options.seed))

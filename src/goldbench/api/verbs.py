@@ -4,7 +4,6 @@ A keyword that is None is left out, so that the default, a benchmark file's key 
 setting stands.
 """
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
@@ -12,7 +11,8 @@ from types import ModuleType
 from typing import Any, Literal
 
 from goldbench.api.keyword_help import SPLITTING, explained
-from goldbench.api.keywords import given, refusing_unknown
+from goldbench.api.keywords import refusing_unknown
+from goldbench.api.request import PathLike, Request
 from goldbench.core.garbage import uncollected
 from goldbench.core.options import Missing
 from goldbench.report.report import Report
@@ -49,7 +49,6 @@ TestName = Literal[
 BoxFormat = Literal["xyxy", "xywh", "cxcywh"]
 TagScheme = Literal["conlleval", "iob2"]
 Metrics = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
-PathLike = str | os.PathLike[str]
 
 
 @refusing_unknown
@@ -221,7 +220,7 @@ def compare(
 
 @refusing_unknown
 @explained(
-    against="The past: a record's name, a file, a frame, an array or a `Report`.",
+    against="The reference: a record's name, a file, a frame, an array or a `Report`.",
     strict="True passes only if a loss beyond `margin` is ruled out.",
     require='A floor such as "recall>=0.9", or a list of them.',
     system="Which system to judge, where there are several.",
@@ -572,10 +571,11 @@ def split(
 
 
 def _call(module: str, verb: str, arguments: Mapping[str, Any]) -> Report:
-    """Loaded on first use, so that `score` never waits for what training needs."""
+    """Carries out a verb, loaded on first use so that `score` never waits for training's code."""
     __tracebackhide__ = True
-    report: Report = getattr(_imported(f"goldbench.api.{module}"), verb)(given(arguments))
-    return report
+    carry_out: Callable[[Request], Report] = getattr(_imported(f"goldbench.api.{module}"), verb)
+    request = Request.of({k: v for k, v in arguments.items() if k != "__tracebackhide__"})
+    return carry_out(request)
 
 
 @cache

@@ -85,10 +85,10 @@ def read_answers(
             continue
         if (missing := truth.missing()) is not None and missing.all():
             continue
-        if task.learning not in ("classes", "numbers"):
+        if task.learning.kind not in ("classes", "numbers"):
             message = f"The audit of {task.name} data makes no use of predictions."
             return Answers(None, None, [Finding("predictions-unused", "info", message)])
-        if task.learning == "numbers" and (one.probabilities or "score" in one.columns):
+        if task.learning.kind == "numbers" and (one.probabilities or "score" in one.columns):
             raise InputError(
                 "Scores and probabilities are for classes, and the labels are numbers. Pass "
                 f"{keyword('prediction')} in their place, or {keyword('task', 'classification')}."

@@ -65,7 +65,7 @@ def read(request: Request) -> Reading:
     task = choose_task(Inputs(Gold({"truth": truth}), hints), request.task)
     if request.task is None and truth.name in first.table.nominal:
         task = choose_task(Inputs(Gold({"truth": truth}), ()), "classification")
-    gold = stacked_gold(files, task.learning)
+    gold = stacked_gold(files, task.learning.kind)
     taken = {
         column.name
         for file in files

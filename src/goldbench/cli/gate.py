@@ -18,7 +18,7 @@ A_SYSTEM_FAILED = 3
 @dataclass(frozen=True, kw_only=True)
 class Gating:
     against: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """The past: a record such as main or main@12, or a file."""
+    """The reference: a record such as main or main@12, or a file."""
     strict: bool = False
     """Pass only if shown to be no worse than --margin."""
     require: list[str] | None = None
@@ -28,7 +28,7 @@ class Gating:
     store: str | None = None
     """Folder of the records (.goldbench)."""
     stream: bool | None = None
-    """Read the file, and the past, in parts."""
+    """Read the file, and the reference, in parts."""
     jobs: Annotated[int | None, Parameter(name=("--jobs", "-j"))] = None
     """A benchmark's folds at once (1); -1 for one per core."""
     fresh: Annotated[bool | None, Parameter(show=False)] = None
@@ -74,7 +74,7 @@ def gate(
     """
     output.check(file, gating.against, *columns.files, measuring.files)
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(gating)}
-    given = one_system(given, "gate", "Give the past with --against.")
+    given = one_system(given, "gate", "Give the reference with --against.")
     try:
         finish(verbs.gate(data=file, **given), output)
     except api.GateFailed as failure:

@@ -137,7 +137,7 @@ class Children:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Side:
+class ItemTable:
     """Columns with a row for each item, in the fields that `PARTS` names."""
 
     PARTS: ClassVar[tuple[str, ...]]
@@ -156,7 +156,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Gold(Side):
+class Gold(ItemTable):
     """The table of items, with their right answers.
 
     `columns` is keyed by role: `id`, `weight`, `group`, `truth`, and any that a task adds.
@@ -194,7 +194,7 @@ class Repeats:
 
 
 @dataclass(frozen=True)
-class Predictions(Side):
+class Predictions(ItemTable):
     """One system's answers to the gold's items, in their order.
 
     `columns` is keyed by role, such as `prediction` and `score`. `probabilities` and

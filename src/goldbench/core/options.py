@@ -26,7 +26,7 @@ class Option(Generic[T]):
     belongs_to: Literal["test", "system", "gold"] = "test"
     """A test's options change what a metric means, so records keep apart those that differ.
 
-    A system's may differ from those of its past. The gold's only say how its classes are named.
+    A system's may differ from its reference's. The gold's only say how its classes are named.
     """
     streams: bool = True
     """Whether rows can still be tallied in parts when it is given."""

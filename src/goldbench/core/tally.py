@@ -26,7 +26,7 @@ class Buckets:
             return np.add.reduce(values, dtype=np.float64, keepdims=True)
         return np.bincount(self.index, values, self.size).astype(np.float64, copy=False)
 
-    def mass(self, weights: Floats | None, rows: int) -> Floats:
+    def total_weight(self, weights: Floats | None, rows: int) -> Floats:
         """The weight, or else the number, of the rows in each bucket."""
         if weights is not None:
             return self.sums(weights)

@@ -11,9 +11,9 @@ from goldbench.audits.study import AuditOptions
 from goldbench.audits.suite import SPLIT_CHECKS, TRUTH_CHECKS, audit, cheap_findings
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import as_frame, is_sparse
-from goldbench.experiment.splits import Splits
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import as_frame, is_sparse
+from goldbench.experiment.splitting.splits import Splits
 from goldbench.tasks.registry import task_named
 
 
@@ -60,7 +60,7 @@ def copies(data: Dataset, seen: Data, splits: Splits) -> list[Finding]:
 
 def checks(data: Dataset, seen: Data, options: Options, *, in_full: bool) -> Result:
     """Audits a benchmark's data set: in full, or only with the checks that fit no model."""
-    skip = (*SPLIT_CHECKS, *(TRUTH_CHECKS if task_named(data.task).target else ()))
+    skip = (*SPLIT_CHECKS, *(TRUTH_CHECKS if task_named(data.task).learning.target else ()))
     if in_full:
         return audit(seen, AuditOptions(level=options.level, seed=options.seed), skip=skip)
     return Result(command="audit", rows=seen.rows, findings=cheap_findings(seen, skip))

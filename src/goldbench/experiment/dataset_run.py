@@ -13,19 +13,19 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result, baseline_name
 from goldbench.core.schema import Schema
 from goldbench.experiment import auditing
-from goldbench.experiment.answers import as_predictions, by_sample, sample_column
-from goldbench.experiment.baseline import baseline
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.design import designed
-from goldbench.experiment.entities import shared_entities
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import as_frame, is_sparse
 from goldbench.experiment.execution.jobs import Job
-from goldbench.experiment.features import as_frame, is_sparse
 from goldbench.experiment.grading import JUDGE, as_graded
-from goldbench.experiment.leakage import guard
-from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Split, Splits, all_rows, make_splits, tested_gold
+from goldbench.experiment.splitting.design import designed
+from goldbench.experiment.splitting.entities import shared_entities
+from goldbench.experiment.splitting.leakage import guard
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import Split, Splits, all_rows, make_splits, tested_gold
+from goldbench.experiment.systems.answers import as_predictions, by_sample, sample_column
+from goldbench.experiment.systems.baseline import baseline
 from goldbench.experiment.systems.protocol import System
-from goldbench.experiment.tuning import inner_splits
+from goldbench.experiment.systems.tuning import inner_splits
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.setup import Setup, set_up
@@ -75,7 +75,9 @@ class DatasetRun:
     def gold(self) -> Gold:
         """That of the test rows, stacked."""
         features = self.data.features
-        checked = self._task.backtest and hasattr(features, "shape") and not is_sparse(features)
+        checked = (
+            self._task.learning.backtest and hasattr(features, "shape") and not is_sparse(features)
+        )
         shown = as_frame(features) if checked and not self.protocol.allow_overlap else None
         return tested_gold(self.data, self.splits.each, self.options, shown)
 
@@ -169,7 +171,7 @@ class DatasetRun:
     def folds(self) -> Sequence[Fold]:
         """Where each split's rows are once stacked. A fixed test set or a backtest has no folds."""
         folds, start = [], 0
-        for split in () if self.splits.fixed or self._task.backtest else self.splits.each:
+        for split in () if self.splits.fixed or self._task.learning.backtest else self.splits.each:
             rows = np.arange(start, start := start + len(split.test))
             folds.append(Fold(split.repeat, split.fold, rows, split.training_rows(len(self.data))))
         return folds

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from goldbench.experiment.answers import stacked
 from goldbench.experiment.dataset_run import DatasetRun
 from goldbench.experiment.execution.jobs import Answer, Failure, Job
-from goldbench.experiment.splits import Split
+from goldbench.experiment.splitting.splits import Split
+from goldbench.experiment.systems.answers import stacked
 from goldbench.experiment.usage import Usage
 
 

@@ -12,8 +12,8 @@ from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form
 from goldbench.core.options import Options
 from goldbench.core.schema import Schema
-from goldbench.experiment.answers import as_predictions, by_sample
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.systems.answers import as_predictions, by_sample
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER
 from goldbench.io.sources import Sources

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goldbench.core.options import Options
-from goldbench.experiment.data_source import DataSource
+from goldbench.experiment.data.source import DataSource
 from goldbench.experiment.execution.dispatch import Execution
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.systems.protocol import System
 
 if TYPE_CHECKING:

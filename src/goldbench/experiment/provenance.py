@@ -10,9 +10,9 @@ import polars as pl
 
 from goldbench.core.about import About, Design
 from goldbench.core.version import __version__
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import digest
-from goldbench.experiment.splits import Splits
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import digest
+from goldbench.experiment.splitting.splits import Splits
 from goldbench.scoring.fingerprint import Fingerprint
 from goldbench.tasks.registry import task_named
 

@@ -9,7 +9,7 @@ from goldbench.core.result import Finding, Listing, Result
 from goldbench.core.result_json import plain
 from goldbench.experiment.entries import Entry
 from goldbench.experiment.systems.protocol import System
-from goldbench.experiment.tuning import described
+from goldbench.experiment.systems.tuning import described
 from goldbench.experiment.usage import operations
 
 SYSTEM_FAILED = "system-failed"

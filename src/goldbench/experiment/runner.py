@@ -12,16 +12,16 @@ from goldbench.core.errors import InputError, listed
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Result
 from goldbench.experiment import across, remarks
-from goldbench.experiment.cache import FoldCache
+from goldbench.experiment.data.loading import load_dataset
 from goldbench.experiment.dataset_run import DatasetRun, Tables, prepare
 from goldbench.experiment.entries import Entry, collected
+from goldbench.experiment.execution.cache import FoldCache
 from goldbench.experiment.execution.dispatch import run_jobs
 from goldbench.experiment.execution.jobs import Failure
 from goldbench.experiment.grading import JUDGE, as_graded, with_blank_gold
-from goldbench.experiment.loading import load_dataset
 from goldbench.experiment.plan import Plan
-from goldbench.experiment.protocol import Protocol
 from goldbench.experiment.provenance import provenance, versions
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.systems.protocol import SystemFault, likely_task_of
 
 

@@ -40,12 +40,12 @@ def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
     """`given` has the user's `truth`, `task` and `positive`, and the keys for reading the file."""
     truth = _truth(table, given["truth"])
     task = choose_task(Inputs(Gold({"truth": truth}), ()), given["task"])
-    if task.learning not in _LEARNERS:
+    if task.learning.kind not in _LEARNERS:
         raise InputError(
             f"init writes a file for classification or regression, and this is {task.name}. Pass "
             f"{keyword('task')}, or start from an example in the manual."
         )
-    labels = truth.labels() if task.learning == "classes" else None
+    labels = truth.labels() if task.learning.kind == "classes" else None
     data = {**given, "source": source, "truth": truth.name, "task": task.name}
     folds = min(_USUAL_FOLDS, max(len(table) // 5, 2))
     metrics = _metrics(labels, given["positive"])
@@ -61,7 +61,7 @@ def starter(table: Table, source: str, given: dict[str, str | None]) -> str:
         f'folds = {folds}  # or: holdout = 0.3, or test_data = "test.csv"',
         f"metrics = {_text(metrics)}  # the first decides; see `goldbench metrics`",
     ]
-    for name, (estimator, params, grid) in _LEARNERS[task.learning].items():
+    for name, (estimator, params, grid) in _LEARNERS[task.learning.kind].items():
         lines += [
             "",
             f"[systems.{name}]",

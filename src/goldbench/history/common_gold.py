@@ -19,39 +19,39 @@ from goldbench.io.columns.ids import composite, is_among, positions, repeated_ro
 from goldbench.scoring.fingerprint import counted_columns, hashers
 
 
-def common_gold(new: Evaluation, past: Evaluation) -> tuple[Inputs, Ints]:
-    """The new inputs on the items of both, and the past's row for each of those items."""
-    check_same_kind(new, past)
+def common_gold(new: Evaluation, reference: Evaluation) -> tuple[Inputs, Ints]:
+    """The new inputs on the items of both, and the reference's row for each of those items."""
+    check_same_kind(new, reference)
     if not (new.task.has_gold or new.folds):
-        new = _with_unanswered(new, past)
+        new = _with_unanswered(new, reference)
     if new.inputs.gold.children is None:
-        inputs, rows = new.inputs, _past_rows(new, past)
+        inputs, rows = new.inputs, _reference_rows(new, reference)
     else:
-        inputs = _with_items_of_both(new, past)
-        rows = positions(inputs.gold.columns["id"], past.inputs.gold.columns["id"])
-    inputs, ids = with_past_columns(inputs, past, rows), own_ids(inputs.gold)
-    for role, unlike in differences(inputs.gold, past, rows, new.label):
+        inputs = _with_items_of_both(new, reference)
+        rows = positions(inputs.gold.columns["id"], reference.inputs.gold.columns["id"])
+    inputs, ids = with_reference_columns(inputs, reference, rows), own_ids(inputs.gold)
+    for role, unlike in differences(inputs.gold, reference, rows, new.label):
         if unlike is None:
-            raise _differs(new, past, role)
+            raise _differs(new, reference, role)
         row = int(unlike.argmax())
         first = f"row {row + 1} (with no ids, the rows must keep their order)"
-        if ids is not None and own_ids(past.inputs.gold) is not None:
+        if ids is not None and own_ids(reference.inputs.gold) is not None:
             first = f"{_noun(new)} {cell(ids, row)}"
         count = counted(int(unlike.sum()), "row" if inputs.gold.children is None else _noun(new))
-        raise _differs(new, past, f"the {role} differs in {count}, first at {first}")
+        raise _differs(new, reference, f"the {role} differs in {count}, first at {first}")
     return inputs, rows
 
 
 def differences(
-    gold: Gold, past: Evaluation, rows: Ints, label: str
+    gold: Gold, reference: Evaluation, rows: Ints, label: str
 ) -> Iterator[tuple[str, Bools | None]]:
-    """Each role with the items in which it differs from the past's, or a clause and None."""
-    then = past.inputs.gold.take(rows)
+    """Each role with the items in which it differs from the reference's, or a clause and None."""
+    then = reference.inputs.gold.take(rows)
     ours, theirs = counted_columns(gold), counted_columns(then)
     for role in sorted(ours.keys() ^ theirs.keys()):
-        yield f"only {label if role in ours else past.label} has a column for {role}", None
-    before = hashers(then, past.task)
-    for role, hashed in hashers(gold, past.task).items():
+        yield f"only {label if role in ours else reference.label} has a column for {role}", None
+    before = hashers(then, reference.task)
+    for role, hashed in hashers(gold, reference.task).items():
         unlike = hashed(slice(None)) != before[role](slice(None))
         if role in ours and "real" in (ours[role].kind, theirs[role].kind):
             # Whether cells must be numbers is for the task to say.
@@ -64,39 +64,44 @@ def differences(
         row = int(unlike.argmax())
         raise questions_differ(
             f"{asked[0].place(row)} holds {cell(asked[0], row)}, which is not that item's "
-            f"{quoted(asked[1].name)} in {past.label} ({counted(int(unlike.sum()), 'such row')})."
+            f"{quoted(asked[1].name)} in {reference.label} "
+            f"({counted(int(unlike.sum()), 'such row')})."
         )
 
 
-def with_past_columns(inputs: Inputs, past: Evaluation, rows: Ints) -> Inputs:
+def with_reference_columns(inputs: Inputs, reference: Evaluation, rows: Ints) -> Inputs:
     """The new inputs with the columns, such as groups and slices, that only the reference has.
 
     Rows that were recorded as dependent or weighted still are, and their slices still count.
     """
-    gold, then = inputs.gold, past.inputs.gold
-    inherited = past.task.incidental - {"question"} | ({"weight"} & inputs.schema.guessed)
-    inherited -= {*map(role_of, gold.columns), *inputs.schema.declined & past.inputs.schema.guessed}
+    gold, then = inputs.gold, reference.inputs.gold
+    inherited = reference.task.incidental - {"question"} | ({"weight"} & inputs.schema.guessed)
+    inherited -= {
+        *map(role_of, gold.columns),
+        *inputs.schema.declined & reference.inputs.schema.guessed,
+    }
     lacked = sorted(key for key in then.columns if role_of(key) in inherited)
     columns = {**gold.columns, **{role: then.columns[role].take(rows) for role in lacked}}
     by = {name: column.take(rows) for name, column in then.by.items() if name not in gold.by}
     schema = inputs.schema
-    for role in past.inputs.schema.guessed.intersection(map(role_of, lacked)):
-        schema = schema.inferring(role, *past.inputs.schema.columns.get(role, ()))
+    for role in reference.inputs.schema.guessed.intersection(map(role_of, lacked)):
+        schema = schema.inferring(role, *reference.inputs.schema.columns.get(role, ()))
     gold = replace(gold, columns=columns, by={**gold.by, **by})
     return replace(inputs, gold=gold, schema=schema)
 
 
-def check_same_kind(new: Evaluation, past: Evaluation) -> None:
+def check_same_kind(new: Evaluation, reference: Evaluation) -> None:
     """Refuses to pair evaluations of different tasks, or one with folds and one without."""
-    if bool(new.folds) != bool(past.folds):
-        run, other = (new, past) if new.folds else (past, new)
+    if bool(new.folds) != bool(reference.folds):
+        run, other = (new, reference) if new.folds else (reference, new)
         raise InputError(
             f"{run.label} has folds and {other.label} has one test set, so they cannot be "
             "paired. Gate a benchmark against a record of `goldbench run` with the same protocol."
         )
-    if new.task is not past.task:
+    if new.task is not reference.task:
         raise InputError(
-            f"The task is {new.task.name} in {new.label} and {past.task.name} in {past.label}. "
+            f"The task is {new.task.name} in {new.label} and {reference.task.name} in "
+            f"{reference.label}. "
             "Gate against the same task."
         )
 
@@ -112,26 +117,29 @@ def _noun(side: Evaluation) -> str:
     return "id" if children is None else children.key
 
 
-def _past_rows(new: Evaluation, past: Evaluation) -> Ints:
+def _reference_rows(new: Evaluation, reference: Evaluation) -> Ints:
     """The reference's row for each new item. A reference that has no ids is paired by position."""
-    golds = new.inputs.gold, past.inputs.gold
+    golds = new.inputs.gold, reference.inputs.gold
     ours, theirs = (gold.columns["id"] if new.folds else own_ids(gold) for gold in golds)
     if ours is None and theirs is not None:
-        raise _differs(new, past, f"only {past.label} has a column for id")
+        raise _differs(new, reference, f"only {reference.label} has a column for id")
     if ours is not None and theirs is not None:
-        _check_same_ids(new, past)
+        _check_same_ids(new, reference)
     if len(golds[0]) != len(golds[1]) and not new.folds:
-        raise _differs(new, past, f"it has {counted(len(golds[0]), 'row')}, not {len(golds[1]):,}")
+        raise _differs(
+            new, reference, f"it has {counted(len(golds[0]), 'row')}, not {len(golds[1]):,}"
+        )
     if ours is None or theirs is None:
         return np.arange(len(golds[0]))
     if new.folds:
-        ours, theirs = _in_folds(ours, new), _in_folds(theirs, past)
+        ours, theirs = _in_folds(ours, new), _in_folds(theirs, reference)
         if len(ours) != len(theirs) or not is_among(ours, theirs).all():
             raise InputError(
-                f"The folds of {new.label} differ from those of {past.label}, so they cannot be "
+                f"The folds of {new.label} differ from those of {reference.label}, so they cannot "
+                "be "
                 "paired. Use the same protocol and seed, or record the old systems again."
             )
-    sides = [Keyed(new.label, len(ours), ours), Keyed(past.label, len(theirs), theirs)]
+    sides = [Keyed(new.label, len(ours), ours), Keyed(reference.label, len(theirs), theirs)]
     items, own = in_order_within_ids(sides) if len(repeated_rows(ours)) else sides
     rows = align(items, own).rows
     return np.arange(len(ours)) if rows is None else rows
@@ -144,18 +152,20 @@ def _in_folds(ids: Column, side: Evaluation) -> Column:
     return composite([ids, as_column(splits, "fold")])
 
 
-def _check_same_ids(new: Evaluation, past: Evaluation) -> None:
+def _check_same_ids(new: Evaluation, reference: Evaluation) -> None:
     """Refuses two evaluations of which one has items that the other lacks.
 
     An image or a document that only a system names is an item with nothing in it.
     """
-    for side, other in ((new, past), (past, new)):
+    for side, other in ((new, reference), (reference, new)):
         ids, own = side.inputs.gold.columns["id"], _only_in(side, other)
         if len(own) and side.inputs.gold.children is not None and _named_by_a_system(side):
             own = own[hashers(side.inputs.gold, side.task)["content"](slice(None))[own] > 0]
         if len(own):
             count = counted(len(ids.take(own).keys().names), _noun(side))
-            raise _differs(new, past, f"only {side.label} has {count}, such as {cell(ids, own[0])}")
+            raise _differs(
+                new, reference, f"only {side.label} has {count}, such as {cell(ids, own[0])}"
+            )
 
 
 def _named_by_a_system(side: Evaluation) -> bool:
@@ -163,19 +173,19 @@ def _named_by_a_system(side: Evaluation) -> bool:
     return any(finding.code == f"{_noun(side)}-not-in-gold" for finding in findings)
 
 
-def _with_unanswered(new: Evaluation, past: Evaluation) -> Evaluation:
+def _with_unanswered(new: Evaluation, reference: Evaluation) -> Evaluation:
     """The new evaluation with the reference's items that it left unanswered.
 
-    With no gold, the past's items are those that were asked.
+    With no gold, the reference's items are those that were asked.
     """
-    ours, theirs = own_ids(new.inputs.gold), own_ids(past.inputs.gold)
-    if ours is None or theirs is None or len(_only_in(new, past)) or len(repeated_rows(ours)):
+    ours, theirs = own_ids(new.inputs.gold), own_ids(reference.inputs.gold)
+    if ours is None or theirs is None or len(_only_in(new, reference)) or len(repeated_rows(ours)):
         return new
     if not (absent := (rows := positions(theirs, ours)) < 0).any():
         return new
     if new.options.missing == "error":
         raise absent_error(theirs, new.label, absent)
-    inputs, then = replace(new.inputs, others=None).take(rows), past.inputs.gold
+    inputs, then = replace(new.inputs, others=None).take(rows), reference.inputs.gold
     # What describes an item is not in the new table where the item is not.
     known = {role: one for role, one in then.columns.items() if role != "question"}
     columns = {role: known.get(role, one) for role, one in inputs.gold.columns.items()}
@@ -183,11 +193,11 @@ def _with_unanswered(new: Evaluation, past: Evaluation) -> Evaluation:
     return replace(new, inputs=replace(inputs, gold=replace(inputs.gold, columns=columns, by=by)))
 
 
-def _with_items_of_both(new: Evaluation, past: Evaluation) -> Inputs:
-    _check_same_ids(new, past)
-    if not len(extra := _only_in(past, new)):
+def _with_items_of_both(new: Evaluation, reference: Evaluation) -> Inputs:
+    _check_same_ids(new, reference)
+    if not len(extra := _only_in(reference, new)):
         return new.inputs
-    tables, names = flat(new.inputs), past.inputs.gold.columns["id"].take(extra)
+    tables, names = flat(new.inputs), reference.inputs.gold.columns["id"].take(extra)
     both = new.task.nested(replace(tables, gold=with_empty_items(tables.gold, _noun(new), names)))
     rows = positions(both.gold.columns["id"], new.inputs.gold.columns["id"])
     return replace(both, systems=new.inputs.take(rows).systems)
@@ -209,8 +219,9 @@ def _other_numbers(ours: Column, theirs: Column) -> Bools:
     return unlike
 
 
-def _differs(new: Evaluation, past: Evaluation, how: str) -> InputError:
+def _differs(new: Evaluation, reference: Evaluation, how: str) -> InputError:
     return InputError(
-        f"The gold standard of {new.label} differs from that of {past.label}: {how}.\nA paired "
+        f"The gold standard of {new.label} differs from that of {reference.label}: {how}.\nA "
+        "paired "
         "test needs the same gold. Score the old system on the new gold, and gate against that."
     )

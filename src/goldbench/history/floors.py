@@ -39,10 +39,10 @@ class Floor:
         )
 
 
-def floor_checks(trial: PairedComparison, floor: Floor, *, strict: bool) -> Iterator[Check]:
+def floor_checks(pairing: PairedComparison, floor: Floor, *, strict: bool) -> Iterator[Check]:
     """The gate's check of a floor, or one for each class if the metric has no overall value."""
-    result = trial.result
-    setup = trial.setup
+    result = pairing.result
+    setup = pairing.setup
     declared = setup.problem.named(floor.metric) or setup.task.catalogue.find(floor.metric)
     wanted = {floor.metric.casefold(), declared and declared.name.casefold()}
     metric = next(name for name in result.metrics if name.casefold() in wanted)
@@ -53,7 +53,9 @@ def floor_checks(trial: PairedComparison, floor: Floor, *, strict: bool) -> Iter
             f"system for being better. Use {'>=' if best == 'high' else '<='}."
         )
     own = [
-        e for e in result.estimates if (e.system, e.metric, e.slice) == (trial.system, metric, None)
+        e
+        for e in result.estimates
+        if (e.system, e.metric, e.slice) == (pairing.system, metric, None)
     ]
     for estimate in [one for one in own if one.class_ is None] or own:
         yield _held_to(floor, estimate, result.level, strict=strict)

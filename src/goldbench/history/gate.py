@@ -1,4 +1,4 @@
-"""Judges new systems against their past and their floors."""
+"""Judges new systems against their reference and their floors."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from goldbench.history.checks import Check
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.floors import Floor, floor_checks
 from goldbench.history.omissions import Omissions
-from goldbench.history.pairing import PairedComparison, check_positive, trials
+from goldbench.history.pairing import PairedComparison, check_positive, pairings
 from goldbench.history.regressions import Regressions
 from goldbench.history.reuse import selection_bias
 from goldbench.history.safeguards import safeguarded
@@ -59,27 +59,29 @@ def crashes(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.code == "system-failed"]
 
 
-def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
-    """Runs the regression gate: tests new systems against the reference `past` and their floors."""
+def judge(new: Evaluation, reference: Evaluation | None, rules: Rules) -> Judgment:
+    """Runs the regression gate: tests new systems against the reference and their floors."""
     run = new.result if new.is_benchmark else None
     if run and crashes(run.findings):
         broken = replace(run, command="gate")
         return Judgment(
             result=broken, checks=[], level=run.level, strict=rules.strict, regressions={}
         )
-    held = _hold(new, past, rules)
-    checks, findings, level = _changes(held, past, rules) if past else ([], [], new.options.level)
-    for trial in held.trials:
-        checks += [c for f in rules.floors for c in floor_checks(trial, f, strict=rules.strict)]
+    held = _hold(new, reference, rules)
+    checks, findings, level = (
+        _changes(held, reference, rules) if reference else ([], [], new.options.level)
+    )
+    for pairing in held.pairings:
+        checks += [c for f in rules.floors for c in floor_checks(pairing, f, strict=rules.strict)]
     if skipped := {str(one.slice) for one in checks if one.outcome == "skipped" and one.slice}:
         message = f"{counted(len(skipped), 'slice')} could not be tested, and so could not fail."
         evidence = {"slices": len(skipped)}
         findings.append(Finding("slices-not-tested", "warning", message, None, evidence))
     if run:
-        known = {finding.code for trial in held.trials for finding in trial.result.findings}
+        known = {finding.code for pairing in held.pairings for finding in pairing.result.findings}
         findings += [one for one in run.findings if one.code not in known]
     return Judgment(
-        result=_merged([trial.result for trial in held.trials], findings),
+        result=_merged([pairing.result for pairing in held.pairings], findings),
         checks=checks,
         level=level,
         strict=rules.strict,
@@ -91,73 +93,74 @@ def judge(new: Evaluation, past: Evaluation | None, rules: Rules) -> Judgment:
 class _Held:
     """What is kept of the rows, by the new system's name."""
 
-    trials: Sequence[PairedComparison]
+    pairings: Sequence[PairedComparison]
     regressions: dict[str, Regressions]
     omissions: dict[str, Omissions]
     gone: Sequence[str] = ()
-    """The past's systems that have no successor."""
+    """The reference's systems that have no successor."""
 
 
-def _hold(new: Evaluation, past: Evaluation | None, rules: Rules) -> _Held:
+def _hold(new: Evaluation, reference: Evaluation | None, rules: Rules) -> _Held:
     named = list(new.options.metrics)
-    if past is not None and not rules.first_decides_alone:
+    if reference is not None and not rules.first_decides_alone:
         named = list(
-            {_name(one).casefold(): one for one in (*named, *past.options.metrics)}.values()
+            {_name(one).casefold(): one for one in (*named, *reference.options.metrics)}.values()
         )
-    options = _options(new, named or _default_metric(past), rules.floors)
+    options = _options(new, named or _default_metric(reference), rules.floors)
     if new.rest is not None:
         from goldbench.history.streamed import trial_in_parts
 
-        trial, found, omitted = trial_in_parts(new, past, options, rules.system, named)
-        return _Held([trial], {trial.system: found} if found else {}, {trial.system: omitted})
-    bare, gone = trials(new, past, options, rules.system)
-    held = [safeguarded(trial, past, named) for trial in bare]
-    for trial in held:
-        check_positive(trial, past)
-    paired = {trial.system: trial for trial in held if trial.past is not None}
-    regressions = {name: Regressions.of(trial) for name, trial in paired.items()}
+        pairing, found, omitted = trial_in_parts(new, reference, options, rules.system, named)
+        return _Held([pairing], {pairing.system: found} if found else {}, {pairing.system: omitted})
+    bare, gone = pairings(new, reference, options, rules.system)
+    held = [safeguarded(pairing, reference, named) for pairing in bare]
+    for pairing in held:
+        check_positive(pairing, reference)
+    paired = {pairing.system: pairing for pairing in held if pairing.reference is not None}
+    regressions = {name: Regressions.of(pairing) for name, pairing in paired.items()}
     return _Held(held, regressions, {n: Omissions.of(one) for n, one in paired.items()}, gone)
 
 
-def _default_metric(past: Evaluation | None) -> list[str]:
+def _default_metric(reference: Evaluation | None) -> list[str]:
     """The metric that decided for the reference, which decides again unless another is given."""
-    if past is None:
+    if reference is None:
         return []
-    if past.result:
-        return [next(iter(past.result.metrics))]
-    return [set_up(past.inputs, past.options).metrics[0].name]
+    if reference.result:
+        return [next(iter(reference.result.metrics))]
+    return [set_up(reference.inputs, reference.options).metrics[0].name]
 
 
 def _changes(
-    held: _Held, past: Evaluation, rules: Rules
+    held: _Held, reference: Evaluation, rules: Rules
 ) -> tuple[list[Check], list[Finding], float]:
-    """The checks against the past, findings on them, and the level of the deciding metric's."""
-    paired, findings = [trial for trial in held.trials if trial.past is not None], []
+    """The checks against the reference, findings on them, and the deciding check's level."""
+    paired, findings = [pairing for pairing in held.pairings if pairing.reference is not None], []
     rivals = 1.0
-    if past.result and len(paired) == 1:
-        rivals = selection_bias(past.result, str(paired[0].past_name), past.tried)
+    if reference.result and len(paired) == 1:
+        rivals = selection_bias(reference.result, str(paired[0].reference_name), reference.tried)
     if rivals >= 2 and not rules.strict:
         message = (
-            f"{paired[0].past} was in effect the best of {rivals:.0f} close systems on this test "
+            f"{paired[0].reference} was in effect the best of {rivals:.0f} close systems on this "
+            "test "
             "set, so its value is partly luck. The gate's intervals are widened for that."
         )
         findings.append(Finding("past-was-picked", "info", message, None, {"systems": rivals}))
     level, further = levels(paired, strict=rules.strict, selection_bias=rivals)
     checks: list[Check] = []
-    for trial in paired:
-        checks += deciding_checks(trial, level, strict=rules.strict)
-        if (omitted := held.omissions[trial.system]).lost:
-            checks.append(omitted.check(trial, further))
-        others = list(other_checks(trial, further))
+    for pairing in paired:
+        checks += deciding_checks(pairing, level, strict=rules.strict)
+        if (omitted := held.omissions[pairing.system]).lost:
+            checks.append(omitted.check(pairing, further))
+        others = list(other_checks(pairing, further))
         if rules.first_decides_alone:
-            findings += _other_metrics(trial, others)
+            findings += _other_metrics(pairing, others)
         else:
             checks += others
-    note = f"it is in {past.label}, and has no successor here"
+    note = f"it is in {reference.label}, and has no successor here"
     checks += [
         Check(
             system=name,
-            against=past.label,
+            against=reference.label,
             metric=paired[0].deciding,
             level=level,
             outcome="failed",
@@ -165,8 +168,8 @@ def _changes(
         )
         for name in held.gone
     ]
-    if lone := [trial.system for trial in held.trials if trial.past is None]:
-        message = f"{past.label} has no {listed(lone)} to compare."
+    if lone := [pairing.system for pairing in held.pairings if pairing.reference is None]:
+        message = f"{reference.label} has no {listed(lone)} to compare."
         findings.append(Finding("system-not-compared", "warning", message))
     if held.gone:
         remedy = f"If that is meant, record the systems again, or pass {keyword('system')}."
@@ -175,20 +178,20 @@ def _changes(
     return checks, findings, level
 
 
-def check_nothing_more_dropped(judgment: Judgment, past: Evaluation) -> None:
+def check_nothing_more_dropped(judgment: Judgment, reference: Evaluation) -> None:
     """Refuses a gate in which more rows were dropped for missing values than in the reference.
 
     Gaps dropped unasked must not let a new system skip the rows that it finds hard.
     """
     if not (now := _left_out(judgment.result.about.get("missing", {}))):
         return
-    if past.result is None:
-        then = _left_out(set_up(past.inputs, replace(past.options, metrics=())).missing)
+    if reference.result is None:
+        then = _left_out(set_up(reference.inputs, replace(reference.options, metrics=())).missing)
     else:
-        then = _left_out(past.result.about.get("missing", {}))
+        then = _left_out(reference.result.about.get("missing", {}))
     if now > then:
         raise InputError(
-            f"{counted(now, 'row')} would be left out for a gap, and {past.label} left out "
+            f"{counted(now, 'row')} would be left out for a gap, and {reference.label} left out "
             f"{then:,}. Fill the gaps, or pass {keyword('missing', 'wrong')} or "
             f"{keyword('missing', 'drop')}."
         )
@@ -217,7 +220,7 @@ def _name(metric: Any) -> str:
     return str(getattr(metric, "name", None) or getattr(metric, "__name__", ""))
 
 
-def _other_metrics(trial: PairedComparison, checks: Sequence[Check]) -> Iterator[Finding]:
+def _other_metrics(pairing: PairedComparison, checks: Sequence[Check]) -> Iterator[Finding]:
     failed = [one for one in checks if one.outcome == "failed"]
     for metric in dict.fromkeys(one.metric for one in failed):
         one = next(one for one in failed if one.metric == metric)
@@ -226,8 +229,8 @@ def _other_metrics(trial: PairedComparison, checks: Sequence[Check]) -> Iterator
             "other-metric-worse",
             "warning",
             f"{one.system} {state} on {metric}{' in a slice' if one.slice else ''}, but only "
-            f"{trial.deciding} decides the gate.",
-            f"Leave out {keyword('metrics')} to judge all that the past vouches for.",
+            f"{pairing.deciding} decides the gate.",
+            f"Leave out {keyword('metrics')} to judge all that the reference vouches for.",
         )
 
 

@@ -22,7 +22,7 @@ from goldbench.core.result import (
     Listing,
     Result,
 )
-from goldbench.history.course import change
+from goldbench.history.movement import change
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Record, Store
@@ -115,7 +115,7 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
         systems=list(lines),
         metrics={newest.metric: newest.best},
         level=newest.record.level,
-        headline=_course(lines, len(kept), tested),
+        headline=_movement(lines, len(kept), tested),
         comparisons=list(tested.values()),
         curves=[_curve(name, line) for name, line in lines.items()],
         tables={"trend": _listing(newest.metric, rows)},
@@ -222,7 +222,7 @@ def _in_words(one: Comparison) -> str:
     return f"{with_interval(one.difference, one.low, one.high)}, which {state} ({p})"
 
 
-def _course(lines: dict[str, list[_Point]], records: int, tested: dict[str, Comparison]) -> str:
+def _movement(lines: dict[str, list[_Point]], records: int, tested: dict[str, Comparison]) -> str:
     name, line = next(iter(lines.items()))
     last = line[-1]
     if len(lines) > 1:

@@ -19,19 +19,19 @@ class Omissions:
 
     items: int = 0
     lost: int = 0
-    """Answered by the past alone."""
+    """Answered by the reference alone."""
     gained: int = 0
 
     @classmethod
-    def of(cls, trial: PairedComparison) -> Self:
-        if trial.past is None or trial.options.missing != "drop":
+    def of(cls, pairing: PairedComparison) -> Self:
+        if pairing.reference is None or pairing.options.missing != "drop":
             return cls()
-        before, now = trial.inputs.systems
-        both = _scored(trial, before, now)
-        if both == len(trial.inputs.gold):
+        before, now = pairing.inputs.systems
+        both = _scored(pairing, before, now)
+        if both == len(pairing.inputs.gold):
             return cls(both)
         return cls(
-            len(trial.inputs.gold), _scored(trial, before) - both, _scored(trial, now) - both
+            len(pairing.inputs.gold), _scored(pairing, before) - both, _scored(pairing, now) - both
         )
 
     def __add__(self, other: Self) -> "Omissions":
@@ -39,17 +39,17 @@ class Omissions:
             self.items + other.items, self.lost + other.lost, self.gained + other.gained
         )
 
-    def check(self, trial: PairedComparison, level: float) -> Check:
+    def check(self, pairing: PairedComparison, level: float) -> Check:
         """The change in the share answered, with the exact interval of McNemar's test."""
         lost, gained, tail = self.lost, self.gained, (1 - level) / 2
         least = float(betaincinv(gained, lost + 1, tail)) if gained else 0.0
         most = float(betaincinv(gained + 1, lost, 1 - tail))
         low, high = ((2 * share - 1) * (lost + gained) / self.items for share in (least, most))
         # An omitted item costs a share no more than a wrong one does. Other metrics have no bound.
-        margin = (trial.options.margin or 0.0) * (trial.range(trial.deciding) == (0, 1))
+        margin = (pairing.options.margin or 0.0) * (pairing.range(pairing.deciding) == (0, 1))
         return Check(
-            system=trial.system,
-            against=trial.past,
+            system=pairing.system,
+            against=pairing.reference,
             metric="share answered",
             value=(gained - lost) / self.items,
             low=low,
@@ -60,10 +60,10 @@ class Omissions:
         )
 
 
-def _scored(trial: PairedComparison, *systems: Predictions) -> int:
+def _scored(pairing: PairedComparison, *systems: Predictions) -> int:
     """The items that are left, with all of their samples, once these systems' gaps are dropped."""
     try:
-        setup = set_up(replace(trial.inputs, systems=systems), trial.options_for(systems))
+        setup = set_up(replace(pairing.inputs, systems=systems), pairing.options_for(systems))
     except NoRowsError:
         return 0
     item = setup.layout.item

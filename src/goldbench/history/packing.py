@@ -12,7 +12,16 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Bools
-from goldbench.core.inputs import Children, Column, Fold, Gold, Inputs, Predictions, Repeats, Side
+from goldbench.core.inputs import (
+    Children,
+    Column,
+    Fold,
+    Gold,
+    Inputs,
+    ItemTable,
+    Predictions,
+    Repeats,
+)
 from goldbench.core.options import COMMON, Options
 from goldbench.core.origins import Origin
 from goldbench.core.result_json import from_dict, plain, to_dict
@@ -45,7 +54,7 @@ class Packed:
         self.files[digest] = buffer.getvalue()
         return digest
 
-    def add_side(self, side: Side) -> dict[str, Any]:
+    def add_side(self, side: ItemTable) -> dict[str, Any]:
         found: list[tuple[str, str, Column]] = [
             (part, key, column) for part, own in side.parts().items() for key, column in own.items()
         ]

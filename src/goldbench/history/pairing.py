@@ -1,4 +1,4 @@
-"""Puts each new system beside its past, to be scored together."""
+"""Puts each new system beside its reference, to be scored together."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -29,38 +29,45 @@ class PairedComparison:
     new: Evaluation
     inputs: Inputs
     options: Options
-    past_cut: Mapping[str, Any] = field(default_factory=dict)
-    """The past's own threshold, where it differs."""
-    past_name: str | None = None
-    """What the past's own result calls it."""
+    reference_cut: Mapping[str, Any] = field(default_factory=dict)
+    """The reference's own threshold, where it differs."""
+    reference_name: str | None = None
+    """What the reference's own result calls it."""
 
     @property
     def system(self) -> str:
         return self.inputs.systems[-1].system
 
     @property
-    def past(self) -> str | None:
+    def reference(self) -> str | None:
         return self.inputs.systems[0].system if len(self.inputs.systems) > 1 else None
 
     @cached_property
     def setup(self) -> Setup:
         setup = set_up(self.inputs, self.options)
-        if self.past is None or not self.past_cut:
+        if self.reference is None or not self.reference_cut:
             return setup
         before, now = self.inputs.systems
         inputs = self.inputs if has_scores(now) else replace(self.inputs, systems=(before,))
-        earlier = set_up(inputs, self.options.changed(**self.past_cut))
+        earlier = set_up(inputs, self.options.changed(**self.reference_cut))
         then = earlier.problem
         if then.classes != setup.problem.classes or len(then.items) != len(setup.problem.items):
-            raise _cut_differs(self.past)
-        systems = {**setup.problem.systems, self.past: then.systems[self.past]}
-        further = {**setup.further_runs, self.past: earlier.further_runs.get(self.past, ())}
+            raise _cut_differs(self.reference)
+        systems = {**setup.problem.systems, self.reference: then.systems[self.reference]}
+        further = {
+            **setup.further_runs,
+            self.reference: earlier.further_runs.get(self.reference, ()),
+        }
         return replace(setup, problem=replace(setup.problem, systems=systems), further_runs=further)
 
     def options_for(self, systems: Sequence[Predictions]) -> Options:
         """Those under which these alone can be set up, with no metric that they may lack."""
         options = replace(self.options, metrics=(), margin=None)
-        return options.changed(**self.past_cut) if systems[-1].system == self.past else options
+        return (
+            options.changed(**self.reference_cut)
+            if systems[-1].system == self.reference
+            else options
+        )
 
     @cached_property
     def scope(self) -> Scope:
@@ -105,15 +112,15 @@ class PairedComparison:
         return [one for one in found if one.metric in metrics]
 
 
-def trials(
+def pairings(
     new: Evaluation,
-    past: Evaluation | None,
+    reference: Evaluation | None,
     options: Options,
     system: str | None,
     share: Callable[[Evaluation, Evaluation], tuple[Inputs, Ints]] = common_gold,
 ) -> tuple[list[PairedComparison], list[str]]:
     """A paired comparison for each new system, and the reference's systems without a successor."""
-    _check_choice(system, [side for side in (new, past) if side is not None])
+    _check_choice(system, [side for side in (new, reference) if side is not None])
     fresh = _chosen(new, system)
     alone = {
         name: PairedComparison(
@@ -121,9 +128,9 @@ def trials(
         )
         for name, one in fresh.items()
     }
-    if past is None:
+    if reference is None:
         return list(alone.values()), []
-    (shared, rows), older = share(new, past), _chosen(past, system)
+    (shared, rows), older = share(new, reference), _chosen(reference, system)
     now = {one.system: one for one in shared.systems}
     names = {name: name for name in fresh if name in older}
     if len(fresh) == len(older) == len(names) + 1:
@@ -132,31 +139,34 @@ def trials(
         names[added] = removed
     if not names:
         raise InputError(
-            f"{new.label} has {listed(list(fresh))} and {past.label} has {listed(list(older))}, "
+            f"{new.label} has {listed(list(fresh))} and {reference.label} has "
+            f"{listed(list(older))}, "
             f"so it is not clear which to compare. Choose one with {keyword('system')}."
         )
-    cut = {one.name: past.options[one] for one in new.task.options if one.belongs_to == "system"}
+    cut = {
+        one.name: reference.options[one] for one in new.task.options if one.belongs_to == "system"
+    }
     if all(options.settings.get(name) == value for name, value in cut.items()):
         cut = {}
     elif new.folds:
-        raise _cut_differs(past.label)
-    paired, bins = {}, past.options.bins if options.bins is None else options.bins
+        raise _cut_differs(reference.label)
+    paired, bins = {}, reference.options.bins if options.bins is None else options.bins
     for name, then in names.items():
-        called = past.label if len(past.rivals) == 1 else f"{then} of {past.label}"
+        called = reference.label if len(reference.rivals) == 1 else f"{then} of {reference.label}"
         before = older[then].take(rows)
         before = replace(before, system=f"{called} (past)" if called == name else called)
         inputs = replace(shared, systems=(before, now[name]))
         paired[name] = PairedComparison(new, inputs, replace(options, bins=bins), cut, then)
     lone = [name for name in fresh if name not in names]
     gone = [name for name in older if name not in names.values()]
-    if len(fresh) == 1 and not (new.is_benchmark or _lists_its_systems(new, past)):
+    if len(fresh) == 1 and not (new.is_benchmark or _lists_its_systems(new, reference)):
         gone = []
     return [*paired.values(), *(alone[name] for name in lone)], gone
 
 
-def _lists_its_systems(new: Evaluation, past: Evaluation) -> bool:
-    """Whether it is the past's kind of table of several, and not one system's own file."""
-    ours, theirs = new.inputs.schema, past.inputs.schema
+def _lists_its_systems(new: Evaluation, reference: Evaluation) -> bool:
+    """Whether it is the reference's kind of table of several, and not one system's own file."""
+    ours, theirs = new.inputs.schema, reference.inputs.schema
     if "system" in ours.columns:
         return True
     shared = {*ours.columns.get("prediction", ())} & {*theirs.columns.get("prediction", ())}
@@ -168,18 +178,19 @@ def has_scores(system: Predictions) -> bool:
     return "score" in (system.children or system).columns or bool(system.probabilities)
 
 
-def check_positive(trial: PairedComparison, past: Evaluation | None) -> None:
+def check_positive(pairing: PairedComparison, reference: Evaluation | None) -> None:
     """Refuses a reference whose scores are for another positive class than the new ones.
 
     A bare score does not say which class it is for, so it would be read backwards.
     """
-    if past is None or past.result is None or (then := past.result.positive) is None:
+    if reference is None or reference.result is None or (then := reference.result.positive) is None:
         return
-    if trial.past is None or "score" not in trial.inputs.systems[0].columns:
+    if pairing.reference is None or "score" not in pairing.inputs.systems[0].columns:
         return
-    if label_key(now := trial.setup.problem.positive) != label_key(then):
+    if label_key(now := pairing.setup.problem.positive) != label_key(then):
         raise InputError(
-            f"The scores of {past.label} are for the class {quoted(then)}, and the new ones are "
+            f"The scores of {reference.label} are for the class {quoted(then)}, and the new ones "
+            "are "
             f"for {quoted(now)}. Give scores for the same class, or record the old system again."
         )
 
@@ -207,8 +218,8 @@ def _chosen(side: Evaluation, system: str | None) -> dict[str, Predictions]:
     return side.rivals
 
 
-def _cut_differs(past: str) -> InputError:
+def _cut_differs(reference: str) -> InputError:
     return InputError(
-        f"{past} has another threshold, and here both must have the same. Pass the one it was "
+        f"{reference} has another threshold, and here both must have the same. Pass the one it was "
         "recorded with, or record it again."
     )

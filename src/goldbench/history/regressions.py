@@ -28,7 +28,7 @@ class Regressions:
     """Items whose loss grew: first those that were right, and no more than `MOST_LISTED`."""
     items: int
     right: int
-    """In the past."""
+    """In the reference."""
     flips: Ints
     """How many went from right to wrong, and how many the other way."""
     moves: Ints
@@ -37,12 +37,12 @@ class Regressions:
     """The least and the greatest loss above zero, of each part."""
 
     @classmethod
-    def of(cls, trial: PairedComparison, first_row: int = 0) -> Self:
-        assert trial.past is not None
-        problem, kept = trial.setup.problem, trial.setup.kept
-        old, new = problem.systems[trial.past], problem.systems[trial.system]
+    def of(cls, pairing: PairedComparison, first_row: int = 0) -> Self:
+        assert pairing.reference is not None
+        problem, kept = pairing.setup.problem, pairing.setup.kept
+        old, new = problem.systems[pairing.reference], problem.systems[pairing.system]
         before, after = problem.losses(old), problem.losses(new)
-        items = _each_once(trial, len(before))
+        items = _each_once(pairing, len(before))
         items = items[problem.winnable(old)[items]]
         was, now = before[items], after[items]
         found = items[now > was]
@@ -97,7 +97,7 @@ class Regressions:
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """The worst first. The past has a column of its own wherever it differs."""
+        """The worst first. The reference has a column of its own wherever it differs."""
         shown = self.grown[: self.worse]
         changed = {k for one in shown for k, v in one.after.items() if one.before.get(k, v) != v}
         rows = [dict(one.name) for one in shown]
@@ -109,11 +109,11 @@ class Regressions:
         return rows
 
 
-def _each_once(trial: PairedComparison, count: int) -> Ints:
+def _each_once(pairing: PairedComparison, count: int) -> Ints:
     """All items, by their first sample, or their first repeat where a benchmark has several."""
-    if (item := trial.setup.layout.item) is not None:
+    if (item := pairing.setup.layout.item) is not None:
         return np.unique(item, return_index=True)[1]
-    folds, kept = trial.new.folds, trial.setup.kept
+    folds, kept = pairing.new.folds, pairing.setup.kept
     if len({fold.repeat for fold in folds}) < 2:
         return np.arange(count)
     rows = np.concatenate([fold.rows for fold in folds if fold.repeat == folds[0].repeat])

@@ -88,21 +88,21 @@ def tried_until(store: Store, record: Record) -> list[float]:
         return [value for (value,) in found]
 
 
-def selection_bias(past: Result, system: str, tried: Sequence[float]) -> float:
+def selection_bias(reference: Result, system: str, tried: Sequence[float]) -> float:
     """Of how many equal systems this one is in effect the best.
 
     Those far behind gave it no luck. The r-th best of k is over a bar at most k / r times as often
     as any one of them is, by Markov's inequality.
     """
-    metric, best = next(iter(past.metrics.items()))
+    metric, best = next(iter(reference.metrics.items()))
     whole = {
         one.system: one
-        for one in past.estimates
+        for one in reference.estimates
         if (one.metric, one.slice, one.class_) == (metric, None, None)
     }
     if (own := whole.get(system)) is None or math.isnan(own.value):
         return 1.0
-    values = tried or [one.value for name, one in whole.items() if name != past.baseline]
+    values = tried or [one.value for name, one in whole.items() if name != reference.baseline]
     sign, width = 1 if best == "high" else -1, own.high - own.low
     leads = [lead for value in values if not abs(lead := sign * (own.value - value)) > width]
     return max(len(leads) / (1 + sum(lead < -1e-12 * abs(own.value) for lead in leads)), 1.0)

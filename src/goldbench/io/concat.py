@@ -9,12 +9,12 @@ import polars as pl
 
 from goldbench.core.arrays import Bools
 from goldbench.core.errors import InputError, Place
-from goldbench.core.inputs import Children, Column, Inputs, Side, refuse
+from goldbench.core.inputs import Children, Column, Inputs, ItemTable, refuse
 from goldbench.core.origins import IN_MEMORY, Origin
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import repeated_rows
 
-S = TypeVar("S", bound=Side)
+S = TypeVar("S", bound=ItemTable)
 _LASTING = ("indexes-differ",)
 
 

@@ -58,17 +58,17 @@ def read_rows(
 
 
 class _Reading:
-    """`home` is the first source that has the gold. Arrays are in the order of its rows."""
+    """`gold_table` is the first source that has the gold. Arrays are in the order of its rows."""
 
     def __init__(self, tables: Tables, sources: Sources, entries: Sequence[Entry]) -> None:
         self.tables, self.given, self.entries = tables, sources, entries
         every: Sequence[Table | None] = tables.all or (None,)
         self.resolvers = {table: self._resolver(table) for table in every}
-        self.home, self.gold = self._find_gold()
+        self.gold_table, self.gold = self._find_gold()
         self.answers = [self._find_answers(entry) for entry in entries]
         self.sources = {table: self._source(table) for table in self.resolvers}
         golden = [self.sources[table] for table in self.resolvers if self._is_golden(table)]
-        golden.sort(key=lambda source: source is not self.sources[self.home])
+        golden.sort(key=lambda source: source is not self.sources[self.gold_table])
         others = [source for source in self.sources.values() if source not in golden]
         ids = [source.rows.ids for source in self.sources.values() if source.rows.ids is not None]
         grouped = sources.has_gold and are_groups(sources, *ids)
@@ -98,8 +98,12 @@ class _Reading:
 
     def _folds(self) -> int:
         """How many folds a table of several learners' out-of-fold predictions has, or 0."""
-        stacked = self.home is not None and self.tables.system_columns and "fold" in self.home
-        return len(self.home.column("fold").keys().names) if stacked and self.home else 0
+        stacked = (
+            self.gold_table is not None and self.tables.system_columns and "fold" in self.gold_table
+        )
+        return (
+            len(self.gold_table.column("fold").keys().names) if stacked and self.gold_table else 0
+        )
 
     def _resolver(self, table: Table | None) -> ColumnResolver:
         if table is None:
@@ -129,7 +133,7 @@ class _Reading:
             fault = no_truth(tables[0], given)
         except InputError as error:
             fault = error
-        self.home, self.gold = tables[0], Gold({})
+        self.gold_table, self.gold = tables[0], Gold({})
         try:
             if self.entries[0].table is not None:
                 self._find_answers(self.entries[0])
@@ -141,7 +145,7 @@ class _Reading:
 
     def _find_answers(self, entry: Entry) -> tuple[Predictions, Table | None]:
         """In the order of the table that they are from, which for arrays is the gold's."""
-        table = self.home if entry.table is None else entry.table
+        table = self.gold_table if entry.table is None else entry.table
         names_columns = entry.table is not None or any(
             isinstance(one, str) or (isinstance(one, Mapping) and names_among(one))
             for one in entry.given.values()
@@ -151,7 +155,7 @@ class _Reading:
 
     def _is_golden(self, table: Table | None) -> bool:
         """Whether it carries the gold, so that an item which it has is one."""
-        if table is self.home or not self.given.has_gold:
+        if table is self.gold_table or not self.given.has_gold:
             return True
         truth = next(iter(_columns_of(self.gold)))
         return self.tables.gold is None and self._copy_of(truth, table) is not None
@@ -169,7 +173,7 @@ class _Reading:
 
     def _source(self, table: Table | None) -> Source:
         given, resolver = self.given, self.resolvers[table]
-        columns = _columns_of(self.gold) if table is self.home else []
+        columns = _columns_of(self.gold) if table is self.gold_table else []
         answering = [system for system, own in self.answers if own is table]
         columns += [column for system in answering for column in _columns_of(system)]
         if table is not None:
@@ -196,7 +200,7 @@ class _Reading:
         return Source(resolver, rows, Repetition.of(ids, repeats) if repeats else None)
 
     def _gold_of_items(self) -> Gold:
-        given, home, items = self.given, self.sources[self.home], self.items
+        given, gold_table, items = self.given, self.sources[self.gold_table], self.items
 
         def truth(column: Column) -> Column:
             copies = (
@@ -204,7 +208,7 @@ class _Reading:
                 for source in items.sources[1:]
             )
             found = [(source, copy) for source, copy in copies if copy is not None]
-            return items.column([(home, column), *found], "truth")
+            return items.column([(gold_table, column), *found], "truth")
 
         columns = {role: truth(column) for role, column in self.gold.columns.items()}
         indicators = {name: truth(column) for name, column in self.gold.indicators.items()}
@@ -215,18 +219,20 @@ class _Reading:
         roles = {role: getattr(given, role) for role in _OF_ITEMS}
         roles |= {name: None for name, role in given.roles.items() if role.help}
         roles |= given.extras
-        for key, value in one_by_one(roles, given.roles, home.rows.size, self.tables.all).items():
+        for key, value in one_by_one(
+            roles, given.roles, gold_table.rows.size, self.tables.all
+        ).items():
             role = given.roles.get(key)
             if value is not False and not (role and (role.of_systems or role.is_file)):
                 columns |= self._described(key, value, key)
         by: dict[str, Column] = {}
-        for name, value in slicers(given.by, home.rows.size, self.tables.all).items():
+        for name, value in slicers(given.by, gold_table.rows.size, self.tables.all).items():
             by |= self._described(name, value, "slice")
         return Gold(columns | self._question(), by, indicators)
 
     def _described(self, key: str, value: Any, role: str) -> dict[str, Column]:
         """A column that describes the items, under its key, from whichever tables have it."""
-        home, found = self.sources[self.home], []
+        gold_table, found = self.sources[self.gold_table], []
         for source in self.items.sources if isinstance(value, str | None) else ():
             if value is None and source.resolver.table is not None:
                 column = source.resolver.found(self.given.roles[role])
@@ -234,8 +240,10 @@ class _Reading:
                 column = source.resolver.given(value, key) if source.resolver.has(value) else None
             found += [] if column is None else [(source, column)]
         if value is not None and not found:
-            column = home.resolver.given(value, key)
-            found = [(home, checked_length(column, home.rows.size, home.rows.label))]
+            column = gold_table.resolver.given(value, key)
+            found = [
+                (gold_table, checked_length(column, gold_table.rows.size, gold_table.rows.label))
+            ]
         return {key: self.items.column(found, role)} if found else {}
 
     def _question(self) -> dict[str, Column]:
@@ -259,27 +267,35 @@ class _Reading:
             roles += system.columns.items()
             roles += [("prediction", column) for column in system.indicators.values()]
             roles += [("probabilities", column) for column in system.probabilities.values()]
-        roles += [("id", column) for column in (() if self.home is None else self.home.key)]
+        roles += [
+            ("id", column) for column in (() if self.gold_table is None else self.gold_table.key)
+        ]
         roles += [(role, column) for role, column in gold.columns.items() if role != "id"]
         roles += [("by", column) for column in gold.by.values()]
         repeats = {role: name for role, name in self.given.repeats.items() if isinstance(name, str)}
         return Schema.of(roles).naming({"system": self.tables.system_columns, **repeats})
 
     def _findings(self, gold: Gold, systems: Sequence[Predictions]) -> Iterator[Finding]:
-        home, *others = self.items.sources
-        if home.resolver.table is not None and self.given.count is None:
-            refuse_unnamed_counts(home.resolver, gold, self.tables.system_columns)
+        gold_table, *others = self.items.sources
+        if gold_table.resolver.table is not None and self.given.count is None:
+            refuse_unnamed_counts(gold_table.resolver, gold, self.tables.system_columns)
         for system in systems if self.given.truth is None else ():
             refuse_copied_labels(gold, system)
         by_position = [source for source in others if not source.alignment.by_id]
         for source in by_position:
-            yield from input_checks.paired_by_position(home.rows, source.rows, self.given.has_gold)
-            if home.repetition is None and source.repetition is None:
-                yield from input_checks.other_order(home.resolver, source.resolver)
-        unjoined = [source.resolver.table for source in (home, *by_position)]
+            yield from input_checks.paired_by_position(
+                gold_table.rows, source.rows, self.given.has_gold
+            )
+            if gold_table.repetition is None and source.repetition is None:
+                yield from input_checks.other_order(gold_table.resolver, source.resolver)
+        unjoined = [source.resolver.table for source in (gold_table, *by_position)]
         yield from input_checks.indexes_differ(dict(self._indexes(unjoined)))
         yield from input_checks.on_answers(gold, systems)
-        if len(by_position) == len(others) and home.repetition is None and self.given.has_gold:
+        if (
+            len(by_position) == len(others)
+            and gold_table.repetition is None
+            and self.given.has_gold
+        ):
             yield from input_checks.repeated_ids(gold)
 
     def _indexes(self, tables: Sequence[Table | None]) -> Iterator[tuple[str, Any]]:

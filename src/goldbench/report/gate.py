@@ -97,7 +97,7 @@ def _reservations(judgment: Judgment) -> list[Finding]:
 def _rule(check: Check) -> str:
     bar = f"{check.relation} {check.limit:.12g}"
     if check.unproven_loss == "extreme":
-        return "no loss far outside the past's own interval"
+        return "no loss far outside the reference's own interval"
     if check.against is None and not check.strict:
         return bar
     end = "low" if check.relation.startswith(">") == check.strict else "high"

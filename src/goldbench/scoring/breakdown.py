@@ -7,7 +7,7 @@ from typing import Any
 from goldbench.core.result import Curve, Estimate, Listing
 from goldbench.scoring.estimates import mean_estimate
 from goldbench.scoring.row_scope import RowScope
-from goldbench.tasks.base import Breakdown
+from goldbench.tasks.hooks import Breakdown
 
 
 def broken_down(whole: RowScope, asked: Breakdown) -> tuple[list[Estimate], Listing, list[Curve]]:

@@ -11,8 +11,9 @@ from goldbench.core.errors import keyword, quoted
 from goldbench.core.inputs import Inputs, refuse_missing, sample_rows
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.tasks.base import Problem, Task
+from goldbench.tasks.base import Task
 from goldbench.tasks.chance import against_chance
+from goldbench.tasks.problem import Problem
 
 _ITEMS_CHECKED = 2000
 

@@ -208,7 +208,7 @@ def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
         p_value=outcome.p_value,
         statistic=outcome.statistic,
         test=test,
-        probabilities=outcome.masses,
+        probabilities=outcome.unit_weights,
     )
 
 
@@ -258,8 +258,12 @@ def _with_verdict(one: Comparison, best: Best, options: Options) -> Comparison:
     elif not (torn or math.isnan(one.low + one.p_value)) and excludes_zero != (one.p_value < alpha):
         text = f"the interval is not the {one.test} test's own, and the verdict follows the test"
         remark = Note("interval-disagrees", text)
-    masses = one.probabilities
-    if masses is not None:
+    unit_weights = one.probabilities
+    if unit_weights is not None:
         better, worse = ("above", "below") if best == "high" else ("below", "above")
-        masses = {"better": masses[better], "equivalent": masses["within"], "worse": masses[worse]}
-    return changed(noted(one, remark), verdict=verdict, probabilities=masses)
+        unit_weights = {
+            "better": unit_weights[better],
+            "equivalent": unit_weights["within"],
+            "worse": unit_weights[worse],
+        }
+    return changed(noted(one, remark), verdict=verdict, probabilities=unit_weights)

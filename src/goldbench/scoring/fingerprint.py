@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from goldbench.core.arrays import occurrences
-from goldbench.core.inputs import Column, Gold, Predictions, Side, is_numbering
+from goldbench.core.inputs import Column, Gold, ItemTable, Predictions, is_numbering
 from goldbench.core.result import Result
 from goldbench.core.roles import role_of
 from goldbench.io.align.questions import whole_digests
@@ -91,7 +91,7 @@ class Fingerprint:
         return hashlib.sha256(f"{self.total} {self.places}".encode()).hexdigest()[:_LENGTH]
 
 
-def counted_columns(side: Side) -> dict[str, Column]:
+def counted_columns(side: ItemTable) -> dict[str, Column]:
     """The columns that make a gold standard, or a system's answers, what it is."""
     return {
         key if part == "columns" else f"{part} {key}": column
@@ -101,7 +101,7 @@ def counted_columns(side: Side) -> dict[str, Column]:
     }
 
 
-def hashers(side: Side, task: Task, count: int | None = None) -> dict[str, Hasher]:
+def hashers(side: ItemTable, task: Task, count: int | None = None) -> dict[str, Hasher]:
     """For each of its `counted_columns`, and for all its children, a hash of each item's."""
     parts = {
         role: name_hasher(one) if task.cells == "texts" and one.kind != "list" else hasher(one)

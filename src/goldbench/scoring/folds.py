@@ -133,9 +133,9 @@ class _CrossValidation:
         """Values by metric and system, for the metrics of which a mean over folds is sound."""
         scopes, problem, found = self.scopes, self.setup.problem, {}
         some = [next(iter(scope.systems.values())) for scope in scopes]
-        masses = np.array([weights_or_ones(rows).sum() for rows in some])
-        uneven = effective_count(masses) < _LEAST_EVENNESS * len(masses)
-        if problem.poolable and (uneven or all(len(rows) == 1 for rows in some)):
+        unit_weights = np.array([weights_or_ones(rows).sum() for rows in some])
+        uneven = effective_count(unit_weights) < _LEAST_EVENNESS * len(unit_weights)
+        if problem.sampling.poolable and (uneven or all(len(rows) == 1 for rows in some)):
             return {}
         for metric, pooled in zip(self.setup.metrics, self.pooled_setup.metrics, strict=True):
             # A fold's noise would count as distance from a target.
@@ -147,7 +147,7 @@ class _CrossValidation:
                 system: np.array([scope.value(system, metric) for scope in scopes])
                 for system in problem.systems
             }
-            if not problem.poolable or not any(
+            if not problem.sampling.poolable or not any(
                 np.isnan(own).any() and not math.isnan(self.passes[0].value(system, pooled))
                 for system, own in values.items()
             ):
@@ -192,7 +192,7 @@ class _CrossValidation:
                 ]
             )
         shown, *others = self.passes
-        if not self.setup.problem.poolable:
+        if not self.setup.problem.sampling.poolable:
             shown, *others = (RowScope(self.setup, f.rows) for f in self.folds)
         add_details(parts, replace(self._without_test(shown), repeats=others), metrics)
         pooled = [m.name for m in metrics if m.name not in self.by_fold and not m.per_class]
@@ -270,7 +270,11 @@ class _CrossValidation:
     def _influence(self, metric: Metric, *pair: str) -> Floats | None:
         """That of the pooled rows on the difference, where they can moderate the default test."""
         rows = self.passes[0]
-        if self.setup.options.test or self.design.repeats > 1 or not self.setup.problem.poolable:
+        if (
+            self.setup.options.test
+            or self.design.repeats > 1
+            or not self.setup.problem.sampling.poolable
+        ):
             return None
         if any(math.isnan(rows.value(system, metric)) for system in pair):
             return None

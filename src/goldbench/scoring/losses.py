@@ -10,7 +10,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Inputs, numbers_or_nan
 from goldbench.inference.tests.dependence import centred_ranks, within
-from goldbench.tasks.base import Problem
+from goldbench.tasks.problem import Problem
 
 _MOST_SYSTEMS = 4
 
@@ -63,7 +63,7 @@ class Losses:
 
     def _within_strata(self, series: list[Floats]) -> list[Floats]:
         """The fixed parts of a test are known to differ."""
-        if (name := self.problem.stratified_by) is None:
+        if (name := self.problem.sampling.stratified_by) is None:
             return series
         codes = self.problem.items.by[name].take(self.items).keys().codes
         strata = np.unique(codes, return_inverse=True)[1]

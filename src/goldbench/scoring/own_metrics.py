@@ -21,7 +21,8 @@ from goldbench.core.tally import Counts
 from goldbench.inference.intervals.dirichlet import Dirichlet
 from goldbench.inference.intervals.percentile import Bootstrap
 from goldbench.inference.intervals.studentized import BootstrapT
-from goldbench.tasks.base import Problem, Task
+from goldbench.tasks.base import Task
+from goldbench.tasks.problem import Problem
 
 Shape = Literal["per_unit", "tally", "rows"]
 Needs = Literal["labels", "scores"]

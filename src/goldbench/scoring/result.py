@@ -181,8 +181,8 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
                     scope.value(system, deciding)
                 ):
                     distribution = scope.distributions(system, deciding)[0]
-                    if whole.setup.problem.stratified_by not in name:
-                        worst_slices.add(system, name, scope.units.mass, distribution)
+                    if whole.setup.problem.sampling.stratified_by not in name:
+                        worst_slices.add(system, name, scope.units.total_weight, distribution)
                     sliced.append(Sliced(found[system, deciding][0], distribution))
     if options.interval is None:
         parts.estimates = with_worst_slices_picked(parts.estimates, sliced, deciding, options.level)

@@ -10,7 +10,7 @@ from goldbench.core.inputs import Inputs
 from goldbench.inference.tests import dependence as tests
 from goldbench.io.schema.levels import Levels
 from goldbench.scoring.losses import Losses
-from goldbench.tasks.base import Problem
+from goldbench.tasks.problem import Problem
 
 _FEWEST_ITEMS = 20
 _MOST_IN_ORDER = 4_000

@@ -23,7 +23,7 @@ from goldbench.scoring.scope import BUCKETS_FOR_SLICES, Scope
 from goldbench.scoring.slices import cuts_of, slices_of
 from goldbench.scoring.window import short_window
 from goldbench.scoring.worst import worst_errors
-from goldbench.tasks.base import Details
+from goldbench.tasks.problem import Details
 
 _BUCKETS_BY_CLASSES = {250: 256, 1000: 128}
 """Past so many classes, fewer buckets keep the tallies small."""
@@ -58,13 +58,15 @@ class RowScope(Scope):
         most = MOST_BUCKETS if self.slice is None else BUCKETS_FOR_SLICES
         for classes, buckets in _BUCKETS_BY_CLASSES.items():
             most = min(most, buckets) if len(problem.classes) > classes else most
-        shared = len(rows), self.setup.options.seed, rows.weights, most, problem.compound
+        shared = len(rows), self.setup.options.seed, rows.weights, most, problem.sampling.compound
         if (column := problem.items.columns.get("group")) is None or not self.wants_intervals:
             return Independent(*shared)
         groups = self._codes(column)
         if (second := problem.items.columns.get(CROSSED)) is None:
-            return Clustered(*shared, groups=groups, noun=problem.group_unit)
-        return Crossed(*shared, groups=groups, noun=problem.group_unit, across=self._codes(second))
+            return Clustered(*shared, groups=groups, noun=problem.sampling.group_unit)
+        return Crossed(
+            *shared, groups=groups, noun=problem.sampling.group_unit, across=self._codes(second)
+        )
 
     def _codes(self, column: Column) -> Ints:
         codes = column.keys().codes

@@ -13,14 +13,13 @@ from goldbench.core.metric import Metric
 from goldbench.core.result import Finding, Note
 from goldbench.core.tally import Tally
 from goldbench.inference.distribution import ConfidenceDistribution
+from goldbench.inference.few import too_few
 from goldbench.inference.intervals import methods
 from goldbench.inference.resampling.samples import Sample, TallySample
 from goldbench.inference.resampling.units import Units
 from goldbench.scoring.setup import Setup
-from goldbench.tasks.base import Details
+from goldbench.tasks.problem import Details
 
-_FEWEST_ROWS = 4
-_FEWEST_GROUPS = 5
 _ROUGH_BELOW = 20
 _ROUGH_IF_UNBALANCED, _BALANCED = 50, 2 / 3
 """A few dozen groups of unequal size may well lack a far larger one, which would sway the rest."""
@@ -131,9 +130,8 @@ class Scope(ABC):
     def too_few(self) -> Note | None:
         """Why no interval or test holds on these units, if none does."""
         units = self.units
-        if units.count < (_FEWEST_ROWS if units.count == units.rows else _FEWEST_GROUPS):
-            text = f"{counted(units.count, self.unit)}: too few for an interval or a test"
-            return Note("too-few-units", text)
+        if note := too_few(units.count, self.unit, grouped=units.count < units.rows):
+            return note
         if units.effective < 2:
             text = f"one {self.unit} carries nearly all the weight: too few for an interval"
             return Note("too-few-units", text)

@@ -33,10 +33,11 @@ from goldbench.scoring.checks import chance_findings, checked
 from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
 from goldbench.scoring.row_order import is_serial
-from goldbench.tasks.base import Problem, Task
+from goldbench.tasks.base import Task
 from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import without_placeholders
+from goldbench.tasks.problem import Problem
 from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
 
 MOST_SYSTEMS = 100
@@ -170,7 +171,7 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
     cleaned, layout = layout.weighed(task.complete(laid, options.missing))
     problem = task.prepare(cleaned.inputs, options)
     problem = problem if inputs.blind is None else replace(problem, baseline=inputs.blind)
-    if layout.item is not None and not problem.poolable:
+    if layout.item is not None and not problem.sampling.poolable:
         raise inapplicable("sample", task.name)
     noticed = (*laid.findings, *cleaned.findings, *problem.findings)
     noticed += tuple(task.doubts(problem, cleaned.inputs))

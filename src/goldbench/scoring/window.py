@@ -26,7 +26,7 @@ _MOST_SLOW = 0.45
 
 def short_window(setup: Setup) -> About:
     """The first and the last time, where they are too close to show how the losses swing."""
-    column = setup.problem.items.columns.get(setup.problem.dated_by or "")
+    column = setup.problem.items.columns.get(setup.problem.sampling.dated_by or "")
     if column is None or not setup.options.intervals:
         return {}
     times = time_steps(column) if setup.times is None else setup.times

@@ -11,7 +11,7 @@ from goldbench.core.parallel import chunks, in_threads
 from goldbench.core.result import Listing
 from goldbench.core.rows import Rows
 from goldbench.scoring.setup import Setup
-from goldbench.tasks.base import Problem
+from goldbench.tasks.problem import Problem
 
 _SHOWN = 10
 
@@ -43,10 +43,11 @@ def worst_errors(setup: Setup, systems: Mapping[str, Rows], among: Ints | None) 
 
 
 def _worst(problem: Problem[Any], rows: Rows) -> tuple[Ints, Floats]:
-    parts = chunks(len(rows)) if problem.losses_are_local else [slice(0, len(rows))]
+    parts = chunks(len(rows)) if problem.sampling.poolable else [slice(0, len(rows))]
 
     def leaders(part: slice, floor: float) -> tuple[Ints, Floats]:
-        losses = problem.gravity(rows if len(parts) == 1 else rows.take(part))
+        some = rows if len(parts) == 1 else rows.take(part)
+        losses = problem.losses(some) if (finer := problem.severity(some)) is None else finer
         above = np.flatnonzero(losses > floor)
         if len(above) > _SHOWN:
             bar = np.sort(losses[above])[-_SHOWN]
@@ -61,6 +62,5 @@ def _worst(problem: Problem[Any], rows: Rows) -> tuple[Ints, Floats]:
     items, losses = (np.concatenate(side) for side in zip(*found, strict=True))
     order = np.lexsort((items, -losses))[:_SHOWN]
     worst = items[order]
-    return worst, problem.losses(rows.take(worst)) if problem.losses_are_local and len(
-        worst
-    ) else losses[order]
+    alone = problem.sampling.poolable and len(worst)
+    return worst, problem.losses(rows.take(worst)) if alone else losses[order]

@@ -145,9 +145,9 @@ class _OnGoldClasses(Confusion):
 
     def pooled(self) -> Confusion:
         """A stray label is a false alarm, but brings no true negatives with it."""
-        pooled, strays = super().pooled(), class_sum(self.fp * ~self.present)
-        pooled.sums[..., FP, 0] += strays
-        pooled.sums[..., TN, 0] = np.maximum(pooled.sums[..., TN, 0] - strays, 0)
+        pooled, unknown = super().pooled(), class_sum(self.fp * ~self.present)
+        pooled.sums[..., FP, 0] += unknown
+        pooled.sums[..., TN, 0] = np.maximum(pooled.sums[..., TN, 0] - unknown, 0)
         return pooled
 
 

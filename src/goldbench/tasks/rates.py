@@ -85,8 +85,8 @@ def undefined_classes(system: str, c: Confusion, metrics: Sequence[Metric]) -> l
                 "and counts 0 in averages over classes."
             )
             findings.append(Finding(code, "warning", message, evidence={"classes": names[:100]}))
-    if strays := _names(c, c.present & ~counted):
-        findings.append(_strays(system, strays, c, metrics))
+    if unknown := _names(c, c.present & ~counted):
+        findings.append(_unknown_classes(system, unknown, c, metrics))
     return findings
 
 
@@ -94,7 +94,9 @@ def _names(c: Confusion, chosen: Bools) -> list[str]:
     return [c.frame.names[i] for i in np.flatnonzero(chosen)]
 
 
-def _strays(system: str, names: list[str], c: Confusion, metrics: Sequence[Metric]) -> Finding:
+def _unknown_classes(
+    system: str, names: list[str], c: Confusion, metrics: Sequence[Metric]
+) -> Finding:
     code, evidence = "class-not-in-gold", {"classes": names[:100]}
     message = f"{system} predicts {listed(names)}, which the gold lacks."
     moved = [one for one in metrics if one.class_average and one.in_comparisons]

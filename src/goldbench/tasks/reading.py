@@ -106,5 +106,5 @@ def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
         guessed.discard("task")
     schema = replace(inputs.schema, guessed=frozenset(guessed))
     # A task that is backtested has read its times already, together with its history's.
-    timed = task.backtest is None
+    timed = task.learning.backtest is None
     return with_design(replace(inputs, task=task.name, schema=schema), sources, timed=timed)

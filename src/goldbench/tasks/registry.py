@@ -7,19 +7,19 @@ from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
 from goldbench.core.roles import role_of
 from goldbench.tasks.base import Task
-from goldbench.tasks.classification import CLASSIFICATION
-from goldbench.tasks.clustering import CLUSTERING
-from goldbench.tasks.detection import DETECTION
-from goldbench.tasks.forecast import FORECAST
-from goldbench.tasks.graded import GRADED
-from goldbench.tasks.multilabel import MULTILABEL
-from goldbench.tasks.regression import REGRESSION
-from goldbench.tasks.retrieval import RETRIEVAL
-from goldbench.tasks.segmentation import SEGMENTATION
-from goldbench.tasks.spans import SPANS
-from goldbench.tasks.survival import SURVIVAL
-from goldbench.tasks.tagging import TAGGING
-from goldbench.tasks.text import TEXT
+from goldbench.tasks.classification.task import CLASSIFICATION
+from goldbench.tasks.clustering.task import CLUSTERING
+from goldbench.tasks.detection.task import DETECTION
+from goldbench.tasks.forecast.task import FORECAST
+from goldbench.tasks.graded.task import GRADED
+from goldbench.tasks.multilabel.task import MULTILABEL
+from goldbench.tasks.regression.task import REGRESSION
+from goldbench.tasks.retrieval.task import RETRIEVAL
+from goldbench.tasks.segmentation.task import SEGMENTATION
+from goldbench.tasks.spans.task import SPANS
+from goldbench.tasks.survival.task import SURVIVAL
+from goldbench.tasks.tagging.task import TAGGING
+from goldbench.tasks.text.task import TEXT
 
 TASKS = {
     task.name: task

@@ -12,7 +12,7 @@ from sklearn.metrics import ndcg_score
 
 import goldbench as gb
 from goldbench.io.sources import Sources
-from goldbench.tasks.retrieval.formats import recognises
+from goldbench.tasks.retrieval.formats.format import recognises
 
 QRELS = "q1 0 007 2\nq1 0 7 0\nq1 0 é 1\nq2 0 NA 1\n"
 RUN = "q1 Q0 7 1 3.5 s\nq1 Q0 007 2 2 s\nq1 Q0 x 3 -1e-3 s\nq2 Q0 x 1 9 s\nq2 Q0 NA 2 8 s\n"

@@ -11,11 +11,11 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, quoted
-from goldbench.experiment.answers import sample_column, samples_of
 from goldbench.experiment.chat.model import ChatModel
 from goldbench.experiment.chat.system import failures
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.grading import JUDGE
+from goldbench.experiment.systems.answers import sample_column, samples_of
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.experiment.usage import Usage

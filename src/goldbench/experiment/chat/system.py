@@ -9,9 +9,9 @@ import polars as pl
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.result import Finding
-from goldbench.experiment.answers import ByRole, sample_column
 from goldbench.experiment.chat.model import Asked, ChatModel
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.systems.answers import ByRole, sample_column
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.usage import Usage
@@ -58,7 +58,13 @@ class Chat(System):
         answers = [reply and self.model.answer_in(reply) for reply in asked.replies]
         blank = [at for at, reply in enumerate(asked.replies) if reply and answers[at] is None]
         task = task_named(trial.task)
-        wrong = NO_CLASS if task.learning == "classes" else None if task.learning else NO_ANSWER
+        wrong = (
+            NO_CLASS
+            if task.learning.kind == "classes"
+            else None
+            if task.learning.kind
+            else NO_ANSWER
+        )
         for at in blank:
             answers[at] = wrong
         findings += self._without_answer(asked, blank, is_wrong=wrong is not None)

@@ -4,15 +4,18 @@ import queue
 import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.progress import tracked
 from goldbench.experiment.execution.jobs import Answer, Failure, Job
 from goldbench.experiment.execution.pool import Pool, packed_job
 
+T = TypeVar("T")
+R = TypeVar("R")
 _PATIENCE = 10
 _SECONDS_WITHOUT_WORKERS = 30
 
@@ -22,7 +25,7 @@ def run_on_cluster(
 ) -> Iterator[tuple[Job, Answer | Failure | None]]:
     """Outcomes as they come. A job is skipped, with None, once its system has failed."""
     dask = _dask()
-    with connect(address) as client:
+    with _connect(address) as client:
         # As a task, the data goes to the scheduler once, and outlives the loss of any worker.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             pool = client.submit(Pool, data, 1, key=f"goldbench-data-{uuid.uuid4().hex}")
@@ -46,6 +49,18 @@ def run_on_cluster(
                 client.run(_close, pool.key, on_error="ignore")
 
 
+def map_on_cluster(address: str, work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
+    """The result for each part, in order. Only a few are under way, so memory stays flat."""
+    hear_interrupts()
+    with _connect(address) as client:
+        ahead = 2 * max(len(client.nthreads()), 1)
+        futures = [client.submit(work, part, pure=False) for part in parts[:ahead]]
+        for position in range(len(parts)):
+            if position + ahead < len(parts):
+                futures.append(client.submit(work, parts[position + ahead], pure=False))
+            yield futures.pop(0).result()
+
+
 def _dask() -> Any:
     try:
         import distributed
@@ -56,7 +71,7 @@ def _dask() -> Any:
     return distributed
 
 
-def connect(address: str) -> Any:
+def _connect(address: str) -> Any:
     """A Dask client, once the cluster has a worker."""
     try:
         client = _dask().Client(address, timeout=_PATIENCE, set_as_default=False)

@@ -10,8 +10,8 @@ import joblib
 from goldbench.core.errors import InputError, quoted
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.progress import tracked
-from goldbench.experiment.cache import FoldCache
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.execution.cache import FoldCache
 from goldbench.experiment.execution.cluster import run_on_cluster
 from goldbench.experiment.execution.jobs import Answer, Failure, Job, attempt
 from goldbench.experiment.execution.pool import packed, run_in_workers

@@ -13,11 +13,11 @@ import polars as pl
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.options import Options
-from goldbench.experiment.answers import read_answers
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import take_rows
-from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Split
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import take_rows
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import Split
+from goldbench.experiment.systems.answers import read_answers
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.systems.tracebacks import first_line, raised_by_user
 from goldbench.experiment.usage import Usage, peak_memory

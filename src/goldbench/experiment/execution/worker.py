@@ -14,7 +14,7 @@ import threading
 from collections.abc import Sequence
 from typing import IO, Any
 
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.execution import watchdog
 from goldbench.experiment.execution.jobs import Answer, Failure, Job, attempt
 from goldbench.experiment.execution.limits import past_the_limit, too_large, watching

@@ -17,7 +17,7 @@ from goldbench.experiment.systems.function import Function
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.systems.python_code import required_arguments, takes_keyword
 from goldbench.experiment.systems.stored import PredictionsFile
-from goldbench.experiment.tuning import combinations, described
+from goldbench.experiment.systems.tuning import combinations, described
 from goldbench.scoring.setup import MOST_SYSTEMS
 
 if TYPE_CHECKING:

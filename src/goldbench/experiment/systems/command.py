@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.errors import quoted
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.execution.limits import past_the_limit, too_large, watching
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial, existing_files
 from goldbench.experiment.usage import Usage

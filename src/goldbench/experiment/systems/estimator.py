@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from goldbench.experiment.answers import ByRole
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.systems import fitting
+from goldbench.experiment.systems.answers import ByRole
 from goldbench.experiment.systems.parts import Pretrained, pretrained, tags
 from goldbench.experiment.systems.protocol import SystemFault, Trial
 from goldbench.experiment.systems.python_code import PythonSystem, takes_keyword
 from goldbench.experiment.systems.targets import Target, targets
-from goldbench.experiment.tuning import choose
+from goldbench.experiment.systems.tuning import choose
 from goldbench.experiment.usage import Usage, pickled_size
 
 _PREPROCESSING_HINT = (

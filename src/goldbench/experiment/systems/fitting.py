@@ -8,10 +8,10 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, listed
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import count_rows, is_sparse, take_rows
-from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import make_splits
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import count_rows, is_sparse, take_rows
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import make_splits
 from goldbench.experiment.systems.inner_folds import tell_splitters
 from goldbench.experiment.systems.parts import own_params, parts, tags
 from goldbench.experiment.systems.protocol import SystemFault

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import counted
-from goldbench.experiment.answers import as_records
-from goldbench.experiment.features import count_rows, take_rows
+from goldbench.experiment.data.features import count_rows, take_rows
+from goldbench.experiment.systems.answers import as_records
 from goldbench.experiment.systems.batches import Batches
 from goldbench.experiment.systems.parts import fitted_parts
 from goldbench.experiment.systems.protocol import ItemFault, Trial

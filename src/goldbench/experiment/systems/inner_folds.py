@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import count_rows, is_sparse, take_rows
-from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Split
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import count_rows, is_sparse, take_rows
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import Split
 from goldbench.experiment.systems.parts import own_params, parts
-from goldbench.experiment.tuning import inner_splits
+from goldbench.experiment.systems.tuning import inner_splits
 
 _USUAL_FOLDS = 5
 _SCORES_FOLDS = {"scoring", "alphas"}

@@ -8,7 +8,7 @@ import polars.selectors as cs
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from goldbench.core.arrays import Floats
-from goldbench.experiment.features import as_frame
+from goldbench.experiment.data.features import as_frame
 
 _MOST_CATEGORIES = 100
 _MOST_WORDS = 1000

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import polars as pl
 
 from goldbench.core.options import Options
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.forms import Form
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.forms import Form
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.usage import Usage
 
 

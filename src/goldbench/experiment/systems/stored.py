@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goldbench.experiment.answers import Stored
+from goldbench.experiment.systems.answers import Stored
 from goldbench.experiment.systems.protocol import System, Trial
 from goldbench.experiment.usage import Usage
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
-from goldbench.experiment.answers import ByRole
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import is_sparse
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import is_sparse
+from goldbench.experiment.systems.answers import ByRole
 from goldbench.experiment.systems.parts import tags
 from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.tasks.options import POSITIVE, THRESHOLD

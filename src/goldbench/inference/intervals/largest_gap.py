@@ -78,12 +78,12 @@ class LargestGap:
         hits, trials = self.counts(sample.tallied.total)
         rates, units = ratio(hits, trials), sample.units
         if units.plain:
-            return rates, trials * units.rows / units.mass
+            return rates, trials * units.rows / units.total_weight
         left_out = ratio(*self.counts(sample.tallied.left_out))
         seen = ratio(rates * (1 - rates), np.square(jackknife.influence(left_out)).sum(axis=0))
-        masses = self.counts(sample.tallied.buckets)[1]
-        whole_units = np.nan_to_num(ratio(trials**2, np.square(masses).sum(axis=0)))
-        rows = np.maximum(trials * units.effective_rows / units.mass, whole_units)
+        unit_weights = self.counts(sample.tallied.buckets)[1]
+        whole_units = np.nan_to_num(ratio(trials**2, np.square(unit_weights).sum(axis=0)))
+        rows = np.maximum(trials * units.effective_rows / units.total_weight, whole_units)
         # A group of few units, or with no spread, cannot show how its rows hang together.
         shown = (whole_units >= _ROWS_TO_SHOW_CLUSTERS) & (seen > 0)
         assumed = whole_units if units.size == units.count else rows / units.design_effect

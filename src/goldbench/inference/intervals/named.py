@@ -76,7 +76,7 @@ def _binomial(ends: Callable[[Floats, Floats, float], Ends], sample: Sample, lev
     assert isinstance(sample, TallySample)
     total, proportion = sample.tallied.total, sample.metric.textbook.proportion
     counts = np.array(proportion(total) if proportion else total.sums[[1, 0]])
-    hits, trials = np.round(counts * sample.units.rows / sample.units.mass)
+    hits, trials = np.round(counts * sample.units.rows / sample.units.total_weight)
     with np.errstate(all="ignore"):
         low, high = ends(hits, trials, (1 - level) / 2)
     return np.where(hits == 0, 0.0, low), np.where(hits == trials, 1.0, high)

@@ -113,7 +113,7 @@ def _bounded(draws: Floats, first: TallySample, second: TallySample | None = Non
     total, units = first.tallied.total, first.units
     if not isinstance(total, Mean) or not np.isfinite(span := np.ptp(total.frame.ends)):
         return draws
-    count = units.effective * float(total.sums[0]) / units.mass
+    count = units.effective * float(total.sums[0]) / units.total_weight
     if second is None:
         return within_bound(draws, float(first.value), total.frame.ends, count)
     return within_bound(draws, float(first.value - second.value), (-span, span), count)

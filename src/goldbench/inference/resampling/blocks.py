@@ -54,7 +54,7 @@ class Blocks(Buckets):
         by_block = np.add.reduceat(self._ordered(values), self._pattern.starts, 1, np.float64)
         return np.asarray(by_block.take(self._places).sum(axis=0))
 
-    def mass(self, weights: Floats | None, rows: int) -> Floats:
+    def total_weight(self, weights: Floats | None, rows: int) -> Floats:
         if weights is not None:
             return self.sums(weights)
         return np.asarray(self._pattern.counts.take(self._places, mode="wrap").sum(axis=0))

@@ -27,7 +27,7 @@ class Groups(NamedTuple):
 class Bucketed(Units):
     """Resampling units of streamed data, whose rows are known only by each bucket's weight."""
 
-    masses: Floats
+    unit_weights: Floats
     """Of every bucket. The empty ones are not resampled."""
     squared_weights: float
     largest_weight: float
@@ -41,11 +41,11 @@ class Bucketed(Units):
 
     @cached_property
     def size(self) -> int:
-        return int(np.count_nonzero(self.masses))
+        return int(np.count_nonzero(self.unit_weights))
 
     @cached_property
-    def mass(self) -> float:
-        return float(self.masses.sum())
+    def total_weight(self) -> float:
+        return float(self.unit_weights.sum())
 
     @cached_property
     def heaviest(self) -> float:
@@ -53,7 +53,7 @@ class Bucketed(Units):
 
     @cached_property
     def effective_rows(self) -> float:
-        return self.mass**2 / self.squared_weights
+        return self.total_weight**2 / self.squared_weights
 
     @cached_property
     def effective(self) -> float:
@@ -63,7 +63,7 @@ class Bucketed(Units):
     def df(self) -> float:
         if self.grouped is None:
             return self.effective - 1
-        return min(cluster_df(self.masses), max(self.effective - 1, 1))
+        return min(cluster_df(self.unit_weights), max(self.effective - 1, 1))
 
     @property
     def about(self) -> About:
@@ -77,18 +77,18 @@ class Bucketed(Units):
     def variance(self, influence_on: Influences) -> Variance:
         """Influences are about additive, so the grid's margins give those of each side."""
         assert self.times is not None
-        influence, filled = influence_on(self), np.flatnonzero(self.masses)
+        influence, filled = influence_on(self), np.flatnonzero(self.unit_weights)
         cells = np.square(influence).sum(axis=0)
         own = Variance(cells, np.full(len(cells), max(self.df, 1)))
         if self.grouped is not None:
-            by_unit, masses = self._margin(influence, filled // STRETCHES)
-            scale = len(masses) / max(len(masses) - 1, 1)
-            df = np.full(len(cells), max(cluster_df(masses), 1))
+            by_unit, unit_weights = self._margin(influence, filled // STRETCHES)
+            scale = len(unit_weights) / max(len(unit_weights) - 1, 1)
+            df = np.full(len(cells), max(cluster_df(unit_weights), 1))
             own = Variance(scale * np.square(by_unit).sum(axis=0), df)
-        by_time, masses = self._margin(influence, filled % STRETCHES)
-        if len(masses) < FEWEST_TIMES:
+        by_time, unit_weights = self._margin(influence, filled % STRETCHES)
+        if len(unit_weights) < FEWEST_TIMES:
             return own
-        return long_run_variance(by_time, masses, self.times, cells).plus(own, cells)
+        return long_run_variance(by_time, unit_weights, self.times, cells).plus(own, cells)
 
     def buckets(self, chunk: slice) -> Buckets:
         raise TypeError("rows that are gone cannot be tallied again")
@@ -96,4 +96,4 @@ class Bucketed(Units):
     def _margin(self, influence: Floats, side: Ints) -> tuple[Floats, Floats]:
         """The influences and the masses, summed for each place on one side of the grid."""
         member = np.unique(side)[:, None] == side
-        return member @ influence, member @ self.masses[self.masses > 0]
+        return member @ influence, member @ self.unit_weights[self.unit_weights > 0]

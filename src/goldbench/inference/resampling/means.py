@@ -44,11 +44,11 @@ class Mean(Tally):
         values: Floats, weights: Floats | None, buckets: Buckets, ends: tuple[float, float]
     ) -> Floats:
         weighted = values if weights is None else values * weights
-        mass = buckets.mass(weights, len(values))
+        total_weight = buckets.total_weight(weights, len(values))
         low, high = ends
         # Only whether any value lies inside matters, so one flag stands for the chunk.
         inside = not np.isfinite(high - low) or bool(((values > low) & (values < high)).any())
-        return np.stack([mass, buckets.sums(weighted), mass * inside], axis=-1)
+        return np.stack([total_weight, buckets.sums(weighted), total_weight * inside], axis=-1)
 
     @property
     def mean(self) -> Floats:

@@ -73,8 +73,10 @@ class Serial(Units):
         if len(self._masses) < FEWEST_TIMES:
             return own
         shared = own.value if self.groups is None else self._cells.variance(influence_on).value
-        masses = np.bincount(self._stretches.groups, self.weights).astype(np.float64)
-        serial = long_run_variance(influence_on(self._stretches), masses, len(self._masses), shared)
+        unit_weights = np.bincount(self._stretches.groups, self.weights).astype(np.float64)
+        serial = long_run_variance(
+            influence_on(self._stretches), unit_weights, len(self._masses), shared
+        )
         return serial.plus(own, shared)
 
     @cached_property
@@ -93,9 +95,11 @@ class Serial(Units):
 
     def _cut(self, most: int) -> Clustered:
         """Consecutive stretches of about equal weight. The rows of one time stay together."""
-        masses = self._masses
-        if len(masses) <= most:
+        unit_weights = self._masses
+        if len(unit_weights) <= most:
             return regrouped(self, self.times)
-        stretch = ((np.cumsum(masses) - masses / 2) * (most / masses.sum())).astype(np.intp)
+        stretch = (
+            (np.cumsum(unit_weights) - unit_weights / 2) * (most / unit_weights.sum())
+        ).astype(np.intp)
         codes = np.unique(np.minimum(stretch, most - 1), return_inverse=True)[1]
         return regrouped(self, codes[self.times])

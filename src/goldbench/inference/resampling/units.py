@@ -99,7 +99,7 @@ class Units(ABC):
         return min(self.count, self.most_buckets)
 
     @cached_property
-    def mass(self) -> float:
+    def total_weight(self) -> float:
         return self.rows if self.weights is None else float(self.weights.sum())
 
     @cached_property
@@ -126,7 +126,7 @@ class Units(ABC):
     @cached_property
     def pseudo_weight(self) -> float:
         """The weight of a pseudo-observation: a typical row's, raised towards the heaviest."""
-        typical = self.mass / self.effective_rows
+        typical = self.total_weight / self.effective_rows
         return typical * math.cbrt(self.heaviest / typical) * self.design_effect
 
     @property
@@ -146,15 +146,17 @@ class Units(ABC):
         return _counts(self.seed, self.size)
 
 
-def cluster_df(masses: Floats) -> float:
+def cluster_df(unit_weights: Floats) -> float:
     """Degrees of freedom of a cluster-robust variance, from each cluster's total weight.
 
     It is one less than the geometric mean of Kish's effective number of clusters and of
     Satterthwaite's, which holds where a cluster's rows err together. A handful of clusters is
     widened enough without the latter.
     """
-    effective = effective_count(masses)
-    hedged = float(np.sqrt(effective * effective_count(np.square(masses / masses.max()))))
+    effective = effective_count(unit_weights)
+    hedged = float(
+        np.sqrt(effective * effective_count(np.square(unit_weights / unit_weights.max())))
+    )
     return max(hedged, min(effective, _HANDFUL)) - 1
 
 

@@ -33,7 +33,7 @@ class Outcome:
     note: Note | None = None
     leaning: float = 0.0
     """For a test of ranks or signs: positive if it favours the first system."""
-    masses: Mapping[str, float] | None = None
+    unit_weights: Mapping[str, float] | None = None
     """Posterior probabilities that the difference is `below`, `within` or `above` the margin."""
 
 
@@ -90,8 +90,8 @@ def bayesian_t(d: Floats, level: float, overlap: float, margin: float) -> Outcom
     below, above = scipy.special.stdtr(
         len(d) - 1, [(-margin - mean) / error, (mean - margin) / error]
     ).tolist()
-    masses = {"below": below, "within": max(0.0, 1 - below - above), "above": above}
-    return Outcome(test.p_value, test.statistic, test.bounds, masses=masses)
+    unit_weights = {"below": below, "within": max(0.0, 1 - below - above), "above": above}
+    return Outcome(test.p_value, test.statistic, test.bounds, unit_weights=unit_weights)
 
 
 def five_by_two(d: Floats) -> Outcome:

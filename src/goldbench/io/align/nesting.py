@@ -43,7 +43,7 @@ class Nesting:
     """The keys of items in which a system can find nothing, so that it need not have rows."""
     of_items: tuple[str, ...] = ("weight", "count", "group", "time")
     """The roles whose column describes an item as a whole."""
-    on_strays: Callable[[str, str, Sequence[str]], Finding]
+    on_unmatched: Callable[[str, str, Sequence[str]], Finding]
     """From the key, the system and those items."""
 
     def key_of(self, gold: Gold) -> str:
@@ -57,13 +57,13 @@ def nested(inputs: Inputs, nesting: Nesting, missing: str = "error") -> Inputs:
         raise InputError("The gold standard has no rows. Give at least one.")
     refuse_missing(gold.columns[key], key)
     named = {one.system: _Named(one, key) for one in inputs.systems if key in one.columns}
-    strays = {system: own.strays(gold.columns[key]) for system, own in named.items()}
+    unmatched = {system: own.unmatched(gold.columns[key]) for system, own in named.items()}
     scored = nesting.scores_strays and missing == "error"
-    if scored and any(strays.values()):
+    if scored and any(unmatched.values()):
         # An item that the gold lacks has no weight or group.
         for one in inputs.systems if gold.columns.keys() & nesting.of_items else ():
             refuse_strays(one.columns[key], gold.columns[key])
-        gold = with_empty_items(gold, key, as_column(sorted(set().union(*strays.values())), key))
+        gold = with_empty_items(gold, key, as_column(sorted(set().union(*unmatched.values())), key))
     ids = gold.columns[key].keys()
     item, first = ids.codes.astype(np.intp), np.unique(ids.codes, return_index=True)[1]
     own = {role: gold.columns[role] for role in nesting.of_items if role in gold.columns}
@@ -83,8 +83,8 @@ def nested(inputs: Inputs, nesting: Nesting, missing: str = "error") -> Inputs:
         else Children(key, item, one.columns)
         for one in inputs.systems
     )
-    on_strays = nesting.on_strays if scored or not nesting.scores_strays else _left_out
-    notes = (on_strays(key, system, names) for system, names in strays.items() if names)
+    on_unmatched = nesting.on_unmatched if scored or not nesting.scores_strays else _left_out
+    notes = (on_unmatched(key, system, names) for system, names in unmatched.items() if names)
     return replace(
         inputs,
         gold=replace(items, children=Children(key, item, _without(gold.columns, key, *own))),
@@ -190,16 +190,17 @@ class _Named:
         self._system, self._key = system, key
         self._runs = ids_of(system.columns[key], key).rle().struct.unnest()
 
-    def strays(self, gold: Column) -> list[str]:
+    def unmatched(self, gold: Column) -> list[str]:
         asked, known = self._runs["value"].unique(maintain_order=True), gold.keys().names
-        strays: list[str] = asked.filter(~asked.is_in(known)).to_list()
-        if strays and len(strays) == len(asked):
+        unmatched: list[str] = asked.filter(~asked.is_in(known)).to_list()
+        if unmatched and len(unmatched) == len(asked):
             raise InputError(
                 f"{quoted(self._system.system)} has no {self._key} in common with the gold: it "
-                f"has {listed(strays, 3)}, and the gold has {listed(known, 3)}.\nIds are text, so "
+                f"has {listed(unmatched, 3)}, and the gold has {listed(known, 3)}.\nIds are text, "
+                "so "
                 "write them the same way in both, or check that the files go together."
             )
-        return strays
+        return unmatched
 
     def children(self, names: Sequence[str]) -> Children:
         import polars as pl

@@ -16,7 +16,7 @@ def is_softmax_of(gold: Gold, system: Predictions) -> bool:
     """Whether probabilities that sum to 1 answer a gold with one class to a row."""
     if len(system.probabilities) < 2 or not gold.indicators or system.indicators:
         return False
-    if len(_strays(gold)):
+    if len(_not_one_hot(gold)):
         return False
     sums = _matrix(list(system.probabilities.values())).sum(axis=1)
     return not (np.abs(sums - 1) > _ROUNDING).any()
@@ -27,12 +27,12 @@ def as_labels(side: Side, role: str) -> Side:
     if not side.indicators:
         return side
     columns = list(side.indicators.values())
-    if len(strays := _strays(side)):
+    if len(ambiguous := _not_one_hot(side)):
         raise InputError(
             "and the other classes' columns do not hold exactly one 1 "
-            f"({counted(len(strays), 'such row')}). Give one answer to a row, or pass "
+            f"({counted(len(ambiguous), 'such row')}). Give one answer to a row, or pass "
             f"{keyword('task', 'multilabel')}.",
-            at=columns[0].place(int(strays[0])),
+            at=columns[0].place(int(ambiguous[0])),
         )
     names = np.array(list(side.indicators))[_matrix(columns).argmax(axis=1)]
     return replace(side, columns={**side.columns, role: as_column(names, role)}, indicators={})
@@ -42,6 +42,6 @@ def _matrix(columns: list[Column]) -> Floats:
     return np.column_stack([numbers_or_nan(column) for column in columns])
 
 
-def _strays(side: Gold | Predictions) -> Ints:
+def _not_one_hot(side: Gold | Predictions) -> Ints:
     cells = _matrix(list(side.indicators.values()))
     return np.flatnonzero(((cells == 1).sum(axis=1) != 1) | ((cells != 0).sum(axis=1) != 1))

@@ -170,12 +170,15 @@ def slicers(by: Any, rows: int, tables: Sequence[Table] = (), role: str = "by") 
         return {shown(name): by[name] for name in getattr(by, "column_names", by.columns)}
     if not isinstance(by, str) and not (tables and are_names(by)):
         return {shown(getattr(by, "name", None) or role): by}
-    homes = {
+    owners = {
         name: next((t for t in tables if name in t), None) for name in as_list(by)[:MOST_NAMES]
     }
-    if not isinstance(by, str) and len(by) == rows and homes[by[0]] is None:
+    if not isinstance(by, str) and len(by) == rows and owners[by[0]] is None:
         return {role: by}
-    return {name if home is None else home.column(name).name: name for name, home in homes.items()}
+    return {
+        name if gold_table is None else gold_table.column(name).name: name
+        for name, gold_table in owners.items()
+    }
 
 
 def one_by_one(

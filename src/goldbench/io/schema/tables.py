@@ -88,11 +88,11 @@ def with_recalled(sources: Sources, tables: Sequence[Table], ids: Sequence[str] 
 
     def present(role: str) -> str | None:
         name, *more = columns.get(role, ("",))
-        homes = tables[-1:] if role in _ANSWERS else tables
-        homes = tables[:1] if role == "truth" and not sources.labels_come_late else homes
-        usual = role in _ANSWERS and any(n in homes[0] for n in sources.roles[role].names)
+        owners = tables[-1:] if role in _ANSWERS else tables
+        owners = tables[:1] if role == "truth" and not sources.labels_come_late else owners
+        usual = role in _ANSWERS and any(n in owners[0] for n in sources.roles[role].names)
         fits = not (more or usual) and name not in sources.named
-        return name if fits and any(name in table for table in homes) else None
+        return name if fits and any(name in table for table in owners) else None
 
     inferred = sources.recalled.guessed.intersection(DESIGN)
     for role in (r for r in _RECALLED if getattr(sources, r) is None and r not in inferred):

@@ -21,7 +21,7 @@ class Census:
 
     hashes: Hashes
     rows: Floats
-    masses: Floats
+    unit_weights: Floats
 
     @classmethod
     def of(cls, hashes: Hashes, weights: Floats | None = None) -> Self:
@@ -32,13 +32,13 @@ class Census:
         return self._least(*map(np.append, vars(self).values(), vars(other).values()))
 
     @classmethod
-    def _least(cls, hashes: Hashes, rows: Floats, masses: Floats) -> Self:
+    def _least(cls, hashes: Hashes, rows: Floats, unit_weights: Floats) -> Self:
         ordered = np.sort(hashes)
         least = ordered[np.append(True, ordered[1:] != ordered[:-1])][:_KEPT]
         kept = np.flatnonzero(hashes <= least[-1])
         place = np.searchsorted(least, hashes[kept])
         buckets = Buckets(place, len(least))
-        return cls(least, buckets.sums(rows[kept]), buckets.sums(masses[kept]))
+        return cls(least, buckets.sums(rows[kept]), buckets.sums(unit_weights[kept]))
 
     @property
     def count(self) -> int:
@@ -49,7 +49,7 @@ class Census:
 
     @property
     def effective(self) -> float:
-        return self.count * effective_count(self.masses) / len(self.masses)
+        return self.count * effective_count(self.unit_weights) / len(self.unit_weights)
 
     @property
     def companions(self) -> float:

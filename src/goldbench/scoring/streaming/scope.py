@@ -22,7 +22,7 @@ from goldbench.scoring.setup import set_up
 from goldbench.scoring.streaming.summary import Summary
 from goldbench.scoring.streaming.tallies import Tallies, streams, tally_name, unlike_classes
 from goldbench.scoring.window import window_of
-from goldbench.tasks.base import Details
+from goldbench.tasks.problem import Details
 from goldbench.tasks.registry import choose_task, task_named
 
 
@@ -40,16 +40,16 @@ class TallyScope(Scope):
         if seen.units is not None and "group" in self.setup.problem.items.columns:
             # A slice has no census of its own. It has no more groups than its rows, and where its
             # buckets are not all filled, about one in each.
-            filled = int(np.count_nonzero(self.tallies.masses))
-            few = self.slice and not seen.timeline and 2 * filled < len(self.tallies.masses)
+            filled = int(np.count_nonzero(self.tallies.unit_weights))
+            few = self.slice and not seen.timeline and 2 * filled < len(self.tallies.unit_weights)
             count = min(seen.units.count, rows, filled if few else rows)
             grouped = Groups(count, seen.units.effective * count / seen.units.count)
         return Bucketed(
             rows,
             self.setup.options.seed,
-            compound=self.setup.problem.compound,
+            compound=self.setup.problem.sampling.compound,
             noun=None if grouped is None else "group",
-            masses=self.tallies.masses,
+            unit_weights=self.tallies.unit_weights,
             squared_weights=self.tallies.squared_weights,
             largest_weight=self.tallies.largest_weight,
             grouped=grouped,
@@ -100,7 +100,7 @@ class TallyScope(Scope):
         key = (system, tally_name(metric))
         if key not in self._restored:
             own = self._restore(key, metric)
-            buckets = own.buckets.holding(own.buckets.sums[self.tallies.masses > 0])
+            buckets = own.buckets.holding(own.buckets.sums[self.tallies.unit_weights > 0])
             self._restored[key] = Kept(buckets, own.exact, own.rows, self.units), own
         return self._restored[key]
 

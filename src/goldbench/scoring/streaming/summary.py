@@ -54,15 +54,15 @@ def for_a_part(inputs: Inputs, options: Options) -> Options:
     _refuse([keyword(n) for n in _NEED_ALL_ROWS if options.by_name().get(n) is not None])
     _refuse([keyword("count")] * ("count" in inputs.gold.columns))
     check_task_streams(task)
-    return options.changed(**{option.name: None for option in task.after_tally})
+    return options.changed(**{option.name: None for option in task.streaming.after_tally})
 
 
 def check_task_streams(task: Task) -> None:
     """Raises NeedsAllRowsError if the task cannot be computed in parts, as a stream."""
-    if not task.streams:
+    if not task.streaming.possible:
         raise NeedsAllRowsError(
             f"The task {task.name} needs all the rows at once, so it cannot be computed in parts. "
-            f"{task.instead_of_stream}"
+            f"{task.streaming.instead}"
         )
 
 

@@ -42,7 +42,7 @@ class Tallies:
     each: Mapping[tuple[str, str], Tally | Sketch]
     """By system and `tally_name`."""
     rows: int
-    masses: Floats
+    unit_weights: Floats
     """The weight in each bucket."""
     squared_weights: float
     largest_weight: float
@@ -66,7 +66,7 @@ class Tallies:
         some = next(iter(systems.values()))
         squares = len(some) if some.weights is None else float(some.weights @ some.weights)
         largest = 1.0 if some.weights is None else float(some.weights.max())
-        return cls(each, len(some), buckets.mass(some.weights, len(some)), squares, largest)
+        return cls(each, len(some), buckets.total_weight(some.weights, len(some)), squares, largest)
 
     def among(self, count: int) -> "Tallies":
         smaller = {k: one.among(count) for k, one in self.each.items() if isinstance(one, Sketch)}
@@ -77,7 +77,7 @@ class Tallies:
         return Tallies(
             {key: _merged(self.each[key], other.each[key]) for key in shared},
             self.rows + other.rows,
-            self.masses + other.masses,
+            self.unit_weights + other.unit_weights,
             self.squared_weights + other.squared_weights,
             max(self.largest_weight, other.largest_weight),
         )

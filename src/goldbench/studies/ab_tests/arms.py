@@ -5,14 +5,14 @@ import numpy as np
 from goldbench.core.about import About
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.options import Options
-from goldbench.core.result import INTERVALS_OFF, Best, Comparison, Listing, Note, Result, noted
+from goldbench.core.result import INTERVALS_OFF, Best, Comparison, Listing, Result, noted
 from goldbench.core.version import __version__
 from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.unpaired import newcombe, welch
 from goldbench.scoring.comparisons import judged, pairs, tested
 from goldbench.scoring.setup import MOST_SYSTEMS
 from goldbench.studies.ab_tests.usage_log import UsageLog
-from goldbench.studies.common import FEWEST_UNITS, estimate
+from goldbench.studies.common import estimate, too_few_in
 
 
 def compare(log: UsageLog, options: Options, best: Best) -> Result:
@@ -41,11 +41,8 @@ def compare(log: UsageLog, options: Options, best: Best) -> Result:
         )
         if not options.intervals:
             return noted(bare, INTERVALS_OFF)
-        if min(a.units, b.units) < FEWEST_UNITS:
-            unit = "rows" if log.groups is None else "groups"
-            return noted(
-                bare, Note("too-few-units", f"an arm has fewer than {FEWEST_UNITS} {unit}")
-            )
+        if few := too_few_in(min(a, b, key=lambda arm: arm.units)):
+            return noted(bare, few._replace(text=f"an arm has {few.text}"))
         if rates:
             return tested(bare, "newcombe", newcombe(a, b, options.level))
         return tested(bare, "welch", welch(a, b, options.level))

@@ -61,7 +61,7 @@ def new_classes(reference: Setup, watch: Watch) -> Iterator[Finding]:
 
     A log often marks a label that has not arrived with a word such as "pending".
     """
-    if reference.task.learning != "classes" or reference.task.cells != "values":
+    if reference.task.learning.kind != "classes" or reference.task.cells != "values":
         return
     known, now = (
         side.cleaned.inputs.gold.columns["truth"].labels() for side in (reference, watch.live)

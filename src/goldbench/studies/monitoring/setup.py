@@ -30,7 +30,7 @@ def _untimed(inputs: Inputs, options: Options) -> Inputs:
 
     The periods are what time is for here, unless the task itself lives in time.
     """
-    return inputs if choose_task(inputs, options.task).backtest else inputs.without("time")
+    return inputs if choose_task(inputs, options.task).learning.backtest else inputs.without("time")
 
 
 def labelled_rows(inputs: Inputs, options: Options) -> Ints:
@@ -84,7 +84,7 @@ def _serial_inflation(scope: RowScope, reference: Inputs, rows: Ints) -> float:
     widening delays a true alarm.
     """
     setup = scope.setup
-    if setup.task.backtest is not None:
+    if setup.task.learning.backtest is not None:
         return 1.0
     inputs = reference if len(rows) == len(reference.gold) else reference.take(rows)
     timed = RowScope(set_up(inputs, setup.options))

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.inputs import Column
 from goldbench.core.options import Options
 from goldbench.core.result import (
     INTERVALS_OFF,
@@ -26,12 +27,13 @@ from goldbench.core.result import (
 from goldbench.core.version import __version__
 from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.few_flips import sign_bound
+from goldbench.io.table import Table
 from goldbench.scoring.agreement import no_bolder_than
 from goldbench.scoring.comparisons import judged, pairs, tested
-from goldbench.studies.common import FEWEST_UNITS, estimate
+from goldbench.studies.common import check_options, estimate, too_few_in, with_widest_grouping
 from goldbench.studies.preferences import biases, bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit
-from goldbench.studies.preferences.reading import Preferences
+from goldbench.studies.preferences.reading import Preferences, read_preferences, side_names
 
 MOST_SYSTEMS = 300
 _METHOD = "sandwich"
@@ -155,9 +157,8 @@ def _sign_bound(rate: Average) -> float:
 def _doubt(name: str, rate: Average, options: Options) -> Note | None:
     if not options.intervals:
         return INTERVALS_OFF
-    unit = "preference" if rate.groups is None else "group"
-    few = Note("too-few-units", f"{name} has only {counted(rate.units, unit)}")
-    return few if rate.units < FEWEST_UNITS else None
+    few = too_few_in(rate, "preference")
+    return few and few._replace(text=f"{name} has {few.text}")
 
 
 def _head_to_head(preferences: Preferences, won: Floats) -> list[dict[str, Any]]:
@@ -177,3 +178,13 @@ def _head_to_head(preferences: Preferences, won: Floats) -> list[dict[str, Any]]
         }
         for i, j in zip(*np.nonzero(np.tril(games)), strict=True)
     ]
+
+
+def rank_preferences(table: Table, options: Options, group: Any = None) -> Result:
+    """Ranks the systems in a table of pairwise preferences by Bradley-Terry strength."""
+    check_options(options, (), "pairwise preferences")
+
+    def measured(groups: Column | None) -> Result:
+        return rank(read_preferences(table, groups), options)
+
+    return with_widest_grouping(measured, table, group, [*(side_names(table) or ()), "winner"])

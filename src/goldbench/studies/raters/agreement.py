@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.options import Options
 from goldbench.core.result import Estimate, Note, noted
+from goldbench.inference.few import too_few
 from goldbench.studies.raters import coefficients, scales
 from goldbench.studies.raters.coefficients import Disagreement, Panel
-from goldbench.studies.raters.intervals import FEWEST_ITEMS, METHOD, distribution_of
+from goldbench.studies.raters.intervals import METHOD, distribution_of
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.studies.raters.scales import Scale, ScaleName
 
@@ -133,9 +134,8 @@ class Agreement:
             return noted(bare, Note("undefined", cause))
         if not self.options.intervals:
             return bare
-        if items < FEWEST_ITEMS:
-            cause = f"{counted(items, 'item')}: too few for an interval"
-            return noted(bare, Note("too-few-units", cause))
+        if few := too_few(items, "item"):
+            return noted(bare, few)
         low, high = distribution_of(parts, self.options.seed).bounds(self.options.level)
         if math.isnan(low):
             return noted(bare, Note("no-variance", "no interval: too few ratings differ"))

@@ -77,8 +77,8 @@ class Panel:
 
 def _pooled(panel: Panel, scale: Scale, weights: Floats) -> Disagreement:
     sizes = panel.sizes
-    mass = np.bincount(panel.rating, (weights / sizes)[panel.item], panel.classes)
-    shares = mass / mass.sum()
+    total_weight = np.bincount(panel.rating, (weights / sizes)[panel.item], panel.classes)
+    shares = total_weight / total_weight.sum()
     distance = scale.from_pool(shares)
     unanimous = 2 * distance - shares @ distance
     order = np.argsort(scale.points)

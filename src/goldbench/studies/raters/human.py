@@ -11,7 +11,7 @@ import numpy as np
 from goldbench.core.about import Humans
 from goldbench.core.best import merit
 from goldbench.core.errors import InputError, keyword, quoted
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
@@ -46,16 +46,16 @@ class _SystemScope(RowScope):
 
 
 def add_humans(
-    result: Result, inputs: Inputs, ratings: Ratings, options: Options, se_inflation: float
+    result: Result, inputs: Inputs, ratings: Ratings, options: Options, folds: Sequence[Fold]
 ) -> Result:
-    """`se_inflation` widens the systems' intervals for what their training adds."""
+    """The result with the system `human` added, and every system judged by the other raters."""
     if HUMAN in result.systems:
         raise InputError(f"{keyword('raters')} adds a system called {quoted(HUMAN)}. Rename yours.")
     options = replace(options, task=result.task, test=None)
     firsts = ratings.firsts()
     stacked = held_out(inputs, firsts, options)
     setup, metrics = _set_up(stacked, next(iter(result.metrics)), options)
-    plain, stretched = RowScope(setup), _SystemScope(setup, se_inflation=se_inflation)
+    plain, stretched = RowScope(setup), _SystemScope(setup, se_inflation=_training_inflation(folds))
     rivals = [name for name in plain.systems if name not in (HUMAN, inputs.blind)]
     estimates = [
         *(one for metric in metrics for one in estimate_of(plain, HUMAN, metric)),
@@ -158,3 +158,14 @@ def _each_rater(
     return sorted(
         rows, key=lambda r: math.inf if math.isnan(r["value"]) else merit(r["value"], metric.best)
     )
+
+
+def _training_inflation(folds: Sequence[Fold]) -> float:
+    """How much the training of cross-validated systems widens their standard errors.
+
+    It is Nadeau and Bengio's (2003) correction for training sets that overlap.
+    """
+    if not folds:
+        return 1.0
+    overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
+    return math.sqrt(1 + overlap * len(folds) / len({fold.repeat for fold in folds}))

@@ -15,7 +15,6 @@ from goldbench.inference.resampling.units import REPLICATES
 from goldbench.studies.raters.coefficients import Disagreement
 
 METHOD = "dirichlet"
-FEWEST_ITEMS = 4
 _PSEUDO_OBSERVATIONS = 2
 _LEAST_FREEDOM = 6
 _STREAM = 11

@@ -102,15 +102,15 @@ def _in_classes(ratings: Ratings, setup: Setup, findings: list[Finding]) -> Rati
     spelled = matching.spelled_as(ratings, problem.classes)
     if any(finding.code == "one-against-rest" for finding in problem.findings):
         spelled = {name: known or problem.classes[0] for name, known in spelled.items()}
-    if strays := [name for name, known in spelled.items() if known is None]:
+    if unknown := [name for name, known in spelled.items() if known is None]:
         message = (
-            f"{ratings.label} has the ratings {listed(strays)}, which are none of the classes "
+            f"{ratings.label} has the ratings {listed(unknown)}, which are none of the classes "
             f"{listed(problem.classes)}."
         )
         remedy = "Spell the ratings as the classes are spelled."
-        if len(strays) == len(spelled):
+        if len(unknown) == len(spelled):
             raise InputError(f"{message} {remedy}")
-        findings.append(Finding("ratings-unknown", "warning", message, remedy, {"labels": strays}))
+        findings.append(Finding("ratings-unknown", "warning", message, remedy, {"labels": unknown}))
     names = [known or name for name, known in spelled.items()]
     code = {name: position for position, name in enumerate(dict.fromkeys(names))}
     recoded = ratings.rating.recoded([code[name] for name in names])

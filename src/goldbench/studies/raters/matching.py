@@ -18,12 +18,12 @@ from goldbench.tasks.base import Task
 
 def is_measured(task: Task) -> bool:
     """Whether the raters' consensus is a mean, and not a majority."""
-    if task.learning not in ("classes", "numbers"):
+    if task.learning.kind not in ("classes", "numbers"):
         raise InputError(
             f"{keyword('raters')} is for one class or one number per item, and the task here is "
             f"{task.name}. Leave it out, or pass another {keyword('task')}."
         )
-    return task.learning == "numbers"
+    return task.learning.kind == "numbers"
 
 
 def items_of(ids: Column | None, rows: int, ratings: Ratings) -> Ints:

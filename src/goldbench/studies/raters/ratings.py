@@ -100,9 +100,9 @@ class Ratings:
         codes = {label_key(name): code for code, name in enumerate(classes)}
         if len(codes) < len(classes):
             raise InputError(f"classes names a class twice: {listed(classes)}. List each once.")
-        if strays := [name for name in self.rating.names if label_key(name) not in codes]:
+        if unknown := [name for name in self.rating.names if label_key(name) not in codes]:
             raise InputError(
-                f"{self.label} has the ratings {listed(strays)}, which {keyword('classes')} does "
+                f"{self.label} has the ratings {listed(unknown)}, which {keyword('classes')} does "
                 "not list. List every class, from lowest to highest."
             )
         recoded = self.rating.recoded([codes[label_key(name)] for name in self.rating.names])

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from goldbench.core.about import About
+from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.options import Options
 from goldbench.core.result import ENDS, Estimate, Finding, Listing, Result
@@ -208,3 +209,23 @@ def _on_order(ratings: Ratings, options: Options) -> Iterator[Finding]:
                 f"{alpha:.2f}.",
                 {"ordinal_alpha": alpha},
             )
+
+
+def headline(result: Result) -> str:
+    """The agreement in a sentence, against Krippendorff's bars."""
+    first = result.estimates[0]
+    who = f"{counted(result.about['raters'], 'rater')} on {counted(result.rows, 'item')}"
+    if first.value != first.value:
+        return f"{first.metric} is undefined for {who}: {first.note}."
+    said = f"{who} have {first.metric} {with_interval(first.value, first.low, first.high)}"
+    if first.metric != "krippendorff_alpha" or first.low != first.low:
+        return f"{said}."
+    if first.low >= RELIABLE:
+        return f"{said}: they agree reliably (the usual bar is {RELIABLE})."
+    if first.high < TENTATIVE:
+        return f"{said}: they agree too little to rely on any one of them."
+    if first.low >= TENTATIVE:
+        return f"{said}: enough for tentative conclusions ({RELIABLE} counts as reliable)."
+    if first.high < RELIABLE:
+        return f"{said}: short of the usual bar of {RELIABLE} for reliable ratings."
+    return f"{said}: more items are needed to tell whether they reach the usual bar of {RELIABLE}."

@@ -13,10 +13,10 @@ from goldbench.core.result import Finding, Listing
 from goldbench.inference.resampling.samples import tally_rows
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.annotations.outcomes import Annotations, ByClass, Matched
-from goldbench.tasks.base import Details, Problem
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.chance import Answered
 from goldbench.tasks.confusion import FN, FP, TP, Clustered
+from goldbench.tasks.problem import COMPOUND, Details, Problem, Sampling
 from goldbench.tasks.rates import undefined_classes
 
 M = TypeVar("M", bound=Matched)
@@ -31,7 +31,7 @@ class AnnotationProblem(Problem[M]):
     title: str
     """Of the table of outcomes: what was counted, and by which rule."""
     class_forms: Catalogue
-    compound: bool = True
+    sampling: Sampling = COMPOUND
 
     def by_class(self, metric: Metric) -> Metric | None:
         return self.class_forms.find(metric.name) if len(self.classes) > 1 else None

@@ -20,7 +20,9 @@ def names_in(source: Any) -> set[str]:
 
 def nesting(*keys: str, may_be_empty: tuple[str, ...] = ()) -> Nesting:
     """Annotations of an item that the gold lacks are spurious."""
-    return Nesting(keys=keys, may_be_empty=may_be_empty, scores_strays=True, on_strays=_not_in_gold)
+    return Nesting(
+        keys=keys, may_be_empty=may_be_empty, scores_strays=True, on_unmatched=_not_in_gold
+    )
 
 
 def _not_in_gold(key: str, system: str, ids: Sequence[str]) -> Finding:

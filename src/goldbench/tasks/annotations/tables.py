@@ -26,7 +26,7 @@ from goldbench.io.table import Table
 
 
 @dataclass(frozen=True)
-class Side:
+class AnnotationTable:
     """The annotation table of the gold or one system. `columns` is by role, with `table`'s rows."""
 
     table: Table
@@ -87,7 +87,9 @@ def item_ids(table: Table, sources: Sources, usual: Sequence[str]) -> Column | N
     return ids
 
 
-def inputs_of(role: str, gold: Side, systems: Mapping[str, Side], sources: Sources) -> Inputs:
+def inputs_of(
+    role: str, gold: AnnotationTable, systems: Mapping[str, AnnotationTable], sources: Sources
+) -> Inputs:
     """Joins the gold's and the systems' annotation tables into the inputs of a task.
 
     Gives the gold a row without an annotation for each listed item, so that none is lost.
@@ -118,7 +120,9 @@ def inputs_of(role: str, gold: Side, systems: Mapping[str, Side], sources: Sourc
     )
 
 
-def _answers(name: str, side: Side, gold: Side, role: str, sources: Sources) -> Predictions:
+def _answers(
+    name: str, side: AnnotationTable, gold: AnnotationTable, role: str, sources: Sources
+) -> Predictions:
     """A system that lists its items shows which of them it answered with nothing."""
     system = Predictions(name, side.columns)
     if side.items is None or not len(side.items):
@@ -131,7 +135,7 @@ def _answers(name: str, side: Side, gold: Side, role: str, sources: Sources) -> 
     return with_empty_items(system, role, side.ids or numbered(len(side.items)))
 
 
-def _unused_classes(gold: Side, extras: Gold) -> list[Finding]:
+def _unused_classes(gold: AnnotationTable, extras: Gold) -> list[Finding]:
     """Reports spare columns of the gold that might hold classes, when none was taken for them.
 
     With no column of classes, an annotation of the wrong class would count as right.

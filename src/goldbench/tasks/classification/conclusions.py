@@ -7,10 +7,10 @@ import numpy as np
 from goldbench.core.best import target_of
 from goldbench.core.metric import Metric
 from goldbench.core.result import Estimate
-from goldbench.tasks.base import Measure
 from goldbench.tasks.classification import risk_metrics
 from goldbench.tasks.classification.fairness import gap_in_words, gaps_among
 from goldbench.tasks.classification.rows import GROUPS, RISKS, Classified
+from goldbench.tasks.hooks import Measure
 
 _MOST_THRESHOLDS = 3
 _BELOW_AND_ABOVE = {

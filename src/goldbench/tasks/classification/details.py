@@ -8,12 +8,12 @@ import numpy as np
 
 from goldbench.core.errors import keyword, listed, quoted
 from goldbench.core.result import Curve, Finding, Listing
-from goldbench.tasks.base import Details
 from goldbench.tasks.classification import curves, tables
 from goldbench.tasks.classification.best_threshold import Choice
 from goldbench.tasks.classification.costs import Prices, best_constant
 from goldbench.tasks.classification.curves import Band, Sweep
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
+from goldbench.tasks.problem import Details
 
 _MOST_CLASS_CURVES = 12
 _CLASS_CURVE_POINTS = 100

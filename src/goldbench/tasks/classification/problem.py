@@ -15,7 +15,6 @@ from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.base import Breakdown, Details, Measure, Problem
 from goldbench.tasks.chance import Answered
 from goldbench.tasks.classification import details
 from goldbench.tasks.classification.best_threshold import Choice
@@ -49,7 +48,9 @@ from goldbench.tasks.classification.safeguards import safeguards
 from goldbench.tasks.classification.within_folds import fold_scale
 from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.fold_scale import FoldScale
+from goldbench.tasks.hooks import Breakdown, Measure
 from goldbench.tasks.options import THRESHOLD
+from goldbench.tasks.problem import Details, Problem
 from goldbench.tasks.rates import undefined_classes
 
 _FEWEST_POSITIVES = 10
@@ -218,10 +219,10 @@ class Classification(Problem[Classified]):
             return None
         return Answered(rows.truth, rows.predicted, rows.classes)
 
-    def gravity(self, rows: Classified) -> Floats:
+    def severity(self, rows: Classified) -> Floats | None:
         """Of errors that cost the same, the one made with most confidence comes first."""
         if rows.costs is None or rows.lacks(PROBABILITIES):
-            return self.losses(rows)
+            return None
         return self.losses(rows) * (1 - 1e-6 * chance_of_truth(rows))
 
     def describe(self, rows: Classified, items: Ints) -> Mapping[str, Sequence[Any]]:

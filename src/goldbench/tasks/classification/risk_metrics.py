@@ -93,8 +93,10 @@ _fitted = partial(CATALOGUE.metric, Recalibration, needs=RISKS, interval=Bootstr
 )
 def calibration_slope(r: Recalibration) -> Floats:
     """Slope of a logistic fit on the logit of the risk. Below 1, the risks are too extreme."""
-    level, tilt, mass, mean, square = np.moveaxis(r.sums[..., :5], -1, 0)
-    return r.frame.slope + ratio(mass * tilt - mean * level, mass * square - mean * mean)
+    level, tilt, total_weight, mean, square = np.moveaxis(r.sums[..., :5], -1, 0)
+    return r.frame.slope + ratio(
+        total_weight * tilt - mean * level, total_weight * square - mean * mean
+    )
 
 
 @_fitted(

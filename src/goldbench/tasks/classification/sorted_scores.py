@@ -15,7 +15,7 @@ _KEYS = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ClassScores:
     """One class's scores in ascending order."""
 
     scores: Floats
@@ -24,7 +24,7 @@ class Side:
     """The effective number of rows, where each score stands for many."""
 
     @classmethod
-    def of(cls, score: Floats, chosen: Bools, weights: Floats | None) -> "Side":
+    def of(cls, score: Floats, chosen: Bools, weights: Floats | None) -> "ClassScores":
         scores, start = np.empty(np.count_nonzero(chosen)), 0
         for part in chunks(len(score)):
             rows = chosen[part].nonzero()[0]
@@ -75,14 +75,14 @@ class Side:
 class SortedScores:
     """The sorted scores of positives and of negatives, for exact counts at any threshold."""
 
-    positives: Side
-    negatives: Side
+    positives: ClassScores
+    negatives: ClassScores
 
     @classmethod
     def of(cls, score: Floats, is_positive: Bools, weights: Floats | None) -> "SortedScores":
         masks = [is_positive, ~is_positive]
         mapping = map if len(score) < CHUNK_ROWS else in_threads
-        return cls(*mapping(lambda chosen: Side.of(score, chosen, weights), masks))
+        return cls(*mapping(lambda chosen: ClassScores.of(score, chosen, weights), masks))
 
     @cached_property
     def _first_of_ties(self) -> Ints | None:

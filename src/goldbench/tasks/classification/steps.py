@@ -14,7 +14,7 @@ from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
 from goldbench.inference.resampling.sketch import Restored, Sketch, Sketched
 from goldbench.tasks.classification.rows import Classified
-from goldbench.tasks.classification.sorted_scores import Side, SortedScores
+from goldbench.tasks.classification.sorted_scores import ClassScores, SortedScores
 
 _EXACT_STEPS = 128
 _GRID = 1 << 16
@@ -91,9 +91,11 @@ class Steps(Sketched):
     def restored(cls, sketch: Sketch, schema_sample: Classified) -> Restored:
         fine, frame = sketch.fine, Cuts(np.zeros(0), schema_sample.prevalence)
 
-        def side(scores: Floats, positive: int) -> Side:
+        def side(scores: Floats, positive: int) -> ClassScores:
             used = fine.weights[positive] > 0
-            return Side(scores[used], fine.weights[positive][used], sketch.effective[positive])
+            return ClassScores(
+                scores[used], fine.weights[positive][used], sketch.effective[positive]
+            )
 
         # Within a bin the positives may tie with the negatives, lead them all, or trail them all.
         tied, *ends = (

@@ -44,12 +44,12 @@ def fold_scale(
     if not _differ(scored, folds[:first_pass], groups):
         return None
     side = truth if scored[0].positive is None else scored[0].is_positive.astype(np.intp)
-    masses = np.array([np.bincount(side[own], weights[own], side.max() + 1) for own in folds])
-    sizes, pairs = masses.sum(axis=1), _pairs(np.asarray(masses, np.float64))
+    unit_weights = np.array([np.bincount(side[own], weights[own], side.max() + 1) for own in folds])
+    sizes, pairs = unit_weights.sum(axis=1), _pairs(np.asarray(unit_weights, np.float64))
     if 2 * sizes[pairs > 0].sum() < sizes.sum():
         return None
     # An AUC's variance goes as rows over pairs, and pairs across folds are given up.
-    ratio = (pairs @ sizes) / pairs.sum() ** 2 * _pairs(masses.sum(axis=0)) / sizes.sum()
+    ratio = (pairs @ sizes) / pairs.sum() ** 2 * _pairs(unit_weights.sum(axis=0)) / sizes.sum()
     return FoldScale(
         ranks=_ranks,
         curves=_CURVES,
@@ -64,9 +64,11 @@ def _ranks(metric: Metric) -> bool:
     return metric.form is Steps or over_classes
 
 
-def _pairs(masses: Floats) -> Floats:
+def _pairs(unit_weights: Floats) -> Floats:
     """Of rows that differ in class."""
-    return np.asarray((masses * (masses.sum(axis=-1, keepdims=True) - masses)).sum(axis=-1) / 2)
+    return np.asarray(
+        (unit_weights * (unit_weights.sum(axis=-1, keepdims=True) - unit_weights)).sum(axis=-1) / 2
+    )
 
 
 def _differ(systems: Sequence[Classified], folds: Sequence[Ints], groups: Ints | None) -> bool:

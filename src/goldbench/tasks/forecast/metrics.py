@@ -11,8 +11,8 @@ from goldbench.core.tally import Counts
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.catalogue import Catalogue
-from goldbench.tasks.regression import REGRESSION
 from goldbench.tasks.regression.metrics import Predicted
+from goldbench.tasks.regression.task import REGRESSION
 
 CATALOGUE = Catalogue()
 for _metric in REGRESSION.catalogue:

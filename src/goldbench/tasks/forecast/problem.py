@@ -15,7 +15,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Axis, Drawing, Finding
 from goldbench.core.roles import columns_in
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.base import Breakdown, Details, Measure, answer_column, weights_of
+from goldbench.tasks.base import answer_column, weights_of
 from goldbench.tasks.forecast.checks import history_findings
 from goldbench.tasks.forecast.metrics import CATALOGUE, HISTORY, QUANTILES, Forecasts, ends_of
 from goldbench.tasks.forecast.roles import (
@@ -28,8 +28,10 @@ from goldbench.tasks.forecast.roles import (
     TARGET_TIME,
     TRAIN_DATA,
 )
-from goldbench.tasks.regression import Regression
+from goldbench.tasks.hooks import Breakdown, Measure
+from goldbench.tasks.problem import Details, Sampling
 from goldbench.tasks.regression.metrics import Predicted
+from goldbench.tasks.regression.task import Regression
 
 _MOST_HORIZONS = 60
 BY_HORIZON = Drawing(
@@ -157,8 +159,10 @@ def prepare(inputs: Inputs, options: Options) -> Forecasting:
         items=gold,
         defaults=_defaults(systems),
         unit="forecast",
-        dated_by=TARGET_TIME.name if "time" in inputs.schema.columns else None,
-        group_unit="series" if by_series else "group",
+        sampling=Sampling(
+            dated_by=TARGET_TIME.name if "time" in inputs.schema.columns else None,
+            group_unit="series" if by_series else "group",
+        ),
         about={"series": int(codes.max()) + 1},
         findings=list(history_findings(inputs, options)),
     )

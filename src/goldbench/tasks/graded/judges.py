@@ -13,9 +13,9 @@ from goldbench.core.errors import counted, quoted
 from goldbench.core.inputs import Column
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.intervals import wilson
-from goldbench.tasks.base import Details
 from goldbench.tasks.graded.outcomes import Outcome
 from goldbench.tasks.graded.rows import FEWEST_LABELS, Grades
+from goldbench.tasks.problem import Details
 
 _MEASURES = ("agreement", "correlation", "bias")
 _FALSE_ALARMS = 0.01

@@ -78,10 +78,10 @@ def _stratified(rows: Grades, at: int, column: int) -> Floats:
     assert rows.strata is not None
     values, weights, stratum = rows.values[:, at], weights_or_ones(rows), rows.strata[:, column]
     has = np.ones(len(rows)) if rows.covered is None else rows.covered[:, at]
-    mass, count = np.bincount(stratum, weights * has), np.bincount(stratum, has)
-    present = mass > 0
-    means = np.bincount(stratum, weights * has * values) / np.where(present, mass, 1)
-    leverage = weights.sum() / present.sum() / np.where(present, mass, np.inf)
+    total_weight, count = np.bincount(stratum, weights * has), np.bincount(stratum, has)
+    present = total_weight > 0
+    means = np.bincount(stratum, weights * has * values) / np.where(present, total_weight, 1)
+    leverage = weights.sum() / present.sum() / np.where(present, total_weight, np.inf)
     # A small stratum's spread is itself unsure, so its mean has the variance of Student's t.
     leverage *= np.sqrt(count / np.maximum(count - 3, 1))
     return np.asarray(means[present].mean() + leverage[stratum] * has * (values - means[stratum]))

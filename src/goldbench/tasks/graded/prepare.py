@@ -30,6 +30,7 @@ from goldbench.tasks.graded.roles import (
 )
 from goldbench.tasks.graded.rows import Grades
 from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.problem import Sampling
 
 _IN_MEMORY = (
     "Human labels, several samples of an item, and suites of tasks need all the rows at once. "
@@ -87,7 +88,7 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
         items=gold,
         defaults=defaults,
         unit="item",
-        stratified_by=TASK if TASK in gold.by else None,
+        sampling=Sampling(stratified_by=TASK if TASK in gold.by else None),
         positive=None if positive is None else label_name(positive),
         findings=[*_undirected(outcomes), *_unshared(answers, columns)],
         about={"outcomes": {one.name: "share" if one.is_share else "number" for one in described}},

@@ -13,7 +13,6 @@ from goldbench.core.metric import HIGH, Form, Metric
 from goldbench.core.options import Options
 from goldbench.inference.resampling.units import Units
 from goldbench.io.names import folded
-from goldbench.tasks.base import Details, Problem
 from goldbench.tasks.graded import judges
 from goldbench.tasks.graded.correction import corrected
 from goldbench.tasks.graded.flips import flips
@@ -21,6 +20,7 @@ from goldbench.tasks.graded.means import mean, mean_over_strata
 from goldbench.tasks.graded.outcomes import Outcome
 from goldbench.tasks.graded.rows import Grades
 from goldbench.tasks.pass_at_k import SAMPLES, check_enough_samples
+from goldbench.tasks.problem import Details, Problem
 
 UNCORRECTED = "{}_uncorrected"
 

@@ -11,10 +11,10 @@ from goldbench.core.inputs import Inputs, numbers_or_nan, sample_rows
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import all_whole
-from goldbench.tasks.base import Problem
 from goldbench.tasks.direction import share_if_reversed
 from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import placeholder_number
+from goldbench.tasks.problem import Problem
 from goldbench.tasks.regression.metrics import Predicted
 
 _ENOUGH_ROWS = 10

@@ -51,7 +51,7 @@ class Errors(Tally):
         sums = (lambda term: buckets.sums(term * weights[0])) if weights else buckets.sums
         # One array serves each term in turn, so that it stays in the processor's cache.
         cells = [
-            buckets.mass(weights[0] if weights else None, len(miss)),
+            buckets.total_weight(weights[0] if weights else None, len(miss)),
             sums(term := miss * miss),
             sums(miss),
             sums(np.divide(miss, np.abs(truth, out=term), out=term)),

@@ -41,8 +41,8 @@ def residual_curves(system: str, rows: Predicted, units: Units, level: float) ->
     if bins < 2:
         return [points]
     cell = np.searchsorted(np.sort(x)[np.arange(1, bins) * len(x) // bins], x, "right")
-    mass = np.bincount(cell, weights, bins)
-    centre, mean = (ratio(np.bincount(cell, weights * v, bins), mass) for v in (x, y))
+    total_weight = np.bincount(cell, weights, bins)
+    centre, mean = (ratio(np.bincount(cell, weights * v, bins), total_weight) for v in (x, y))
     influence, owner = weights * (y - mean[cell]), cell
     if units.groups is not None:
         pairs, pair = np.unique(
@@ -53,7 +53,8 @@ def residual_curves(system: str, rows: Predicted, units: Units, level: float) ->
     used = count > 1
     with np.errstate(all="ignore"):
         error = (
-            np.sqrt(np.bincount(owner, influence * influence, bins) * count / (count - 1)) / mass
+            np.sqrt(np.bincount(owner, influence * influence, bins) * count / (count - 1))
+            / total_weight
         )
         half_width = scipy.special.stdtrit(count - 1, 0.5 + level / 2) * error
     trend = Curve(

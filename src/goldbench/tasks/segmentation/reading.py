@@ -165,8 +165,8 @@ def _paired(gold: Masks, system: str, own: Masks, findings: list[Finding]) -> Se
         )
     items = Keyed("the gold", len(gold.each), gold.ids)
     joined = align(items, Keyed(system, len(own.each), own.ids), "drop")
-    if own.ids is not None and len(strays := joined.unmatched):
-        findings.append(not_in_gold(KEY, system, list(map(str, own.ids.take(strays).texts()))))
+    if own.ids is not None and len(unmatched := joined.unmatched):
+        findings.append(not_in_gold(KEY, system, list(map(str, own.ids.take(unmatched).texts()))))
     return range(items.size) if joined.rows is None else joined.rows.tolist()
 
 

@@ -27,9 +27,9 @@ def dominance_sums(ranks: Ints, weights: Floats, stops: Ints, limits: Ints) -> F
         np.cumsum(is_zero, out=zeros[1:])
         order = np.concatenate([np.flatnonzero(is_zero), np.flatnonzero(~is_zero)])
         ranks, weights = ranks[order], weights[order]
-        mass, bit = prefix_sums(weights[: zeros[-1]]), (limits >> level) & 1
+        total_weight, bit = prefix_sums(weights[: zeros[-1]]), (limits >> level) & 1
         first, last = zeros[starts], zeros[stops]
-        sums += bit * (mass[last] - mass[first])
+        sums += bit * (total_weight[last] - total_weight[first])
         starts = first + bit * (zeros[-1] + starts - 2 * first)
         stops = last + bit * (zeros[-1] + stops - 2 * last)
     return sums

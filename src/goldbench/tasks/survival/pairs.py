@@ -46,8 +46,8 @@ class Ranks:
 
     def beaten_among(self, weights: Floats) -> Floats:
         """For every row, the weight of all lower risks. A tie is half."""
-        mass = prefix_sums(np.bincount(self.own, weights).astype(np.float64))
-        return (mass[self.low] + mass[self.high]) / 2
+        total_weight = prefix_sums(np.bincount(self.own, weights).astype(np.float64))
+        return (total_weight[self.low] + total_weight[self.high]) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Pairs:
         return (self.timeline.weights * self.emphasis)[self._events]
 
     @cached_property
-    def mass(self) -> tuple[Floats, Floats]:
+    def total_weight(self) -> tuple[Floats, Floats]:
         """The pairs in which each row comes first, and second, for each unit of its weight."""
         first = self._as_first(suffix_sums(self.timeline.weights)[self._starts])
         return first, prefix_sums(self._event_weights)[self._events_before]
@@ -104,7 +104,7 @@ class Pairs:
     def total(self) -> float:
         """The weight of all pairs, and 0 if they cannot be weighed."""
         finite = np.isfinite(self.emphasis).all()
-        return float(self.timeline.weights @ self.mass[0]) if finite else 0.0
+        return float(self.timeline.weights @ self.total_weight[0]) if finite else 0.0
 
     def trials(self) -> float:
         """The effective number of trials, from the share's variance under a risk that is noise.
@@ -113,12 +113,12 @@ class Pairs:
         """
         if not self.total:
             return 0.0
-        first, second = self.mass
+        first, second = self.total_weight
         leverage = self.timeline.weights * (first - second) / self.total
         return 3 / float(leverage @ leverage)
 
     def concordant(self, ranks: Ranks) -> tuple[Floats, Floats]:
-        """The part of `mass` in which the event has the higher risk."""
+        """The part of `total_weight` in which the event has the higher risk."""
         weights, events = self.timeline.weights, self._events
         rows = np.arange(len(weights))
         if self.horizon is None:
@@ -128,7 +128,7 @@ class Pairs:
             beyond = self.timeline.duration > self.horizon
             below = ranks.beaten_among(weights * beyond)[events]
             wrong = ranks.beaten_among(weights * self.emphasis) * beyond
-        return self._as_first(below), self.mass[1] - wrong
+        return self._as_first(below), self.total_weight[1] - wrong
 
     def _as_first(self, partners: Floats) -> Floats:
         values = np.zeros(len(self.emphasis))
@@ -158,8 +158,8 @@ class Concordance:
         if not pairs.total:
             return np.full(len(timeline.order), np.nan)
         first, second = (
-            (right - self.value * mass) / pairs.total
-            for right, mass in zip(self._right, pairs.mass, strict=True)
+            (right - self.value * total_weight) / pairs.total
+            for right, total_weight in zip(self._right, pairs.total_weight, strict=True)
         )
         slopes = first + second
         if pairs.power:
@@ -168,7 +168,7 @@ class Concordance:
 
     def discordant(self) -> Floats:
         """The share of all weight against which each row is wrongly ordered, in row order."""
-        wrong = np.add(*self.pairs.mass) - np.add(*self._right)
+        wrong = np.add(*self.pairs.total_weight) - np.add(*self._right)
         return self._in_row_order(wrong / self.pairs.timeline.weights.sum()).round(12)
 
     def _in_row_order(self, values: Floats) -> Floats:

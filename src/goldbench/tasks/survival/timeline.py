@@ -64,8 +64,8 @@ class Timeline:
         """
         later = suffix_sums(self._by_time(slopes))[:-1]
         exposed, beyond = (
-            np.divide(later, mass, out=np.zeros(len(mass)), where=mass > 0)
-            for mass in self._at_risk
+            np.divide(later, total_weight, out=np.zeros(len(total_weight)), where=total_weight > 0)
+            for total_weight in self._at_risk
         )
         passed = np.cumsum(beyond - exposed) - (beyond - exposed)
         return np.asarray(passed[self.step] - ~self.event * exposed[self.step])

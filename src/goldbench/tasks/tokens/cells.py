@@ -13,9 +13,9 @@ from goldbench.core.rows import Rows
 from goldbench.core.tally import Buckets
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.catalogue import Catalogue
-from goldbench.tasks.classification import CLASSIFICATION
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.rows import LABELS, Classified
+from goldbench.tasks.classification.task import CLASSIFICATION
 from goldbench.tasks.confusion import Classes, Clustered, ClusteredConfusion
 
 

@@ -15,13 +15,14 @@ from goldbench.core.options import Options
 from goldbench.core.result import Finding, Listing
 from goldbench.core.tally import Tally
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.base import Details, Problem, children_of, weights_of
+from goldbench.tasks.base import children_of, weights_of
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.chance import Answered
 from goldbench.tasks.classes import stated_positive, usual_positive
 from goldbench.tasks.classification.tables import confusion
 from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.options import POSITIVE
+from goldbench.tasks.problem import COMPOUND, Details, Problem, Sampling
 from goldbench.tasks.rates import undefined_classes
 from goldbench.tasks.tokens.cells import Cells, Tokens
 from goldbench.tasks.tokens.labels import Coding, Labelled
@@ -37,7 +38,7 @@ class TokenProblem(Problem[Tokens]):
     NOUN: ClassVar[str]
     CATALOGUE: ClassVar[Catalogue]
     DEFAULTS: ClassVar[tuple[str, ...]]
-    compound: bool = True
+    sampling: Sampling = COMPOUND
 
     @classmethod
     def of(

@@ -15,7 +15,13 @@ from goldbench.io.schema.roles import first_of
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.annotations import names
-from goldbench.tasks.annotations.tables import Side, id_column, inputs_of, item_ids, numbered
+from goldbench.tasks.annotations.tables import (
+    AnnotationTable,
+    id_column,
+    inputs_of,
+    item_ids,
+    numbered,
+)
 from goldbench.tasks.detection.boxes import FORMATS, TIE_BREAKER, UNNAMED
 from goldbench.tasks.detection.formats.coco import Dataset
 
@@ -44,7 +50,7 @@ def _dataset(given: Given) -> Dataset:
     return given.source if isinstance(given.source, Dataset) else Dataset(given.source)
 
 
-def _side(dataset: Dataset, given: Given, role: str, sources: Sources) -> Side:
+def _side(dataset: Dataset, given: Given, role: str, sources: Sources) -> AnnotationTable:
     table, images, owner, ids = dataset.boxes, dataset.images, dataset.owner, None
     if images is not None and owner is not None:
         ids = item_ids(images, sources, (*names.IMAGE, "id"))
@@ -56,7 +62,7 @@ def _side(dataset: Dataset, given: Given, role: str, sources: Sources) -> Side:
             ids = item_ids(images, Sources(id="id"), ())
         if not len(table):
             nothing = dict.fromkeys(("image", *UNNAMED), as_column([], ""))
-            return Side(table, nothing, images, ids)
+            return AnnotationTable(table, nothing, images, ids)
         image = id_column(table, sources, (*names.IMAGE, "frame", "id"), "image")
     columns = {"image": image, **_coordinates(table, names_among(sources.extras.get("box")))}
     usual = (role, *names.CLASS, *(names.TRUTH if role == "truth" else names.PREDICTION))
@@ -73,7 +79,7 @@ def _side(dataset: Dataset, given: Given, role: str, sources: Sources) -> Side:
         others = {"score": first_of(table, names.SCORE, given.score)}
         others[TIE_BREAKER] = image if dataset.text_ids else None
     columns |= {name: column for name, column in others.items() if column is not None}
-    return Side(table, columns, images, ids)
+    return AnnotationTable(table, columns, images, ids)
 
 
 def _coordinates(table: Table, named: Sequence[str]) -> dict[str, Column]:

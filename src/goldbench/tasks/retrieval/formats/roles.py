@@ -19,7 +19,7 @@ from goldbench.io.schema.systems import LONE_SYSTEM
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.retrieval.formats import sniffing as formats
-from goldbench.tasks.retrieval.formats.tables import Side, read_side
+from goldbench.tasks.retrieval.formats.tables import RankingTable, read_ranking_table
 from goldbench.tasks.retrieval.formats.trec import QRELS, RUN
 
 _SEPARATORS = ",;|"
@@ -27,13 +27,13 @@ _SEPARATORS = ",;|"
 
 def flat_tables(given: Sides) -> Inputs:
     """A row for each judgment, and for each result of each run."""
-    sources, opened = given.sources, dict[int, Side]()
+    sources, opened = given.sources, dict[int, RankingTable]()
     for run in (run for run in given.systems if id(run.source) not in opened):
         label = "run" if run.name == LONE_SYSTEM else run.name
-        opened[id(run.source)] = read_side(run.source, label, RUN, sources)
+        opened[id(run.source)] = read_ranking_table(run.source, label, RUN, sources)
     runs = list(opened.values())
     if given.gold is not None:
-        judged = read_side(given.gold.source, "gold", QRELS, sources)
+        judged = read_ranking_table(given.gold.source, "gold", QRELS, sources)
     elif runs[0].format or len(runs) > 1:
         raise InputError(f"Retrieval needs judgments. Give the qrels with {keyword('gold')}.")
     else:
@@ -56,7 +56,7 @@ def flat_tables(given: Sides) -> Inputs:
     return Inputs(gold, systems, schema=schema, findings=findings)
 
 
-def _check_named(sources: Sources, sides: Sequence[Side]) -> None:
+def _check_named(sources: Sources, sides: Sequence[RankingTable]) -> None:
     fixed = [side.format for side in sides]
     unused = {
         "truth": fixed[0],
@@ -76,7 +76,7 @@ def _lacking(table: Table, role: str, remedy: str) -> InputError:
     return InputError(f"{table.label} has no column of {role}. {table.contents()}\n{remedy}")
 
 
-def _named(side: Side, sources: Sources, role: str, usual: Sequence[str]) -> Column | None:
+def _named(side: RankingTable, sources: Sources, role: str, usual: Sequence[str]) -> Column | None:
     """A column that the user named need only be on one side."""
     name, found = sources.extras.get(role), first_of(side.table, usual)
     if name is None or side.format or (name not in side.table and found is not None):
@@ -85,7 +85,12 @@ def _named(side: Side, sources: Sources, role: str, usual: Sequence[str]) -> Col
 
 
 def _long(
-    side: Side, sources: Sources, answer: Column | None, faults: list[InputError], *, apart: bool
+    side: RankingTable,
+    sources: Sources,
+    answer: Column | None,
+    faults: list[InputError],
+    *,
+    apart: bool,
 ) -> tuple[dict[str, Column], Ints | None]:
     """The query and document columns. Where rows hold lists, also the row of each document.
 
@@ -128,7 +133,7 @@ def _positions(table: Table) -> Column:
     return as_column(np.arange(1, len(table) + 1), "")
 
 
-def _gold(side: Side, sources: Sources, *, apart: bool) -> Gold:
+def _gold(side: RankingTable, sources: Sources, *, apart: bool) -> Gold:
     table, shared = side.table, sources.gold is None
     usual = (*formats.GRADE, *TRUTH.names, *(() if shared else ("score", "rating")))
     grade = first_of(table, usual, sources.truth)
@@ -144,7 +149,7 @@ def _gold(side: Side, sources: Sources, *, apart: bool) -> Gold:
     return Gold({**columns, **extras.columns, "truth": grade}, extras.by)
 
 
-def _predictions(run: Given, side: Side, sources: Sources, *, apart: bool) -> Predictions:
+def _predictions(run: Given, side: RankingTable, sources: Sources, *, apart: bool) -> Predictions:
     table, named = side.table, None if side.format else run.score or run.answer
     rank = _named(side, sources, "rank", formats.RANK)
     by_rank = "rank" in sources.extras and named is None and not side.format

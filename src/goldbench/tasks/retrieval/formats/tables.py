@@ -29,7 +29,7 @@ from goldbench.tasks.retrieval.formats.trec import QRELS, Layout, read_trec
 
 
 @dataclass(frozen=True)
-class Side:
+class RankingTable:
     """Relevance judgments or one run, read into a table from any of their formats."""
 
     table: Table
@@ -56,10 +56,10 @@ def opened(given: Given, sources: Sources) -> Any:
     return read_table(source, sources.hints) if is_table else source
 
 
-def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side:
+def read_ranking_table(source: Any, label: str, layout: Layout, sources: Sources) -> RankingTable:
     """Reads judgments or a run in any format. `label` is what to call a source that is no file."""
     if isinstance(source, Table):
-        return Side(source)
+        return RankingTable(source)
     if not is_path(source):
         return _from_mapping(source, label, layout, "nested dict")
     label = label_of(source)
@@ -68,9 +68,9 @@ def read_side(source: Any, label: str, layout: Layout, sources: Sources) -> Side
     if formats.is_keyed_json(glance.as_opening(data)):
         side = _from_mapping(_parsed(data, label), label, layout, "nested JSON")
     elif layout is not QRELS and is_msmarco_run(glance.as_opening(data)):
-        side = Side(read_msmarco_run(data, label), "MS MARCO run")
+        side = RankingTable(read_msmarco_run(data, label), "MS MARCO run")
     else:
-        side = Side(read_trec(data, label, layout), f"TREC {layout.name}")
+        side = RankingTable(read_trec(data, label, layout), f"TREC {layout.name}")
     return replace(side, table=replace(side.table, findings=(*findings, *side.table.findings)))
 
 
@@ -98,7 +98,9 @@ def _parsed(data: bytes, label: str) -> Any:
         ) from error
 
 
-def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout, form: str) -> Side:
+def _from_mapping(
+    by_query: Mapping[Any, Any], label: str, layout: Layout, form: str
+) -> RankingTable:
     """Reads `{query: {document: number}}` into a table.
 
     A list in place of a dict holds the relevant documents, or the results in rank order.
@@ -120,7 +122,7 @@ def _from_mapping(by_query: Mapping[Any, Any], label: str, layout: Layout, form:
     }
     read = list(columns.values()).__getitem__
     table = Table(label=label, names=tuple(columns), height=len(owner), read=read)
-    return Side(table, form, queries.take(np.flatnonzero(sizes == 0)))
+    return RankingTable(table, form, queries.take(np.flatnonzero(sizes == 0)))
 
 
 def _numbers(query: Any, entry: Any, label: str, layout: Layout) -> Iterable[Any]:

@@ -28,7 +28,7 @@ from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations import names, tables
 from goldbench.tasks.annotations.sources import names_in
-from goldbench.tasks.annotations.tables import Side
+from goldbench.tasks.annotations.tables import AnnotationTable
 from goldbench.tasks.spans.formats.conll import read_conll
 from goldbench.tasks.spans.formats.sniffing import is_conll
 from goldbench.tasks.spans.formats.tagged import Tagged, tagged_inputs
@@ -83,7 +83,7 @@ def read_tags(given: Sides, task: str, *, offsets: bool = False) -> Inputs:
     sides = answers()
     every = [truth, *copies, *sides.values()]
     # A side without a single tag or span could be of either form.
-    if any(isinstance(side, Side) for side in every):
+    if any(isinstance(side, AnnotationTable) for side in every):
         if copies:
             raise InputError(f"Give the gold's spans once, with {keyword('gold')}.")
         placed = {name: _placed(side) for name, side in sides.items()}
@@ -108,7 +108,7 @@ def opened(given: Given, sources: Sources) -> Table | Opened:
 
 def _side(
     file: Opened, named: str | None, role: str, sources: Sources, *, offsets: bool
-) -> Side | Tagged:
+) -> AnnotationTable | Tagged:
     table = file.table
     if file.lists is not None:
         if file.shared:
@@ -123,7 +123,9 @@ def _side(
                 f"Spans with offsets need the gold's in a table apart. Pass {keyword('gold')}."
             )
         document = tables.id_column(table, sources, (*names.DOCUMENT, "id"), "document")
-        return Side(table, {"document": document, **_offsets(table, named, role, sources)})
+        return AnnotationTable(
+            table, {"document": document, **_offsets(table, named, role, sources)}
+        )
     answer = _answer(file, named, role)
     words = first_of(table, names.WORD)
     each = np.arange(len(table))
@@ -229,7 +231,7 @@ def _offsets(table: Table, named: str | None, role: str, sources: Sources) -> di
 
 def _nested(
     items: Table, ids: Column | None, rows: Ints, cells: Column, role: str, sources: Sources
-) -> Side:
+) -> AnnotationTable:
     """Each document's spans in one cell, as `[start, end, type]` or with named fields."""
 
     def record(row: int, text: str | None) -> Mapping[str, Any]:
@@ -245,18 +247,20 @@ def _nested(
     fields = tables.fields_of(records, _Within(items.label, cells=cells))
     table = replace(tables.lazy_table(items.label, len(rows), fields), findings=items.findings)
     document = (tables.numbered(len(items)) if ids is None else ids).take(rows)
-    return Side(table, {"document": document, **_offsets(table, None, role, sources)}, items, ids)
+    return AnnotationTable(
+        table, {"document": document, **_offsets(table, None, role, sources)}, items, ids
+    )
 
 
-def _placed(side: Side | Tagged) -> Side:
-    if isinstance(side, Side):
+def _placed(side: AnnotationTable | Tagged) -> AnnotationTable:
+    if isinstance(side, AnnotationTable):
         return side
     if len(side.tags):
         raise InputError(
             f"{side.table.label} has tags, and another side has offsets. Give all in one form."
         )
     nothing = dict.fromkeys(("document", "start", "end"), as_column([], ""))
-    return Side(side.table, nothing, side.table, side.ids)
+    return AnnotationTable(side.table, nothing, side.table, side.ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,8 +9,8 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import counted, quoted
 from goldbench.core.result import Finding
 from goldbench.experiment.auditing import audited
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.inference.tests.dependence import centred_ranks, is_autocorrelated, within
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.times import time_steps

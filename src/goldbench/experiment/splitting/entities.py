@@ -16,7 +16,7 @@ from goldbench.audits.data import Data, codes_of
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed, quoted
-from goldbench.experiment.splits import Splits
+from goldbench.experiment.splitting.splits import Splits
 from goldbench.inference.tests.dependence import centred_ranks, intraclass_correlation
 from goldbench.io.schema.levels import FEWEST_LEVELS
 

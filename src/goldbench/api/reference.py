@@ -1,4 +1,4 @@
-"""A past that is already scored: a record or a report, and the settings that it hands on."""
+"""A reference that is already scored: a record or a report, and the settings that it hands on."""
 
 import os
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ def is_file(source: object) -> bool:
     return isinstance(source, os.PathLike) or (isinstance(source, str) and os.path.isfile(source))  # noqa: PTH113
 
 
-def known_past(against: Any, store: Store, *, in_parts: bool) -> Evaluation | None:
+def known_reference(against: Any, store: Store, *, in_parts: bool) -> Evaluation | None:
     """The already scored reference that `against` names: a report or a record, else None.
 
     It says how the new system is to be read.
@@ -51,21 +51,25 @@ def known_past(against: Any, store: Store, *, in_parts: bool) -> Evaluation | No
 
 
 def inherited_options(
-    past: Evaluation, given: Mapping[str, Any]
+    reference: Evaluation, given: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options that the reference was scored with, where nothing else is given.
 
     The second are settings that a record holds already read from their files and columns.
     """
-    for name in set(past.unstored) - {"metrics"} - given.keys():
+    for name in set(reference.unstored) - {"metrics"} - given.keys():
         raise InputError(
-            f"{past.label} was scored with your own {keyword(name)}. Pass it here too."
+            f"{reference.label} was scored with your own {keyword(name)}. Pass it here too."
         )
     overruled = given.keys() | (CUTS if given.keys() & CUTS else set())
-    known = {"task": past.task.name, "missing": past.options.missing, **past.options.settings}
-    own = past.task.format
-    if isinstance(own, Format) and "data" in given and not given.keys() & set(past.task.added):
-        known |= own.recall(past.inputs)
+    known = {
+        "task": reference.task.name,
+        "missing": reference.options.missing,
+        **reference.options.settings,
+    }
+    own = reference.task.format
+    if isinstance(own, Format) and "data" in given and not given.keys() & set(reference.task.added):
+        known |= own.recall(reference.inputs)
     kept = {name: value for name, value in known.items() if name not in overruled}
     expanded = {name: kept.pop(name) for name in kept.keys() & _EXPANDED}
     return kept, expanded

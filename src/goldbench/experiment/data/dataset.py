@@ -11,9 +11,9 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import Labels
 from goldbench.core.result import Finding
-from goldbench.experiment.features import take_rows
-from goldbench.experiment.forms import Form
-from goldbench.experiment.gold_file import GoldFile
+from goldbench.experiment.data.features import take_rows
+from goldbench.experiment.data.forms import Form
+from goldbench.experiment.data.gold_file import GoldFile
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,11 +12,11 @@ from goldbench.core.errors import InputError
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Best
-from goldbench.experiment.answers import as_predictions, read_answers, stacked
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.features import take_rows
-from goldbench.experiment.protocol import Protocol
-from goldbench.experiment.splits import Splits, make_splits, tested_gold
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import take_rows
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import Splits, make_splits, tested_gold
+from goldbench.experiment.systems.answers import as_predictions, read_answers, stacked
 from goldbench.experiment.systems.protocol import SystemFault, Trial
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.setup import set_up

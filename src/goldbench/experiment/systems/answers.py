@@ -17,8 +17,8 @@ from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, stop_once
 from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats, is_numbering
 from goldbench.core.origins import Origin
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.forms import table_of
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.forms import table_of
 from goldbench.io.align.join import Keyed, absent_error, align, rows_of_items, unmatched_error
 from goldbench.io.columns.convert import as_column, as_matrix
 from goldbench.io.columns.ids import KEY_SEPARATOR

@@ -1,4 +1,4 @@
-"""Scores a source that is too large for memory, here or on a Dask cluster."""
+"""Scores a source that is too large for memory, part by part."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +9,6 @@ import numpy as np
 
 from goldbench.core.errors import InputError, NeedsAllRowsError, keyword, quoted
 from goldbench.core.inputs import Extent, Inputs
-from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.options import Options
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
@@ -34,12 +33,14 @@ from goldbench.tasks.registry import OPTIONS, choose_task
 
 _MOST_PARTS_AT_ONCE = 4
 Keep = Callable[[Inputs, Options], None]
+Mapper = Callable[[Callable[[Part], State], Sequence[Part]], Iterator[State]]
+"""Applies a function to each part, and gives the results in order, so that sums repeat exactly."""
 
 
 def evaluate_in_parts(
     sources: Sources,
     options: Options,
-    scheduler: str | None = None,
+    mapper: Mapper | None = None,
     *,
     keep: Keep | None = None,
     as_in_memory: bool = False,
@@ -47,6 +48,7 @@ def evaluate_in_parts(
     """Scores the sources as a stream, part by part, and merges the parts into one result.
 
     Raises `NeedsAllRowsError` before much work is done, if they cannot be streamed.
+    `mapper` does the work in place of this process's threads.
     `keep` is handed each part. With `as_in_memory`, slices and groups must be those of all the
     rows at once.
     """
@@ -56,7 +58,8 @@ def evaluate_in_parts(
     own_code = not all(isinstance(one, str) and ":" not in one for one in options.metrics)
     own_code |= any(OPTIONS[name].takes_code for name in options.settings)
     threads = 1 if keep or own_code else _MOST_PARTS_AT_ONCE
-    for one in tracked(_states(work, parts, scheduler, threads), len(parts), "Reading parts"):
+    mapper = mapper or (lambda function, some: in_threads(function, some, threads))
+    for one in tracked(_states(work, parts, mapper), len(parts), "Reading parts"):
         summary = whole.merge(one).summary
         if as_in_memory and summary and not summary.slices.as_in_memory(options.bins):
             raise NeedsAllRowsError("Numbers are cut into bins at the quantiles of all the rows.")
@@ -183,10 +186,8 @@ def _check_whole_items(inputs: Inputs, table: Table) -> None:
         )
 
 
-def _states(
-    work: partial[State], parts: Sequence[Part], scheduler: str | None, threads: int
-) -> Iterator[State]:
-    """The accumulated state of each part, computed in threads or on a cluster.
+def _states(work: partial[State], parts: Sequence[Part], mapper: Mapper) -> Iterator[State]:
+    """The accumulated state of each part.
 
     The first part with a usable row settles the plan, so that all parts are read alike.
     """
@@ -195,10 +196,7 @@ def _states(
         if first.plan is not None:
             work, rest = partial(work, plan=first.plan), parts[done:]
             del first
-            if scheduler is not None:
-                yield from _on_cluster(work, rest, scheduler)
-            else:
-                yield from in_threads(work, rest, threads)
+            yield from mapper(work, rest)
             return
 
 
@@ -208,20 +206,3 @@ def _state(part: Part, options: Options, keep: Keep | None, plan: Plan | None = 
     if keep is not None:
         keep(inputs, replace(options, task=plan.task) if plan else options)
     return state
-
-
-def _on_cluster(work: partial[State], parts: Sequence[Part], address: str) -> Iterator[State]:
-    """The state of each part, computed on a Dask cluster.
-
-    Workers read their own parts. Results come in order, so that sums repeat exactly.
-    """
-    from goldbench.experiment.execution.cluster import connect
-
-    hear_interrupts()
-    with connect(address) as client:
-        ahead = 2 * max(len(client.nthreads()), 1)
-        futures = [client.submit(work, part, pure=False) for part in parts[:ahead]]
-        for position in range(len(parts)):
-            if position + ahead < len(parts):
-                futures.append(client.submit(work, parts[position + ahead], pure=False))
-            yield futures.pop(0).result()

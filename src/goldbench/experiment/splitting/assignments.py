@@ -6,12 +6,12 @@ import polars as pl
 from goldbench.core.errors import InputError, counted
 from goldbench.core.result import Listing, Result
 from goldbench.experiment import auditing
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.design import designed
-from goldbench.experiment.leakage import guard
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.provenance import provenance, versions
-from goldbench.experiment.splits import Splits, make_splits
+from goldbench.experiment.splitting.design import designed
+from goldbench.experiment.splitting.leakage import guard
+from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.splitting.splits import Splits, make_splits
 
 _MOST_LINES = 200_000_000
 

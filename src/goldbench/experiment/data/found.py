@@ -7,7 +7,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.inputs import Column, Gold, Unread
-from goldbench.experiment.data_source import DataSource, Part
+from goldbench.experiment.data.source import DataSource, Part
 from goldbench.io.concat import end_to_end
 from goldbench.io.schema.levels import FEWEST_LEVELS
 from goldbench.io.schema.meanings import meaning_of

@@ -16,10 +16,10 @@ from goldbench.core.files import make_private, replacing
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.core.version import __version__
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.features import digest
 from goldbench.experiment.execution.fingerprint import file_digests, installed_packages
 from goldbench.experiment.execution.jobs import Answer, Job
-from goldbench.experiment.features import digest
 from goldbench.experiment.systems.python_code import source_files
 from goldbench.experiment.usage import Usage
 

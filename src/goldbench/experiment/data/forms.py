@@ -12,7 +12,7 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.result_json import plain
-from goldbench.experiment.features import as_frame
+from goldbench.experiment.data.features import as_frame
 from goldbench.io.columns.cells import SEVERAL, cell_text, is_empty
 from goldbench.io.columns.convert import library_of
 from goldbench.io.columns.text_column import TextColumn

@@ -14,12 +14,12 @@ from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.labels import Labels, label_key, label_name
 from goldbench.core.options import Options
 from goldbench.core.roles import DESIGN
-from goldbench.experiment import features as feature_sets
-from goldbench.experiment.data_source import DataSource, Part, joined, read_part, test_side
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.forms import Form, table_of, written
-from goldbench.experiment.found import found_unasked
-from goldbench.experiment.gold_file import GoldFile
+from goldbench.experiment.data import features as feature_sets
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.data.forms import Form, table_of, written
+from goldbench.experiment.data.found import found_unasked
+from goldbench.experiment.data.gold_file import GoldFile
+from goldbench.experiment.data.source import DataSource, Part, joined, read_part, test_side
 from goldbench.io.columns.convert import as_written
 from goldbench.io.columns.times import as_times, time_steps
 from goldbench.io.formats.text import is_path
@@ -61,8 +61,16 @@ def load_dataset(
     )
     if meant is None and has_truth and parts[0].gold.columns["truth"].kind == "list":
         # Classifiers also learn several classes to a row.
-        task = choose_task(Inputs(parts[0].gold, ()), None) if task.learning == "classes" else task
-    timed = (one for one in TASKS.values() if one.backtest and one.learning == task.learning)
+        task = (
+            choose_task(Inputs(parts[0].gold, ()), None)
+            if task.learning.kind == "classes"
+            else task
+        )
+    timed = (
+        one
+        for one in TASKS.values()
+        if one.learning.backtest and one.learning.kind == task.learning.kind
+    )
     if meant is None and source.rolling and (own := next(timed, None)):
         return load_dataset(
             source, options.changed(task=own.name), need_gold=need_gold, forms=forms
@@ -88,22 +96,22 @@ def load_dataset(
         )
         parts = [replace(part, gold=gold) for part, gold in zip(parts, list(golds), strict=True)]
     whole = parts[0] if len(parts) == 1 else joined(*parts)
-    found = {} if task.backtest else found_unasked(source, parts, whole.gold)
+    found = {} if task.learning.backtest else found_unasked(source, parts, whole.gold)
     columns = {**whole.gold.columns, **found}
     times, folds, numbers = (columns.pop(role, None) for role in ("time", "fold", "row"))
-    if task.backtest is not None and times is not None:
+    if task.learning.backtest is not None and times is not None:
         columns["time"] = times
-    learning = task.learning if has_truth else None
+    learning = task.learning.kind if has_truth else None
     classes = columns["truth"].labels() if learning in ("classes", "clusters") else None
     assert numbers is not None
     target = None
-    if has_truth and task.target:
-        target = task.target(whole.gold, options)
+    if has_truth and task.learning.target:
+        target = task.learning.target(whole.gold, options)
     elif has_truth:
         target = _target(columns["truth"], classes, learning)
     marks, order = None, []
-    if has_truth and task.indicators:
-        ticks, is_matrix = task.indicators(whole.gold, options)
+    if has_truth and task.learning.indicators:
+        ticks, is_matrix = task.learning.indicators(whole.gold, options)
         marks = pl.DataFrame(ticks)
         target = marks.to_numpy().astype(np.int64) if is_matrix else target
     if learning == "classes" and target is not None:

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from goldbench.core.errors import InputError, quoted
-from goldbench.experiment.dataset import Dataset
+from goldbench.experiment.data.dataset import Dataset
 
 _DEFAULT_FOLDS = 10
 _MOST_REPEATS = 1000

@@ -7,8 +7,8 @@ import polars as pl
 
 from goldbench.core.arrays import Floats, Index
 from goldbench.core.options import Options
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.splits import Split
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.splits import Split
 from goldbench.tasks.options import THRESHOLD
 
 

@@ -14,7 +14,7 @@ from goldbench.core.errors import InputError, listed, quoted
 from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, role_of
-from goldbench.experiment import features as feature_sets
+from goldbench.experiment.data import features as feature_sets
 from goldbench.io import concat
 from goldbench.io.align.join import rows_of_items
 from goldbench.io.columns.convert import as_column, as_matrix

@@ -6,8 +6,8 @@ from goldbench.audits.duplicates import seen_in_training
 from goldbench.core.errors import InputError, counted, listed
 from goldbench.core.labels import Labels
 from goldbench.core.result import Finding
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.splits import Splits
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.splits import Splits
 
 _REMEDIES = {
     "row": "Correct the splits",

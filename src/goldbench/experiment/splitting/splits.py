@@ -15,8 +15,8 @@ from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
-from goldbench.experiment.dataset import Dataset
-from goldbench.experiment.protocol import Protocol
+from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.tasks.registry import task_named
 
 _MOST_BINS = 10
@@ -79,7 +79,7 @@ def tested_gold(
     data: Dataset, splits: Sequence[Split], options: Options, features: Any = None
 ) -> Gold:
     """The gold of the test rows, split after split."""
-    backtest = task_named(data.task).backtest
+    backtest = task_named(data.task).learning.backtest
     if backtest is None or not splits[0].training_rows(len(data)):
         return data.gold.take(np.concatenate([split.test for split in splits]))
     pairs = [(split.training(len(data)), split.test) for split in splits]
@@ -247,7 +247,7 @@ def _strata(data: Dataset, folds: int) -> Ints | None:
     elif data.learning == "numbers" and data.target is not None:
         bins = min(_MOST_BINS, len(data) // folds)
         strata = np.searchsorted(np.sort(data.target), data.target) * bins // len(data)
-    elif (own := task_named(data.task).strata) and data.target is not None:
+    elif (own := task_named(data.task).learning.strata) and data.target is not None:
         strata = own(data.target)
     else:
         return None

@@ -1,0 +1,1 @@
+"""Training and test sets, and the guards against leakage between them."""

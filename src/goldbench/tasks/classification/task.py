@@ -1,0 +1,47 @@
+"""The task `classification`: how its inputs are prepared, and what it declares to the registry."""
+
+from goldbench.core.roles import Role
+from goldbench.tasks.base import Learning, Streaming, Task
+from goldbench.tasks.classification import (  # noqa: F401 - each declares its metrics
+    costs,
+    fairness,
+    label_metrics,
+    multiclass_ranking,
+    ordinal_metrics,
+    probability_metrics,
+    ranking_metrics,
+    risk_metrics,
+)
+from goldbench.tasks.classification.checks import (
+    classes_are_real,
+    doubts,
+    labels_in_common,
+    lines_are_labels,
+    recognises,
+    scores_agree_with_labels,
+)
+from goldbench.tasks.classification.costs import OUTCOMES
+from goldbench.tasks.classification.label_tally import LabelConfusion
+from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, PREVALENCE
+from goldbench.tasks.classification.prepare import prepare
+from goldbench.tasks.classification.protected import PROTECTED
+from goldbench.tasks.classification.rows import CATALOGUE
+from goldbench.tasks.options import CLASSES, NA, POSITIVE, THRESHOLD
+
+CLASSIFICATION = Task(
+    name="classification",
+    topic="Classes, costs and fairness",
+    catalogue=CATALOGUE,
+    prepare=prepare,
+    recognises=recognises,
+    options=(POSITIVE, CLASSES, THRESHOLD, BEST_THRESHOLD, COST, PREVALENCE, NA),
+    roles=(
+        PROTECTED,
+        *(Role(name, numeric=True) for name in ("cost", *(f"cost_{o}" for o in OUTCOMES))),
+    ),
+    checks=(lines_are_labels, classes_are_real, labels_in_common, scores_agree_with_labels),
+    doubts=doubts,
+    learning=Learning(kind="classes"),
+    streaming=Streaming(),
+    tally=LabelConfusion,
+)

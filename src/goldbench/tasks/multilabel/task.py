@@ -1,0 +1,287 @@
+"""The task `multilabel`: how its inputs are prepared, and what it declares to the registry."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from goldbench.core.arrays import Bools, Floats, Ints, ratio, reaches
+from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.inputs import Column, Gold, Inputs, Predictions
+from goldbench.core.labels import label_name
+from goldbench.core.metric import HIGH, LOW, Form, Metric
+from goldbench.core.options import Options
+from goldbench.core.result import Finding
+from goldbench.core.roles import PREDICTION, TRUTH
+from goldbench.core.rows import Rows
+from goldbench.core.tally import Buckets, Tally
+from goldbench.io.align.missing import null_lists
+from goldbench.tasks.base import Learning, Streaming, Task, answer_column, weights_of
+from goldbench.tasks.catalogue import Catalogue
+from goldbench.tasks.chance import Answered
+from goldbench.tasks.classes import ClassBook, check_class_count
+from goldbench.tasks.classification.scores import outside_unit_range
+from goldbench.tasks.confusion import Classes, Confusion
+from goldbench.tasks.multilabel.checks import (
+    SEPARATORS,
+    lists_are_sets,
+    reversed_labels,
+    vectors_in,
+)
+from goldbench.tasks.options import CLASSES, NA, THRESHOLD
+from goldbench.tasks.problem import Problem
+from goldbench.tasks.rates import add_rates, undefined_classes
+
+CATALOGUE = Catalogue()
+MOST_CELLS = 500_000_000
+_UNLISTED = (
+    "Parts can be tallied only if they know the same labels. List every label with "
+    f"{keyword('classes')}, or score the rows in memory."
+)
+_DEFAULTS = (
+    "f1_micro f1_macro f1_samples precision_micro recall_micro subset_accuracy hamming_loss "
+    "precision recall f1"
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Labelled(Rows):
+    """Both arrays are (rows, classes)."""
+
+    truth: Bools
+    predicted: Bools
+    classes: Classes
+    labels: int
+    """How many labels the gold and this system know of, whatever other systems add."""
+    gold_labels: int
+
+
+class LabelSets(Confusion):
+    @classmethod
+    def frame_for(cls, rows: Labelled, focus: Callable[..., Any] | None) -> Classes:
+        return rows.classes
+
+    @classmethod
+    def count(cls, rows: Labelled, buckets: Buckets, frame: Classes) -> Floats:
+        row, label = np.nonzero(rows.truth | rows.predicted)
+        k = len(frame.names)
+        kind = ~rows.truth[row, label] + 2 * ~rows.predicted[row, label]
+        own = buckets if buckets.index is None else Buckets(buckets.index[row], buckets.size)
+        weights = None if rows.weights is None else rows.weights[row]
+        counts = own.cells(kind * k + label, 3 * k, weights).reshape(-1, 3, k)
+        total = buckets.total_weight(rows.weights, len(rows))[:, None, None]
+        return np.concatenate([counts, total - counts.sum(axis=1, keepdims=True)], axis=1)
+
+
+_per_row = partial(CATALOGUE.metric, Form.PER_UNIT, best=HIGH, range=(0, 1))
+
+
+@_per_row()
+def subset_accuracy(rows: Labelled) -> Floats:
+    """Share of rows whose set of labels is exactly right."""
+    return np.asarray((rows.truth == rows.predicted).all(axis=1), dtype=np.float64)
+
+
+@_per_row(best=LOW, in_comparisons=lambda rows: replace(rows, labels=rows.gold_labels))
+def hamming_loss(rows: Labelled) -> Floats:
+    """Share of all (row, label) decisions that are wrong."""
+    return np.asarray(np.minimum((rows.truth != rows.predicted).sum(axis=1) / rows.labels, 1))
+
+
+def _hits_over(rows: Labelled, size: Any) -> Floats:
+    return np.nan_to_num(ratio((rows.truth & rows.predicted).sum(axis=1), size))
+
+
+@_per_row()
+def precision_samples(rows: Labelled) -> Floats:
+    """Precision within each row, averaged. A row with no predicted label counts 0."""
+    return _hits_over(rows, rows.predicted.sum(axis=1))
+
+
+@_per_row()
+def recall_samples(rows: Labelled) -> Floats:
+    """Recall within each row, averaged. A row with no gold label counts 0."""
+    return _hits_over(rows, rows.truth.sum(axis=1))
+
+
+@_per_row()
+def f1_samples(rows: Labelled) -> Floats:
+    """F1 within each row, averaged. A row with no label on either side counts 0."""
+    return _hits_over(rows, (rows.truth.sum(axis=1) + rows.predicted.sum(axis=1)) / 2)
+
+
+add_rates(CATALOGUE, LabelSets)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Multilabel(Problem[Labelled]):
+    def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
+        return undefined_classes(system, total, metrics) if isinstance(total, Confusion) else []
+
+    def losses(self, rows: Labelled) -> Floats:
+        return hamming_loss(rows)
+
+    def pairs(self, rows: Labelled) -> Answered:
+        """Each label that was found, and each row's first missed one with its first false one."""
+        found = np.nonzero(rows.truth & rows.predicted)[1]
+        missed, spurious = rows.truth & ~rows.predicted, rows.predicted & ~rows.truth
+        both = missed.any(axis=1) & spurious.any(axis=1)
+        truth, answer = (np.append(found, own[both].argmax(axis=1)) for own in (missed, spurious))
+        return Answered(truth, answer, self.classes, np.ones(len(truth)))
+
+    def describe(self, rows: Labelled, items: Ints) -> Mapping[str, Sequence[Any]]:
+        names = np.array(self.classes, dtype=object)
+        sides = {"truth": rows.truth, "prediction": rows.predicted}
+        return {side: [", ".join(names[row]) for row in has[items]] for side, has in sides.items()}
+
+    def arguments(self, rows: Labelled, needs: str) -> tuple[Any, Any]:
+        return rows.truth.view(np.int8), rows.predicted.view(np.int8)
+
+
+def prepare(inputs: Inputs, options: Options) -> Multilabel:
+    gold = inputs.gold
+    in_vectors = bool(gold.indicators) or vectors_in(gold.columns["truth"], sure=False) is not None
+    rows, codes, names = _marks(gold, options, in_vectors=in_vectors)
+    stated = [label_name(name) for name in options[CLASSES] or names]
+    book = ClassBook(list(stated))
+    marks = [(rows, np.array(book.codes(names, "The gold"), dtype=np.intp)[codes])]
+    if options[THRESHOLD] is not None and not any(one.probabilities for one in inputs.systems):
+        raise InputError(
+            f"{keyword('threshold')} cuts probabilities, and there are none. Leave it out."
+        )
+    known = len(book.names)
+    for system in inputs.systems:
+        rows, codes, names = _marks(system, options, in_vectors=in_vectors)
+        marks.append((rows, np.array(book.codes(names, system.system), dtype=np.intp)[codes]))
+    check_class_count(len(book.names), "the labels")
+    if not book.names or len(gold) * len(book.names) > MOST_CELLS:
+        raise InputError(
+            f"There are {len(gold):,} rows and {len(book.names):,} labels. There must be a label, "
+            f"and rows times labels must be at most {MOST_CELLS:,}. Score a sample of the rows."
+        )
+    truth, *predicted = (np.zeros((len(gold), len(book.names)), dtype=bool) for _ in marks)
+    for table, cells in zip((truth, *predicted), marks, strict=True):
+        table[cells] = True
+    for system, own in zip(inputs.systems, predicted, strict=True):
+        # As of two classes, the wrong answer to each label is the other one.
+        np.copyto(own, ~truth, where=_unanswered(system, book, own.shape))
+    classes = Classes(tuple(book.names), all_count=bool(in_vectors or options[CLASSES]))
+    systems = {
+        system.system: Labelled(
+            truth=truth,
+            predicted=own,
+            classes=classes,
+            labels=max(1, known + int(own[:, known:].any(axis=0).sum())),
+            gold_labels=max(1, known),
+            weights=weights_of(gold),
+        )
+        for system, own in zip(inputs.systems, predicted, strict=True)
+    }
+    # Hamming loss divides by the number of labels, so every part must know the same ones.
+    all_listed = classes.all_count and len(book.names) == len(stated)
+    return Multilabel(
+        systems=systems,
+        items=gold,
+        defaults=_DEFAULTS.split(),
+        classes=classes.names,
+        findings=book.findings,
+        needs_all_rows=None if all_listed else _UNLISTED,
+    )
+
+
+def _unanswered(system: Predictions, book: ClassBook, shape: tuple[int, ...]) -> Bools:
+    """The cells that are still gaps, and so are to count as wrong."""
+    gaps, column = np.zeros(shape, dtype=bool), system.columns.get("prediction")
+    for rows in (system.absent, None if column is None else null_lists(column)):
+        gaps[slice(0) if rows is None else rows] = True
+    for name, column in system.indicators.items():
+        if (rows := column.missing()) is not None:
+            gaps[rows, book.codes([label_name(name)], system.system)[0]] = True
+    return gaps
+
+
+def _marks(
+    side: Gold | Predictions, options: Options, *, in_vectors: bool
+) -> tuple[Ints, Ints, list[str]]:
+    """The row and the code of every label that is given, and the names behind the codes."""
+    threshold = options[THRESHOLD]
+    if isinstance(side, Predictions) and side.probabilities:
+        listed_too = side.indicators or "prediction" in side.columns
+        if threshold is not None or not listed_too:
+            for column in side.probabilities.values():
+                if threshold is None and (reason := outside_unit_range(column.numbers())):
+                    raise InputError(
+                        f"In {quoted(column.name)}, {reason}. Pass {keyword('threshold')}."
+                    )
+            cut = 0.5 if threshold is None else threshold
+            return _where({k: reaches(c.numbers(), cut) for k, c in side.probabilities.items()})
+    if side.indicators:
+        return _where({name: _ticks(column) for name, column in side.indicators.items()})
+    column = side.columns["truth"] if isinstance(side, Gold) else answer_column(side)
+    if (vectors := vectors_in(column, sure=in_vectors)) is not None:
+        names = options[CLASSES] or range(vectors.shape[1])
+        if len(names) != vectors.shape[1] or not np.isin(vectors, (0, 1)).all():
+            raise InputError(
+                f"{quoted(column.name)} holds {vectors.shape[1]} numbers to a row. Give a 0 or 1 "
+                "for each class, or a list of labels, or a column of probabilities for each class."
+            )
+        return _where(dict(zip(map(label_name, names), vectors.T == 1, strict=True)))
+    rows, values = column.lists(separators=SEPARATORS)
+    labels = values.labels()
+    check_class_count(len(labels.names), column.name)
+    given = labels.codes >= 0
+    return rows[given], labels.codes[given], list(labels.names)
+
+
+def _where(ticks: Mapping[str, Bools]) -> tuple[Ints, Ints, list[str]]:
+    codes, rows = np.nonzero(np.stack(list(ticks.values())))
+    return rows, codes, [label_name(name) for name in ticks]
+
+
+def _ticks(column: Column) -> Bools:
+    labels, book = column.labels(), ClassBook(["0", "1"])
+    codes = (
+        labels.recoded(book.codes(labels.names[:3], column.name)) if len(labels.names) < 4 else None
+    )
+    if codes is None or len(book.names) > 2:
+        raise InputError(
+            f"{quoted(column.name)} holds {listed(labels.names)}, and an indicator holds only 0 "
+            f"and 1. Pass probabilities with {keyword('probabilities')}."
+        )
+    return np.asarray(codes == 1)
+
+
+def indicators(gold: Gold, options: Options) -> tuple[dict[str, Bools], bool]:
+    in_vectors = vectors_in(gold.columns["truth"], sure=False) is not None
+    rows, codes, names = _marks(gold, options, in_vectors=in_vectors)
+    ticks = np.zeros((len(names), len(gold)), dtype=bool)
+    ticks[codes, rows] = True
+    return dict(zip(names, ticks, strict=True)), in_vectors
+
+
+def doubts(problem: Multilabel, inputs: Inputs) -> Iterator[Finding]:
+    for system, rows in problem.systems.items():
+        yield from reversed_labels(system, rows.truth, rows.predicted)
+
+
+def recognises(inputs: Inputs) -> bool:
+    truth = inputs.gold.columns.get("truth")
+    return bool(inputs.gold.indicators) or (truth is not None and truth.kind == "list")
+
+
+MULTILABEL = Task(
+    name="multilabel",
+    catalogue=CATALOGUE,
+    prepare=prepare,
+    recognises=recognises,
+    options=(CLASSES, THRESHOLD, NA),
+    checks=(lists_are_sets,),
+    doubts=doubts,
+    cells="sets",
+    learning=Learning(indicators=indicators),
+    roles=(replace(TRUTH, may_be_empty=True), replace(PREDICTION, may_be_empty=True)),
+    streaming=Streaming(),
+    tally=LabelSets,
+)
