@@ -2,15 +2,23 @@
 
 import warnings
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import polars as pl
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
+from sklearn.datasets import _openml
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 import goldbench as gb
+from goldbench.studies.raters import dawid_skene
+from tests.experiment.conftest import listen  # noqa: F401
+from tests.experiment.test_chat import completion
+from tests.experiment.test_standard_data import ARFF, stand_in
 from tests.tasks.graded.harnesses import inspect, lm_eval
 
 ROWS = np.arange(40)
@@ -365,3 +373,73 @@ def test_a_finding_is_raised(code):
 @pytest.mark.parametrize("call", [lambda: score(Y, wrong_on([0])), bench, with_raters, monitor])
 def test_plain_inputs_raise_none_of_them(call):
     assert not {one.code for one in call().findings} & set(CASES)
+
+
+def messages(report, code):
+    return [one.message for one in report.findings if one.code == code]
+
+
+def test_a_column_that_cannot_be_read_is_named():
+    wide = pa.array([Decimal("1.5")] * 40, pa.decimal256(50, 2))
+    parquet.write_table(pa.table({"truth": Y, "prediction": Y, "wide": wide}), "a.parquet")
+    [message] = messages(score(data="a.parquet"), "column-unread")
+    assert '"wide"' in message
+
+
+def test_a_consensus_that_ran_out_of_rounds_is_unsettled(monkeypatch):
+    votes = {"ann": Y, "bo": wrong_on([0, 1, 2]), "cy": wrong_on([2, 3, 4])}
+    assert not messages(gb.raters(votes, method="dawid-skene"), "consensus-unsettled")
+    monkeypatch.setattr(dawid_skene, "MOST_ROUNDS", 1)
+    assert messages(gb.raters(votes, method="dawid-skene"), "consensus-unsettled")
+
+
+@pytest.mark.parametrize(
+    ("code", "described", "said"),
+    [
+        ("several-targets", {"targets": ("grade", "class")}, '"grade", "class"'),
+        ("data-set-flagged", {"warning": "Some rows repeat."}, "Some rows repeat."),
+    ],
+)
+def test_what_openml_says_of_a_data_set_is_passed_on(monkeypatch, tmp_path, code, described, said):
+    arff = ARFF + b"".join(b"%d,1,%s\n" % (n, b"good" if n % 2 else b"bad") for n in range(20))
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+    monkeypatch.setattr(_openml, "urlopen", stand_in(arff, **described))
+    [message] = messages(bench("openml:7", "class"), code)
+    assert said in message
+
+
+@pytest.fixture
+def chat(listen):  # noqa: F811
+    """Asks two questions of a model on loopback, which always gives the one answer."""
+
+    def chat(keys="", answer="4"):
+        url = listen(lambda request, body: completion(answer))
+        csv(question=["2 + 2", "2 + 3"], answer=["4", "5"])
+        data = '[data]\nsource = "data.csv"\ntask = "text"\ntruth = "answer"\n'
+        model = f'[systems.m]\nchat = "{url}/v1"\nmodel = "m"\nprompt = "{{question}}"\n'
+        return gb.run(file("bench.toml", data + model + keys), jobs=1, intervals=False)
+
+    return chat
+
+
+def test_answers_that_cannot_be_saved_are_scored_with_a_warning(chat):
+    file(".goldbench", "a file in the place of the folder")
+    report = chat()
+    assert messages(report, "answers-not-kept")
+    assert report["success_rate"].value == 0.5
+
+
+@pytest.mark.parametrize(
+    ("samples", "temperature", "alike"), [(2, 0, True), (2, 0.5, False), (1, 0, False)]
+)
+def test_several_samples_at_temperature_zero_are_alike(chat, samples, temperature, alike):
+    report = chat(f"samples = {samples}\nparams = {{ temperature = {temperature} }}")
+    assert bool(messages(report, "samples-alike")) == alike
+
+
+def test_answers_that_repeat_a_secret_are_counted(chat, monkeypatch):
+    monkeypatch.setenv("MY_KEY", key := "sk-not-to-be-seen")
+    report = chat('headers = { Authorization = "Bearer ${MY_KEY}" }', answer=f"It is {key}")
+    [found] = [one for one in report.findings if one.code == "secret-in-answer"]
+    assert found.evidence == {"system": "m", "answers": 2}
+    assert key not in str(report.to_dict())
