@@ -1,11 +1,17 @@
 """The HTTP client, against servers on loopback that stall, overflow and repeat secrets."""
 
+import asyncio
 import base64
+import errno
 import gzip
 import html
 import json
+import logging
+import os
+import signal
 import socket
 import socketserver
+import sys
 import threading
 import time
 from urllib.parse import quote, quote_plus
@@ -13,8 +19,10 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 import goldbench as gb
+from goldbench.experiment.http.client import Failure, pause_before_retry
 from goldbench.experiment.http.secrets import Secrets
 from goldbench.experiment.systems import endpoint
+from goldbench.experiment.systems.protocol import SystemFault
 
 ZEROS = json.dumps([0] * 60).encode()
 SECRET = 'a "made/up" wörd+1&?>'
@@ -110,6 +118,71 @@ def test_the_timeout_covers_headers_and_bodies_that_trickle(listen, rows, openin
 
     assert "timeout of 0.3 s" in failure(rows, url=listen(slow), timeout=0.3)
     assert len(lines) < 100
+
+
+def test_a_caller_may_already_run_an_event_loop(listen, rows):
+    async def notebook_cell():
+        url = listen(lambda *_: (200, ZEROS, {}))
+        return gb.benchmark({"s": {"url": url}}, rows, "label", metrics="accuracy")
+
+    report = asyncio.run(notebook_cell())
+    assert report["accuracy", "s"].value == pytest.approx(1 - rows["label"].mean())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send a signal to a thread")
+def test_ctrl_c_hangs_up_on_the_requests_under_way(listen, rows, wait_until):
+    main, hung_up = threading.main_thread().ident, []
+    all_asked = threading.Barrier(3, lambda: signal.pthread_kill(main, signal.SIGINT))
+
+    def silent(request, _):
+        all_asked.wait(30)
+        hung_up.append(request.rfile.read(1) == b"")
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            failure(rows, url=listen(silent), batch=1, concurrency=3, timeout=60)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    wait_until(lambda: hung_up == [True] * 3, seconds=10)
+
+
+def test_a_refused_connection_is_called_that(rows, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        said = failure(rows, url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    assert "could not be reached" in said and os.strerror(errno.ECONNREFUSED) in said
+
+
+def test_a_redirect_is_not_followed_and_no_secret_is_logged(listen, rows, caplog):
+    caplog.set_level(logging.INFO)
+    elsewhere = listen(lambda *_: (200, ZEROS, {}))
+    url = listen(lambda *_: (307, b"", {"Location": elsewhere}))
+    assert "answered 307" in failure(rows, url=f"{url}/?key=madeupword")
+    assert "madeupword" not in caplog.text
+
+
+def test_an_http_proxy_gets_the_whole_address_and_its_own_password(listen, rows, monkeypatch):
+    seen = []
+
+    def proxy(request, _):
+        seen.append((request.path, request.headers["Proxy-Authorization"]))
+        return 200, ZEROS, {}
+
+    url = listen(lambda *_: (500, b"", {})) + "/model"
+    monkeypatch.setenv("http_proxy", listen(proxy).replace("//", "//me:pw@"))
+    monkeypatch.setenv("no_proxy", "")
+    assert not failure(rows, url=url)
+    assert seen == [(url, "Basic bWU6cHc=")]
+
+
+def test_pauses_double_up_to_a_ceiling_unless_the_server_asks_for_more():
+    for attempt, least in {1: 0.25, 2: 0.5, 3: 1, 20: 30}.items():
+        assert least <= pause_before_retry(Failure("busy"), attempt, 20) <= 1.25 * least
+    assert pause_before_retry(Failure("busy", retry_after=7), 1, 20) == 7
+    with pytest.raises(SystemFault, match="busy, after 21 attempts"):
+        pause_before_retry(Failure("busy"), 21, 20)
 
 
 def test_a_reply_has_a_limit_however_it_comes(listen, rows, monkeypatch):

@@ -14,7 +14,6 @@ import polars as pl
 
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, keyword
-from goldbench.core.progress import tracked
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.replies import Journal, Reply
 from goldbench.experiment.chat.template import Template
@@ -100,7 +99,7 @@ class ChatModel:
             # Or a fresh run that is stopped and resumed would take up an earlier run's replies.
             for key in saved.keys() - known.keys():
                 journal.add(key, None)
-            done = dict(tracked(self.client.each(request, waiting, traffic), len(waiting), name))
+            done = self.client.each(request, waiting, traffic, name)
         replies = [known.get(key) or done[at] for at, key in enumerate(keys)]
         given = [reply for reply in replies if reply is not None]
         usage = usage_of(

@@ -7,7 +7,6 @@ import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import httpcore
 import httpx
 
 from goldbench.core.errors import InputError, quoted
@@ -28,7 +27,7 @@ class Address:
     url: httpx.URL = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     secrets: Secrets = field(repr=False)
-    proxy: httpcore.Proxy | None = field(repr=False)
+    proxy: httpx.Proxy | None = field(repr=False)
 
 
 def resolved(url: str, headers: Mapping[str, str], key: str, example: str) -> Address:
@@ -60,7 +59,6 @@ def resolved(url: str, headers: Mapping[str, str], key: str, example: str) -> Ad
         ),
         url=parsed,
         headers={
-            "host": parsed.netloc.decode(),
             "user-agent": f"goldbench/{__version__}",
             "content-type": "application/json",
             "accept": "*/*",
@@ -89,7 +87,7 @@ def _parsed(url: str) -> httpx.URL:
         return httpx.URL()
 
 
-def _proxy(url: httpx.URL) -> httpcore.Proxy | None:
+def _proxy(url: httpx.URL) -> httpx.Proxy | None:
     """The proxy that the environment names for this address. Others may be of any kind."""
     proxies = urllib.request.getproxies()
     scheme = url.scheme if url.scheme in proxies else "all"
@@ -102,7 +100,4 @@ def _proxy(url: httpx.URL) -> httpcore.Proxy | None:
             f"{scheme.upper()}_PROXY names a proxy that cannot be used. Start it with http://, "
             "https:// or socks5://, or list the server in NO_PROXY."
         )
-    return httpcore.Proxy(
-        httpcore.URL(scheme=proxy.raw_scheme, host=proxy.raw_host, port=proxy.port, target=b"/"),
-        auth=(proxy.username.encode(), proxy.password.encode()) if proxy.userinfo else None,
-    )
+    return httpx.Proxy(proxy)

@@ -1,26 +1,30 @@
 """Concurrent POST requests, with a deadline, retries and a limit on the size of a reply."""
 
+import asyncio
 import calendar
+import errno
 import itertools
+import os
 import queue
 import random
 import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
-import httpcore
+import anyio
 import httpx
 import socksio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from goldbench.core.errors import counted
+from goldbench.core.progress import tracked
 from goldbench.experiment.http.address import Address
-from goldbench.experiment.http.deadline import Deadline
 from goldbench.experiment.systems.protocol import ItemFault, SystemFault
 from goldbench.experiment.usage import Usage
 
@@ -29,7 +33,7 @@ _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504, 529}
 _ABOUT_THE_SERVICE = {*range(300, 400), 401, 402, 404, 405, 407}
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 300
-_UNREACHED = (httpcore.ConnectError, httpcore.ProxyError, socksio.SOCKSError)
+_UNREACHED = (httpx.ConnectError, httpx.ProxyError, socksio.SOCKSError)
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,9 +50,38 @@ class Traffic:
 
 @dataclass(frozen=True)
 class Reply:
+    """The body of a successful response."""
+
     content: bytes
     seconds: float
     """Of the attempt that succeeded."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An attempt that failed, as the retry rule sees it."""
+
+    cause: str
+    said: str = ""
+    """What the server or the network said, with secrets blanked."""
+    fault: type[SystemFault] = ItemFault
+    """What giving up raises: `ItemFault` if another request might still succeed."""
+    transient: bool = True
+    retry_after: float = 0
+
+
+def pause_before_retry(failure: Failure, attempt: int, retries: int) -> float:
+    """The retry rule: seconds to wait after a failed attempt, counted from 1. Raises to give up."""
+    cause, said = failure.cause, failure.said
+    if not failure.transient:
+        raise failure.fault(cause, said)
+    if failure.retry_after > _LONGEST_PAUSE:
+        raise SystemFault(f"{cause} and asked for a wait of {failure.retry_after:,.0f} s", said)
+    if attempt > retries:
+        raise failure.fault(f"{cause}, after {counted(attempt, 'attempt')}", said)
+    # Jitter keeps connections that were refused together from coming back together.
+    backoff = min(_FIRST_PAUSE * 2.0 ** (attempt - 1), 30) * random.uniform(1, 1.25)
+    return max(backoff, failure.retry_after)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,113 +98,119 @@ class Client:
     """Whether an error's body says that no request will succeed, whatever its status."""
 
     def each(
-        self, work: Callable[["Connection", T], R], items: Sequence[T], traffic: list[Traffic]
-    ) -> Iterator[tuple[T, R]]:
-        """Results as they come. The first error that `work` raises ends all of them."""
-        waiting, stop = iter(items), threading.Event()
-        done: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        # Loading the certificates is slow, so connections share them.
+        self,
+        work: Callable[["Connection", T], R],
+        items: Sequence[T],
+        traffic: list[Traffic],
+        doing: str,
+    ) -> dict[T, R]:
+        """What `work` gives for each item, with progress shown as `doing`.
+
+        `work` runs in threads, and its requests in an event loop with a thread of its own, since
+        the caller's may already run one. An error or Ctrl-C cancels the requests under way.
+        """
+        waiting = iter(items)
+        done: queue.SimpleQueue[tuple[T, R] | BaseException] = queue.SimpleQueue()
+        # Loading the certificates is slow, so connections share them, and plain HTTP has none.
         secure = self.address.url.scheme == "https" or self.address.proxy is not None
-        context = httpx.create_ssl_context() if secure else None
+        context = httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
         def serve(connection: Connection) -> None:
             try:
-                with connection.pool:
-                    for item in waiting:
-                        done.put((item, work(connection, item)))
+                for item in waiting:
+                    done.put((item, work(connection, item)))
             except BaseException as error:
                 done.put(error)
 
-        try:
-            for _ in range(min(self.concurrency, len(items))):
-                connection = Connection(self, context, stop)
-                traffic.append(connection.traffic)
-                # As a daemon, one that waits for a reply does not hold up Ctrl-C.
-                threading.Thread(target=serve, args=(connection,), daemon=True).start()
-            for _ in items:
-                if isinstance(result := done.get(), BaseException):
-                    raise result
-                yield result
-        finally:
-            stop.set()
+        def next_result() -> tuple[T, R]:
+            if isinstance(result := done.get(), BaseException):
+                raise result
+            return result
+
+        with start_blocking_portal() as loop:
+            try:
+                for _ in range(min(self.concurrency, len(items))):
+                    connection = Connection(self, context, loop)
+                    traffic.append(connection.traffic)
+                    threading.Thread(target=serve, args=(connection,), daemon=True).start()
+                return dict(tracked((next_result() for _ in items), len(items), doing))
+            finally:
+                loop.call(loop.stop, True)
 
 
 class Connection:
-    """One thread's HTTP connection to a client's address.
+    """One thread's HTTP connection to a client's address. It closes when `loop` stops.
 
     Each thread has its own, since a shared pool is searched in full for every request.
     """
 
-    def __init__(self, client: Client, context: ssl.SSLContext | None, stop: threading.Event):
-        self._client, self._stop, self._deadline = client, stop, Deadline()
-        self.traffic = Traffic()
-        self.pool = httpcore.ConnectionPool(
-            context, client.address.proxy, keepalive_expiry=5, network_backend=self._deadline
-        )
+    def __init__(self, client: Client, context: ssl.SSLContext, loop: BlockingPortal) -> None:
+        self._client, self._loop, self.traffic = client, loop, Traffic()
+        # Not `httpx.AsyncClient`, which keeps cookies and logs each URL with the secrets in it.
+        self._transport = httpx.AsyncHTTPTransport(context, proxy=client.address.proxy)
+        loop.start_task_soon(self._keep_open)
 
     def post(self, body: bytes) -> Reply:
         """Raises `ItemFault` if another request might still succeed, or else `SystemFault`."""
-        client, pause = self._client, 0.0
-        blanked = client.address.secrets.from_message
-        for attempt in itertools.count(1):
-            if self._stop.wait(pause):
-                break
-            # Jitter keeps connections that were refused together from coming back together.
-            pause = min(_FIRST_PAUSE * 2 ** (attempt - 1), 30) * random.uniform(1, 1.25)
-            kind: type[SystemFault] = ItemFault
-            start = time.perf_counter()
-            self._deadline.at = start + client.timeout
-            try:
-                status, headers, content = self._attempt(body)
-            except httpcore.TimeoutException:
-                cause, said = f"no answer came within the timeout of {client.timeout:g} s", ""
-            except _UNREACHED as error:
-                by = "" if client.address.proxy is None else " through the environment's proxy"
-                kind, said = SystemFault, blanked(str(error))
-                cause = f"the server could not be reached{by}"
-            except (httpcore.NetworkError, httpcore.ProtocolError, zlib.error) as error:
-                cause, said = "the request failed", blanked(str(error))
-            else:
-                if 200 <= status < 300:
-                    return Reply(content, time.perf_counter() - start)
-                cause = f"the server answered {status}"
-                said = blanked(content.decode(errors="replace"))
-                if status in _ABOUT_THE_SERVICE or (client.is_final and client.is_final(content)):
-                    raise SystemFault(cause, said)
-                if status not in _WORTH_RETRYING:
-                    raise ItemFault(cause, said)
-                pause = max(pause, _retry_after(headers))
-                if pause > _LONGEST_PAUSE:
-                    raise SystemFault(f"{cause} and asked for a wait of {pause:,.0f} s", said)
-            if attempt > client.retries:
-                raise kind(f"{cause}, after {counted(attempt, 'attempt')}", said)
-            self.traffic.retries += 1
-        raise SystemFault("the run was stopped")
+        return self._loop.call(self._post, body)
 
-    def _attempt(self, body: bytes) -> tuple[int, dict[bytes, bytes], bytes]:
-        address, most = self._client.address, self._client.largest_reply
-        url = address.url
-        with self.pool.stream(
-            "POST",
-            httpcore.URL(
-                scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
-            ),
-            headers=list(address.headers.items()),
-            content=body,
-        ) as response:
-            self.traffic.sent += len(body)
-            headers = {name.lower(): value for name, value in response.headers}
-            packed = headers.get(b"content-encoding", b"").lower() in (b"gzip", b"deflate")
-            unpack, content = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress, bytearray()
-            for chunk in response.iter_stream():
+    async def _keep_open(self) -> None:
+        async with self._transport:
+            await anyio.sleep_forever()
+
+    async def _post(self, body: bytes) -> Reply:
+        attempts = itertools.count(1)
+        while isinstance(outcome := await self._attempt(body), Failure):
+            pause = pause_before_retry(outcome, next(attempts), self._client.retries)
+            self.traffic.retries += 1
+            await asyncio.sleep(pause)
+        return outcome
+
+    async def _attempt(self, body: bytes) -> Reply | Failure:
+        client, address, start = self._client, self._client.address, time.perf_counter()
+        blanked = address.secrets.from_message
+        request = httpx.Request("POST", address.url, headers=address.headers, content=body)
+        try:
+            # httpx's own timeouts are for each read, and never end an answer that trickles.
+            async with asyncio.timeout(client.timeout):
+                response = await self._transport.handle_async_request(request)
+                self.traffic.sent += len(body)
+                content = await self._read(response)
+        except (TimeoutError, httpx.TimeoutException):
+            return Failure(f"no answer came within the timeout of {client.timeout:g} s")
+        except _UNREACHED as error:
+            by = "" if address.proxy is None else " through the environment's proxy"
+            cause = f"the server could not be reached{by}"
+            return Failure(cause, blanked(_reason(error)), SystemFault)
+        except (httpx.TransportError, OSError, zlib.error) as error:
+            return Failure("the request failed", blanked(_reason(error)))
+        if response.is_success:
+            return Reply(content, time.perf_counter() - start)
+        status = response.status_code
+        final = status in _ABOUT_THE_SERVICE or (client.is_final and client.is_final(content))
+        return Failure(
+            f"the server answered {status}",
+            blanked(content.decode(errors="replace")),
+            SystemFault if final else ItemFault,
+            transient=status in _WORTH_RETRYING and not final,
+            retry_after=_retry_after(response.headers),
+        )
+
+    async def _read(self, response: httpx.Response) -> bytes:
+        """The body, unpacked here because httpx would unpack each chunk with no limit."""
+        headers, most = response.headers, self._client.largest_reply
+        packed = headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        unpack, content = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress, bytearray()
+        async with aclosing(response):
+            async for chunk in response.aiter_raw():
                 self.traffic.received += len(chunk)
                 content += unpack(chunk, most + 1 - len(content)) if packed else chunk
-                if max(len(content), int(headers.get(b"content-length", 0))) > most:
+                if max(len(content), int(headers.get("content-length", 0))) > most:
                     raise SystemFault(
                         f"a reply is larger than the limit of {most >> 20} MB",
                         remedy="Ask for less in one request, or have it send only the answers.",
                     )
-        return response.status, headers, bytes(content)
+        return bytes(content)
 
 
 def usage_of(traffic: Sequence[Traffic], **others: Any) -> Usage:
@@ -184,18 +223,32 @@ def usage_of(traffic: Sequence[Traffic], **others: Any) -> Usage:
     )
 
 
-def _retry_after(headers: Mapping[bytes, bytes]) -> float:
+def _reason(error: BaseException) -> str:
+    """A network error in the operating system's words, which the libraries above it leave out."""
+    link: BaseException | None = error
+    while link is not None and not isinstance(link, ssl.SSLError):
+        if isinstance(link, OSError) and link.errno and link.errno in errno.errorcode:
+            return os.strerror(link.errno)
+        link = (
+            link.exceptions[0]
+            if isinstance(link, ExceptionGroup)
+            else link.__cause__ or link.__context__
+        )
+    return str(error)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
     """Seconds to wait. A date that names no zone, as in asctime form, is in GMT (RFC 9110)."""
     with suppress(KeyError, ValueError):
-        return float(headers[b"retry-after-ms"]) / 1000
+        return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):
-        return float(headers[b"retry-after"])
+        return float(headers["retry-after"])
     with suppress(KeyError, ValueError, OverflowError):
         # By the server's own clock if it tells it, since ours may differ.
-        now = _moment(headers[b"date"]) if b"date" in headers else time.time()
-        return _moment(headers[b"retry-after"]) - now
+        now = _timestamp(headers["date"]) if "date" in headers else time.time()
+        return _timestamp(headers["retry-after"]) - now
     return 0
 
 
-def _moment(date: bytes) -> float:
-    return calendar.timegm(parsedate_to_datetime(date.decode()).utctimetuple())
+def _timestamp(date: str) -> float:
+    return calendar.timegm(parsedate_to_datetime(date).utctimetuple())

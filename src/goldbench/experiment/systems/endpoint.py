@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.errors import counted
-from goldbench.core.progress import tracked
 from goldbench.core.result_json import plain
 from goldbench.experiment.http.client import Client, Connection, Traffic, usage_of
 from goldbench.experiment.http.secrets import blanked_answers
@@ -47,12 +46,12 @@ class Endpoint(System):
             return safe
 
         start = time.perf_counter()
-        results = self.client.each(
+        done = self.client.each(
             lambda connection, rows: batches.answers(partial(ask, connection), rows),
             batches.each,
             traffic,
+            self.name,
         )
-        done = dict(tracked(results, len(batches.each), self.name))
         return [answer for rows in batches.each for answer in done[rows]], usage_of(
             traffic,
             predict_seconds=time.perf_counter() - start,
