@@ -8,14 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from goldbench.core.arrays import Ints
 from goldbench.core.labels import MISSING, Labels, label_key, label_name
-from goldbench.core.parallel import chunks
 from goldbench.io.columns.array_column import code_type
 from goldbench.io.columns.numerals import PADDING, computed
 
 _FEW = 10_000
-_FEW_TO_COMPARE = 4
 _MAY_HAVE_OTHER_SPELLINGS = r"^\+|^-0|\.0*$|^(?i:true|false)$|^[01]$"
 _NO_BREAK = re.compile("[\xa0\u202f]")
 
@@ -69,17 +66,7 @@ def coded(positions: NDArray[Any], names: pl.Series) -> Labels:
     used = ordered.filter(pl.col("code").is_first_distinct())["name"]
     table = np.full(len(names) + 1, MISSING, code_type(len(used)))
     table[ordered["distinct"].to_numpy()] = ordered["code"].to_numpy()
-    return Labels(_looked_up(table, positions), tuple(used.to_list()))
-
-
-def _looked_up(table: Ints, positions: NDArray[Any]) -> Ints:
-    if len(table) > _FEW_TO_COMPARE:
-        # NumPy widens the positions first, which in chunks stays in cache.
-        return np.concatenate([table.take(positions[part]) for part in chunks(len(positions))])
-    codes = np.zeros(len(positions), table.dtype)
-    for position in np.flatnonzero(table).tolist():
-        codes += (positions == position).view(np.int8) * table[position]
-    return codes
+    return Labels(table[positions], tuple(used.to_list()))
 
 
 def _position_among(distinct: pl.Series) -> Callable[[pl.Expr], pl.Expr]:

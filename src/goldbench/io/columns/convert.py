@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -89,12 +88,7 @@ def is_column(values: object) -> bool:
 
 def library_of(values: object) -> str:
     """The package that a value's type comes from, found without importing any."""
-    return _library(type(values).__mro__)
-
-
-@lru_cache(maxsize=256)
-def _library(lineage: tuple[type, ...]) -> str:
-    packages = [kind.__module__.partition(".")[0] for kind in lineage]
+    packages = [kind.__module__.partition(".")[0] for kind in type(values).__mro__]
     return "pandas" if "pandas" in packages else packages[0]
 
 
@@ -152,7 +146,7 @@ def _from_array(array: NDArray[Any], name: str, origin: Origin) -> Column:
         return _from_arrow(array.astype(unit), name, origin)
     cells = array.tolist()
     if absent is not None:
-        cells = [None if gap else cell for cell, gap in zip(cells, absent, strict=True)]
+        cells = [None if masked else cell for cell, masked in zip(cells, absent, strict=True)]
     return _from_cells(cells, name, origin)
 
 

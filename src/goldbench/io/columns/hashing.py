@@ -27,7 +27,7 @@ _GLANCE = 200
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _TENS = 10.0 ** np.arange(1, 16)
 _NO_SINGLE_FRACTIONS = 2.0**23
-_GAP = 5e-324
+_MISSING = 5e-324
 """Stands for NaN, whose bits vary. Rounding leaves no such number."""
 _TEXTS_AT_ONCE = 1 << 16
 _LAST_WORD = np.array([(1 << 8 * size) - 1 for size in range(8)], np.uint64)
@@ -56,11 +56,11 @@ def name_hasher(column: Column) -> Hasher:
     cells = id_texts(column)
 
     def hashed(block: slice) -> Hashes:
-        own = cells[block]
-        numbers = own.cast(int, strict=False).cast(float).to_numpy()
+        texts = cells[block]
+        numbers = texts.cast(int, strict=False).cast(float).to_numpy()
         digits = np.searchsorted(_TENS, np.abs(numbers), "right") + 1 + (numbers < 0)
-        plain = (digits == own.str.len_bytes().to_numpy()) & (np.abs(numbers) < _TENS[-1])
-        return _with_texts(np.where(plain, numbers, np.nan), own)
+        plain = (digits == texts.str.len_bytes().to_numpy()) & (np.abs(numbers) < _TENS[-1])
+        return _with_texts(np.where(plain, numbers, np.nan), texts)
 
     return hashed
 
@@ -81,7 +81,7 @@ def hash_numbers(values: Floats) -> Hashes:
         # Adding 0 turns -0 into 0.
         rounded = np.add(values.astype(np.float32), 0.0, dtype=np.float64)
     if len(odd := np.flatnonzero(~(np.abs(values) < _NO_SINGLE_FRACTIONS))):
-        rounded[odd] = np.where(np.isnan(values[odd]), _GAP, values[odd])
+        rounded[odd] = np.where(np.isnan(values[odd]), _MISSING, values[odd])
     return mixed(rounded.view(np.uint64))
 
 

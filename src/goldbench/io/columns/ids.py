@@ -82,7 +82,7 @@ def first_rows(*keys: Column | Ints) -> Ints:
     import polars as pl
 
     cells = (key if isinstance(key, np.ndarray) else id_texts(key) for key in keys)
-    frame = pl.DataFrame({str(at): own for at, own in enumerate(cells)})
+    frame = pl.DataFrame({str(at): values for at, values in enumerate(cells)})
     first = frame.with_row_index().select(pl.col("index").min().over(frame.columns))
     return first.to_series().to_numpy().astype(np.int64)
 

@@ -15,7 +15,7 @@ from goldbench.io.columns.text_column import flattened, gathered
 
 
 class ListColumn:
-    """An empty list is an answer. Only a null cell is a gap."""
+    """A column of lists of text. An empty list is an answer: only a null cell is missing."""
 
     kind: Kind = "list"
 

@@ -36,7 +36,7 @@ _BOOLEANS = {"true": 1.0, "false": 0.0}
 # Whole numbers with words among them are classes, unless there are this many different ones.
 _MANY_BESIDE_MISSING_WORDS = 20
 _MANY_BESIDE_OTHER_WORDS = 100
-_STRAY_SHARE = 0.02
+_NON_NUMERIC_SHARE = 0.02
 
 
 class TextColumn:
@@ -118,14 +118,14 @@ class TextColumn:
         return self._numerals.values
 
     def measurements(self) -> Floats | None:
-        """The column as a numeric feature, in which `NA` is a gap. None if it is text."""
+        """The column as a numeric feature, in which `NA` is missing. None if it is text."""
         filled = self.cells.drop_nulls().head(_SAMPLE)
         if self.kind == "list" or (self.kind == "text" and not _may_be_numbers(filled)):
             return None
-        strays = self._words[~_are_missing_words(self.cells.gather(self._words))]
-        if self.kind == "text" and (len(strays) or np.isnan(self._numerals.values).all()):
+        non_numeric = self._words[~_are_missing_words(self.cells.gather(self._words))]
+        if self.kind == "text" and (len(non_numeric) or np.isnan(self._numerals.values).all()):
             return None
-        self._refuse(strays, "Fix those rows, leave the cells empty, or drop the column.")
+        self._refuse(non_numeric, "Fix those rows, leave the cells empty, or drop the column.")
         return self._numerals.values
 
     def labels(self) -> Labels:
@@ -209,12 +209,12 @@ class TextColumn:
         whole = all_whole(values)
         if not len(words):
             return "integer" if whole else "real"
-        strays = int((~_are_missing_words(self.cells.gather(words))).sum())
-        if strays > max(1, _STRAY_SHARE * len(self)):
+        non_numeric = int((~_are_missing_words(self.cells.gather(words))).sum())
+        if non_numeric > max(1, _NON_NUMERIC_SHARE * len(self)):
             return "text"
         if not whole:
             return "real"
-        many = _MANY_BESIDE_OTHER_WORDS if strays else _MANY_BESIDE_MISSING_WORDS
+        many = _MANY_BESIDE_OTHER_WORDS if non_numeric else _MANY_BESIDE_MISSING_WORDS
         return "integer" if pl.Series(values).n_unique() > many else "text"
 
     def _refuse(self, rows: Ints, remedy: str) -> None:

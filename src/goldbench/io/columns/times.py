@@ -51,7 +51,7 @@ def as_times(columns: Sequence[Column], date_format: str | None = None) -> list[
 
 
 def dates_in(column: Column, date_format: str | None = None) -> Column:
-    """The column with its dates read, and a gap for any other cell, where only their order counts.
+    """The column with its dates read, and any other cell missing, where only their order counts.
 
     Of two readings, that is taken under which the rows least often go back in time.
     """
@@ -61,7 +61,7 @@ def dates_in(column: Column, date_format: str | None = None) -> Column:
         return column
     dates = min(
         _readings(column, date_format).values(),
-        key=lambda own: (own.local.null_count(), (own.local.to_physical().diff() < 0).sum()),
+        key=lambda dates: (dates.local.null_count(), (dates.local.to_physical().diff() < 0).sum()),
     )
     return MomentColumn(dates.local, column.name, column.origin, dates.offsets)
 
@@ -132,7 +132,7 @@ def may_be_digits_of_dates(column: Column) -> bool:
         return False
     for part in (column.take(sample_rows(len(column), 100)), column):
         years = [dates.local.dt.year() for dates in _fitting(part, None).values()]
-        if not any(own.is_between(*_YEARS_IN_DIGITS).all() for own in years):
+        if not any(year.is_between(*_YEARS_IN_DIGITS).all() for year in years):
             return False
     return True
 
@@ -144,12 +144,12 @@ def _dated(columns: Sequence[Column], date_format: str | None) -> list[Column]:
     found = [_fitting(one, date_format) for one in unread]
     if date_format is not None and any(found):
         # Another file may write its dates in a way that needs no format.
-        found = [own or _fitting(one, None) for one, own in zip(unread, found, strict=True)]
-    settled = {name for own in found for name in own if all(name in o or not o for o in found)}
-    settled = settled or {next(iter(own)) for own in found if len(own) == 1}
+        found = [fits or _fitting(one, None) for one, fits in zip(unread, found, strict=True)]
+    settled = {name for fits in found for name in fits if all(name in o or not o for o in found)}
+    settled = settled or {next(iter(fits)) for fits in found if len(fits) == 1}
     read = iter(
-        _moment_column(one, {k: v for k, v in own.items() if k in settled} or own, date_format)
-        for one, own in zip(unread, found, strict=True)
+        _moment_column(one, {k: v for k, v in fits.items() if k in settled} or fits, date_format)
+        for one, fits in zip(unread, found, strict=True)
     )
     return [one if isinstance(one, MomentColumn) else next(read) for one in columns]
 
@@ -173,14 +173,14 @@ def _readings(column: Column, date_format: str | None) -> "dict[str, Dates]":
             "%d/%m/%Y or %m/%d/%y %H:%M."
         ) from error
     rows = pl.Series(positions).cast(pl.Int64).set(cells.is_null(), None)
-    return {name: own.gather(rows) for name, own in found.items()}
+    return {name: reading.gather(rows) for name, reading in found.items()}
 
 
 def _fitting(column: Column, date_format: str | None) -> "dict[str, Dates]":
     """The readings under which every cell is a date."""
-    gaps = 0 if (missing := column.missing()) is None else int(missing.sum())
+    n_missing = 0 if (missing := column.missing()) is None else int(missing.sum())
     found = _readings(column, date_format)
-    return {name: own for name, own in found.items() if own.local.null_count() == gaps}
+    return {name: dates for name, dates in found.items() if dates.local.null_count() == n_missing}
 
 
 def _moment_column(column: Column, fitting: "dict[str, Dates]", date_format: str | None) -> Column:
@@ -188,7 +188,8 @@ def _moment_column(column: Column, fitting: "dict[str, Dates]", date_format: str
     from goldbench.io.columns.moment_column import MomentColumn
 
     if not fitting:
-        best = min(_readings(column, date_format).values(), key=lambda own: own.local.null_count())
+        readings = _readings(column, date_format).values()
+        best = min(readings, key=lambda dates: dates.local.null_count())
         unread = best.local.is_null().to_numpy() & (column.keys().codes >= 0)
         if date_format is not None:
             fault = f"holds {{}}, which does not fit {keyword('date_format', date_format)}"
@@ -201,7 +202,8 @@ def _moment_column(column: Column, fitting: "dict[str, Dates]", date_format: str
         if name != WEEKS and other is not dates and (unlike := dates.local != other.local).any():
             row = int(unlike.arg_true()[0])
             formats = (
-                keyword("date_format", _format_of(column, row, own)) for own in (first, name)
+                keyword("date_format", _format_of(column, row, reading))
+                for reading in (first, name)
             )
             raise InputError(
                 f"holds {cell(column, row)}, and its dates can all be read with the {first} or "

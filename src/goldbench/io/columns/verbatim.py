@@ -11,7 +11,7 @@ NO_ANSWER = "[]"
 
 
 def raw(column: Column) -> pl.Series:
-    """Null for a gap. A list is written as JSON."""
+    """The cells as written, with null for a missing one. A list is written as JSON."""
     if isinstance(column, TextColumn):
         return column.cells
     return pl.Series(column.texts(), dtype=pl.String)

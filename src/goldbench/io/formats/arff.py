@@ -172,13 +172,13 @@ def _value(cell: str) -> str | None:
 def _check_declared(attribute: _Attribute, cells: pl.Series, origin: Origin) -> None:
     if attribute.classes is None:
         return
-    strays = (~cells.is_in(list(attribute.classes))).arg_true()
-    if len(strays):
+    undeclared = (~cells.is_in(list(attribute.classes))).arg_true()
+    if len(undeclared):
         raise InputError(
-            f"holds {quoted(cells[strays[0]])}, which its @attribute line does not declare "
-            f"({counted(len(strays), 'such row')}).\nWrite one of "
+            f"holds {quoted(cells[undeclared[0]])}, which its @attribute line does not declare "
+            f"({counted(len(undeclared), 'such row')}).\nWrite one of "
             f"{listed(sorted(attribute.classes))}, or add it to that line.",
-            at=origin.place(attribute.name, strays[0]),
+            at=origin.place(attribute.name, undeclared[0]),
         )
 
 

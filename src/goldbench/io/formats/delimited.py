@@ -105,7 +105,7 @@ def _has_row_names(data: bytes, dialect: Dialect) -> bool:
 
 
 def _clean(data: bytes, start: int, grid: Grid) -> Grid | None:
-    """A large file with no gap, quote or stray row, whose scores can skip being text."""
+    """A large file with no empty cell, quote or stray row, whose scores can skip being text."""
     kinds = [pl.Float64 if is_score_like(name) else pl.String for name in grid.header]
     worth = len(data) > _WORTH_TRYING_CLEAN and pl.Float64 in kinds
     if not worth or grid.separator != "," or data.find(b'"', start) >= 0:

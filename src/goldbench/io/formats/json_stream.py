@@ -1,4 +1,8 @@
-"""JSON that is too large to hold, read a value at a time."""
+"""JSON that is too large to hold, read a value at a time.
+
+The standard decoder parses each value. ijson is no faster, and refuses the NaN and Infinity that
+evaluation logs hold.
+"""
 
 import gzip
 import json

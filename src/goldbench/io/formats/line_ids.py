@@ -27,7 +27,7 @@ def with_ids_apart(tables: list[Table]) -> list[Table]:
     if not all(any(map(is_key_like, table.names)) for table in parted):
         return tables
     ids = [new.column("id") for new, old in zip(parted, tables, strict=True) if new is not old]
-    return tables if any(_are_answers(ids[0], own) for own in ids[1:]) else parted
+    return tables if any(_are_answers(ids[0], other) for other in ids[1:]) else parted
 
 
 def _are_answers(ours: Column, theirs: Column) -> bool:
@@ -47,12 +47,12 @@ def _apart(lines: Table) -> Table:
     cells = column.cells.gather(rows)
     for place in _PLACES if len(rows) >= _FEWEST_LINES else ():
         if _has_ids(_parted(cells.head(_GLANCE), place), place) and _has_ids(
-            own := _parted(cells, place), place
+            parts := _parted(cells, place), place
         ):
             origin, names = column.origin.take(rows), ("id", LONE_COLUMN)
             columns = [
-                TextColumn(own["id"], "id", origin),
-                TextColumn(own["text"], LONE_COLUMN, origin),
+                TextColumn(parts["id"], "id", origin),
+                TextColumn(parts["text"], LONE_COLUMN, origin),
             ]
             return replace(
                 lines, names=names, height=len(rows), read=columns.__getitem__, untrimmed=None
