@@ -38,6 +38,7 @@ chat: .venv/.base
 
 docs: .venv/.base
 	$(BIN)/python docs/write_metrics.py
+	$(BIN)/python docs/write_findings.py
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -33,7 +33,7 @@ def test_one_fingerprint_in_memory_in_a_stream_and_in_the_store(tables, tmp_path
     files = Files.of(tables, tmp_path)
     found = {fingerprint(gb.score(data=files.path("old"), record="main", **files.given))}
     found.add(Store(None).select(Selection(name="main"))[0].gold)
-    if TASKS[tables.task].streams:
+    if TASKS[tables.task].streaming.possible:
         given = files.given | tables.in_streams
         found.add(fingerprint(gb.score(data=files.path("new"), stream=True, **given)))
     found.add(

@@ -71,7 +71,7 @@ def test_a_trend_runs_through_streamed_and_whole_records(write):
     ("change", "cause"),
     [
         (lambda rows: rows.head(399), "it ends after 399 rows"),
-        (lambda rows: pl.concat([rows, rows.head(1)]), "more rows than the past's 400"),
+        (lambda rows: pl.concat([rows, rows.head(1)]), "more rows than the reference's 400"),
         (
             lambda rows: rows[[*range(300), 302, 301, 300, *range(303, 400)]],
             "id differs in row 301",

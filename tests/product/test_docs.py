@@ -80,6 +80,7 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
 
 
-def test_the_page_of_metrics_is_current():
-    page = runpy.run_path(str(ROOT / "docs" / "write_metrics.py"))["page"]()
-    assert (ROOT / "docs" / "metrics.md").read_text("utf-8") == page, "run `make docs`"
+@pytest.mark.parametrize("name", ["metrics", "findings"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(str(ROOT / "docs" / f"write_{name}.py"))["page"]()
+    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == page, "run `make docs`"

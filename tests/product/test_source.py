@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -41,3 +42,23 @@ def test_only_the_command_spells_a_flag():
         )
         flags = [text for text in texts if re.search(r"(?<![\w-])--[a-z]", str(text))]
         assert not flags or re.match(exempt, name.removeprefix("goldbench.")), (name, flags)
+
+
+def calls_of(*names):
+    for module, tree in TREES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", None) in names:
+                yield module, node
+
+
+def test_every_finding_is_made_from_a_declaration():
+    makers = {module for module, _ in calls_of("Finding", "Doubt")}
+    assert makers == {"goldbench.core.findings", "goldbench.core.doubts"}
+
+
+def test_every_finding_is_declared_once_and_named_in_a_test():
+    codes = Counter(call.args[0].value for _, call in calls_of("FindingType"))
+    assert len(codes) > 200
+    assert [code for code, count in codes.items() if count > 1] == []
+    tests = "".join(path.read_text("utf-8") for path in Path(__file__).parents[1].rglob("*.py"))
+    assert [code for code in codes if not re.search(f"[\"'[]{code}[]\"']", tests)] == []

@@ -30,12 +30,14 @@ def test_the_fit_is_a_logistic_regression():
     assert wins == pytest.approx(expit([model.intercept_[0], model.coef_[0, 1]]), abs=1e-3)
 
 
-@pytest.mark.parametrize("bias", ["position", "length"])
-def test_a_bias_alone_makes_no_winner(bias):
+@pytest.mark.parametrize(
+    ("bias", "code"), [("position", "position-bias"), ("length", "length-bias")]
+)
+def test_a_bias_alone_makes_no_winner(bias, code):
     report = gb.rank(votes(**{bias: 0.8})[0])
     assert report.comparisons[0].winner is None
     assert report["strength_uncorrected", "new"].low > 0
-    assert [(one.code, one.severity) for one in report.findings] == [(f"{bias}-bias", "warning")]
+    assert [(one.code, one.severity) for one in report.findings] == [(code, "warning")]
 
 
 def test_a_fair_vote_is_left_alone():

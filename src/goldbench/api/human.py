@@ -7,9 +7,10 @@ from typing import Any
 
 from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Comparison, Finding, Listing, Result
+from goldbench.core.result import Comparison, Listing, Result
 from goldbench.io.sources import Sources
 from goldbench.report import verdict
 from goldbench.report.text import p_text
@@ -19,6 +20,12 @@ from goldbench.studies.raters.human import SUFFIX, add_humans
 from goldbench.studies.raters.leave_one_out import HUMAN
 from goldbench.studies.raters.ratings import read_ratings
 
+HUMANS_NOT_SLICED = FindingType(
+    "humans-not-sliced",
+    "info",
+    "The comparison with humans covers the whole test set, and no slice.",
+)
+
 
 def with_humans(
     result: Result, inputs: Inputs, raters: Any, options: Options, folds: Sequence[Fold] = ()
@@ -26,7 +33,7 @@ def with_humans(
     """A finished result with the system `human` added, on metrics that end in `_vs_raters`."""
     said = verdict.sentences(result)
     result = add_humans(result, inputs, read_ratings(raters), options, folds)
-    unsliced = Finding("humans-not-sliced", "info", "The comparison with humans is not sliced.")
+    unsliced = HUMANS_NOT_SLICED("The comparison with humans is not sliced.")
     return replace(
         result,
         findings=[*result.findings, *[unsliced] * bool(inputs.gold.by)],

@@ -11,6 +11,7 @@ import polars as pl
 from goldbench.api.keyword_help import explained
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.files import replacing
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.formats.formulas import write_escaped
@@ -21,6 +22,13 @@ from goldbench.studies.raters.ratings import Layout, read_ratings
 from goldbench.studies.raters.review import Choices, Method, headline, review
 from goldbench.studies.raters.scales import ScaleName
 from goldbench.tasks.options import label_list
+
+CONSENSUS_WRITTEN = FindingType(
+    "consensus-written",
+    "info",
+    "The raters' consensus was written to a file.",
+    f"Pass it to `score` with {keyword('gold')}.",
+)
 
 
 @explained(
@@ -94,6 +102,4 @@ def _write(rows: Sequence[Mapping[str, Any]], path: Path) -> list[Finding]:
     with replacing(path) as scratch, scratch.open("wb") as file:
         write_escaped(pl.DataFrame(rows, infer_schema_length=None), file, ",", "\r\n")
     message = f"The consensus on {counted(len(rows), 'item')} is in {path}."
-    return [
-        Finding("consensus-written", "info", message, f"Pass it to `score` with {keyword('gold')}.")
-    ]
+    return [CONSENSUS_WRITTEN(message)]

@@ -14,7 +14,7 @@ from goldbench.api.planning import (
 )
 from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
 from goldbench.experiment import export
 from goldbench.experiment.benchmark_file import BenchmarkFile, read_benchmark
 from goldbench.experiment.config import ReferenceKeys, checked
@@ -25,6 +25,10 @@ from goldbench.experiment.runner import run_plan
 from goldbench.experiment.systems.building import build_judge, build_systems
 from goldbench.report.report import Report
 from goldbench.studies.raters.ratings import read_ratings
+
+NOT_RECORDED = FindingType(
+    "not-recorded", "warning", "A benchmark was not recorded, because one of its systems failed."
+)
 
 
 def run(request: Request) -> Report:
@@ -126,8 +130,6 @@ def _carried_out(plan: Plan, request: Request) -> Report:
         result = with_humans(result, first.inputs, raters, options, folds)
     report = Report(result, first.inputs, options, folds)
     if name is not None and any(entry.failure for entry in first.entries):
-        skipped = Finding(
-            "not-recorded", "warning", f"A system failed, so {name} was not recorded."
-        )
+        skipped = NOT_RECORDED(f"A system failed, so {name} was not recorded.")
         return Report(replace(result, findings=[*result.findings, skipped]))
     return history.recorded(report, name, store)

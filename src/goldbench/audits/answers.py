@@ -9,6 +9,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.labels import Labels, label_key
 from goldbench.core.options import Options
@@ -17,6 +18,12 @@ from goldbench.io.schema.roles import ColumnResolver
 from goldbench.scoring.setup import set_up
 from goldbench.tasks.base import Task
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
+
+PREDICTIONS_UNUSED = FindingType(
+    "predictions-unused",
+    "info",
+    "The audit was given predictions that this task's checks do not use.",
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,7 @@ def read_answers(
             continue
         if task.learning.kind not in ("classes", "numbers"):
             message = f"The audit of {task.name} data makes no use of predictions."
-            return Answers(None, None, [Finding("predictions-unused", "info", message)])
+            return Answers(None, None, [PREDICTIONS_UNUSED(message)])
         if task.learning.kind == "numbers" and (one.probabilities or "score" in one.columns):
             raise InputError(
                 "Scores and probabilities are for classes, and the labels are numbers. Pass "

@@ -10,9 +10,24 @@ from goldbench.audits.outcome import FALSE_ALARMS, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.progress import tracked
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.tests.adjust import holm
+
+SHIFT_MISSING_COLUMNS = FindingType(
+    "shift-missing-columns",
+    "warning",
+    "The test data lacks columns of the training data, or has text for numbers.",
+    "A system cannot use what it will not be given: supply these columns, or drop them.",
+)
+SHIFT_COLUMN = FindingType(
+    "shift-column",
+    "warning",
+    "A column is distributed differently in the training and the test data.",
+    "Check units and how each file was collected; if the change is real, train on data "
+    f"like the new. Leave dates and row numbers out with {keyword('drop')}.",
+)
 
 _COLUMNS_MENTIONED = 3
 _DATE = r"^\d{4}-\d\d-\d\d"
@@ -49,14 +64,10 @@ def check(study: Study) -> Outcome:
             f"{'differs' if len(names) == 1 else 'differ'}{'' if notable else ' slightly'} from "
             f"training to test data: {', '.join(said)}{', ...' if len(names) > len(said) else '.'}"
         )
-        remedy = (
-            "Check units and how each file was collected; if the change is real, train on data "
-            f"like the new. Leave dates and row numbers out with {keyword('drop')}."
-        )
         evidence = {"columns": names, "effects": [found[name].effect for name in names]}
         evidence["p_adjusted"] = [float(adjusted[name]) for name in names]
         findings.append(
-            Finding("shift-column", "warning" if notable else "info", message, remedy, evidence)
+            SHIFT_COLUMN(message, evidence=evidence, severity="warning" if notable else "info")
         )
     return Outcome(findings, {"shift": Listing("Shift of each column", table)})
 
@@ -80,11 +91,8 @@ def _difference(column: pl.Series, first: Ints, second: Ints) -> two_samples.Dif
 
 
 def _unshared(names: tuple[str, ...]) -> Finding:
-    return Finding(
-        "shift-missing-columns",
-        "warning",
+    return SHIFT_MISSING_COLUMNS(
         f"The test data lacks {counted(len(names), 'column')} of the training data, or has text "
         f"there in place of numbers: {listed(names)}.",
-        "A system cannot use what it will not be given: supply these columns, or drop them.",
-        {"columns": list(names)},
+        evidence={"columns": list(names)},
     )

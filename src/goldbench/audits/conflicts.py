@@ -7,7 +7,11 @@ from goldbench.audits.duplicates import row_codes
 from goldbench.audits.outcome import Outcome
 from goldbench.audits.study import Study
 from goldbench.core.errors import counted
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
+
+LABEL_CONFLICTS = FindingType(
+    "label-conflicts", "warning", "Rows with identical inputs have different labels."
+)
 
 _SETS_IN_EVIDENCE = 20
 _ROWS_OF_A_SET = 10
@@ -46,6 +50,6 @@ def check(study: Study) -> Outcome:
     # Where most rows share their inputs with many others, the columns are coarse, not wrong.
     if np.median(sizes[inputs]) > 2 and len(involved) > 2 * _ROWS_OF_A_SET:
         remedy = "That is usual with few distinct inputs; more columns would tell such rows apart."
-        return Outcome([Finding("label-conflicts", "info", message, remedy, evidence)])
+        return Outcome([LABEL_CONFLICTS(message, remedy, evidence, severity="info")])
     remedy = "Correct the labels, or add the column that tells these rows apart."
-    return Outcome([Finding("label-conflicts", "warning", message, remedy, evidence)])
+    return Outcome([LABEL_CONFLICTS(message, remedy, evidence)])

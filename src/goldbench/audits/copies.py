@@ -6,6 +6,7 @@ import numpy as np
 
 from goldbench.audits.data import Data
 from goldbench.audits.duplicates import Duplicates, seen_in_training
+from goldbench.audits.leakage import LEAKAGE_DUPLICATES
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
@@ -56,4 +57,4 @@ def leaked_copies(data: Data, splits: Iterable[tuple[Ints | None, Ints]]) -> lis
     )
     remedy = "Remove the copies, or give them one value in a group column to keep them together."
     evidence = data.evidence(rows) | {"test_rows": test_rows}
-    return [Finding("leakage-duplicates", "warning", message, remedy, evidence)]
+    return [LEAKAGE_DUPLICATES(message, remedy, evidence)]

@@ -13,7 +13,14 @@ from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import counted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding, Listing
+
+LABEL_ERRORS = FindingType(
+    "label-errors",
+    "warning",
+    "A model that is cross-validated on the data contradicts some labels with confidence.",
+)
 
 _MOST_LISTED = 1000
 _CALIBRATION_ROWS = 10_000
@@ -112,7 +119,7 @@ def _finding(data: Data, rows: Ints, probabilities: Floats, worst: Ints) -> Find
     share = len(worst) / len(rows) if given else min(len(worst) / len(rows), clear)
     serious = not weak and share >= _WORTH_A_WARNING
     evidence = data.evidence(worst) | {"accuracy": accuracy, "contradicted_where_sure": clear}
-    return Finding("label-errors", "warning" if serious else "info", message, _REMEDY, evidence)
+    return LABEL_ERRORS(message, _REMEDY, evidence, severity="warning" if serious else "info")
 
 
 def _by_residual(model: CrossFit) -> Outcome:
@@ -143,5 +150,5 @@ def _by_residual(model: CrossFit) -> Outcome:
         f"In {counted(len(worst), 'row')} the label is over {_FAR_OUT:g} standard deviations from "
         f"what the {NAME} expects ({data.mention(worst)}): a slip, another unit, or a long tail."
     )
-    finding = Finding("label-errors", "warning", message, _REMEDY, data.evidence(worst))
+    finding = LABEL_ERRORS(message, _REMEDY, data.evidence(worst))
     return Outcome([finding], tables, limit=model.limit)

@@ -7,9 +7,29 @@ from goldbench.audits.outcome import Outcome, short
 from goldbench.audits.ridge import Scatter
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
+from goldbench.core.findings import FindingType
 from goldbench.core.progress import tracked
-from goldbench.core.result import Axis, Curve, Drawing, Finding
+from goldbench.core.result import Axis, Curve, Drawing
 from goldbench.inference.intervals.average import Average
+
+LEARNING_CURVE_RISING = FindingType(
+    "learning-curve-rising",
+    "info",
+    "More training rows are likely to help.",
+    "More training rows are likely to help.",
+)
+LEARNING_CURVE_FLAT = FindingType(
+    "learning-curve-flat",
+    "info",
+    "More training rows are unlikely to help.",
+    "Better columns or a richer model may help more than more rows.",
+)
+LEARNING_CURVE_UNCLEAR = FindingType(
+    "learning-curve-unclear",
+    "info",
+    "There are too few rows to tell whether more would help.",
+    "It takes more labelled rows to tell.",
+)
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _FEWEST_ROWS = 10
@@ -55,20 +75,18 @@ def check(study: Study) -> Outcome:
     low, high = gain.bounds(level)
     slight = _SLIGHT * (1 if is_share else points[-1].value)
     if low > 0 and gain.value >= slight / 2:
-        trend, words, remedy = "rising", "still rises", "More training rows are likely to help."
+        kind, words = LEARNING_CURVE_RISING, "still rises"
     elif high < slight:
-        trend, words = "flat", "has levelled off"
-        remedy = "Better columns or a richer model may help more than more rows."
+        kind, words = LEARNING_CURVE_FLAT, "has levelled off"
     else:
-        trend, words = "unclear", "may or may not still rise"
-        remedy = "It takes more labelled rows to tell."
+        kind, words = LEARNING_CURVE_UNCLEAR, "may or may not still rise"
     message = (
         f"The learning curve {words}: from {curve.x[-2]:,} to {curve.x[-1]:,} training rows, the "
         f"{NAME}'s {study.metric} improves by {short(gain.value)} "
         f"[{short(low)}, {short(high)}]."
     )
     evidence = {"metric": study.metric, "gain": gain.value, "low": low, "high": high}
-    finding = Finding(f"learning-curve-{trend}", "info", message, remedy, evidence)
+    finding = kind(message, evidence=evidence)
     return Outcome([finding], curves=[curve], limit=model.limit)
 
 

@@ -9,8 +9,15 @@ import polars as pl
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import listed
+from goldbench.core.findings import FindingType
+
+LEAKAGE_SYNTHETIC = FindingType(
+    "leakage-synthetic",
+    "warning",
+    "Rows seem to be interpolated from others, as SMOTE makes them.",
+    "Start from the original rows, and oversample inside each training fold.",
+)
 
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 30
 _FEWEST_VALUES = 20
@@ -44,14 +51,11 @@ def check(study: Study) -> Outcome:
         return Outcome([])
     share = max(between.mean() for _, between in made.values())
     where = "" if data.classes is None else f" of class {listed(list(made))}"
-    finding = Doubt(
-        "leakage-synthetic",
-        "warning",
+    finding = LEAKAGE_SYNTHETIC.doubt(
         f"At least {share:.0%} of the rows{where} lie on a line between two others, as "
         f"SMOTE or interpolation makes them ({data.mention(examples)}). Testing on rows made "
         "from training rows inflates every score.",
-        "Start from the original rows, and oversample inside each training fold.",
-        data.evidence(examples) | {"share": round(float(share), 2)},
+        evidence=data.evidence(examples) | {"share": round(float(share), 2)},
         note="some rows were made from other rows",
     )
     return Outcome([finding])

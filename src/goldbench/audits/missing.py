@@ -6,7 +6,27 @@ from goldbench.audits.data import Data
 from goldbench.audits.outcome import Outcome, short
 from goldbench.audits.study import Study
 from goldbench.core.errors import counted, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
+
+MISSING_LABELS = FindingType(
+    "missing-labels",
+    "warning",
+    "Rows have no label, so the audit's checks of labels left them out.",
+    "Label them: dropping them flatters a system if they are the hard cases.",
+)
+PLACEHOLDER_LABELS = FindingType(
+    "placeholder-labels",
+    "warning",
+    'A label such as "unknown" looks like a missing value, and counts as a class.',
+    "If it stands for no label, leave the cell empty.",
+)
+MISSING_VALUES = FindingType(
+    "missing-values",
+    "warning",
+    "Columns of the audited data have missing values.",
+    "Fill them from the training rows only, or drop columns that are mostly empty.",
+)
 
 _MOSTLY = 0.5
 _COLUMNS_MENTIONED = 3
@@ -29,8 +49,7 @@ def _labels(data: Data) -> list[Finding]:
         f"The label is missing in {len(rows):,} of {counted(len(expected), 'row')} "
         f"({data.mention(rows)}). The checks of labels left them out."
     )
-    remedy = "Label them: dropping them flatters a system if they are the hard cases."
-    return [Finding("missing-labels", "warning", message, remedy, data.evidence(rows))]
+    return [MISSING_LABELS(message, evidence=data.evidence(rows))]
 
 
 def _placeholders(data: Data) -> list[Finding]:
@@ -45,8 +64,7 @@ def _placeholders(data: Data) -> list[Finding]:
         f"The label is {listed([names[code] for code in codes])} in {counted(len(rows), 'row')} "
         f"({data.mention(rows)}), which counts as a class."
     )
-    remedy = "If it stands for no label, leave the cell empty."
-    return [Finding("placeholder-labels", "warning", message, remedy, data.evidence(rows))]
+    return [PLACEHOLDER_LABELS(message, evidence=data.evidence(rows))]
 
 
 def _cells(data: Data) -> list[Finding]:
@@ -64,11 +82,9 @@ def _cells(data: Data) -> list[Finding]:
     )
     more = ", ..." if len(shares) > _COLUMNS_MENTIONED else ""
     return [
-        Finding(
-            "missing-values",
-            "warning" if max(shares.values()) > _MOSTLY else "info",
+        MISSING_VALUES(
             f"There are gaps in {counted(len(shares), 'column')} ({worst}{more}).",
-            "Fill them from the training rows only, or drop columns that are mostly empty.",
-            {"columns": list(shares), "shares": list(shares.values())},
+            evidence={"columns": list(shares), "shares": list(shares.values())},
+            severity="warning" if max(shares.values()) > _MOSTLY else "info",
         )
     ]

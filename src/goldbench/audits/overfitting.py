@@ -6,9 +6,14 @@ from dataclasses import replace
 from goldbench.audits.model import NAME
 from goldbench.audits.outcome import FALSE_ALARMS, Outcome, short
 from goldbench.audits.study import Study
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Estimate, Finding, Note, Severity, noted
 from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.unpaired import newcombe
+
+OVERFITTING = FindingType(
+    "overfitting", "warning", "A model scores much better on its training rows than on new ones."
+)
 
 _NOTABLE = 0.05
 """A difference in accuracy, or in mae as a share of it, that deserves a word."""
@@ -69,7 +74,7 @@ def _findings(
     )
     evidence = {"metric": study.metric, "training": values["training"], "test": values[new]}
     evidence |= dict(zip(("gap", "low", "high"), drop, strict=True))
-    return [Finding("overfitting", severity, message, remedy, evidence)]
+    return [OVERFITTING(message, remedy, evidence, severity=severity)]
 
 
 def _estimates(study: Study, system: str, sides: dict[str, Average]) -> list[Estimate]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from goldbench.audits.data import Data
+from goldbench.audits.leakage import OVERLAPS
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
@@ -55,4 +56,4 @@ def _shared(data: Data, noun: str, keys: Labels) -> list[Finding]:
     scored = data.labelled[data.test].any()
     evidence = data.evidence(rows)
     graver: Severity = "warning" if noun == "group" and data.groups_inferred else "error"
-    return [Finding(f"leakage-{noun}s", graver if scored else "info", message, remedy, evidence)]
+    return [OVERLAPS[noun](message, remedy, evidence, severity=graver if scored else "info")]

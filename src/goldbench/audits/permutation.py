@@ -7,8 +7,16 @@ from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
+from goldbench.core.findings import FindingType
 from goldbench.core.progress import tracked
-from goldbench.core.result import Finding, Listing
+from goldbench.core.result import Listing
+
+NO_SIGNAL = FindingType(
+    "no-signal",
+    "warning",
+    "A model does no better on the true labels than on shuffled ones.",
+    "Check that the labels are in line with their rows, and that the columns bear on them.",
+)
 
 _SHUFFLES = 99
 _BATCHES = 5
@@ -61,5 +69,4 @@ def check(study: Study) -> Outcome:
         f"The {NAME} does no better on the true labels than on shuffled ones (p = {p:.2f}, "
         f"{len(at):,} rows). A good score on this data may be luck or a leak."
     )
-    remedy = "Check that the labels are in line with their rows, and that the columns bear on them."
-    return Outcome([Finding("no-signal", "warning", message, remedy, figures)], tables, limit=limit)
+    return Outcome([NO_SIGNAL(message, evidence=figures)], tables, limit=limit)

@@ -8,8 +8,17 @@ from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import MISSING
 from goldbench.core.result import Finding
+from goldbench.io.input_checks import REPEATED_IDS
+
+REPEATED_ROWS = FindingType(
+    "repeated-rows",
+    "warning",
+    "Rows repeat within one file more often than chance explains.",
+    "Remove the copies, or give them one value in a group column.",
+)
 
 
 def check(study: Study) -> Outcome:
@@ -40,8 +49,7 @@ def _rows(data: Data) -> list[Finding]:
         f"of the same file, more than chance explains ({data.mention(rows)}). Copies count twice "
         "in a score, and a random split puts them on both sides."
     )
-    remedy = "Remove the copies, or give them one value in a group column."
-    return [Finding("repeated-rows", "warning", message, remedy, data.evidence(rows))]
+    return [REPEATED_ROWS(message, evidence=data.evidence(rows))]
 
 
 def _ids(data: Data) -> list[Finding]:
@@ -57,4 +65,4 @@ def _ids(data: Data) -> list[Finding]:
         "Give each row its own id. If rows with one id belong together, pass it as "
         f"{keyword('group')}."
     )
-    return [Finding("repeated-ids", "warning", message, remedy, data.evidence(rows))]
+    return [REPEATED_IDS(message, remedy, data.evidence(rows))]

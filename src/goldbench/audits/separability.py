@@ -9,8 +9,17 @@ from goldbench.audits.outcome import FALSE_ALARMS, NotRun, Outcome
 from goldbench.audits.ridge import Ridge, Scatter
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats
-from goldbench.core.result import ENDS, Finding, Listing
+from goldbench.core.findings import FindingType
+from goldbench.core.result import ENDS, Listing
 from goldbench.inference.tests.paired import delong
+
+SHIFT_CLASSIFIER = FindingType(
+    "shift-classifier",
+    "warning",
+    "A classifier can tell the test rows from the training rows.",
+    "Scores on one file may not hold on the other. See the table shift; if no column stands "
+    "out there, what changed is how the columns go together.",
+)
 
 _FEWEST_ROWS = 20
 _MOST_ROWS = 20_000
@@ -41,13 +50,7 @@ def check(study: Study) -> Outcome:
         f"A classifier can {'' if notable else 'just '}tell test rows from training rows: roc_auc "
         "{roc_auc:.2f} [{low:.2f}, {high:.2f}], where 0.5 is chance.".format(**figures)
     )
-    remedy = (
-        "Scores on one file may not hold on the other. See the table shift; if no column stands "
-        "out there, what changed is how the columns go together."
-    )
-    finding = Finding(
-        "shift-classifier", "warning" if notable else "info", message, remedy, figures
-    )
+    finding = SHIFT_CLASSIFIER(message, evidence=figures, severity="warning" if notable else "info")
     return Outcome([finding], tables)
 
 

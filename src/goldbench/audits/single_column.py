@@ -13,6 +13,7 @@ import polars as pl
 
 from goldbench.audits.data import Data, codes_of
 from goldbench.audits.duplicates import row_codes
+from goldbench.audits.leakage import LEAKAGE_COLUMN
 from goldbench.audits.outcome import NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
@@ -191,4 +192,4 @@ def _finding(data: Data, name: str, words: str, figures: dict[str, float], sure:
         message = f"The id {quoted(name)} alone predicts the label {words}."
         remedy = "Keep the id and the order of rows from every system, and shuffle before a split."
     severity: Severity = "error" if sure and name in data.inputs else "warning"
-    return Finding("leakage-column", severity, message, remedy, {"column": name, **figures})
+    return LEAKAGE_COLUMN(message, remedy, {"column": name, **figures}, severity=severity)

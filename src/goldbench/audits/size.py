@@ -11,8 +11,22 @@ from goldbench.audits.outcome import NotRun, Outcome, short
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed
-from goldbench.core.result import Finding, Listing
+from goldbench.core.findings import FindingType
+from goldbench.core.result import Listing
 from goldbench.inference import power
+
+TEST_SET_SMALL = FindingType(
+    "test-set-small", "warning", "The test set is too small for a precise score."
+)
+TEST_SET_PRECISION = FindingType(
+    "test-set-precision", "info", "How precise a score this test set can give."
+)
+CLASS_SMALL = FindingType(
+    "class-small",
+    "warning",
+    "A class has too few test rows for its recall to be measured well.",
+    "Label more rows of these classes, or merge them with others.",
+)
 
 _WIDTH, _GAP = 0.05, 0.02
 _WIDTH_OF_MAE, _GAP_OF_MAE = 0.1, 0.05
@@ -65,10 +79,10 @@ def check(study: Study) -> Outcome:
     }
     if small:
         remedy = "Label more test rows, or cross-validate so that every row is tested."
-        finding = Finding("test-set-small", "warning", facts, remedy, evidence)
+        finding = TEST_SET_SMALL(facts, remedy, evidence)
     else:
         remedy = f"Pass {keyword('width')} or {keyword('gap')} to ask for others."
-        finding = Finding("test-set-precision", "info", facts, remedy, evidence)
+        finding = TEST_SET_PRECISION(facts, remedy, evidence)
     table = Listing("Test rows needed", needs)
     answer = f"{study.metric} to within ±{short(width / 2)}"
     return Outcome([finding], {"rows_needed": table}, answer=answer)
@@ -102,9 +116,8 @@ def check_classes(study: Study) -> Outcome:
         f"fewer than {_FEW_IN_A_CLASS} test {study.unit}s, so recall there may be off by "
         f"{half_width:.2f} or more."
     )
-    remedy = "Label more rows of these classes, or merge them with others."
     evidence = {"classes": names, "sizes": sizes[few].tolist()}
-    return Outcome([Finding("class-small", "warning", message, remedy, evidence)], tables)
+    return Outcome([CLASS_SMALL(message, evidence=evidence)], tables)
 
 
 def _test_rows(study: Study) -> Ints:

@@ -10,7 +10,14 @@ from rapidfuzz.distance import OSA
 from goldbench.audits.outcome import Outcome
 from goldbench.audits.study import Study
 from goldbench.core.errors import counted, quoted
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
+
+LABEL_SPELLINGS = FindingType(
+    "label-spellings",
+    "warning",
+    "One label seems to be spelt in several ways.",
+    "If they mean the same, spell them alike.",
+)
 
 # A typo is much rarer than the word that was meant. Two real classes, as "typical" and
 # "atypical" are, seldom differ this much.
@@ -50,8 +57,7 @@ def check(study: Study) -> Outcome:
     evidence = study.data.evidence(np.flatnonzero(np.isin(classes.codes, list(meant))))
     evidence["spellings"] = {classes.names[a]: classes.names[b] for a, b in meant.items()}
     message = f"The label {'; '.join(said)}{more}. Each spelling counts as a class of its own."
-    remedy = "If they mean the same, spell them alike."
-    return Outcome([Finding("label-spellings", "warning", message, remedy, evidence)])
+    return Outcome([LABEL_SPELLINGS(message, evidence=evidence)])
 
 
 def _words(name: str) -> list[str]:

@@ -12,8 +12,15 @@ from goldbench.audits.outcome import FALSE_ALARMS, NotRun, Outcome
 from goldbench.audits.study import Study
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import counted, listed, quoted
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
 from goldbench.inference.tests.adjust import holm
+
+SHIFT_UNSEEN_CATEGORIES = FindingType(
+    "shift-unseen-categories",
+    "warning",
+    "The test data has categories that the training data lacks.",
+    "Check their spelling, and that each system copes with a value that it does not know.",
+)
 
 _VALUES_IN_EVIDENCE = 100
 _COLUMNS_MENTIONED = 3
@@ -58,13 +65,12 @@ def check(study: Study) -> Outcome:
         f"{'; ...' if len(shown) > len(said) else '.'}"
         f"{'' if telling else ' They are rare enough for that to be chance.'}"
     )
-    remedy = "Check their spelling, and that each system copes with a value that it does not know."
     evidence = data.evidence(np.unique(np.concatenate([one.rows for one in shown]))) | {
         "columns": [one.column for one in shown],
         "values": [one.values[:_VALUES_IN_EVIDENCE] for one in shown],
     }
-    finding = Finding(
-        "shift-unseen-categories", "warning" if telling else "info", message, remedy, evidence
+    finding = SHIFT_UNSEEN_CATEGORIES(
+        message, evidence=evidence, severity="warning" if telling else "info"
     )
     return Outcome([finding])
 

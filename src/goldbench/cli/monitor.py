@@ -70,4 +70,6 @@ def monitor(
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(monitoring)}
     report = verbs.monitor(file, **one_system(given, "monitor", "Watch each system on its own."))
     finish(report, output)
-    return RANG if any(finding.code == "monitor-alarm" for finding in report.findings) else 0
+    from goldbench.studies.monitoring.verdict import MONITOR_ALARM
+
+    return RANG if MONITOR_ALARM.among(report.findings) else 0

@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 
 from goldbench.api import verbs as api
 from goldbench.cli.common import Measuring, Output, Recording, finish, keywords, negated, spare
-from goldbench.experiment.remarks import SYSTEM_FAILED
+from goldbench.experiment.entries import SYSTEM_FAILED
 
 AUDIT_FOUND_AN_ERROR = 1
 A_SYSTEM_FAILED = 3
@@ -65,6 +65,6 @@ def run(
     report = api.run(benchmark, **negated(given), **keywords(measuring, recording))
     finish(report, output)
     errors = [finding.code for finding in report.findings if finding.severity == "error"]
-    if SYSTEM_FAILED in errors:
+    if SYSTEM_FAILED.code in errors:
         return A_SYSTEM_FAILED
     return AUDIT_FOUND_AN_ERROR if errors and running.audit else 0

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import InputError, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import Estimate, Finding, Listing, Result
 from goldbench.experiment.dataset_run import DatasetRun
 from goldbench.scoring.comparisons import within_range
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS
 from goldbench.scoring.ranking import Scores, rank_systems
+
+NOT_RANKED = FindingType(
+    "not-ranked",
+    "warning",
+    "A system has no score on some data set, so it is not ranked across them.",
+)
 
 
 def check_alike(dataset_runs: Sequence[DatasetRun]) -> None:
@@ -93,7 +100,7 @@ def _ranked(
     findings = []
     if absent := [name for name in scores if name not in values]:
         message = f"{listed(absent)} lacks {metric} on some data set, and so is not ranked."
-        findings.append(Finding("not-ranked", "warning", message, None, {"systems": absent}))
+        findings.append(NOT_RANKED(message, evidence={"systems": absent}))
     if len(values) < 2:
         headline = "Fewer than two systems have a score on every data set, so none is ranked."
         empty = Result(command="run", rows=len(results), unit="data set", headline=headline)

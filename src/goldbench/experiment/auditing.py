@@ -9,12 +9,17 @@ from goldbench.audits.copies import leaked_copies
 from goldbench.audits.data import Data
 from goldbench.audits.study import AuditOptions
 from goldbench.audits.suite import SPLIT_CHECKS, TRUTH_CHECKS, audit, cheap_findings
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.data.features import as_frame, is_sparse
 from goldbench.experiment.splitting.splits import Splits
 from goldbench.tasks.registry import task_named
+
+LEAKAGE_UNCHECKED = FindingType(
+    "leakage-unchecked", "info", "The features are no table, so they were not checked for leakage."
+)
 
 
 def audited(data: Dataset) -> Data:
@@ -54,7 +59,7 @@ def copies(data: Dataset, seen: Data, splits: Splits) -> list[Finding]:
         seen = replace(seen, features=sums)
     elif not seen.features.width and not isinstance(data.features, pl.DataFrame):
         message = "X is no table of numbers and text, so it was not checked for repeated rows."
-        return [Finding("leakage-unchecked", "info", message)]
+        return [LEAKAGE_UNCHECKED(message)]
     return leaked_copies(seen, ((split.train, split.test) for split in splits.each))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Fold, Gold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import BASELINE, Finding, Result, baseline_name
@@ -32,6 +33,15 @@ from goldbench.scoring.setup import Setup, set_up
 from goldbench.tasks.base import Task
 from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.registry import OPTIONS, task_named
+
+REPEATS_UNUSED = FindingType(
+    "repeats-unused", "info", "No system trains, so repeating the splits would change nothing."
+)
+BASELINE_FROM_TEST_ROWS = FindingType(
+    "baseline-from-test-rows",
+    "info",
+    "There are no training rows, so the baseline was fitted on the test rows.",
+)
 
 Tables = Mapping[str, pl.DataFrame]
 """Each system's answers, stacked split after split."""
@@ -251,7 +261,7 @@ def prepare(
         protocol.check_against(data)
         protocol = replace(protocol, repeats=1)
         message = "No system trains, so each answers every item once, and repeats was left out."
-        findings.append(Finding("repeats-unused", "info", message))
+        findings.append(REPEATS_UNUSED(message))
     if learners or protocol.ways(data) or protocol.gap:
         data, protocol = designed(data, protocol)
         splits = make_splits(data, protocol, options.seed)
@@ -263,7 +273,7 @@ def prepare(
             message = (
                 "No system trains, so all rows are tested, and the baseline is fitted on them."
             )
-            findings.append(Finding("baseline-from-test-rows", "info", message))
+            findings.append(BASELINE_FROM_TEST_ROWS(message))
     findings = [
         *data.findings,
         *findings,

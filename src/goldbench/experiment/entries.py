@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from goldbench.core.findings import FindingType
 from goldbench.experiment.dataset_run import DatasetRun
 from goldbench.experiment.execution.jobs import Answer, Failure, Job
 from goldbench.experiment.splitting.splits import Split
 from goldbench.experiment.systems.answers import stacked
 from goldbench.experiment.usage import Usage
+
+SYSTEM_FAILED = FindingType(
+    "system-failed", "error", "A system crashed or ran out of time, so it has no scores."
+)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,46 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding, Listing, Result
 from goldbench.core.result_json import plain
-from goldbench.experiment.entries import Entry
+from goldbench.experiment.entries import SYSTEM_FAILED, Entry
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.systems.tuning import described
-from goldbench.experiment.usage import operations
+from goldbench.experiment.usage import ITEMS_FAILED, operations
 
-SYSTEM_FAILED = "system-failed"
+REFERENCE_UNMATCHED = FindingType(
+    "reference-unmatched",
+    "warning",
+    "A published reference value is for a metric that was not measured.",
+    "Add it to metrics to see the two side by side.",
+)
+ESTIMATOR_REFITTED = FindingType(
+    "estimator-refitted",
+    "warning",
+    "An estimator was already fitted, and a fresh copy was trained in its place.",
+    "To score the model as it is, give its predict method or wrap it in FrozenEstimator, "
+    "and test on rows that it has not seen. To train it afresh, give it unfitted.",
+)
+LEAKAGE_PRETRAINED = FindingType(
+    "leakage-pretrained",
+    "warning",
+    "A system was fitted beforehand, and may have seen the test rows.",
+    "Give it unfitted, or test it with test_data on rows that it has not seen.",
+)
+SYSTEM_ADAPTED = FindingType(
+    "system-adapted", "info", "The features were converted so that a system could take them."
+)
+SYSTEM_WARNED = FindingType("system-warned", "info", "A system's own code gave warnings.")
+WINNER_OPTIMISTIC = FindingType(
+    "winner-optimistic",
+    "warning",
+    "The best of several configurations was picked on the rows that score it.",
+    "For an honest score use tune, which picks inside each training fold, or test "
+    "the winner on new data.",
+)
+
 
 _LINES_SHOWN = 8
 
@@ -32,41 +62,34 @@ def of_entries(entries: Sequence[Entry], *, held_apart: bool) -> Iterator[Findin
             message = "\n".join([f"{opening}: {failure.cause.rstrip('.')}.", *said])
             message += "\n" if said and failure.remedy else ""
             evidence = {"system": entry.name, "cause": failure.cause, "output": failure.output}
-            yield Finding(SYSTEM_FAILED, "error", message, failure.remedy, evidence)
+            yield SYSTEM_FAILED(message, failure.remedy, evidence)
         yield from _unanswered(entry)
         yield from _pretrained(entry, held_apart=held_apart)
         for remark in dict.fromkeys(one for _, usage in entry.usages for one in usage.remarks):
             message = f"{entry.name} was given {remark}."
-            yield Finding("system-adapted", "info", message, None, {"system": entry.name})
+            yield SYSTEM_ADAPTED(message, evidence={"system": entry.name})
         yield from (finding for _, usage in entry.usages for finding in usage.findings)
         warned = Counter(warning for _, usage in entry.usages for warning in usage.warnings)
         for warning, count in warned.most_common(2):
             where = f" in {counted(count, 'fold')}" if len(entry.usages) > 1 else ""
             message = f"{entry.name} warned{where}: {warning.rstrip('.:')}."
-            yield Finding("system-warned", "info", message, None, {"system": entry.name})
+            yield SYSTEM_WARNED(message, evidence={"system": entry.name})
 
 
 def _pretrained(entry: Entry, *, held_apart: bool) -> Iterator[Finding]:
     name, states = entry.name, {usage.pretrained for _, usage in entry.usages}
     if "refitted" in states:
-        yield Doubt(
-            "estimator-refitted",
-            "warning",
+        yield ESTIMATOR_REFITTED.doubt(
             f"{name} was already fitted. A fresh copy was trained and scored in its place.",
-            "To score the model as it is, give its predict method or wrap it in FrozenEstimator, "
-            "and test on rows that it has not seen. To train it afresh, give it unfitted.",
-            {"system": name},
+            evidence={"system": name},
             note=f"a fresh copy of {name} was trained",
             system=name,
         )
     if "frozen" in states and not held_apart:
-        yield Doubt(
-            "leakage-pretrained",
-            "warning",
+        yield LEAKAGE_PRETRAINED.doubt(
             f"All or part of {name} was fitted beforehand, and is not trained again for each "
             "split. If it has seen these rows, it is tested on its training data.",
-            "Give it unfitted, or test it with test_data on rows that it has not seen.",
-            {"system": name},
+            evidence={"system": name},
             note=f"{name} was fitted beforehand, and may have seen the test rows",
             system=name,
         )
@@ -76,9 +99,7 @@ def _unanswered(entry: Entry) -> Iterator[Finding]:
     causes = Counter(cause for _, usage in entry.usages for cause in usage.unanswered.values())
     if causes:
         items, commonest = counted(causes.total(), "item"), causes.most_common(1)[0][0]
-        yield Doubt(
-            "items-failed",
-            "warning",
+        yield ITEMS_FAILED.doubt(
             f"{entry.name} failed on {items}{', most often' * (len(causes) > 1)}: "
             f"{commonest.rstrip('.')}.",
             "They were left out or counted as wrong, as missing says. Run again to retry them.",
@@ -127,14 +148,10 @@ def optimism(systems: Sequence[System]) -> Iterator[Finding]:
     """Warns of selection bias where the best of several configurations is picked on test rows."""
     for name, count in Counter(system.varies for system in systems if system.varies).items():
         if count > 1:
-            yield Finding(
-                "winner-optimistic",
-                "warning",
+            yield WINNER_OPTIMISTIC(
                 f"The best of the {count} configurations of {name} is picked on the rows that "
                 "score it, so its score is optimistic.",
-                "For an honest score use tune, which picks inside each training fold, or test "
-                "the winner on new data.",
-                {"system": name, "configurations": count},
+                evidence={"system": name, "configurations": count},
             )
 
 
@@ -146,12 +163,9 @@ def references(given: References, result: Result) -> tuple[References, list[Find
         for name, values in given.items()
     }
     findings = [
-        Finding(
-            "reference-unmatched",
-            "warning",
+        REFERENCE_UNMATCHED(
             f"The reference {quoted(name)} gives {metric}, which was not measured."
-            f"{suggestion(metric, result.metrics)}",
-            "Add it to metrics to see the two side by side.",
+            f"{suggestion(metric, result.metrics)}"
         )
         for name, values in respelled.items()
         for metric in values

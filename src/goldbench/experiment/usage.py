@@ -11,7 +11,14 @@ import cloudpickle
 import numpy as np
 import psutil
 
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
+
+ITEMS_FAILED = FindingType(
+    "items-failed",
+    "warning",
+    "A system failed on some items, which were left out or counted as wrong.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,10 @@ from typing import Any
 
 from goldbench.core.about import Missing
 from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
+from goldbench.experiment.entries import SYSTEM_FAILED
 from goldbench.history.changes import deciding_checks, levels, other_checks
 from goldbench.history.checks import Check
 from goldbench.history.evaluation import Evaluation
@@ -18,6 +20,25 @@ from goldbench.history.regressions import Regressions
 from goldbench.history.reuse import selection_bias
 from goldbench.history.safeguards import safeguarded
 from goldbench.scoring.setup import set_up
+from goldbench.scoring.slices import SLICE_WORSE
+
+SLICES_NOT_TESTED = FindingType(
+    "slices-not-tested", "warning", "Some slices are too small for a gate to test."
+)
+PAST_WAS_PICKED = FindingType(
+    "past-was-picked",
+    "info",
+    "A gate's reference was the best of several systems, and its luck is allowed for.",
+)
+SYSTEM_NOT_COMPARED = FindingType(
+    "system-not-compared", "warning", "A system has no counterpart in the gate's reference."
+)
+OTHER_METRIC_WORSE = FindingType(
+    "other-metric-worse",
+    "warning",
+    "A metric that does not decide the gate got worse.",
+    f"Leave out {keyword('metrics')} to judge all that the reference vouches for.",
+)
 
 _KEPT_TABLES = ("slices", "flips", "groups")
 
@@ -56,7 +77,7 @@ class Judgment:
 
 def crashes(findings: Sequence[Finding]) -> list[Finding]:
     """Those of a benchmark's findings that say that a system gave no answers."""
-    return [finding for finding in findings if finding.code == "system-failed"]
+    return SYSTEM_FAILED.among(findings)
 
 
 def judge(new: Evaluation, reference: Evaluation | None, rules: Rules) -> Judgment:
@@ -76,7 +97,7 @@ def judge(new: Evaluation, reference: Evaluation | None, rules: Rules) -> Judgme
     if skipped := {str(one.slice) for one in checks if one.outcome == "skipped" and one.slice}:
         message = f"{counted(len(skipped), 'slice')} could not be tested, and so could not fail."
         evidence = {"slices": len(skipped)}
-        findings.append(Finding("slices-not-tested", "warning", message, None, evidence))
+        findings.append(SLICES_NOT_TESTED(message, evidence=evidence))
     if run:
         known = {finding.code for pairing in held.pairings for finding in pairing.result.findings}
         findings += [one for one in run.findings if one.code not in known]
@@ -144,7 +165,7 @@ def _changes(
             "test "
             "set, so its value is partly luck. The gate's intervals are widened for that."
         )
-        findings.append(Finding("past-was-picked", "info", message, None, {"systems": rivals}))
+        findings.append(PAST_WAS_PICKED(message, evidence={"systems": rivals}))
     level, further = levels(paired, strict=rules.strict, selection_bias=rivals)
     checks: list[Check] = []
     for pairing in paired:
@@ -170,11 +191,11 @@ def _changes(
     ]
     if lone := [pairing.system for pairing in held.pairings if pairing.reference is None]:
         message = f"{reference.label} has no {listed(lone)} to compare."
-        findings.append(Finding("system-not-compared", "warning", message))
+        findings.append(SYSTEM_NOT_COMPARED(message))
     if held.gone:
         remedy = f"If that is meant, record the systems again, or pass {keyword('system')}."
         message = f"{paired[0].new.label} has no {listed(held.gone)} to compare."
-        findings.append(Finding("system-not-compared", "warning", message, remedy))
+        findings.append(SYSTEM_NOT_COMPARED(message, remedy))
     return checks, findings, level
 
 
@@ -225,12 +246,9 @@ def _other_metrics(pairing: PairedComparison, checks: Sequence[Check]) -> Iterat
     for metric in dict.fromkeys(one.metric for one in failed):
         one = next(one for one in failed if one.metric == metric)
         state = "can no longer be judged" if one.note else "is worse"
-        yield Finding(
-            "other-metric-worse",
-            "warning",
+        yield OTHER_METRIC_WORSE(
             f"{one.system} {state} on {metric}{' in a slice' if one.slice else ''}, but only "
-            f"{pairing.deciding} decides the gate.",
-            f"Leave out {keyword('metrics')} to judge all that the reference vouches for.",
+            f"{pairing.deciding} decides the gate."
         )
 
 
@@ -246,6 +264,6 @@ def _merged(results: Sequence[Result], findings: Sequence[Finding]) -> Result:
         comparisons=[one for result in results for one in result.comparisons],
         curves=[one for result in results for one in result.curves],
         # A slice that lags behind the others is no news about a change.
-        findings=list({one.message: one for one in every if one.code != "slice-worse"}.values()),
+        findings=list({one.message: one for one in every if one.code != SLICE_WORSE.code}.values()),
         tables={name: first.tables[name] for name in _KEPT_TABLES if name in first.tables},
     )

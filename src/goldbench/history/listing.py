@@ -11,6 +11,7 @@ from typing import Any
 from goldbench.core.best import merit
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.result import (
     ENDS,
     Axis,
@@ -26,6 +27,19 @@ from goldbench.history.movement import change
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Record, Store
+
+SETTINGS_CHANGED = FindingType(
+    "settings-changed", "warning", "The options changed between the records of a trend."
+)
+GOLD_CHANGED = FindingType(
+    "gold-changed", "warning", "The gold standard changed between the records of a trend."
+)
+METRIC_NOT_RECORDED = FindingType(
+    "metric-not-recorded", "info", "Records that lack the metric were left out of a trend."
+)
+LEVELS_DIFFER = FindingType(
+    "levels-differ", "info", "The intervals of a trend have different confidence levels."
+)
 
 _SHORT = 8
 _MOST_TESTED = 4
@@ -252,7 +266,7 @@ def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:
         f"What was given for {' and '.join(sorted(flags))} changed at {listed(list(places))}. "
         "Values from before and after may not mean the same."
     )
-    found = Finding("settings-changed", "warning", message, None, {"records": list(places)})
+    found = SETTINGS_CHANGED(message, evidence={"records": list(places)})
     return [found] if places else []
 
 
@@ -263,11 +277,11 @@ def _doubts(changes: Sequence[str], skipped: int, kept: Sequence[Record]) -> lis
             f"The gold standard changed at {listed(changes)}. Values from before and after a "
             "change cannot be compared."
         )
-        findings.append(Finding("gold-changed", "warning", message, None, {"records": changes}))
+        findings.append(GOLD_CHANGED(message, evidence={"records": changes}))
     if skipped:
         message = f"Left out: {counted(skipped, 'record')} without this metric."
-        findings.append(Finding("metric-not-recorded", "info", message, None, {"records": skipped}))
+        findings.append(METRIC_NOT_RECORDED(message, evidence={"records": skipped}))
     if len(levels := sorted({record.level for record in kept})) > 1:
         message = f"These intervals were recorded at different levels: {listed(levels)}."
-        findings.append(Finding("levels-differ", "info", message, None, {"levels": levels}))
+        findings.append(LEVELS_DIFFER(message, evidence={"levels": levels}))
     return findings

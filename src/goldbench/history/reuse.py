@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from goldbench.core.errors import InputError
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding, Result
 from goldbench.core.result_json import plain
 from goldbench.history.database import READABLE, transaction
@@ -17,6 +18,13 @@ from goldbench.history.store import Record, Store
 
 if TYPE_CHECKING:
     from goldbench.history.evaluation import Evaluation
+
+TEST_SET_REUSED = FindingType(
+    "test-set-reused",
+    "warning",
+    "So many systems were scored on one test set that the best score is optimistic.",
+    "Confirm the winner on rows that no choice has seen.",
+)
 
 # Among twenty systems that are no better, one is expected to look better at the 5% level.
 MANY_SYSTEMS = 20
@@ -47,13 +55,10 @@ def reuse_findings(store: Store, golds: Iterable[str]) -> list[Finding]:
             for gold in dict.fromkeys(golds)
         }
     return [
-        Finding(
-            "test-set-reused",
-            "warning",
+        TEST_SET_REUSED(
             f"{systems:,} different systems have been scored on the test set {gold[:8]}. Choosing "
             "among so many has made it training data, so the best score on it is too good.",
-            "Confirm the winner on rows that no choice has seen.",
-            {"gold": gold, "systems": systems, "records": records},
+            evidence={"gold": gold, "systems": systems, "records": records},
         )
         for gold, (systems, records) in tried.items()
         if systems >= MANY_SYSTEMS

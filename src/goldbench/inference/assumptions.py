@@ -7,9 +7,18 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Note
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.resampling.units import Units
+
+UNEVEN_GROUPS = FindingType(
+    "uneven-groups",
+    "warning",
+    "A few large groups hold most of the rows, so an interval may be too narrow.",
+    f"Use more groups or, if each should count the same, give rows a {keyword('weight')} of 1 / "
+    "group size.",
+)
 
 _ENOUGH_LOSSES, _ENOUGH_SQUARES = (50, 1 / 3), (35, 1 / 5)
 """A count or a share of the units. Normal errors give a share of 0.64, and their squares 0.33."""
@@ -21,21 +30,18 @@ _LEAST_EVENNESS = 1 / 5
 class Violation(NamedTuple):
     """An assumption that the sample belies, so that its interval may miss."""
 
-    code: str
+    kind: FindingType
     note: str
     cause: str
-    remedy: str
 
 
 Check = Callable[[TallySample], Violation | None]
 
 HEAVY_TAILS = Note("heavy-tails", "extreme values sway it, and the sample may lack the largest")
-UNEVEN_GROUPS = Violation(
-    "uneven-groups",
+_UNEVEN = Violation(
+    UNEVEN_GROUPS,
     "a few large groups decide it, so the interval may be too narrow",
     "A few large groups hold most of the rows, and larger ones may be missing from the sample.",
-    f"Use more groups or, if each should count the same, give rows a {keyword('weight')} of 1 / "
-    "group size.",
 )
 
 
@@ -73,4 +79,4 @@ def uneven_groups(units: Units) -> Violation | None:
     """A violation if unequal cluster sizes leave too small an effective number of clusters."""
     grouped = units.count < units.rows
     few = grouped and units.effective < min(_FEWEST_GROUPS, _LEAST_EVENNESS * units.count)
-    return UNEVEN_GROUPS if few else None
+    return _UNEVEN if few else None

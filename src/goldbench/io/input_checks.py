@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Predictions
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
@@ -16,6 +17,39 @@ from goldbench.io.columns.convert import is_column
 from goldbench.io.columns.ids import repeated_rows
 from goldbench.io.names import is_id_like
 from goldbench.io.schema.roles import ColumnResolver
+
+REPEATED_IDS = FindingType(
+    "repeated-ids", "warning", "An id is on several rows, each of which counts as an item."
+)
+PAIRED_BY_POSITION = FindingType(
+    "paired-by-position",
+    "info",
+    "A table has no ids, so its rows were paired by position.",
+    "If the orders may differ, give both tables a column of ids.",
+)
+ID_AS_TRUTH = FindingType(
+    "id-as-truth",
+    "warning",
+    "The truth differs in every row, as a column of ids does.",
+    f"Check {keyword('truth')}. Ids belong in {keyword('id')}.",
+)
+INDEXES_DIFFER = FindingType(
+    "indexes-differ",
+    "warning",
+    "Two pandas objects have different indexes, and were paired by position.",
+    "If the rows are in different orders, put them in one order or give both an id column.",
+)
+PREDICTION_EQUALS_TRUTH = FindingType(
+    "prediction-equals-truth",
+    "warning",
+    "The predictions are identical to the truth.",
+    "Check that the truth was not passed twice, and that the system could not see it.",
+)
+ROW_ORDER_DIFFERS = FindingType(
+    "row-order-differs",
+    "warning",
+    "Tables that were paired by position seem to be in different orders.",
+)
 
 _GLANCE = 64
 _SHARED_COLUMNS_CHECKED = 5
@@ -34,12 +68,9 @@ def identical_to_truth(gold: Gold, systems: Iterable[Predictions]) -> Iterator[F
         if truth is None or answers is None or len(truth) < 2 or _differ_early(truth, answers):
             continue
         if not differing(truth, answers).any():
-            yield Finding(
-                "prediction-equals-truth",
-                "warning",
+            yield PREDICTION_EQUALS_TRUTH(
                 f"The predictions of {quoted(system.system)} are identical to the truth in all "
-                f"{counted(len(truth), 'row')}.",
-                "Check that the truth was not passed twice, and that the system could not see it.",
+                f"{counted(len(truth), 'row')}."
             )
 
 
@@ -70,12 +101,9 @@ def id_as_truth(gold: Gold, system: Predictions) -> Iterator[Finding]:
         if suspicious and truth.kind == "integer" and truth.missing(numeric=True) is None:
             suspicious = float(np.ptp(truth.numbers())) < 2 * len(truth)
     if suspicious and not len(repeated_rows(truth)):
-        yield Finding(
-            "id-as-truth",
-            "warning",
+        yield ID_AS_TRUTH(
             f"The truth, {quoted(truth.name)}, is different in each of its "
-            f"{counted(len(truth), 'row')}, like a column of ids.",
-            f"Check {keyword('truth')}. Ids belong in {keyword('id')}.",
+            f"{counted(len(truth), 'row')}, like a column of ids."
         )
 
 
@@ -97,9 +125,7 @@ def repeated_ids(gold: Gold) -> Iterator[Finding]:
         return
     rows = repeated_rows(ids)
     if len(rows):
-        yield Finding(
-            "repeated-ids",
-            "warning",
+        yield REPEATED_IDS(
             f"{ids.place(int(rows[0]))} repeats the id {quoted(ids.take(rows[:1]).texts()[0])} "
             f"({counted(len(rows), 'such row')}). Each row counts as a separate example.",
             f"Remove the repeats, or pass the column as {keyword('group')} so that intervals "
@@ -120,11 +146,8 @@ def indexes_differ(indexes: Mapping[str, Any]) -> Iterator[Finding]:
             continue
         if not differing(reference, index).any() if is_column(index) else index.equals(reference):
             continue
-        yield Finding(
-            "indexes-differ",
-            "warning",
-            f"{first} and {name} have different indexes, and their rows were paired by position.",
-            "If the rows are in different orders, put them in one order or give both an id column.",
+        yield INDEXES_DIFFER(
+            f"{first} and {name} have different indexes, and their rows were paired by position."
         )
         return
 
@@ -138,8 +161,7 @@ def paired_by_position(gold: Keyed, other: Keyed, has_gold: bool) -> Iterator[Fi
         return
     lacking = other.label if other.ids is None else gold.label
     message = f"{lacking} has no id column, so rows were paired by position."
-    remedy = "If the orders may differ, give both tables a column of ids."
-    yield Finding("paired-by-position", "info", message, remedy)
+    yield PAIRED_BY_POSITION(message)
 
 
 def other_order(gold: ColumnResolver, other: ColumnResolver) -> Iterator[Finding]:
@@ -157,5 +179,5 @@ def other_order(gold: ColumnResolver, other: ColumnResolver) -> Iterator[Finding
                 "and rows were paired by position."
             )
             remedy = f"Pass {keyword('id', name)} if it names the rows, or sort both tables alike."
-            yield Finding("row-order-differs", "warning", message, remedy)
+            yield ROW_ORDER_DIFFERS(message, remedy)
             return

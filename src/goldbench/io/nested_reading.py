@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goldbench.core.errors import InputError, counted, keyword, stop_once
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, Predictions, Repeats, refuse_missing
 from goldbench.core.labels import natural_order
 from goldbench.core.result import Finding
@@ -28,6 +29,12 @@ from goldbench.io.schema.systems import LONE_SYSTEM, named_files
 from goldbench.io.schema.tables import Tables, unknown_columns, unstacked, with_recalled
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
+
+SAMPLES_EMPTY = FindingType(
+    "samples-empty",
+    "warning",
+    "A sample has no row for some items, and counts as finding nothing there.",
+)
 
 
 @dataclass(frozen=True)
@@ -266,9 +273,7 @@ def _empty_samples(system: Predictions) -> Iterator[Finding]:
     if repeats and "sample" in repeats.columns and (children := repeats.answers.children):
         filled = np.bincount(children.item, minlength=len(repeats.item)) > 0
         if empty := int((~filled & np.isin(repeats.item, repeats.item[filled])).sum()):
-            yield Finding(
-                "samples-empty",
-                "warning",
+            yield SAMPLES_EMPTY(
                 f"{system.system} has no row for {counted(empty, 'sample')} of items that it "
                 "answers in others. They count as finding nothing.",
                 f"If they were never drawn, give every {children.key} the same samples.",

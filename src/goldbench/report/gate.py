@@ -7,6 +7,7 @@ from typing import Any
 from goldbench.core.about import GateVerdict, JudgedCheck
 from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding, Listing, Result
 from goldbench.core.result_json import plain
 from goldbench.history.checks import Check
@@ -14,6 +15,14 @@ from goldbench.history.gate import Judgment
 from goldbench.history.regressions import MOST_LISTED
 from goldbench.report.text import slice_name
 from goldbench.report.verdict import window
+
+LOSS_NOT_RULED_OUT = FindingType(
+    "loss-not-ruled-out",
+    "warning",
+    "A gate passed, but its interval leaves room for a loss beyond the margin.",
+    "Look at the items that got worse, and gate on more items, or pass "
+    f"{keyword('strict', True)} to fail on such doubts.",
+)
 
 _OUTCOMES = ("failed", "skipped", "passed")
 _MOST_RESERVATIONS = 3
@@ -82,13 +91,7 @@ def _headline(judgment: Judgment, checks: list[Check]) -> str:
 
 def _reservations(judgment: Judgment) -> list[Finding]:
     return [
-        Finding(
-            "loss-not-ruled-out",
-            "warning",
-            _said(check, judgment.result.level),
-            "Look at the items that got worse, and gate on more items, or pass "
-            f"{keyword('strict', True)} to fail on such doubts.",
-        )
+        LOSS_NOT_RULED_OUT(_said(check, judgment.result.level))
         for check in judgment.checks
         if check.unproven_loss == "large"
     ][:_MOST_RESERVATIONS]

@@ -13,6 +13,8 @@ from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.tasks.base import Task
 from goldbench.tasks.chance import against_chance
+from goldbench.tasks.direction import SCORES_REVERSED
+from goldbench.tasks.guesses import GUESS_DROPPED
 from goldbench.tasks.problem import Problem
 
 _ITEMS_CHECKED = 2000
@@ -34,7 +36,7 @@ def _can_be_weights(inputs: Inputs, options: Options) -> Inputs:
     ):
         return inputs
     message = f"Column {quoted(column.name)} holds no numbers, so it was not taken for weights."
-    return inputs.without("weight").with_findings(Finding("guess-dropped", "info", message))
+    return inputs.without("weight").with_findings(GUESS_DROPPED(message))
 
 
 def _guessed_weights_are_whole(inputs: Inputs, options: Options) -> Inputs:
@@ -56,7 +58,7 @@ def chance_findings(
     problem: Problem[Any], inputs: Inputs, known: Sequence[Finding]
 ) -> Iterator[Finding]:
     """Findings from checking each system against chance level, on a sample of the items."""
-    reversals = (one.evidence or {} for one in known if one.code == "scores-reversed")
+    reversals = (one.evidence or {} for one in SCORES_REVERSED.among(known))
     explained = {evidence.get("system") for evidence in reversals}
     items = sample_rows(len(problem.items), _ITEMS_CHECKED)
     for system, rows in problem.rivals.items():

@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Unread
 from goldbench.core.metric import Metric
-from goldbench.core.result import Comparison
+from goldbench.core.result import Comparison, Finding
 from goldbench.inference.intervals.named import INTERVALS
 from goldbench.inference.tests import dependence as tests
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
@@ -24,11 +24,22 @@ from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.setup import Setup
 
+DEPENDENCE_SUSPECTED = FindingType(
+    "dependence-suspected",
+    "warning",
+    "A difference varies with a column whose values may be a sample of many.",
+)
+DEPENDENCE_NOT_ALLOWED_FOR = FindingType(
+    "dependence-not-allowed-for",
+    "warning",
+    "A named test or interval takes dependent rows as independent.",
+)
+
 _ALPHA = 0.004
 _MOST_COLUMNS = 100
 
 
-def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
+def not_allowed_for(scope: Scope) -> Iterator[Finding]:
     """For a test or an interval that the user named, and that takes the rows as independent."""
     setup, units = scope.setup, scope.units
     for flag, choices in (("test", TESTS), ("interval", INTERVALS)):
@@ -40,9 +51,7 @@ def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
             shown = setup.columns
             roles = [role for role in ("group", "time") if role in shown][not grouped :]
             found = listed([shown[role] for role in roles or shown.keys() & {"group", "time"}])
-            yield Doubt(
-                "dependence-not-allowed-for",
-                "warning",
+            yield DEPENDENCE_NOT_ALLOWED_FOR.doubt(
                 f"{keyword(flag, name)} takes the rows as independent, and they hang together by "
                 f"{found}.",
                 f"Leave {keyword(flag)} out: the default allows for that.",
@@ -50,7 +59,9 @@ def not_allowed_for(scope: Scope) -> Iterator[Doubt]:
             )
 
 
-def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) -> Iterator[Doubt]:
+def doubtful_unit(
+    scope: Scope, metric: Metric, compared: Sequence[Comparison]
+) -> Iterator[Finding]:
     """For a column that could be a category or a cluster, if the verdict depends on which."""
     setup = scope.setup
     stated = "group" in setup.problem.items.columns or "group" in setup.inputs.schema.declined
@@ -69,9 +80,7 @@ def doubtful_unit(scope: Scope, metric: Metric, compared: Sequence[Comparison]) 
     p_value = compare_pair(RowScope(grouped, se_inflation=scope.se_inflation), metric, pair).p_value
     if p_value >= 1 - options.level:
         name = quoted(suspect.name)
-        yield Doubt(
-            "dependence-suspected",
-            "warning",
+        yield DEPENDENCE_SUSPECTED.doubt(
             f"The gap between {pair[0]} and {pair[1]} differs by {name}. It holds for these values "
             f"of it. If they are a sample of many more, it may be chance (p = {p_value:.2g}).",
             f"If they are, pass {keyword('group', suspect.name)}; if not, "

@@ -7,11 +7,25 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Finding
 from goldbench.inference.resampling import jackknife
 from goldbench.inference.tests import paired
 from goldbench.inference.tests.paired import Outcome
+
+REPEATS_WOULD_HELP = FindingType(
+    "repeats-would-help",
+    "info",
+    "A close call between systems may be settled by repeating the cross-validation.",
+    "Set repeats = 10, and keep that verdict whichever way it falls.",
+)
+TEST_OVERSTATES_SIGNIFICANCE = FindingType(
+    "test-overstates-significance",
+    "warning",
+    "A named test takes overlapping folds as independent.",
+    f"Leave {keyword('test')} out for a test that corrects for this.",
+)
 
 TESTS = ("corrected_t", "paired_t", "5x2cv", "bayesian", "wilcoxon", "sign", "permutation")
 _REPEATED = "corrected_t_repeated"
@@ -64,8 +78,7 @@ class Design:
             f"{close[0].system} against {close[0].against} is a close call, and part of the noise "
             "is the luck of one split into folds."
         )
-        remedy = "Set repeats = 10, and keep that verdict whichever way it falls."
-        return [Finding("repeats-would-help", "info", message, remedy)]
+        return [REPEATS_WOULD_HELP(message)]
 
     def check(self, name: str | None) -> list[Finding]:
         if name is not None and name not in (*TESTS, _REPEATED):
@@ -84,8 +97,7 @@ class Design:
             f"The {name} test takes the folds as independent, but their training sets overlap, "
             "so it overstates significance."
         )
-        remedy = f"Leave {keyword('test')} out for a test that corrects for this."
-        return [Finding("test-overstates-significance", "warning", message, remedy)]
+        return [TEST_OVERSTATES_SIGNIFICANCE(message)]
 
     def test(self, d: Floats, options: Options) -> tuple[str, Outcome]:
         name, level = options.test or self.default_test, options.level

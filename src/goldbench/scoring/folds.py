@@ -16,6 +16,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.best import as_compared, target_of
 from goldbench.core.errors import InputError, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Fold, Inputs, Predictions
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
@@ -38,6 +39,17 @@ from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.scoring.violations import caveats
 from goldbench.tasks.base import weights_or_ones
+
+RANKED_WITHIN_FOLDS = FindingType(
+    "ranked-within-folds",
+    "info",
+    "Scores were ranked within each fold, since the folds' scales differ.",
+)
+METRICS_POOLED = FindingType(
+    "metrics-pooled",
+    "info",
+    "The folds are too small for a metric, so their predictions were pooled.",
+)
 
 _POOLED = Note("pooled", "pooled over the folds")
 _WITHIN = Note("pooled", "ranked within each fold")
@@ -98,7 +110,7 @@ def _ranked_within(metrics: Sequence[str]) -> Finding:
         "The folds differ in their classes or their scores, and each has a model of its own, so "
         f"for {listed(metrics)} rows were ranked only against those of their own fold."
     )
-    return Finding("ranked-within-folds", "info", message, None, {"metrics": metrics})
+    return RANKED_WITHIN_FOLDS(message, evidence={"metrics": metrics})
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,9 +219,7 @@ class _CrossValidation:
             )
             if self.pooled_setup.problem is not self.setup.problem:
                 message += " There the baseline is one constant, fitted on all rows."
-            parts.findings.append(
-                Finding("metrics-pooled", "info", message, None, {"metrics": pooled})
-            )
+            parts.findings.append(METRICS_POOLED(message, evidence={"metrics": pooled}))
         if self.by_fold:
             parts.tables["folds"] = self._table()
         return self.setup.result("run", first.units.rows, **vars(parts))

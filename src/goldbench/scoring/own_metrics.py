@@ -14,6 +14,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.metric import Form, Metric
 from goldbench.core.result import Best, Finding
 from goldbench.core.rows import Rows
@@ -23,6 +24,13 @@ from goldbench.inference.intervals.percentile import Bootstrap
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.base import Task
 from goldbench.tasks.problem import Problem
+
+METRIC_DIRECTION_INFERRED = FindingType(
+    "metric-direction-inferred",
+    "info",
+    "The better direction of your own metric was inferred.",
+    'Say which with @gb.metric(best="high") or best="low".',
+)
 
 Shape = Literal["per_unit", "tally", "rows"]
 Needs = Literal["labels", "scores"]
@@ -140,8 +148,7 @@ def adopt(function: Any, task: Task, problem: Problem[Any]) -> tuple[Metric, lis
             name, next((difference for difference in differences if abs(difference) > 1e-12), 0.0)
         )
         message = f"For {name}, {best}er was taken to be better."
-        remedy = 'Say which with @gb.metric(best="high") or best="low".'
-        findings.append(Finding("metric-direction-inferred", "info", message, remedy))
+        findings.append(METRIC_DIRECTION_INFERRED(message))
     traits |= {"best": best, "needs": call.needs, "undefined": "your function gave no number"}
     if per_unit:
         values = lambda part: call.checked(*problem.arguments(part, call.needs))  # noqa: E731

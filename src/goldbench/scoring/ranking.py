@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.best import as_compared, distance_note, merit
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import Labels
 from goldbench.core.options import Options
 from goldbench.core.result import Best, Comparison, Estimate, Finding, Listing, Note, Result, noted
@@ -17,6 +18,15 @@ from goldbench.inference.tests import paired, ranks
 from goldbench.scoring.comparisons import judged, pairs, tested
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS, Design, independent_test
 from goldbench.scoring.selection import with_mean_picked
+
+REPEATS_TAKEN_AS_INDEPENDENT = FindingType(
+    "repeats-taken-as-independent", "warning", "Repeats with no folds were taken as independent."
+)
+TOO_FEW_BLOCKS = FindingType(
+    "too-few-blocks",
+    "warning",
+    "There are too few data sets or folds for the test ever to name a winner.",
+)
 
 AVERAGE_RANK = "average_rank"
 
@@ -98,7 +108,7 @@ def _reseeding() -> list[Finding]:
         "There are repeats but no folds, so the repeats were taken as independent. If they share "
         "their test rows, the verdict holds for those rows only."
     )
-    return [Finding("repeats-taken-as-independent", "warning", message)]
+    return [REPEATS_TAKEN_AS_INDEPENDENT(message)]
 
 
 def _too_few(
@@ -123,7 +133,7 @@ def _too_few(
         "more, or give "
         "the score of every fold, for a verdict on each data set."
     )
-    return [Finding("too-few-blocks", "warning", message, remedy, {"needed": needed})]
+    return [TOO_FEW_BLOCKS(message, remedy, {"needed": needed})]
 
 
 def _estimate(

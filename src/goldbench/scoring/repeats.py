@@ -15,12 +15,26 @@ from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints, occurrences
 from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, inapplicable, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, Predictions, Repeats, cell
 from goldbench.core.options import Missing
 from goldbench.core.result import Finding
 from goldbench.io.align.missing import Complete, whole_answers
 from goldbench.io.columns.convert import as_column
 from goldbench.tasks.base import Task
+
+MISSING_SAMPLES = FindingType(
+    "missing-samples", "warning", "Some of a system's several answers to an item are missing."
+)
+SINGLE_RUN = FindingType(
+    "single-run",
+    "warning",
+    "A system has one training run, which cannot show how runs vary.",
+    "Give it three runs or more.",
+)
+MEAN_OVER_RUNS = FindingType(
+    "mean-over-runs", "info", "Values are means over training runs, and tables show the first run."
+)
 
 _MOST_RUNS = 100
 _SHARE_BITS = 31
@@ -74,18 +88,15 @@ class Layout:
                 one = replace(one, system=owner[one.system])
             yield one
         for system in (system for system, names in self.runs.items() if len(names) == 1):
-            yield Doubt(
-                "single-run",
-                "warning",
+            yield SINGLE_RUN.doubt(
                 f"{system} has one run, which cannot show how much it varies from run to run. "
                 "What is said of it holds for this one model, and not for its recipe.",
-                "Give it three runs or more.",
                 note=f"{system} is a single run",
                 system=system,
             )
         if any(len(names) > 1 for names in self.runs.values()):
             message = "Values are means over runs. Tables and curves show each system's first run."
-            yield Finding("mean-over-runs", "info", message)
+            yield MEAN_OVER_RUNS(message)
 
 
 _AS_READ = Layout()
@@ -159,7 +170,7 @@ def _pooled(
     gaps = sum(map(len, faulty))
     fate = "left out" if missing == "drop" else "counted as wrong"
     message = f"{counted(gaps, 'sample')} with a gap {'was' if gaps == 1 else 'were'} {fate}."
-    found = [Finding("missing-samples", "warning", message, None, {"samples": gaps})] * (gaps > 0)
+    found = [MISSING_SAMPLES(message, evidence={"samples": gaps})] * (gaps > 0)
     inputs = replace(inputs, systems=tuple(systems)).with_findings(*found)
     return inputs, np.unique(np.concatenate(faulty))
 

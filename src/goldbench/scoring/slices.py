@@ -10,12 +10,17 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.best import merit, target_of
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, natural_order
 from goldbench.core.metric import Metric
 from goldbench.core.result import Finding
 from goldbench.inference.distribution import ConfidenceDistribution, normal_scores
 from goldbench.inference.tests.adjust import holm
+
+SLICE_WORSE = FindingType(
+    "slice-worse", "warning", "A system is worse in some slices than in the rest, beyond chance."
+)
 
 MOST_SLICES = 1000
 EMPTY = "(empty)"
@@ -201,4 +206,4 @@ class WorstSlices:
             f"{system} is worse on {self.metric.name} in these slices than in the rest, after "
             f"adjusting for {tests} tests: {named}{more}."
         )
-        return Finding("slice-worse", "warning", message, evidence={"slices": worse})
+        return SLICE_WORSE(message, evidence={"slices": worse})

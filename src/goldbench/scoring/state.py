@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from goldbench.core.errors import InputError, NeedsAllRowsError, NoRowsError
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Finding, Result
+from goldbench.core.result import Result
 from goldbench.scoring.result import evaluate_scope
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
@@ -15,6 +16,10 @@ from goldbench.scoring.setup import Setup, set_up
 
 if TYPE_CHECKING:
     from goldbench.scoring.streaming.summary import Plan, Summary
+
+FOLDS_POOLED = FindingType(
+    "folds-pooled", "info", "The rows come from several folds, and the intervals allow for that."
+)
 
 _LOOSE_BATCHES = 256
 
@@ -119,7 +124,7 @@ def _scope_of_rows(inputs: Inputs, options: Options) -> RowScope:
         f"The rows come from {inputs.folds} folds, so intervals also allow for how a model varies "
         "with its training set."
     )
-    pooled = inputs.with_findings(Finding("folds-pooled", "info", message))
+    pooled = inputs.with_findings(FOLDS_POOLED(message))
     # Nadeau and Bengio's correction, as for the pooled rows of a benchmark.
     se_inflation = math.sqrt(1 + inputs.folds / (inputs.folds - 1))
     return RowScope(set_up(pooled, options), se_inflation=se_inflation)

@@ -4,10 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import listed
 from goldbench.core.metric import Metric
-from goldbench.core.result import Note
+from goldbench.core.result import Finding, Note
 from goldbench.inference.assumptions import Violation
 from goldbench.inference.intervals import methods
 from goldbench.inference.resampling.samples import Sample
@@ -32,7 +31,7 @@ def caveats(scope: Scope, systems: Sequence[str], metric: Metric) -> list[Note]:
     return list(filter(None, dict.fromkeys(notes)))
 
 
-def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
+def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Finding]:
     """A warning for each violated assumption of the intervals, naming the estimates it affects."""
     if not scope.wants_intervals:
         return []
@@ -44,15 +43,12 @@ def violations(scope: Scope, metrics: Sequence[Metric]) -> list[Doubt]:
     return [_doubt(found, own, len(scope.systems)) for found, own in touched.items()]
 
 
-def _doubt(found: Violation, touched: list[tuple[str, str]], of: int) -> Doubt:
+def _doubt(found: Violation, touched: list[tuple[str, str]], of: int) -> Finding:
     systems, metrics = (list(dict.fromkeys(names)) for names in zip(*touched, strict=True))
     whose = f" for {listed(systems)}" if len(systems) < of else ""
-    return Doubt(
-        found.code,
-        "warning",
+    return found.kind.doubt(
         f"The intervals of {listed(metrics)}{whose} may miss. {found.cause}",
-        found.remedy,
-        {"systems": systems, "metrics": metrics},
+        evidence={"systems": systems, "metrics": metrics},
         note=found.note,
         estimates=touched,
     )

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs, numbers_or_nan
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
@@ -21,6 +21,25 @@ from goldbench.core.roles import PREDICTION, SCORE, TRUTH
 from goldbench.io.columns.convert import as_column
 from goldbench.io.names import words_of
 from goldbench.tasks.direction import SURE
+
+SCALE_DIFFERS = FindingType(
+    "scale-differs", "warning", "A system's numbers seem to be on another scale than the gold's."
+)
+GOLD_IN_DOUBT = FindingType(
+    "gold-in-doubt",
+    "warning",
+    "Every system is at chance, so the gold may be misaligned or misread.",
+)
+CLASSES_SWAPPED = FindingType(
+    "classes-swapped", "warning", "A system seems to code the classes otherwise than the gold does."
+)
+
+CHANCE_LEVEL = FindingType(
+    "chance-level",
+    "warning",
+    "A system's answers are no better than chance.",
+    "If it should have skill, check that its rows are in the gold's order, or have its ids.",
+)
 
 _MOST_CLASSES, _MOST_COLUMNS, _FEWEST_ROWS = 1000, 50, 20
 _SKILL = 0.25
@@ -128,7 +147,7 @@ def _of_numbers(system: str, pairs: Answered, inputs: Inputs, rows: Ints) -> lis
     if other is None and (rescaling := _rescaling(truth, answer, slope, offset, r)):
         return [
             _doubt(
-                "scale-differs",
+                SCALE_DIFFERS,
                 system,
                 f"The predictions of {system} are no better than a constant as they stand, but "
                 f"seem to be on another scale than the gold: {rescaling}.",
@@ -168,7 +187,7 @@ def _without_skill(
     if other is not None:
         return [
             _doubt(
-                "gold-in-doubt",
+                GOLD_IN_DOUBT,
                 system,
                 f"{system} is little better than chance against the gold, but agrees well with "
                 f"the column {quoted(other)}.",
@@ -180,10 +199,7 @@ def _without_skill(
     if inputs.blind or not -SURE * error < skill < min(2 * error, _SKILL - 2 * error):
         return []
     message = f"The answers of {system} are no better than chance, and no renaming would help."
-    remedy = (
-        "If it should have skill, check that its rows are in the gold's order, or have its ids."
-    )
-    return [Finding("chance-level", "warning", message, remedy, {"system": system})]
+    return [CHANCE_LEVEL(message, evidence={"system": system})]
 
 
 def _swapped(system: str, matrix: NDArray[Any], names: Sequence[str]) -> list[Finding]:
@@ -203,7 +219,7 @@ def _swapped(system: str, matrix: NDArray[Any], names: Sequence[str]) -> list[Fi
     ]
     return [
         _doubt(
-            "classes-swapped",
+            CLASSES_SWAPPED,
             system,
             f"{system} mostly says {', '.join(pairs[:3])}{' and so on' * (len(pairs) > 3)}. With "
             f"its classes renamed, {matrix[seen, usual].sum() / matrix.sum():.0%} would be right.",
@@ -216,5 +232,5 @@ def _swapped(system: str, matrix: NDArray[Any], names: Sequence[str]) -> list[Fi
     ]
 
 
-def _doubt(code: str, system: str, message: str, remedy: str, note: str) -> Doubt:
-    return Doubt(code, "warning", message, remedy, {"system": system}, note=note, system=system)
+def _doubt(kind: FindingType, system: str, message: str, remedy: str, note: str) -> Finding:
+    return kind.doubt(message, remedy, {"system": system}, note=note, system=system)

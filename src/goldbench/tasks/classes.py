@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key, label_name
 from goldbench.core.result import Finding
 from goldbench.tasks.confusion import MOST_CLASSES
+
+LABEL_CASE = FindingType("label-case", "warning", "Labels differ only in case.")
 
 _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
 
@@ -53,7 +56,7 @@ class ClassBook:
                 f"{system} writes {listed(recased)} in another case than the gold does; "
                 "each was taken as the gold's class."
             )
-            self.findings.append(Finding("label-case", "warning", message))
+            self.findings.append(LABEL_CASE(message))
         return codes
 
 

@@ -5,6 +5,11 @@ import math
 import numpy as np
 
 from goldbench.core.arrays import Floats
+from goldbench.core.findings import FindingType
+
+SCORES_REVERSED = FindingType(
+    "scores-reversed", "warning", "A system's scores or answers seem to run the wrong way."
+)
 
 SURE = 3.1
 """Standard errors. A system with no skill at all is doubted once in a thousand times."""

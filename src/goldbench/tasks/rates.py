@@ -7,13 +7,25 @@ from functools import partial
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, ratio
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import listed
+from goldbench.core.findings import FindingType
 from goldbench.core.metric import HIGH, Metric, Parameter, Textbook
 from goldbench.core.result import Finding
 from goldbench.inference.intervals.dirichlet import Dirichlet
 from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.confusion import Confusion, averages
+
+CLASS_NEVER_PREDICTED = FindingType(
+    "class-never-predicted",
+    "warning",
+    "A system never predicts a class, so its precision is undefined.",
+)
+
+CLASS_NOT_IN_GOLD = FindingType(
+    "class-not-in-gold",
+    "warning",
+    "A system predicts, or is judged on, a class that the gold lacks.",
+)
 
 _RATES = Catalogue()
 _rate = partial(
@@ -75,16 +87,16 @@ def undefined_classes(system: str, c: Confusion, metrics: Sequence[Metric]) -> l
     """Names the classes of which a rate is undefined, and says what averages do with them."""
     counted = c.on_gold_classes.present
     findings = []
-    for code, count, what, rate in (
-        ("class-never-predicted", c.tp + c.fp, "never predicts", "Precision"),
-        ("class-not-in-gold", c.support, "is judged on a gold that has no", "Recall"),
+    for kind, count, what, rate in (
+        (CLASS_NEVER_PREDICTED, c.tp + c.fp, "never predicts", "Precision"),
+        (CLASS_NOT_IN_GOLD, c.support, "is judged on a gold that has no", "Recall"),
     ):
         if names := _names(c, counted & (count == 0)):
             message = (
                 f"{system} {what} {listed(names)}. {rate} is undefined there, "
                 "and counts 0 in averages over classes."
             )
-            findings.append(Finding(code, "warning", message, evidence={"classes": names[:100]}))
+            findings.append(kind(message, evidence={"classes": names[:100]}))
     if unknown := _names(c, c.present & ~counted):
         findings.append(_unknown_classes(system, unknown, c, metrics))
     return findings
@@ -97,17 +109,15 @@ def _names(c: Confusion, chosen: Bools) -> list[str]:
 def _unknown_classes(
     system: str, names: list[str], c: Confusion, metrics: Sequence[Metric]
 ) -> Finding:
-    code, evidence = "class-not-in-gold", {"classes": names[:100]}
+    evidence = {"classes": names[:100]}
     message = f"{system} predicts {listed(names)}, which the gold lacks."
     moved = [one for one in metrics if one.class_average and one.in_comparisons]
     if not moved:
         message += " Such answers are wrong, and averages run over the gold's classes."
-        return Finding(code, "warning", message, evidence=evidence)
+        return CLASS_NOT_IN_GOLD(message, evidence=evidence)
     with np.errstate(all="ignore"):
         now, other = (one.function(c) for one in (moved[0], moved[0].for_comparisons()))
-    return Doubt(
-        code,
-        "warning",
+    return CLASS_NOT_IN_GOLD.doubt(
         f"{message} Each such label is one more class in a macro average: {moved[0].name} is "
         f"{now:.4g}, and over the gold's classes, as comparisons take it, {other:.4g}.",
         evidence=evidence,

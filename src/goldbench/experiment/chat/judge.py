@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.findings import FindingType
 from goldbench.experiment.chat.model import ChatModel
 from goldbench.experiment.chat.system import failures
 from goldbench.experiment.data.dataset import Dataset
@@ -22,6 +22,10 @@ from goldbench.experiment.usage import Usage
 from goldbench.io.columns.cells import GRADE_WORDS
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER, raw
+
+GRADES_MISSING = FindingType(
+    "grades-missing", "warning", "A judge gave no usable grade to some answers."
+)
 
 
 @dataclass(frozen=True)
@@ -84,9 +88,7 @@ class Judge:
             if not tolerated:
                 raise SystemFault(cause, remedy=f"{remedy} {TOLERATE}")
             findings.append(
-                Doubt(
-                    "grades-missing",
-                    "warning",
+                GRADES_MISSING.doubt(
                     f"The judge did not grade every answer: {cause}. Those grades are missing.",
                     remedy,
                     {"replies": len(none)},

@@ -12,8 +12,8 @@ from typing import Any
 
 import polars as pl
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.replies import Journal, Reply
 from goldbench.experiment.chat.template import Template
@@ -23,13 +23,27 @@ from goldbench.experiment.systems.batches import Faults
 from goldbench.experiment.systems.protocol import ItemFault
 from goldbench.experiment.usage import Usage
 
+ANSWERS_CUT_OFF = FindingType(
+    "answers-cut-off",
+    "warning",
+    "Replies were cut off by the limit on tokens.",
+    "Raise max_tokens in params.",
+)
+ANSWERS_REFUSED = FindingType("answers-refused", "warning", "Replies were refused or filtered.")
+
+ANSWERS_REUSED = FindingType(
+    "answers-reused",
+    "info",
+    "Saved answers of an earlier run were used in place of new requests.",
+    f"If the model behind that name has changed, pass {keyword('fresh', True)}.",
+)
+ANSWERS_NOT_KEPT = FindingType(
+    "answers-not-kept", "warning", "A chat model's answers could not be saved for a later run."
+)
+
 _ENDINGS = {
-    "answers-cut-off": (
-        ("length",),
-        "cut off by the limit on tokens",
-        "Raise max_tokens in params.",
-    ),
-    "answers-refused": (("refusal", "content_filter"), "refused or filtered", None),
+    ANSWERS_CUT_OFF: (("length",), "cut off by the limit on tokens"),
+    ANSWERS_REFUSED: (("refusal", "content_filter"), "refused or filtered"),
 }
 
 
@@ -162,14 +176,11 @@ def _keys(bodies: Sequence[bytes]) -> Iterator[str]:
 
 
 def _endings(name: str, replies: Sequence[Reply]) -> Iterator[Finding]:
-    for code, (endings, fate, remedy) in _ENDINGS.items():
+    for kind, (endings, fate) in _ENDINGS.items():
         if count := sum(reply.ending in endings for reply in replies):
-            yield Doubt(
-                code,
-                "warning",
+            yield kind.doubt(
                 f"Of the answers of {name}, {count:,} in {len(replies):,} came back {fate}.",
-                remedy,
-                {"system": name, "replies": count},
+                evidence={"system": name, "replies": count},
                 note=f"{name} had {counted(count, 'answer')} {fate}",
                 system=name,
             )
@@ -177,15 +188,12 @@ def _endings(name: str, replies: Sequence[Reply]) -> Iterator[Finding]:
 
 def _kept(name: str, reused: int, asked: int, journal: Journal) -> Iterator[Finding]:
     if reused:
-        yield Finding(
-            "answers-reused",
-            "info",
+        yield ANSWERS_REUSED(
             f"{counted(reused, 'answer')} of {name} came from an earlier run with the same "
             f"address, model and request, and {asked:,} had to be asked for.",
-            f"If the model behind that name has changed, pass {keyword('fresh', True)}.",
-            {"system": name, "reused": reused, "asked": asked},
+            evidence={"system": name, "reused": reused, "asked": asked},
         )
     if journal.trouble and asked:
         message = f"The answers of {name} could not be saved: {journal.trouble}."
         remedy = f"Make {journal.path.parent} writable, or a stopped run will ask for all again."
-        yield Finding("answers-not-kept", "warning", message, remedy)
+        yield ANSWERS_NOT_KEPT(message, remedy)

@@ -6,20 +6,33 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.model import Asked, ChatModel
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.systems.answers import ByRole, sample_column
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
-from goldbench.experiment.usage import Usage
+from goldbench.experiment.usage import ITEMS_FAILED, Usage
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.text_column import TextColumn
 from goldbench.io.columns.verbatim import NO_ANSWER, raw
 from goldbench.io.names import folded
 from goldbench.tasks.registry import task_named
+
+ANSWERS_NOT_FOUND = FindingType(
+    "answers-not-found",
+    "warning",
+    "Replies held no answer of the expected form.",
+    "Check the prompt, extract and max_tokens.",
+)
+SAMPLES_ALIKE = FindingType(
+    "samples-alike",
+    "warning",
+    "Several samples were drawn at temperature 0, so they cannot differ much.",
+    "Raise the temperature.",
+)
 
 NO_CLASS = "(no answer)"
 AGAIN = f"The other answers are saved, so {keyword('resume', True)} asks only for these."
@@ -72,7 +85,7 @@ class Chat(System):
             message = (
                 f"{self.name} draws {self.samples} samples at temperature 0, so they are alike."
             )
-            findings.append(Finding("samples-alike", "warning", message, "Raise the temperature."))
+            findings.append(SAMPLES_ALIKE(message))
         output = ByRole()
         for sample in range(self.samples):
             own = pl.Series(answers[sample * rows : (sample + 1) * rows], dtype=pl.String)
@@ -92,13 +105,10 @@ class Chat(System):
             f", such as one that ends {quoted(reply.text[-50:])}" if reply and reply.text else ""
         )
         lack = "are empty" if self.model.extract is None else "have nothing that extract matches"
-        yield Doubt(
-            "answers-not-found",
-            "warning",
+        yield ANSWERS_NOT_FOUND.doubt(
             f"{count:,} of the {len(asked.replies):,} replies of {self.name} {lack}{example}. They "
             f"count as {'wrong' if is_wrong else 'missing'}.",
-            "Check the prompt, extract and max_tokens.",
-            {"system": self.name, "replies": count},
+            evidence={"system": self.name, "replies": count},
             note=f"{self.name} gave no answer {counted(count, 'time')}",
             system=self.name,
         )
@@ -113,9 +123,7 @@ def failures(name: str, asked: Asked, *, tolerated: bool) -> Iterator[Finding]:
     commonest = causes.most_common(1)[0][0].rstrip(".")
     if not tolerated:
         raise SystemFault(f"{cause}: {commonest}", remedy=f"{AGAIN} {TOLERATE}")
-    yield Doubt(
-        "items-failed",
-        "warning",
+    yield ITEMS_FAILED.doubt(
         f"For {name}, {cause}: {commonest}.",
         f"They were left out or counted as wrong, as missing says. {AGAIN}",
         {"system": name, "items": count, "causes": dict(causes.most_common(5))},

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold, Inputs, Predictions
-from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.io.align.nesting import nested
 from goldbench.io.columns.convert import as_array
@@ -20,6 +20,13 @@ from goldbench.io.formats.text import is_path
 from goldbench.io.nested_reading import Given, NestedFormat
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
+
+IDS_NOT_IN_GOLD = FindingType(
+    "ids-not-in-gold", "warning", "A system's ids have nothing in common with the gold's."
+)
+GOLD_NOT_ASKED = FindingType(
+    "gold-not-asked", "info", "The gold has items that the benchmark's data does not list."
+)
 
 
 @dataclass(frozen=True)
@@ -80,12 +87,12 @@ class GoldFile:
             if asked.by or len(asked.columns) > 1:
                 raise InputError(f"{message}, so no slice, group or weight applies. {remedy}")
             message += ", so all of the gold was scored."
-            finding = Finding("ids-not-in-gold", "warning", message, remedy)
+            finding = IDS_NOT_IN_GOLD(message, remedy)
             return replace(inputs, findings=(*inputs.findings, finding))
         if left := len(ids) - len(known):
             unit = self.format.nesting.key_of(self.flat.gold)
             message = f"Left out: {counted(left, unit)} of the gold that {name} does not list."
-            findings = (*inputs.findings, Finding("gold-not-asked", "info", message))
+            findings = (*inputs.findings, GOLD_NOT_ASKED(message))
             inputs = replace(inputs.take(known), findings=findings)
         own, gold = asked.take(rows[known]), inputs.gold
         columns = {**gold.columns, **own.columns, "id": gold.columns["id"]}

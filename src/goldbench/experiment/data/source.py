@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import ROW_NUMBERS, Column, Gold
 from goldbench.core.result import Finding
 from goldbench.core.roles import COMMON, GROUP, role_of
@@ -28,6 +29,25 @@ from goldbench.io.schema.roles import ColumnResolver, as_list, checked_length, o
 from goldbench.io.schema.tables import with_shared_key
 from goldbench.io.table import Table
 from goldbench.tasks.base import Task
+
+GROUP_GUESSED = FindingType(
+    "group-guessed", "info", "A column was taken for groups, which folds and intervals keep whole."
+)
+GOLD_COLUMN_HIDDEN = FindingType(
+    "gold-column-hidden",
+    "info",
+    "A column that may hold the gold was kept from the systems.",
+    "Rename it if it does not.",
+)
+BY_AS_FEATURE = FindingType(
+    "by-as-feature", "info", "A column that slices the scores was also given to the systems."
+)
+WEIGHT_AS_FEATURE = FindingType(
+    "weight-as-feature",
+    "info",
+    "A column that looks like weights was given to the systems as a feature.",
+    "If it holds row weights, name it in weight.",
+)
 
 _FOUND_UNASKED = ("truth", "id", "group")
 
@@ -181,11 +201,11 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
             "and intervals keep its groups whole."
         )
         remedy = "Set group = false if it is something else."
-        findings += (Finding("group-guessed", "info", message, remedy, {"column": used["group"]}),)
+        findings += (GROUP_GUESSED(message, remedy, {"column": used["group"]}),)
     hidden = [table.column(name).name for name in hide if table is not None and name in table]
     if hidden := [name for name in hidden if name not in dropped]:
         message = f"No system was given {listed(hidden)}, which may hold the gold."
-        findings += (Finding("gold-column-hidden", "info", message, "Rename it if it does not."),)
+        findings += (GOLD_COLUMN_HIDDEN(message),)
         dropped += hidden
     if table is not None and from_file:
         names = [name for name in table.names if name not in dropped]
@@ -203,7 +223,7 @@ def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> 
     if shown := [one.name for one in by.values() if one.name in getattr(features, "columns", ())]:
         message = f"The systems were also given {listed(shown)}, by which the scores are sliced."
         remedy = "If it is no feature, name it in drop too."
-        findings += (Finding("by-as-feature", "info", message, remedy, {"columns": shown}),)
+        findings += (BY_AS_FEATURE(message, remedy, {"columns": shown}),)
     columns["row"] = as_column(np.arange(1, count + 1), ROW_NUMBERS)
     converted = table is not None and (from_file or isinstance(source.source, Mapping))
     origin = table.select(features.columns) if table is not None and converted else None
@@ -221,12 +241,7 @@ def _found_unasked(
 
 def _weight_as_feature(names: Sequence[str]) -> tuple[Finding, ...]:
     return tuple(
-        Finding(
-            "weight-as-feature",
-            "info",
-            f"Column {quoted(name)} was given to the systems as a feature.",
-            "If it holds row weights, name it in weight.",
-        )
+        WEIGHT_AS_FEATURE(f"Column {quoted(name)} was given to the systems as a feature.")
         for name in names
         if folded(name) in ("weight", "sample_weight")
     )

@@ -13,6 +13,7 @@ import polars as pl
 
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.files import make_private, replacing
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.core.result_json import plain
 from goldbench.core.version import __version__
@@ -22,6 +23,11 @@ from goldbench.experiment.execution.fingerprint import file_digests, installed_p
 from goldbench.experiment.execution.jobs import Answer, Job
 from goldbench.experiment.systems.python_code import source_files
 from goldbench.experiment.usage import Usage
+
+FOLDS_REUSED = FindingType(
+    "folds-reused", "info", "Finished folds of an earlier run came from the cache."
+)
+FOLDS_NOT_KEPT = FindingType("folds-not-kept", "info", "Finished folds could not be cached.")
 
 _NOTES = "goldbench"
 
@@ -92,11 +98,11 @@ class FoldCache:
             remedy = (
                 f"List such files in the system's files = [...], or pass {keyword('fresh', True)}."
             )
-            yield Finding("folds-reused", "info", message, remedy, dict(counts))
+            yield FOLDS_REUSED(message, remedy, dict(counts))
         if self._trouble:
             message = f"Finished folds could not be cached in {self._folder}: {self._trouble}."
             remedy = "Make that folder writable if you want a stopped run to resume."
-            yield Finding("folds-not-kept", "info", message, remedy)
+            yield FOLDS_NOT_KEPT(message, remedy)
 
     def _read(self, job: Job) -> Answer | None:
         # An absent or damaged file only means that the fold is run again.

@@ -7,9 +7,16 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
+
+SECRET_IN_ANSWER = FindingType(
+    "secret-in-answer",
+    "warning",
+    "An answer repeated a secret, which was blanked.",
+    "Values from the environment count as secrets. Write any other in the file itself.",
+)
 
 BLANK = "***"
 _LONGEST_MESSAGE = 2000
@@ -47,11 +54,8 @@ def blanked_answers(system: str, count: int) -> list[Finding]:
         return []
     note = f"a secret was blanked in {counted(count, 'answer')} of {system}"
     message = f"{counted(count, 'answer')} of {system} repeated a secret, which was blanked."
-    remedy = "Values from the environment count as secrets. Write any other in the file itself."
     evidence = {"system": system, "answers": count}
-    return [
-        Doubt("secret-in-answer", "warning", message, remedy, evidence, note=note, system=system)
-    ]
+    return [SECRET_IN_ANSWER.doubt(message, evidence=evidence, note=note, system=system)]
 
 
 def _pattern(values: Iterable[str]) -> re.Pattern[str]:

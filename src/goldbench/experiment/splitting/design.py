@@ -5,15 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from goldbench.audits.copies import sets_of_copies
+from goldbench.audits.leakage import LEAKAGE_DUPLICATES
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import counted, quoted
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
 from goldbench.experiment.auditing import audited
 from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.leakage import LEAKAGE_TIME
 from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.inference.tests.dependence import centred_ranks, is_autocorrelated, within
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.times import time_steps
+
+TIME_INFERRED = FindingType(
+    "time-inferred",
+    "info",
+    "A column of dates was taken for the time, so folds train on earlier rows.",
+    "To shuffle the rows, set time = false.",
+)
 
 _COPIES = "identical rows"
 _ALPHA = 0.0005
@@ -52,7 +61,7 @@ def _with_copies_together(data: Dataset) -> Dataset:
         "another, more than chance explains. Each set of copies stays on one side of a split."
     )
     remedy = "Remove the copies if they are a slip, since each counts in the scores."
-    finding = Finding("leakage-duplicates", "warning", message, remedy, {"count": copies})
+    finding = LEAKAGE_DUPLICATES(message, remedy, {"count": copies})
     return replace(
         data,
         gold=replace(data.gold, columns={**data.gold.columns, "group": groups}),
@@ -76,10 +85,10 @@ def _following_dates(data: Dataset, protocol: Protocol, times: Ints) -> Dataset:
             f"The gold moves with {name}, and these splits train on later rows than they test."
         )
         remedy = "To judge forecasts of later rows, name it in time. Otherwise set time = false."
-        finding = Finding("leakage-time", "warning", message, remedy)
+        finding = LEAKAGE_TIME(message, remedy)
         return replace(data, findings=(*data.findings, finding))
     message = f"The gold moves with {name}, so that is the time: a fold should train on the past."
-    finding = Finding("time-inferred", "info", message, "To shuffle the rows, set time = false.")
+    finding = TIME_INFERRED(message)
     return replace(data, times=times, purges=brief, findings=(*data.findings, finding))
 
 

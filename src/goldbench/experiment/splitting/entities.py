@@ -13,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from goldbench.audits.data import Data, codes_of
+from goldbench.audits.leakage import LEAKAGE_COLUMN
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, listed, quoted
+from goldbench.core.result import Finding
 from goldbench.experiment.splitting.splits import Splits
 from goldbench.inference.tests.dependence import centred_ranks, intraclass_correlation
 from goldbench.io.schema.levels import FEWEST_LEVELS
@@ -43,7 +44,7 @@ class _Suspect:
     """The share of test rows whose value a training row has."""
 
 
-def shared_entities(seen: Data, dropped: pl.DataFrame | None, splits: Splits) -> list[Doubt]:
+def shared_entities(seen: Data, dropped: pl.DataFrame | None, splits: Splits) -> list[Finding]:
     """A dropped column counts too, if the features tell its values apart."""
     if (gold := _standardised(seen)) is None or not (sides := _sides(splits, seen.rows)):
         return []
@@ -131,12 +132,10 @@ def _is_recognisable(codes: Ints, features: pl.DataFrame) -> bool:
     )
 
 
-def _doubt(suspects: Sequence[_Suspect]) -> Doubt:
+def _doubt(suspects: Sequence[_Suspect]) -> Finding:
     first, others = suspects[0], [one.name for one in suspects[1:]]
     name = quoted(first.name)
-    return Doubt(
-        "leakage-column",
-        "warning",
+    return LEAKAGE_COLUMN.doubt(
         f"Rows with the same {name} ({counted(int(first.codes.max()), 'value')}) have much the "
         f"same gold, and {first.shared:.0%} of test rows have their value on both sides of the "
         f"split{f'. The same goes for {listed(others)}' if others else ''}. A system that "

@@ -3,11 +3,17 @@
 import numpy as np
 
 from goldbench.audits.duplicates import seen_in_training
+from goldbench.audits.leakage import OVERLAPS
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import Labels
 from goldbench.core.result import Finding
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.splitting.splits import Splits
+
+LEAKAGE_TIME = FindingType(
+    "leakage-time", "warning", "The splits train on later rows than they test."
+)
 
 _REMEDIES = {
     "row": "Correct the splits",
@@ -31,7 +37,7 @@ def guard(data: Dataset, splits: Splits, allow_overlap: bool) -> list[Finding]:
                 f"{_REMEDIES[noun]}. If the overlap is meant, set allow_overlap to true."
             )
         remedy = "The scores do not tell how systems do on new ones."
-        findings.append(Finding(f"leakage-{noun}s", "warning", overlap, remedy))
+        findings.append(OVERLAPS[noun](overlap, remedy, severity="warning"))
     return findings + _future(data, splits)
 
 
@@ -63,5 +69,5 @@ def _future(data: Dataset, splits: Splits) -> list[Finding]:
         if len(train) and times[train].max() > times[split.test].min():
             message = f"Some training rows are later than test rows{splits.place(split)}."
             remedy = "Train only on the past, or the scores may rest on knowing the future."
-            return [Finding("leakage-time", "warning", message, remedy)]
+            return [LEAKAGE_TIME(message, remedy)]
     return []

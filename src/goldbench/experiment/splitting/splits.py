@@ -11,6 +11,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
@@ -18,6 +19,16 @@ from goldbench.core.result import Finding
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.tasks.registry import task_named
+
+CLASS_TOO_RARE = FindingType(
+    "class-too-rare",
+    "warning",
+    "A class has too few rows to be in every test set and training set.",
+    "Use fewer folds, merge rare classes, or collect more of them.",
+)
+FOLD_NEVER_TESTED = FindingType(
+    "fold-never-tested", "info", "Rows of the fold column are only trained on."
+)
 
 _MOST_BINS = 10
 _NEVER_TESTED = ("-1", "train", "training")
@@ -137,7 +148,7 @@ def _from_column(data: Dataset) -> Splits:
             f"{counted(untested, 'row')} with {listed(marks)} in the fold column "
             f"{'is' if untested == 1 else 'are'} only trained on, and never tested."
         )
-        findings.append(Finding("fold-never-tested", "info", message, None, {"rows": untested}))
+        findings.append(FOLD_NEVER_TESTED(message, evidence={"rows": untested}))
     each = [Split(1, fold, test) for fold, test in enumerate(tests, start=1)]
     return Splits(f"{counted(len(each), 'fold')} from column {name}", each, findings=findings)
 
@@ -322,8 +333,7 @@ def _rare_classes(data: Dataset, folds: int) -> list[Finding]:
         f"{'has' if len(rare) == 1 else 'have'} fewer than {folds} {unit}, too few to be in every "
         "test set and every training set."
     )
-    remedy = "Use fewer folds, merge rare classes, or collect more of them."
-    return [Finding("class-too-rare", "warning", message, remedy, {unit: rare})]
+    return [CLASS_TOO_RARE(message, evidence={unit: rare})]
 
 
 def _from_splitter(data: Dataset, splitter: Any) -> Splits:

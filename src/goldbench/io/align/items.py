@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Predictions, Repeats, refuse
 from goldbench.core.result import Finding
 from goldbench.io.align.agreement import conflict, conflicts
@@ -23,6 +23,16 @@ from goldbench.io.align.repeats import Repetition
 from goldbench.io.columns.ids import is_among
 from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.sources import Sources
+
+TRUTH_DIFFERS = FindingType(
+    "truth-differs",
+    "warning",
+    "Two tables hold the gold, and disagree on some items.",
+    "The gold's truth was used. Check that the files belong together.",
+)
+ITEMS_DIFFER = FindingType(
+    "items-differ", "warning", "Two tables that share their ids seem to be about different items."
+)
 
 SAME_ORDER = (
     "Files that are read in parts must have the same ids in the same order. Sort them alike, or "
@@ -128,8 +138,7 @@ class Items:
             return
         message = conflict(ours, theirs, unlike)
         if role == "truth" and self._given.gold is not None:
-            remedy = "The gold's truth was used. Check that the files belong together."
-            self.findings.append(Finding("truth-differs", "warning", message, remedy))
+            self.findings.append(TRUTH_DIFFERS(message))
         elif role in ("truth", "count"):
             raise InputError(
                 f"{message}\nThe files must agree on the {role}. Give them the same rows in the "
@@ -137,9 +146,7 @@ class Items:
             )
         else:
             self.findings.append(
-                Doubt(
-                    "items-differ",
-                    "warning",
+                ITEMS_DIFFER.doubt(
                     f"{message} The second was taken for the {role}.",
                     "Check that the ids name the same items in both.",
                     note=f"the tables disagree on {quoted(ours.name)}",

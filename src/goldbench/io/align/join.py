@@ -8,12 +8,19 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Ints, occurrences
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, stop_once
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import composite, first_rows, is_among, positions, repeated_rows
 from goldbench.io.names import NAME_THE_COLUMNS
 from goldbench.io.table import LONE_COLUMN, Table
+
+LABELS_MISSING = FindingType(
+    "labels-missing",
+    "warning",
+    "The gold lacks some items that were answered, and they were left out.",
+)
 
 _IDS_LISTED = 5
 
@@ -132,7 +139,7 @@ def left_out(rows: Keyed, found: Alignment) -> list[Finding]:
         f"The gold has no label for {counted(count, 'row')} of {rows.label}, so they were left out."
     )
     remedy = "If labels that arrive late differ from the rest, the scores are biased."
-    return [Finding("labels-missing", "warning", message, remedy, {"rows": count})]
+    return [LABELS_MISSING(message, remedy, {"rows": count})]
 
 
 def united(sides: Sequence[Keyed]) -> Keyed:

@@ -6,6 +6,7 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import cell
 from goldbench.core.result import Finding
 from goldbench.io.align.join import Keyed, align
@@ -16,6 +17,13 @@ from goldbench.io.schema.tables import Tables
 from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
+
+LABELS_UNMATCHED = FindingType(
+    "labels-unmatched",
+    "warning",
+    "Labels matched no row of the live data, while other rows have none.",
+    "Check that both files spell their ids alike.",
+)
 
 
 def with_late_labels(tables: Tables, sources: Sources) -> tuple[Tables, Sources, Bools | None]:
@@ -60,5 +68,4 @@ def _unmatched(log: Table, gold: Table, rows: Ints) -> list[Finding]:
         f"that of {cell(gold.ids, int(unused[-1]))}, while {cell(log.ids, int(rows.argmin()))} and "
         "others have none."
     )
-    remedy = "Check that both files spell their ids alike."
-    return [Finding("labels-unmatched", "warning", message, remedy, {"labels": len(unused)})]
+    return [LABELS_UNMATCHED(message, evidence={"labels": len(unused)})]

@@ -7,6 +7,7 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, NoRowsError, counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Repeats, numbers_or_nan, refuse_missing
 from goldbench.core.labels import label_key, natural_order
 from goldbench.core.options import Missing
@@ -14,6 +15,13 @@ from goldbench.core.result import Finding
 from goldbench.core.roles import Role, role_of
 from goldbench.io.align.join import absent_error
 from goldbench.io.schema.counts import counted_rows
+
+MISSING_DROPPED = FindingType(
+    "missing-dropped", "warning", "Items with a missing value were left out."
+)
+MISSING_COUNTED_WRONG = FindingType(
+    "missing-counted-wrong", "warning", "Missing answers were counted as wrong."
+)
 
 Roles = Mapping[str, Role]
 
@@ -31,17 +39,15 @@ class Complete:
     @property
     def findings(self) -> list[Finding]:
         outcomes = (
-            ("missing-dropped", self.dropped, "left out, for every system"),
-            ("missing-counted-wrong", self.counted_wrong, "counted as wrong"),
+            (MISSING_DROPPED, self.dropped, "left out, for every system"),
+            (MISSING_COUNTED_WRONG, self.counted_wrong, "counted as wrong"),
         )
         return [
-            Finding(
-                code,
-                "warning",
+            kind(
                 f"{counted(rows, 'row')} with a gap {'was' if rows == 1 else 'were'} {fate}.",
                 evidence={"rows": rows},
             )
-            for code, rows, fate in outcomes
+            for kind, rows, fate in outcomes
             if rows
         ]
 

@@ -21,7 +21,7 @@ from goldbench.core.inputs import (
     refuse_missing,
 )
 from goldbench.core.result import Finding
-from goldbench.io.align.join import unmatched_error
+from goldbench.io.align.join import LABELS_MISSING, unmatched_error
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import id_texts, is_among
 
@@ -98,7 +98,7 @@ def nested(inputs: Inputs, nesting: Nesting, missing: str = "error") -> Inputs:
 
 def _left_out(key: str, system: str, ids: Sequence[str]) -> Finding:
     message = f"Left out: {counted(len(ids), key)} of {system} that the gold lacks."
-    return Finding("labels-missing", "warning", message, None, {"ids": list(ids[:100])})
+    return LABELS_MISSING(message, evidence={"ids": list(ids[:100])})
 
 
 def _answers(system: str, rows: Children, count: int, *, may_be_empty: bool) -> Predictions:

@@ -17,7 +17,7 @@ from goldbench.io.columns.cells import is_empty
 _NUMBERS = (bool, int, float, np.bool_, np.integer, np.floating)
 _NOT_IN_NUMPY = ("bfloat16", "float8")
 _PLAIN_TYPES = "?fd" + np.typecodes["AllInteger"]
-Side = TypeVar("Side", Gold, Predictions)
+ItemTableT = TypeVar("ItemTableT", Gold, Predictions)
 
 
 def as_column(values: Any, name: str, origin: Origin = IN_MEMORY) -> Column:
@@ -64,7 +64,7 @@ def as_matrix(values: Any, name: str) -> NDArray[Any] | None:
     return matrix if matrix.dtype.kind in "biuf" else None
 
 
-def as_written(side: Side) -> Side:
+def as_written(side: ItemTableT) -> ItemTableT:
     """The gold or predictions with their answers marked as free text.
 
     No store or stack of folds then turns them into numbers.

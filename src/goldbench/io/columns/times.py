@@ -7,6 +7,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, cell, numbers_or_nan, refuse, sample_rows
 from goldbench.core.result import Finding
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from goldbench.io.columns.dates import Dates
+
+PERIODS_IN_UTC = FindingType("periods-in-utc", "info", "Times were converted to UTC.")
 
 SECOND = 1_000_000
 _DAY = 86_400 * SECOND
@@ -111,7 +114,7 @@ def on_a_calendar(column: Column) -> tuple[Clock, tuple[Finding, ...]]:
         if _RECENT[0] <= least * size + start and most * size + start <= _RECENT[1]:
             message = f"Column {quoted(column.name)} was read as {unit}, in UTC."
             utc = numbers * size + start
-            return Clock(utc, utc), (Finding("periods-in-utc", "info", message),)
+            return Clock(utc, utc), (PERIODS_IN_UTC(message),)
     raise InputError(
         f"holds numbers from {least:g} to {most:g}, which have no calendar. Give dates such as "
         f"2026-03-02 14:00, or Unix times, or say how to read them with {keyword('date_format')}.",

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import InputError, Place, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.origins import Origin
-from goldbench.core.result import Finding
 from goldbench.io.columns.list_text import QUOTED
 from goldbench.io.columns.text_column import TextColumn
 from goldbench.io.formats.frames import from_polars
@@ -19,6 +19,10 @@ from goldbench.io.formats.grid import text_frame
 from goldbench.io.limits import MOST_SHEET_CELLS, check_columns, check_lines
 from goldbench.io.names import folded, shown
 from goldbench.io.table import Table
+
+INSTANCE_WEIGHTS = FindingType(
+    "instance-weights", "warning", "The weights of an ARFF file were read as a column."
+)
 
 _ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _NOMINAL = re.compile(rf"\{{((?:{QUOTED}|[^}}])*+)")
@@ -196,11 +200,10 @@ def _table(frame: pl.DataFrame, attributes: Sequence[_Attribute], origin: Origin
 def _weighted(table: Table, weights: Sequence[str], origin: Origin) -> Table:
     taken = "weight" in map(folded, table.names)
     name = "instance_weight" if taken else "weight"
-    finding = Finding(
-        "instance-weights",
-        "warning" if taken else "info",
+    finding = INSTANCE_WEIGHTS(
         f"{table.label}: the weights in braces were read as the column {quoted(name)}.",
         f"Name it with {keyword('weight')}, or in a benchmark file with weight = {quoted(name)}.",
+        severity="warning" if taken else "info",
     )
     column = TextColumn(pl.Series(weights), name, origin)
     # The format says that these are weights, so they are used unasked.

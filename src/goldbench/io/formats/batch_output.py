@@ -5,11 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from goldbench.core.errors import counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.origins import Origin
-from goldbench.core.result import Finding
 from goldbench.io.formats.frames import from_records
 from goldbench.io.paths import dig
 from goldbench.io.table import Table
+
+ITEMS_ERRORED = FindingType(
+    "items-errored", "warning", "A harness or a batch job failed on some items."
+)
 
 
 def is_batch(records: Sequence[Any]) -> bool:
@@ -44,7 +48,7 @@ def read_batch(records: Sequence[dict[str, Any]], origin: Origin) -> Table:
         f"{counted(len(failed), 'request')} of {len(rows):,} in {origin.label} failed, and so "
         f"gave no reply: {listed(failed)}."
     )
-    found = Finding("items-errored", "warning", message, None, {"errored": len(failed)})
+    found = ITEMS_ERRORED(message, evidence={"errored": len(failed)})
     return replace(table, findings=(found,))
 
 

@@ -13,11 +13,15 @@ from typing import NoReturn
 import polars as pl
 
 from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.origins import Origin
-from goldbench.core.result import Finding
 from goldbench.io.columns.series import allow_offset_zones
 from goldbench.io.formats.frames import from_polars
 from goldbench.io.table import Table
+
+COLUMN_UNREAD = FindingType(
+    "column-unread", "info", "A column's type cannot be read, so it was left out."
+)
 
 PARQUET = b"PAR1"
 ARROW = b"ARROW1"
@@ -103,7 +107,7 @@ def table_of(scan: Callable[[], pl.LazyFrame], origin: Origin, form: str = "Parq
     return replace(
         table,
         aside={name: partial(refuse, name) for name in unread},
-        findings=(Finding("column-unread", "info", message),),
+        findings=(COLUMN_UNREAD(message),),
     )
 
 

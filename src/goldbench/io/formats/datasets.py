@@ -9,11 +9,24 @@ from typing import Any
 from urllib.parse import urlparse
 
 from goldbench.core.errors import InputError, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import as_utf8
 from goldbench.io.names import shown
 from goldbench.io.table import Table
+
+SEVERAL_TARGETS = FindingType(
+    "several-targets",
+    "info",
+    "A public data set has several targets, and none is used as a feature.",
+)
+DATA_SET_FLAGGED = FindingType(
+    "data-set-flagged",
+    "warning",
+    "OpenML marks the data set as faulty or withdrawn.",
+    "Look for a newer version of it.",
+)
 
 _SHIPPED = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 
@@ -63,7 +76,7 @@ def _from_openml(number: str) -> tuple[Table, str | None]:
     names = [name for name in table.names if name not in (*targets, *unused)]
     if len(targets) > 1:
         message = f"{label} has the targets {listed(targets)}. None of them is used as a feature."
-        findings.append(Finding("several-targets", "info", message))
+        findings.append(SEVERAL_TARGETS(message))
         return replace(table.select(names, aside=targets), findings=tuple(findings)), None
     table = replace(table.select([*names, *targets]), findings=tuple(findings))
     return table, next(iter(targets), None)
@@ -109,4 +122,4 @@ def _problems(description: Mapping[str, Any], label: str) -> Iterator[Finding]:
         said.insert(0, f"marks this version as inactive ({status}), so it may have faults")
     for problem in said:
         message = f"{label}: OpenML {problem.rstrip('.')}."
-        yield Finding("data-set-flagged", "warning", message, "Look for a newer version of it.")
+        yield DATA_SET_FLAGGED(message)

@@ -14,7 +14,7 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, listed, quoted
-from goldbench.core.result import Finding
+from goldbench.core.findings import FindingType
 from goldbench.io.columns.numerals import computed
 from goldbench.io.formats.dialects import Dialect, find_dialect, quotes_are_regular, rows_of
 from goldbench.io.formats.formulas import unescaped
@@ -25,6 +25,13 @@ from goldbench.io.formats.swallowed_rows import with_swallowed_rows
 from goldbench.io.limits import check_columns, check_lines
 from goldbench.io.names import is_score_like, is_usual
 from goldbench.io.table import Table
+
+COLUMNS_UNFILLED = FindingType(
+    "columns-unfilled",
+    "info",
+    "Every row ends before the last columns of the header.",
+    "If the rows lack another column instead, correct the header.",
+)
 
 _NO_SEPARATOR = "\x1f"
 _WORTH_TRYING_CLEAN = 2**20
@@ -204,8 +211,7 @@ def _parsed(text: str, grid: Grid, needed: int, *, quotes: bool) -> Grid:
         ) from error
     if rows and (unfilled := filled(grid.header[longest:])):
         message = f"{grid.label}: every row ends before {listed(unfilled)}, which stayed empty."
-        remedy = "If the rows lack another column instead, correct the header."
-        finding = Finding("columns-unfilled", "info", message, remedy)
+        finding = COLUMNS_UNFILLED(message)
         grid = replace(grid, findings=(*grid.findings, finding))
     return replace(grid, body=text_frame(rows, width), lines=np.array(lines, np.int64))
 

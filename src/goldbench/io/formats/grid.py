@@ -12,6 +12,7 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
@@ -23,6 +24,15 @@ from goldbench.io.columns.text_column import TextColumn, are_blank
 from goldbench.io.formats.stray_rows import refuse_stray_rows
 from goldbench.io.names import is_usual, shown
 from goldbench.io.table import LONE_COLUMN, Table
+
+TITLE_ROWS_SKIPPED = FindingType(
+    "title-rows-skipped", "info", "Lines above the header were skipped."
+)
+FIRST_LINE_GUESSED = FindingType(
+    "first-line-guessed",
+    "info",
+    "The first line could be a header or data, and one reading was taken.",
+)
 
 HEAD_ROWS = 100
 """How many rows are looked at to find the header."""
@@ -106,7 +116,7 @@ def skipped_titles(above: Sequence[Sequence[str]], label: str) -> tuple[Finding,
         f"{label}: skipped {counted(len(titles), 'row')} above the header, "
         f"starting with {quoted(titles[0][0])}."
     )
-    return (Finding("title-rows-skipped", "info", message),)
+    return (TITLE_ROWS_SKIPPED(message),)
 
 
 def table_of(grid: Grid) -> Table:
@@ -159,7 +169,7 @@ def lone_table(grid: Grid, *, header_expected: bool) -> Table:
         message = f"{grid.label}: the first line, {quoted(first)}, was read as "
         message += "the header." if has_header else "a value, though no other line has it."
         remedy = 'If that is wrong, start the file with a line that says "truth" or "prediction".'
-        findings += (Finding("first-line-guessed", "info", message, remedy),)
+        findings += (FIRST_LINE_GUESSED(message, remedy),)
     if has_header:
         grid = grid.kept(pl.int_range(len(cells), eager=True) > 0)
     name = first if has_header else LONE_COLUMN

@@ -9,8 +9,16 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.errors import counted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.formats.grid import Grid, filled, text_frame
+
+QUOTES_AS_TEXT = FindingType(
+    "quotes-as-text",
+    "warning",
+    "Quotes would have joined whole rows into one cell, and were read as text.",
+    "If a cell does span those lines, save the table as JSON Lines or Parquet.",
+)
 
 _SAMPLE = 10_000
 _FITTING_SHARE = 0.75
@@ -82,8 +90,5 @@ def _finding(grid: Grid, lines: Sequence[int]) -> Finding:
         f"{counted(len(lines), 'line')} that each hold a whole row. They were read as rows, "
         "with the quotes as text."
     )
-    remedy = "If a cell does span those lines, save the table as JSON Lines or Parquet."
     # Tab-separated files are mostly written with no quoting.
-    return Finding(
-        "quotes-as-text", "info" if grid.separator == "\t" else "warning", message, remedy
-    )
+    return QUOTES_AS_TEXT(message, severity="info" if grid.separator == "\t" else "warning")

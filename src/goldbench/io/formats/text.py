@@ -13,9 +13,17 @@ from pathlib import Path
 from typing import TextIO, TypeGuard
 
 from goldbench.core.errors import InputError, Place, keyword, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.interrupts import hear_interrupts
 from goldbench.core.result import Finding
 from goldbench.io.limits import check_expansion
+
+ENCODING = FindingType(
+    "encoding",
+    "info",
+    "A file is not UTF-8, and was read in another encoding.",
+    f"If its letters look wrong, pass {keyword('encoding')}.",
+)
 
 PathLike = str | os.PathLike[str]
 
@@ -74,8 +82,7 @@ def as_utf8(data: bytes, label: str, encoding: str | None) -> tuple[bytes, tuple
         chosen = encoding or _detected(data)
         data = _decoded(data, chosen, label).removeprefix("\ufeff").encode(errors="replace")
         if not encoding and not chosen.lower().startswith("utf-8"):
-            remedy = f"If its letters look wrong, pass {keyword('encoding')}."
-            findings = (Finding("encoding", "info", f"{label} was read as {chosen}.", remedy),)
+            findings = (ENCODING(f"{label} was read as {chosen}."),)
     first_line = data[: data.find(b"\n") + 1 or None]
     if b"\r" in first_line.removesuffix(b"\r\n"):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -9,6 +9,7 @@ from typing import Any
 import python_calamine as calamine
 
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.columns.cells import cell_text
 from goldbench.io.formats.grid import (
@@ -24,6 +25,13 @@ from goldbench.io.formats.grid import (
 from goldbench.io.limits import MOST_SHEET_CELLS, check_expansion
 from goldbench.io.names import folded, is_usual
 from goldbench.io.table import Table
+
+SHEET_CHOSEN = FindingType(
+    "sheet-chosen",
+    "info",
+    "One of a workbook's several sheets was read.",
+    f"Pass {keyword('sheet')} for another.",
+)
 
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
 _NUMBER_WITH_COMMA = re.compile(r"\s*[+-]?[0-9. \xa0]*,[0-9]+\s*%?\s*")
@@ -126,9 +134,7 @@ def _likeliest(book: calamine.CalamineWorkbook, label: str) -> tuple[str, tuple[
             f"{keyword('sheet')}."
         )
     message = f"{label}: read the sheet {quoted(best[0])}."
-    return best[0], (
-        Finding("sheet-chosen", "info", message, f"Pass {keyword('sheet')} for another."),
-    )
+    return best[0], (SHEET_CHOSEN(message),)
 
 
 def _merit(rows: list[list[Any]]) -> int:

@@ -8,6 +8,7 @@ from goldbench.core.inputs import Column, Inputs, Unread
 from goldbench.core.roles import CROSSED, DESIGN
 from goldbench.core.schema import Schema
 from goldbench.io.columns.times import as_times
+from goldbench.io.input_checks import REPEATED_IDS
 from goldbench.io.names import folded
 from goldbench.io.schema.timing import as_time, find_time
 from goldbench.io.schema.units import as_units, find_units
@@ -60,7 +61,7 @@ def _with_units(inputs: Inputs, sources: Sources, candidates: Sequence[Unread]) 
     ids = gold.columns.get("id")
     found = _recalled(sources, "group", [*free, *([] if ids is None else [Unread.of(ids)])])
     if found is None:
-        if ids is not None and any(one.code == "repeated-ids" for one in inputs.findings):
+        if ids is not None and REPEATED_IDS.among(inputs.findings):
             free.append(Unread.of(ids)._replace(name="id"))
         found = find_units(free, len(gold), _labels(inputs), in_parts=sources.in_parts)
     units = [as_units(one.read(None)) for one in found]
@@ -68,7 +69,7 @@ def _with_units(inputs: Inputs, sources: Sources, candidates: Sequence[Unread]) 
     if not units:
         return inputs
     if ids is not None and ids.name in (one.name for one in units):
-        findings = tuple(one for one in inputs.findings if one.code != "repeated-ids")
+        findings = tuple(one for one in inputs.findings if one.code != REPEATED_IDS.code)
         inputs = replace(inputs, findings=findings)
     inputs = _with_columns(inputs, **dict(zip(("group", CROSSED), units, strict=False)))
     return replace(inputs, schema=inputs.schema.inferring("group", *(one.name for one in units)))

@@ -7,7 +7,7 @@ import numpy as np
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword
 from goldbench.core.inputs import Column, Gold, Predictions, numbers_or_nan
-from goldbench.io.columns.convert import Side, as_column
+from goldbench.io.columns.convert import ItemTableT, as_column
 
 _ROUNDING = 0.02
 
@@ -22,7 +22,7 @@ def is_softmax_of(gold: Gold, system: Predictions) -> bool:
     return not (np.abs(sums - 1) > _ROUNDING).any()
 
 
-def as_labels(side: Side, role: str) -> Side:
+def as_labels(side: ItemTableT, role: str) -> ItemTableT:
     """Decodes one-hot columns into one column of class labels. Each row must hold exactly one 1."""
     if not side.indicators:
         return side

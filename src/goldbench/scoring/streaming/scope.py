@@ -8,6 +8,7 @@ import numpy as np
 
 from goldbench.core.about import About
 from goldbench.core.errors import NeedsAllRowsError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
@@ -24,6 +25,10 @@ from goldbench.scoring.streaming.tallies import Tallies, streams, tally_name, un
 from goldbench.scoring.window import window_of
 from goldbench.tasks.problem import Details
 from goldbench.tasks.registry import choose_task, task_named
+
+STREAMED = FindingType(
+    "streamed", "info", "The rows were tallied in parts, so there are no curves or tables of rows."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +157,7 @@ def scope_of(summary: Summary, options: Options) -> TallyScope:
         *noticed,
         *cleaned.findings,
         *summary.slices.findings(options.bins),
-        Finding("streamed", "info", message),
+        STREAMED(message),
     ]
     setup = replace(sampled, metrics=metrics, options=options, cleaned=cleaned, findings=findings)
     return TallyScope(setup, summary, summary.whole)

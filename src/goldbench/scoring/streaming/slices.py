@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from goldbench.core.errors import InputError, NeedsAllRowsError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
@@ -14,6 +15,12 @@ from goldbench.scoring.scope import BUCKETS_FOR_SLICES
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import EMPTY, Cuts
 from goldbench.scoring.streaming.tallies import Tallies
+
+BINS_FROM_FIRST_PART = FindingType(
+    "bins-from-first-part",
+    "info",
+    "A stream's numeric slices were cut at the quantiles of its first part.",
+)
 
 MOST_CELLS = 2**25
 
@@ -96,7 +103,7 @@ class Slices:
             (uncut, "held no numbers in the first part, so it was not cut into bins"),
         )
         return [
-            Finding("bins-from-first-part", "info", f"{quoted(column)} {remark}.")
+            BINS_FROM_FIRST_PART(f"{quoted(column)} {remark}.")
             for columns, remark in remarks
             for column in columns
         ]

@@ -11,6 +11,7 @@ from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
+from goldbench.io.align.missing import MISSING_COUNTED_WRONG, MISSING_DROPPED
 from goldbench.io.table import Table
 from goldbench.tasks.options import POSITIVE
 
@@ -75,13 +76,13 @@ def _complete(
                 at=column.place(int(missing.argmax())),
             )
         if role == "outcome" and options.missing == "wrong":
-            code, fate, remedy = "missing-counted-wrong", "counted as failures", None
+            kind, fate, remedy = MISSING_COUNTED_WRONG, "counted as failures", None
         else:
             drop |= missing
-            code, fate = "missing-dropped", "left out"
+            kind, fate = MISSING_DROPPED, "left out"
             remedy = "If the arms differ in who leaves a gap, that biases the comparison."
         message = f"Rows with no {role} were {fate}: {rows:,}."
-        findings.append(Finding(code, "warning", message, remedy, {"rows": rows}))
+        findings.append(kind(message, remedy, {"rows": rows}))
     if drop.any():
         columns = {role: column.take(np.flatnonzero(~drop)) for role, column in columns.items()}
     return columns, findings

@@ -9,12 +9,20 @@ from scipy.special import chdtri
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import counted, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Predictions, numbers_or_nan, sample_rows
 from goldbench.core.labels import label_key
 from goldbench.core.result import Axis, Curve, Drawing, Finding
 from goldbench.inference.tests.sequential import LOOKS
 from goldbench.io.columns.convert import as_column
 from goldbench.studies.monitoring.periods import Periods
+
+DRIFT = FindingType(
+    "drift",
+    "warning",
+    "Scores or a feature are distributed unlike the reference's.",
+    "That is no alarm: only labels can show whether the system has got worse.",
+)
 
 _BINS = 10
 _MOST_CATEGORIES = 20
@@ -151,13 +159,10 @@ def findings(drifts: list[Drift], periods: Periods, level: float) -> Iterator[Fi
     for drift in drifts:
         if len(found := np.flatnonzero(drift.drifted((1 - level) / len(drifts)))):
             last = found[-1]
-            yield Finding(
-                "drift",
-                "warning",
+            yield DRIFT(
                 f"{quoted(drift.name)} is distributed unlike the reference's in "
                 f"{counted(len(found), periods.unit)}, first in that of {periods.names[found[0]]}. "
                 f"In that of {periods.names[last]} its PSI is {drift.psi[last]:.2f}, where chance "
                 f"gives up to {drift.by_chance(1 - level)[last]:.2g}.",
-                "That is no alarm: only labels can show whether the system has got worse.",
-                {"column": drift.name, "periods": [periods.names[at] for at in found]},
+                evidence={"column": drift.name, "periods": [periods.names[at] for at in found]},
             )

@@ -10,7 +10,7 @@ from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.result import Finding
-from goldbench.io.columns.times import SECOND, on_a_calendar
+from goldbench.io.columns.times import PERIODS_IN_UTC, SECOND, on_a_calendar
 
 Period = Literal["hour", "day", "week", "month"]
 MOST_PERIODS = 10_000
@@ -116,4 +116,4 @@ def _local(column: Column) -> tuple[Floats, tuple[Finding, ...]]:
     if local is utc or np.ptp(local - utc) <= _HOUR:
         return local, findings
     message = f"Column {quoted(column.name)} mixes time zones, so periods follow UTC."
-    return utc, (Finding("periods-in-utc", "info", message, "For another zone, convert it first."),)
+    return utc, (PERIODS_IN_UTC(message, "For another zone, convert it first."),)

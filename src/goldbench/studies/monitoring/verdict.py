@@ -8,10 +8,20 @@ from scipy.special import chdtrc, ndtri
 
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Estimate, Finding
 from goldbench.studies.monitoring.watch import MonitoredMetric, Watch
 
-ALARM = "monitor-alarm"
+MONITOR_ALARM = FindingType(
+    "monitor-alarm", "error", "A monitored system has got worse than its reference."
+)
+
+REFERENCE_UNSTEADY = FindingType(
+    "reference-unsteady",
+    "warning",
+    "The metric already moves by more than chance within the reference.",
+)
+
 _SOON = 4
 _LIKELY = float(ndtri(0.8))
 _MOST_NAMED = 3
@@ -81,7 +91,7 @@ def verdict_of(watch: Watch) -> Verdict:
         f"Look at what changed around {names[began]}: the inputs, the labelling or the system. "
         "Once that is mended, or accepted as the new reference, watch only the periods after it."
     )
-    return Verdict(" ".join(said), Finding(ALARM, "error", message, remedy, evidence), track, began)
+    return Verdict(" ".join(said), MONITOR_ALARM(message, remedy, evidence), track, began)
 
 
 def _where(watch: Watch, rung: MonitoredMetric, began: int, look: int) -> list[MonitoredMetric]:
@@ -141,9 +151,7 @@ def unsteady(own: Watch) -> list[Finding]:
         return []
     wanted = float(f"{3 * spread:.1g}")
     return [
-        Finding(
-            "reference-unsteady",
-            "warning",
+        REFERENCE_UNSTEADY(
             f"Within the reference, {track.metric.name} already moves from {own.periods.unit} to "
             f"{own.periods.unit} by more than chance, typically by {spread:.2g}. Such swings are "
             "real, and can ring the alarm.",

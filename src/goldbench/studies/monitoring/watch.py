@@ -8,6 +8,7 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, split_by
 from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.metric import Form, Metric
 from goldbench.core.parallel import CHUNK_ROWS, in_threads
 from goldbench.core.progress import tracked
@@ -25,6 +26,10 @@ from goldbench.studies.monitoring.charts import (
     sample_of,
 )
 from goldbench.studies.monitoring.periods import Periods
+
+SLICES_NOT_WATCHED = FindingType(
+    "slices-not-watched", "warning", "The reference has too few rows of some slices to watch them."
+)
 
 _SPENT = 0.85
 """The share of the false alarms allowed that is planned for. The rest is for rough tails."""
@@ -187,9 +192,7 @@ class Watch:
                 f"The reference has too few rows of {counted(len(names), 'slice')} to watch them "
                 f"by: {listed(names)}. Their rows count only in the whole."
             )
-            self.findings.append(
-                Finding("slices-not-watched", "warning", message, None, {"slices": names})
-            )
+            self.findings.append(SLICES_NOT_WATCHED(message, evidence={"slices": names}))
 
     @cached_property
     def _buckets(self) -> Ints | None:

@@ -8,18 +8,40 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from goldbench.core.arrays import Floats
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding, Listing
 from goldbench.studies.preferences import bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit
 from goldbench.studies.preferences.reading import Preferences
 
+POSITION_BIAS = FindingType(
+    "position-bias",
+    "warning",
+    "Votes favour one position, and the strengths are corrected for that.",
+)
+LENGTH_BIAS = FindingType(
+    "length-bias",
+    "warning",
+    "Votes favour longer or shorter answers, and the strengths are corrected for that.",
+)
+
+POSITION_UNKNOWN = FindingType(
+    "position-unknown",
+    "warning",
+    "The systems never swap sides, so position bias cannot be measured.",
+    "Give the sides in the order in which they were shown, and vary that order. If it "
+    "was random and the file does not keep it, the verdict stands.",
+)
+
 UNCORRECTED = "strength_uncorrected"
 _SHOWN = 0.01
 """The p-value below which a bias is reported."""
 _UNBALANCED = 0.05
-_FAVOURED = {"position": "the side shown first", "length": "an answer twice as long"}
+_BIASES = {
+    "position": (POSITION_BIAS, "the side shown first"),
+    "length": (LENGTH_BIAS, "an answer twice as long"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +85,11 @@ def corrected(preferences: Preferences, level: float, *, bounded: bool) -> Corre
     return Correction(fit, plain, names, table, findings)
 
 
-def unmeasured_position(preferences: Preferences) -> Iterator[Doubt]:
+def unmeasured_position(preferences: Preferences) -> Iterator[Finding]:
     """For a verdict that position alone could have made."""
     if (cause := _hides_position(preferences)) is not None:
-        yield Doubt(
-            "position-unknown",
-            "warning",
+        yield POSITION_UNKNOWN.doubt(
             f"{cause}, so a liking for one position cannot be told from strength.",
-            "Give the sides in the order in which they were shown, and vary that order. If it "
-            "was random and the file does not keep it, the verdict stands.",
             note="position may have made the winner",
         )
 
@@ -121,16 +139,15 @@ def _measured(name: str, fit: Fit, at: int, level: float) -> dict[str, Any]:
 
 def _finding(row: dict[str, Any], systems: Sequence[str], *, matters: bool) -> Finding:
     name = row["bias"]
+    kind, favoured = _BIASES[name]
     message = (
-        f"Between equal systems, {_FAVOURED[name]} wins {row['wins']:.0%} of votes "
+        f"Between equal systems, {favoured} wins {row['wins']:.0%} of votes "
         f"[{row['low']:.0%}, {row['high']:.0%}]. strength and the verdicts are corrected for "
         f"{name}; win_rate is not."
     )
     if not matters:
-        return Finding(f"{name}-bias", "info", message, evidence=row)
-    return Doubt(
-        f"{name}-bias",
-        "warning",
+        return kind(message, evidence=row, severity="info")
+    return kind.doubt(
         message,
         evidence=row,
         note=f"not corrected for {name}",

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.options import Options
 from goldbench.core.result import (
@@ -34,6 +35,13 @@ from goldbench.studies.common import check_options, estimate, too_few_in, with_w
 from goldbench.studies.preferences import biases, bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit
 from goldbench.studies.preferences.reading import Preferences, read_preferences, side_names
+
+STRENGTH_UNBOUNDED = FindingType(
+    "strength-unbounded",
+    "warning",
+    "A system never lost or tied, so the data set no limit to its strength.",
+    "Trust the order more than the size of the gap.",
+)
 
 MOST_SYSTEMS = 300
 _METHOD = "sandwich"
@@ -129,13 +137,10 @@ def _unbounded(won: Floats, names: tuple[str, ...]) -> list[Finding]:
         return []
     unbeaten = next(p for p in range(count) if not won[np.ix_(part != p, part == p)].any())
     top = np.array(names)[part == unbeaten].tolist()
-    finding = Finding(
-        "strength-unbounded",
-        "warning",
+    finding = STRENGTH_UNBOUNDED(
         f"None of the others ever beat or tied with {listed(top)}, so the data set no upper limit "
         "to that lead. One imagined tie for each system keeps the strengths finite.",
-        "Trust the order more than the size of the gap.",
-        {"systems": top},
+        evidence={"systems": top},
     )
     return [finding]
 

@@ -8,11 +8,19 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import Labels, natural_order
 from goldbench.core.result import Finding
 from goldbench.io.names import folded
 from goldbench.io.table import Table
+
+WINNER_AMBIGUOUS = FindingType(
+    "winner-ambiguous",
+    "warning",
+    "Each winner could name a system or a column, and was taken for a system.",
+    "Rename the systems.",
+)
 
 _SIDES = (("a", "b"), ("model_a", "model_b"), ("system_a", "system_b"), ("left", "right"))
 _TIES = ("tie", "draw", "equal", "both", "neither", "both_bad", "tie_(bothbad)")
@@ -137,7 +145,7 @@ def _points(
         if np.isnan(by_side).any() or np.array_equal(by_name, by_side):
             return by_name, []
         message = "Each winner could name a system or a column, and was taken for a system."
-        return by_name, [Finding("winner-ambiguous", "warning", message, "Rename the systems.")]
+        return by_name, [WINNER_AMBIGUOUS(message)]
     if not np.isnan(by_side).any():
         return by_side, []
     row = int(np.isnan(min(by_name, by_side, key=lambda one: np.isnan(one).sum())).argmax())

@@ -6,8 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import MISSING
 from goldbench.studies.raters.ratings import Ratings
+
+CONSENSUS_TIED = FindingType(
+    "consensus-tied", "warning", "Ties leave some items without a consensus."
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,19 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from goldbench.core.errors import InputError, counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs
-from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
 from goldbench.io.formats.tables import read_tables
+from goldbench.io.input_checks import ID_AS_TRUTH, PREDICTION_EQUALS_TRUTH
 from goldbench.io.schema.roles import ColumnResolver
 from goldbench.io.schema.systems import named_sources
 from goldbench.io.schema.truth import find_truth
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.studies.raters import matching
+from goldbench.studies.raters.consensus import CONSENSUS_TIED
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.reading import read_inputs
 from goldbench.tasks.registry import choose_task
+
+GOLD_FROM_RATERS = FindingType(
+    "gold-from-raters", "info", "There is no gold, so the raters' consensus stands in."
+)
 
 
 def read_rated(sources: Sources, ratings: Ratings, task: str | None) -> tuple[Inputs, Inputs]:
@@ -56,7 +62,11 @@ def _with_consensus(sources: Sources, rows: int, ratings: Ratings, named: str | 
     stand_in = np.resize(np.array(ratings.rating.names, dtype=object), rows)
     inputs = read_inputs(replace(sources, truth=stand_in))
     items = matching.items_of(inputs.gold.columns.get("id"), rows, ratings)
-    findings = tuple(one for one in inputs.findings if "truth" not in one.code)
+    findings = tuple(
+        one
+        for one in inputs.findings
+        if one.code not in (ID_AS_TRUTH.code, PREDICTION_EQUALS_TRUTH.code)
+    )
 
     def holding(*, measured: bool) -> Inputs:
         truth = as_column(matching.consensus_of(ratings, items, measured=measured), "consensus")
@@ -71,7 +81,7 @@ def _with_consensus(sources: Sources, rows: int, ratings: Ratings, named: str | 
 def _decided(inputs: Inputs, ratings: Ratings) -> Inputs:
     missing = inputs.gold.columns["truth"].missing()
     message = f"There is no gold column, so the gold is the consensus in {ratings.label}."
-    findings = [Finding("gold-from-raters", "info", message)]
+    findings = [GOLD_FROM_RATERS(message)]
     if missing is not None:
         if missing.all():
             raise InputError(
@@ -82,6 +92,6 @@ def _decided(inputs: Inputs, ratings: Ratings) -> Inputs:
             f"The raters' consensus leaves out {counted(rows, 'row')} with tied ratings or none, "
             "and such rows are often the hardest."
         )
-        findings.append(Finding("consensus-tied", "warning", message, evidence={"rows": rows}))
+        findings.append(CONSENSUS_TIED(message, evidence={"rows": rows}))
         inputs = inputs.take(np.flatnonzero(~missing))
     return replace(inputs, findings=(*inputs.findings, *findings))

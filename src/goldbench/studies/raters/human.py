@@ -11,11 +11,12 @@ import numpy as np
 from goldbench.core.about import Humans
 from goldbench.core.best import merit
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.progress import tracked
-from goldbench.core.result import ENDS, Finding, Listing, Result
+from goldbench.core.result import ENDS, Listing, Result
 from goldbench.inference.resampling.clustered import Clustered
 from goldbench.inference.resampling.units import Units
 from goldbench.scoring.comparisons import compare_pair, judged
@@ -23,7 +24,14 @@ from goldbench.scoring.estimates import estimate_of, estimates_of
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.studies.raters.leave_one_out import HUMAN, LeaveOneRaterOut, held_out
-from goldbench.studies.raters.ratings import Ratings
+from goldbench.studies.raters.ratings import RATINGS_REPEATED, Ratings
+
+RATERS_OWN_METRIC = FindingType(
+    "raters-own-metric",
+    "warning",
+    "Your own metric is not measured for the human raters.",
+    "Give it a sample_weight argument, or return a value for each row.",
+)
 
 SUFFIX = "_vs_raters"
 """Ends the name of a metric whose gold is the consensus of the other raters."""
@@ -69,7 +77,7 @@ def add_humans(
     findings = [*ratings.findings, *stacked.findings]
     if repeats := len(ratings) - len(firsts):
         message = f"Only a rater's first rating of an item counts; {repeats:,} more were left out."
-        findings.append(Finding("ratings-repeated", "info", message, evidence={"ratings": repeats}))
+        findings.append(RATINGS_REPEATED(message, evidence={"ratings": repeats}))
     each = Listing(
         f"Each rater's {metrics[0].name} against the others, and each system's on the same items",
         _each_rater(stacked, setup, metrics[0], rivals),
@@ -127,8 +135,7 @@ def _set_up(
         message = (
             "Your own metric is not measured for humans, where an item's ratings share a weight."
         )
-        remedy = "Give it a sample_weight argument, or return a value for each row."
-        stacked.findings.append(Finding("raters-own-metric", "warning", message, remedy))
+        stacked.findings.append(RATERS_OWN_METRIC(message))
         usable, setup = built_in, set_up(stacked.inputs, replace(options, metrics=built_in))
     return setup, setup.metrics[: len(usable) or 1]
 

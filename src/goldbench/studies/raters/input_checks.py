@@ -7,9 +7,26 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 from goldbench.core.errors import counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import natural_order
 from goldbench.core.result import Finding
 from goldbench.io.columns.cells import MISSING_WORDS
+from goldbench.tasks.classes import LABEL_CASE
+
+RATING_LIKE_GAP = FindingType(
+    "rating-like-gap", "warning", "A rating looks like a missing value, and was taken as a rating."
+)
+RATING_ORDER = FindingType(
+    "rating-order",
+    "warning",
+    "Ratings list the same labels in another order, and count as different.",
+)
+NAMES_ALIKE = FindingType(
+    "names-alike",
+    "warning",
+    "Names of raters, items or ratings are spelt almost alike.",
+    "Spell each one way.",
+)
 
 _FAR = 5
 """How many times the range of all other ratings a value must lie beyond them to be a code."""
@@ -21,19 +38,17 @@ def doubtful_ratings(names: Sequence[str]) -> Iterator[Finding]:
     if codes := _codes_for_missing(names):
         message = f"{listed(codes)} was taken as a rating, not as a gap."
         remedy = "If it means no rating, leave those cells empty."
-        yield Finding("rating-like-gap", "warning", message, remedy, {"labels": codes})
+        yield RATING_LIKE_GAP(message, remedy, {"labels": codes})
     if alike := _alike(names, str.casefold):
         message = (
             f"{counted(len(alike), 'rating')} differ only in case, and were taken as different "
             f"classes: {listed(alike)}."
         )
-        yield Finding(
-            "label-case", "warning", message, "Spell each class one way.", {"labels": alike}
-        )
+        yield LABEL_CASE(message, "Spell each class one way.", {"labels": alike})
     if alike := _alike(names, _as_set):
         message = f"{listed(alike)} list the same labels, and were taken as different classes."
         remedy = "Write the labels of each rating in one order."
-        yield Finding("rating-order", "warning", message, remedy, {"labels": alike})
+        yield RATING_ORDER(message, remedy, {"labels": alike})
 
 
 def split_names(raters: Sequence[str], items: Sequence[str]) -> Iterator[Finding]:
@@ -48,7 +63,7 @@ def split_names(raters: Sequence[str], items: Sequence[str]) -> Iterator[Finding
     ):
         if alike:
             message = f"{listed(alike)} are spelt almost alike, and were taken as different {role}."
-            yield Finding("names-alike", "warning", message, "Spell each one way.", {role: alike})
+            yield NAMES_ALIKE(message, evidence={role: alike})
 
 
 def _alike(names: Sequence[str], key: Callable[[str], Hashable]) -> list[str]:

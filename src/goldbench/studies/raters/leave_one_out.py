@@ -11,6 +11,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold, Inputs, Predictions
 from goldbench.core.labels import Labels
 from goldbench.core.options import Options
@@ -21,6 +22,25 @@ from goldbench.studies.raters import matching
 from goldbench.studies.raters.consensus import majority_of_others, mean_of_others
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.registry import task_named
+
+RATINGS_UNKNOWN = FindingType(
+    "ratings-unknown", "warning", "Some ratings are none of the gold's classes."
+)
+RATERS_UNSCORED = FindingType(
+    "raters-unscored",
+    "info",
+    "Rated items have no prediction, and are left out of the comparison with humans.",
+    "If they were removed because the raters disagreed, that flatters the humans.",
+)
+RATERS_TIED = FindingType(
+    "raters-tied", "info", "The other raters give no verdict on some ratings, which were left out."
+)
+RATERS_NO_LABELS = FindingType(
+    "raters-no-labels",
+    "warning",
+    "A system gives no labels, so it is not compared with humans.",
+    f"Pass {keyword('threshold')}.",
+)
 
 HUMAN = "human"
 
@@ -110,7 +130,7 @@ def _in_classes(ratings: Ratings, setup: Setup, findings: list[Finding]) -> Rati
         remedy = "Spell the ratings as the classes are spelled."
         if len(unknown) == len(spelled):
             raise InputError(f"{message} {remedy}")
-        findings.append(Finding("ratings-unknown", "warning", message, remedy, {"labels": unknown}))
+        findings.append(RATINGS_UNKNOWN(message, remedy, {"labels": unknown}))
     names = [known or name for name, known in spelled.items()]
     code = {name: position for position, name in enumerate(dict.fromkeys(names))}
     recoded = ratings.rating.recoded([code[name] for name in names])
@@ -136,14 +156,13 @@ def _left_out(ratings: Ratings, items: Ints, judged: Any) -> list[Finding]:
             f"{ratings.label} has {counted(len(names), 'item')} with no prediction, left out of "
             f"the comparison with humans: {listed(names, 3)}."
         )
-        remedy = "If they were removed because the raters disagreed, that flatters the humans."
-        findings.append(Finding("raters-unscored", "info", message, remedy, {"items": len(names)}))
+        findings.append(RATERS_UNSCORED(message, evidence={"items": len(names)}))
     if count := int((scored & ~judged).sum()):
         message = (
             f"On {count:,} of {counted(int(scored.sum()), 'rating')} the other raters tie or there "
             "are none; those were left out for humans and systems alike."
         )
-        findings.append(Finding("raters-tied", "info", message, evidence={"ratings": count}))
+        findings.append(RATERS_TIED(message, evidence={"ratings": count}))
     return findings
 
 
@@ -154,9 +173,7 @@ def _answers(setup: Setup, rows: Ints, findings: list[Finding]) -> dict[str, Any
         described = setup.problem.describe(setup.problem.systems[system.system], rows)
         if "prediction" not in described:
             message = f"{quoted(system.system)} gives no labels, so it is not compared with humans."
-            findings.append(
-                Finding("raters-no-labels", "warning", message, f"Pass {keyword('threshold')}.")
-            )
+            findings.append(RATERS_NO_LABELS(message))
             continue
         given, own = system.columns.get("prediction"), described["prediction"]
         if given is not None and (missing := given.missing()) is not None:

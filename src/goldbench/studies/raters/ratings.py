@@ -10,6 +10,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.labels import Labels, label_key, label_name, natural_order
 from goldbench.core.result import Finding
@@ -20,6 +21,10 @@ from goldbench.io.names import folded, is_id_like, names_among
 from goldbench.io.table import Table
 from goldbench.studies.raters.input_checks import doubtful_ratings, split_names
 from goldbench.studies.raters.reading import rating_table
+
+RATINGS_REPEATED = FindingType(
+    "ratings-repeated", "info", "A rater rated an item again, and only the first rating counts."
+)
 
 _ITEM = ("item", "item_id", "id", "task", "task_id", "subject", "unit", "example_id", "sample_id")
 _RATER = ("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id", "coder", "judge")

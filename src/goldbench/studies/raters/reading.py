@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import InputError, keyword, listed
-from goldbench.core.result import Finding
-from goldbench.io.formats.grid import is_numeral
+from goldbench.io.formats.grid import FIRST_LINE_GUESSED, is_numeral
 from goldbench.io.formats.hints import Hints
 from goldbench.io.formats.tables import read_table
 from goldbench.io.formats.text import is_path
@@ -61,5 +60,5 @@ def _with_header_checked(table: Table) -> Table:
         f"{keyword('rater', 1)}."
     )
     numbered = table.names == tuple(sorted(set(table.names)))
-    finding = Finding("first-line-guessed", "info" if numbered else "warning", message, remedy)
+    finding = FIRST_LINE_GUESSED(message, remedy, severity="info" if numbered else "warning")
     return replace(table, findings=(*table.findings, finding))

@@ -10,17 +10,43 @@ import numpy as np
 from goldbench.core.about import About
 from goldbench.core.digits import with_interval
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
 from goldbench.core.result import ENDS, Estimate, Finding, Listing, Result
 from goldbench.core.version import __version__
 from goldbench.studies.raters import tables
 from goldbench.studies.raters.agreement import SYSTEM, Agreement
 from goldbench.studies.raters.coefficients import fleiss_z
-from goldbench.studies.raters.consensus import Votes
+from goldbench.studies.raters.consensus import CONSENSUS_TIED, Votes
 from goldbench.studies.raters.dawid_skene import MOST_ROUNDS, Fit, dawid_skene
-from goldbench.studies.raters.ratings import Ratings
+from goldbench.studies.raters.ratings import RATINGS_REPEATED, Ratings
 from goldbench.studies.raters.scales import ScaleName
 from goldbench.tasks.options import CLASSES
+
+ITEMS_RATED_ONCE = FindingType(
+    "items-rated-once", "info", "Items with one rating say nothing about agreement."
+)
+CONSENSUS_UNSETTLED = FindingType(
+    "consensus-unsettled",
+    "warning",
+    "The Dawid-Skene model did not converge.",
+    f"Compare its consensus with {keyword('method', 'majority')}.",
+)
+CONSENSUS_FEW_RATERS = FindingType(
+    "consensus-few-raters",
+    "warning",
+    "There are too few raters for the Dawid-Skene model.",
+    f"Use {keyword('method', 'majority')}.",
+)
+AGREEMENT_LOW = FindingType(
+    "agreement-low",
+    "warning",
+    "The raters agree too little for one rater's labels to be a gold standard.",
+    "Clarify the guidelines on the disputed items, or use the consensus of several.",
+)
+SCALE_ASSUMED = FindingType(
+    "scale-assumed", "info", "Numeric ratings were taken as classes with no order."
+)
 
 Method = Literal["majority", "dawid-skene", "mean"]
 
@@ -154,29 +180,24 @@ def _on_design(ratings: Ratings, firsts: Ratings, fit: Fit | None) -> Iterator[F
             f"In {counted(repeats, 'rating')} a rater rates an item again. Only the first counts"
             f"{', except in Dawid-Skene' if fit else ''}."
         )
-        yield Finding("ratings-repeated", "info", message, evidence={"ratings": repeats})
+        yield RATINGS_REPEATED(message, evidence={"ratings": repeats})
     if lone := int(np.count_nonzero(firsts.per_item == 1)):
         message = (
             f"For {counted(lone, 'item')} there is one rating only: it is the consensus, and "
             "says nothing about agreement."
         )
-        yield Finding("items-rated-once", "info", message, evidence={"items": lone})
+        yield ITEMS_RATED_ONCE(message, evidence={"items": lone})
     if fit and not fit.settled:
         message = f"Dawid-Skene had not settled after {MOST_ROUNDS} rounds."
-        remedy = f"Compare its consensus with {keyword('method', 'majority')}."
-        yield Finding("consensus-unsettled", "warning", message, remedy)
+        yield CONSENSUS_UNSETTLED(message)
     if fit and len(ratings.rater.names) < 3:
         message = "Two raters are too few for Dawid-Skene to tell which of them is right."
-        yield Finding(
-            "consensus-few-raters", "warning", message, f"Use {keyword('method', 'majority')}."
-        )
+        yield CONSENSUS_FEW_RATERS(message)
 
 
 def _on_ties(consensus: tables.Rows) -> Iterator[Finding]:
     if tied := [row["id"] for row in consensus if row["truth"] is None]:
-        yield Finding(
-            "consensus-tied",
-            "warning",
+        yield CONSENSUS_TIED(
             f"A tie leaves {counted(len(tied), 'item')} without a consensus: {listed(tied)}.",
             f"Have them rated again, or score without them: {keyword('missing', 'drop')}.",
             {"items": len(tied), "ids": tied[:_MOST_NAMED]},
@@ -186,13 +207,10 @@ def _on_ties(consensus: tables.Rows) -> Iterator[Finding]:
 def _on_alpha(estimates: list[Estimate]) -> Iterator[Finding]:
     for one in estimates:
         if one.metric == "krippendorff_alpha" and one.high < TENTATIVE:
-            yield Finding(
-                "agreement-low",
-                "warning",
+            yield AGREEMENT_LOW(
                 f"Alpha is below {TENTATIVE}, the usual bar even for tentative conclusions, so "
                 "one rater's labels would make a noisy gold standard.",
-                "Clarify the guidelines on the disputed items, or use the consensus of several.",
-                {"krippendorff_alpha": one.value},
+                evidence={"krippendorff_alpha": one.value},
             )
 
 
@@ -201,9 +219,7 @@ def _on_order(ratings: Ratings, options: Options) -> Iterator[Finding]:
         bare = replace(options, intervals=False, metrics=["krippendorff_alpha"])
         alpha = next(Agreement(ratings, "ordinal", bare).estimates()).value
         if not math.isnan(alpha):
-            yield Finding(
-                "scale-assumed",
-                "info",
+            yield SCALE_ASSUMED(
                 "The ratings are numbers, and were taken as classes with no order.",
                 f"If they are grades, pass {keyword('scale', 'ordinal')}, which gives alpha "
                 f"{alpha:.2f}.",

@@ -4,10 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from goldbench.core.errors import counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.align.nesting import Nesting
 from goldbench.io.formats.glance import column_names, header, opening
 from goldbench.io.formats.text import is_path
+
+IMAGE_NOT_IN_GOLD = FindingType(
+    "image-not-in-gold", "warning", "Boxes in images that the gold lacks count as spurious."
+)
+SENTENCE_NOT_IN_GOLD = FindingType(
+    "sentence-not-in-gold", "warning", "Answers in sentences that the gold lacks count as spurious."
+)
+DOCUMENT_NOT_IN_GOLD = FindingType(
+    "document-not-in-gold", "warning", "Spans in documents that the gold lacks count as spurious."
+)
 
 
 def names_in(source: Any) -> set[str]:
@@ -16,6 +27,13 @@ def names_in(source: Any) -> set[str]:
         return header(opening(source)) - {""}
     is_list = isinstance(source, list | tuple) and len(source) > 0
     return column_names(source[0] if is_list else source)
+
+
+_NOT_IN_GOLD = {
+    "image": IMAGE_NOT_IN_GOLD,
+    "sentence": SENTENCE_NOT_IN_GOLD,
+    "document": DOCUMENT_NOT_IN_GOLD,
+}
 
 
 def nesting(*keys: str, may_be_empty: tuple[str, ...] = ()) -> Nesting:
@@ -31,4 +49,4 @@ def _not_in_gold(key: str, system: str, ids: Sequence[str]) -> Finding:
         f"{system} predicts there counts as spurious."
     )
     remedy = f"If that is right, give each a gold row that holds only the {key}."
-    return Finding(f"{key}-not-in-gold", "warning", message, remedy, {"ids": list(ids[:100])})
+    return _NOT_IN_GOLD[key](message, remedy, {"ids": list(ids[:100])})

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, refuse, refuse_missing
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
@@ -23,6 +24,13 @@ from goldbench.io.schema.keys import ids_in
 from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
+
+CLASSES_NOT_USED = FindingType(
+    "classes-not-used",
+    "warning",
+    "No column was taken for the classes of boxes or spans.",
+    f"If one holds the class, name it with {keyword('truth')} and {keyword('prediction')}.",
+)
 
 
 @dataclass(frozen=True)
@@ -151,5 +159,4 @@ def _unused_classes(gold: AnnotationTable, extras: Gold) -> list[Finding]:
         f"No column of {gold.table.label} was taken for classes, so only places were compared. "
         f"It also has {listed(spare)}."
     )
-    remedy = f"If one holds the class, name it with {keyword('truth')} and {keyword('prediction')}."
-    return [Finding("classes-not-used", "warning", message, remedy)] if spare else []
+    return [CLASSES_NOT_USED(message)] if spare else []

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import (
     Column,
     Gold,
@@ -27,9 +27,14 @@ from goldbench.io.table import LONE_COLUMN
 from goldbench.tasks.chance import likelier_gold
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import PROBABILITIES, RISKS, SCORES, Classified
-from goldbench.tasks.direction import SURE, share_above, share_if_reversed
+from goldbench.tasks.direction import SCORES_REVERSED, SURE, share_above, share_if_reversed
+from goldbench.tasks.guesses import GUESS_DROPPED, TASK_GUESSED
 from goldbench.tasks.options import CLASSES, NA, POSITIVE
 from goldbench.tasks.placeholders import placeholder_classes, placeholder_error, refuse_placeholders
+
+SCORE_IS_CONFIDENCE = FindingType(
+    "score-is-confidence", "warning", "The score seems to be the confidence of the predicted label."
+)
 
 _MOST_CLASSES = 100
 _FEWEST_ROWS = 3
@@ -58,11 +63,9 @@ def scores_agree_with_labels(inputs: Inputs, options: Options) -> Inputs:
         remedy = "For AUC and the like, give the probability of the positive class, or of each."
         note = f"column {column} contradicts the predicted labels"
         inputs = inputs.with_findings(
-            Finding("guess-dropped", "info", message, remedy)
+            GUESS_DROPPED(message, remedy)
             if guessed
-            else Doubt(
-                "score-is-confidence", "warning", message, remedy, note=note, system=one.system
-            )
+            else SCORE_IS_CONFIDENCE.doubt(message, remedy, note=note, system=one.system)
         )
     if not (guessed and confident):
         return inputs
@@ -166,9 +169,7 @@ def _reversed(system: str, rows: Classified) -> list[Finding]:
         return []
     assert rows.positive is not None
     return [
-        Doubt(
-            "scores-reversed",
-            "warning",
+        SCORES_REVERSED.doubt(
             f"The scores of {system} seem to run the wrong way: "
             f"{quoted(rows.classes[rows.positive])} scores lower than the rest in {1 - share:.0%} "
             "of pairs, which is worse than chance.",
@@ -200,9 +201,7 @@ def _misplaced(system: str, rows: Classified) -> list[Finding]:
     if not names:
         return []
     return [
-        Doubt(
-            "scores-reversed",
-            "warning",
+        SCORES_REVERSED.doubt(
             f"The probabilities of {system} seem to run the wrong way for {listed(names)}: the "
             "rows of such a class score lower for it than the rest do.",
             "Check which column is which class, and that they are no distances or losses. "
@@ -313,9 +312,7 @@ def _quantities(systems: list[Classified], classes: tuple[str, ...]) -> Iterator
         return
     values = np.array([*map(float, classes), np.nan])
     if any(_are_quantities(values[rows.truth], values[rows.predicted]) for rows in systems):
-        yield Doubt(
-            "task-guessed",
-            "warning",
+        yield TASK_GUESSED.doubt(
             f"The truth holds whole numbers ({listed(classes)}) that behave like counts or "
             "ratings. They were scored as classes, so being off by one is as wrong as any error.",
             f"Pass {keyword('task', 'regression')}, or {keyword('task', 'classification')} to "

@@ -6,10 +6,10 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Ints, reaches
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs
 from goldbench.core.labels import natural_order
 from goldbench.core.options import Options
-from goldbench.core.result import Finding
 from goldbench.core.schema import Schema
 from goldbench.tasks.classification import best_threshold, scores
 from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
@@ -26,6 +26,10 @@ from goldbench.tasks.classification.rows import (
     Classified,
 )
 from goldbench.tasks.options import CLASSES, THRESHOLD
+
+ONE_AGAINST_REST = FindingType(
+    "one-against-rest", "info", "The score is for one class, so all the others count as one."
+)
 
 _BINARY = {
     SCORES: "roc_auc average_precision",
@@ -126,7 +130,7 @@ def _against_the_rest(problem: Classification) -> Classification:
         problem,
         systems={name: collapsed(rows) for name, rows in problem.systems.items()},
         classes=classes,
-        findings=[*problem.findings, Finding("one-against-rest", "info", message)],
+        findings=[*problem.findings, ONE_AGAINST_REST(message)],
     )
 
 

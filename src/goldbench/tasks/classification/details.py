@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from goldbench.core.errors import keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Curve, Finding, Listing
 from goldbench.tasks.classification import curves, tables
 from goldbench.tasks.classification.best_threshold import Choice
@@ -14,6 +15,25 @@ from goldbench.tasks.classification.costs import Prices, best_constant
 from goldbench.tasks.classification.curves import Band, Sweep
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
 from goldbench.tasks.problem import Details
+
+BEST_CONSTANT_COST = FindingType(
+    "best-constant-cost", "info", "What always making the same decision would cost."
+)
+THRESHOLD_VALIDATED = FindingType(
+    "threshold-validated", "info", "Thresholds were chosen on training rows alone."
+)
+THRESHOLD_CROSS_FITTED = FindingType(
+    "threshold-cross-fitted",
+    "info",
+    "Thresholds were chosen on the test rows, and the metrics are cross-fitted.",
+)
+ROC_CURVES_CROSS = FindingType(
+    "roc-curves-cross",
+    "warning",
+    "Two ROC curves cross, so the better system depends on the operating point.",
+    "Compare them where you will operate, with "
+    f"{keyword('metrics', 'tpr_at_fpr@0.1')} or {keyword('cost')}.",
+)
 
 _MOST_CLASS_CURVES = 12
 _CLASS_CURVE_POINTS = 100
@@ -87,14 +107,10 @@ def _crossings(sweeps: Mapping[str, Sweep], baseline: str | None) -> list[Findin
     for a, b in combinations([name for name in sweeps if name != baseline], 2):
         if leads := curves.crossing(sweeps[a], sweeps[b]):
             findings.append(
-                Finding(
-                    "roc-curves-cross",
-                    "warning",
+                ROC_CURVES_CROSS(
                     f"The ROC curves cross: {a} leads at a false-positive rate of {leads[0]:.2f} "
                     f"and {b} at {leads[1]:.2f}, so AUC does not say which suits you.",
-                    "Compare them where you will operate, with "
-                    f"{keyword('metrics', 'tpr_at_fpr@0.1')} or {keyword('cost')}.",
-                    {"systems": [a, b], "fpr": list(leads)},
+                    evidence={"systems": [a, b], "fpr": list(leads)},
                 )
             )
     return findings
@@ -107,7 +123,7 @@ def constant_cost(prices: Prices, rows: Classified) -> tuple[Listing, Finding]:
     row = {"prediction": label, "expected_cost": cost}
     return (
         Listing("The best constant decision", [row]),
-        Finding("best-constant-cost", "info", message, evidence=row),
+        BEST_CONSTANT_COST(message, evidence=row),
     )
 
 
@@ -130,8 +146,8 @@ def chosen_thresholds(
     how = "cross-fitted: each row is judged by a threshold chosen without it."
     if all(choice.fold_thresholds is not None for choice in choices.values()):
         message = f"Thresholds were chosen for {goal}. Metrics of labels are {how}"
-        return listing, Finding("threshold-cross-fitted", "info", message)
+        return listing, THRESHOLD_CROSS_FITTED(message)
     message = f"Thresholds were chosen for {goal} on the training rows, and the test had no say."
     if crossed:
         message += f" Those of {listed(crossed)}, with no answers there, are {how}"
-    return listing, Finding("threshold-validated", "info", message)
+    return listing, THRESHOLD_VALIDATED(message)

@@ -6,13 +6,25 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import listed
+from goldbench.core.findings import FindingType
 from goldbench.core.metric import HIGH, LOW, Metric
 from goldbench.core.result import Estimate, Finding
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.largest_gap import LargestGap
 from goldbench.tasks.classification.rows import CATALOGUE, GROUPS, Classified
+
+GROUPS_TOO_SMALL = FindingType(
+    "groups-too-small",
+    "warning",
+    "Some protected groups are too small to judge.",
+    "Go by the interval. To learn more, collect rows, or merge groups, such as ages into bands.",
+)
+GROUP_LEFT_OUT = FindingType(
+    "group-left-out",
+    "warning",
+    "A rate is undefined in a protected group, which its disparity leaves out.",
+)
 
 _ENOUGH_ROWS = 30
 """With fewer, a rate near a half is not known to within 0.18 either way."""
@@ -124,9 +136,7 @@ def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding
         for at in np.flatnonzero((size > 0) & (size < _ENOUGH_ROWS)):
             small.setdefault(names[at], f"{size[at]} {noun.removesuffix('s' * int(size[at] == 1))}")
         if lacking := names[present & (size == 0)].tolist():
-            yield Doubt(
-                "group-left-out",
-                "warning",
+            yield GROUP_LEFT_OUT.doubt(
                 f"There are no {noun} in {listed(lacking)}, and so no {rate}. The gap in {rate} "
                 "is between the other groups.",
                 evidence={"groups": lacking, "rate": rate},
@@ -135,15 +145,11 @@ def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding
             )
     if small:
         shown = "; ".join(f"{name} ({size})" for name, size in list(small.items())[:8])
-        yield Finding(
-            "groups-too-small",
-            "warning",
+        yield GROUPS_TOO_SMALL(
             f"These groups are too small to judge: {shown}"
             f"{f'; and {len(small) - 8} more' * (len(small) > 8)}. They may set a gap's value by "
             "chance, and a real gap of theirs may not show. The interval allows for both.",
-            "Go by the interval. To learn more, collect rows, or merge groups, such as ages into "
-            "bands.",
-            {"groups": list(small)},
+            evidence={"groups": list(small)},
         )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs, Predictions
 from goldbench.core.labels import label_name
 from goldbench.core.options import Options
@@ -33,6 +33,19 @@ from goldbench.tasks.classification.rows import (
 )
 from goldbench.tasks.direction import SURE, share_above
 from goldbench.tasks.options import CLASSES, POSITIVE
+
+PROBABILITIES_AS_LABELS = FindingType(
+    "probabilities-as-labels",
+    "warning",
+    "The column of labels holds probabilities, and was read as scores.",
+)
+LABELS_DISJOINT = FindingType(
+    "labels-disjoint",
+    "warning",
+    "A system's labels have nothing in common with the gold's.",
+    "Give both the same names for the classes, or check the columns. For numbers, pass "
+    f"{keyword('task', 'regression')}; for cluster numbers, {keyword('task', 'clustering')}.",
+)
 
 _MOST_NUMBERED_CLASSES = 5
 
@@ -161,28 +174,22 @@ def _are_scores(column: Column, gold_classes: int) -> bool:
 def _scores_as_labels(labels: Column, system: Predictions, *, named: bool) -> Finding:
     spare = "score" in system.columns or bool(system.probabilities)
     numbers = "fractions" if scores.outside_unit_range(labels.numbers()) else "numbers from 0 to 1"
-    return Finding(
-        "probabilities-as-labels",
-        # A file's only column, under no usual name, was never said to hold labels.
-        "warning" if named or spare or is_usual(labels.name) else "info",
+    return PROBABILITIES_AS_LABELS(
         f"{quoted(labels.name)} holds {numbers}, not labels, so it was "
         f"{'left out' if spare else 'taken as a score'}.",
         f"Pass {keyword('score', labels.name)} to confirm it, or name probabilities with "
         f"{keyword('probabilities')}.",
+        severity="warning" if named or spare or is_usual(labels.name) else "info",
     )
 
 
 def _nothing_in_common(
     system: str, predicted: tuple[str, ...], book: ClassBook, gold: set[int]
 ) -> Finding:
-    return Doubt(
-        "labels-disjoint",
-        "warning",
+    return LABELS_DISJOINT.doubt(
         f"{system} predicts {listed(predicted)} and the gold holds "
         f"{listed([book.names[code] for code in sorted(gold)])}: they have no label in common, "
         "so every row counts as wrong.",
-        "Give both the same names for the classes, or check the columns. For numbers, pass "
-        f"{keyword('task', 'regression')}; for cluster numbers, {keyword('task', 'clustering')}.",
         note=f"{system} and the gold have no label in common",
         system=system,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, split_by
 from goldbench.core.errors import InputError, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Form, Metric, Textbook
 from goldbench.core.options import Options
@@ -52,6 +53,10 @@ from goldbench.tasks.hooks import Breakdown, Measure
 from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.problem import Details, Problem
 from goldbench.tasks.rates import undefined_classes
+
+PREVALENCE_RESTATED = FindingType(
+    "prevalence-restated", "info", "Metrics are restated for another share of positives."
+)
 
 _FEWEST_POSITIVES = 10
 _GROUP_RATES = ("selection_rate", "fpr", "fnr")
@@ -162,7 +167,7 @@ class Classification(Problem[Classified]):
             findings.append(finding)
         if options[PREVALENCE] is not None:
             message = f"Metrics are restated for {options[PREVALENCE]:.4g} of rows being positive."
-            findings.append(Finding("prevalence-restated", "info", message))
+            findings.append(PREVALENCE_RESTATED(message))
         return Details(shown.curves, tables, findings)
 
     def breakdown(self, metrics: Sequence[Metric], options: Options) -> Breakdown | None:

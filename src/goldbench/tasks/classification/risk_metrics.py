@@ -10,15 +10,24 @@ import numpy as np
 import scipy
 
 from goldbench.core.arrays import Bools, Floats, ratio, reaches
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted
+from goldbench.core.findings import FindingType
 from goldbench.core.metric import HIGH, Form, Metric, Parameter
+from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference import logistic
 from goldbench.inference.intervals.dirichlet import Dirichlet
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, RISKS, Classified
+
+RISKS_CERTAIN = FindingType(
+    "risks-certain",
+    "warning",
+    "Risks of exactly 0 or 1 are left out of the calibration slope and intercept.",
+    "oe_ratio, brier and ece count every row. To fit on them too, give risks that are not "
+    "rounded, or clip them yourself.",
+)
 
 
 def risks_of(rows: Classified) -> Floats:
@@ -109,7 +118,7 @@ def calibration_intercept(r: Recalibration) -> Floats:
     return r.frame.level + ratio(r.sums[..., 0], r.sums[..., 2])
 
 
-def certain_risks(system: str, total: Recalibration, metrics: list[Metric]) -> list[Doubt]:
+def certain_risks(system: str, total: Recalibration, metrics: list[Metric]) -> list[Finding]:
     """Warns of risks of exactly 0 or 1, which have no logit so calibration fits leave them out."""
     certain, refuted = map(round, total.sums[5:])
     if not certain:
@@ -117,15 +126,11 @@ def certain_risks(system: str, total: Recalibration, metrics: list[Metric]) -> l
     names = [metric.name for metric in metrics if metric.form is Recalibration]
     wrong = f", and {refuted:,} of them proved wrong" * bool(refuted)
     return [
-        Doubt(
-            "risks-certain",
-            "warning",
+        RISKS_CERTAIN.doubt(
             f"{system} gives a risk of exactly 0 or 1 in {counted(certain, 'row')}{wrong}. Such a "
             "risk has no logit, so the calibration slope, intercept and smooth curve leave those "
             "rows out.",
-            "oe_ratio, brier and ece count every row. To fit on them too, give risks that are not "
-            "rounded, or clip them yourself.",
-            {"system": system, "rows": certain, "wrong": refuted},
+            evidence={"system": system, "rows": certain, "wrong": refuted},
             note=f"without {counted(certain, 'row')} whose risk is exactly 0 or 1",
             estimates=[(system, name) for name in names],
         )

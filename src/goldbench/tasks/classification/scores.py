@@ -6,9 +6,26 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, extremes
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.parallel import chunks
 from goldbench.core.result import Finding
+
+CLASS_WITHOUT_PROBABILITY = FindingType(
+    "class-without-probability", "warning", "A class of the gold has no column of probabilities."
+)
+SCORES_NOT_PROBABILITIES = FindingType(
+    "scores-not-probabilities",
+    "warning",
+    "The scores of the classes are no probabilities, and are only ranked.",
+    "If they are logits, pass their softmax.",
+)
+PROBABILITIES_DO_NOT_SUM = FindingType(
+    "probabilities-do-not-sum",
+    "warning",
+    "The classes' probabilities do not sum to 1.",
+    "Export a probability for every class. goldbench never rescales them.",
+)
 
 _HALF_PRECISION = 5e-3
 _WIDE = 32
@@ -31,7 +48,7 @@ def left_out(system: str, reason: str, *, labelled: bool) -> Finding:
     if not labelled:
         raise InputError(f"{message} {remedy}")
     message += " The probabilities were left out."
-    return Finding("class-without-probability", "warning", message, remedy, {"system": system})
+    return CLASS_WITHOUT_PROBABILITY(message, remedy, {"system": system})
 
 
 def score_matrix(columns: Mapping[int, Column], classes: list[str]) -> Floats:
@@ -64,12 +81,9 @@ def outside_unit_range(scores: Floats) -> str | None:
 
 def not_probabilities(system: str, reason: str) -> Finding:
     """The warning that a system's class scores are no probabilities, and are used only to rank."""
-    return Finding(
-        "scores-not-probabilities",
-        "warning",
+    return SCORES_NOT_PROBABILITIES(
         f"For {system}, {reason}. Two such columns are ranked by their difference, and more "
-        "than two each by itself.",
-        "If they are logits, pass their softmax.",
+        "than two each by itself."
     )
 
 
@@ -86,11 +100,8 @@ def bad_sums(matrix: Floats, first: Column, system: str) -> Finding | None:
                 break
     if not len(off):
         return None
-    return Finding(
-        "probabilities-do-not-sum",
-        "warning",
+    return PROBABILITIES_DO_NOT_SUM(
         f"The probabilities of {system} do not sum to 1 in {counted(len(off), 'row')}; they sum "
         f"to {sums[off[0]]:.6g} at {first.place(int(off[0]))}. Metrics of probabilities are "
-        "left undefined.",
-        "Export a probability for every class. goldbench never rescales them.",
+        "left undefined."
     )

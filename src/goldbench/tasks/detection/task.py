@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from goldbench.core.arrays import Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Children, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Option, Options, choice, number
@@ -25,6 +25,25 @@ from goldbench.tasks.detection.metrics import AP50, BY_CLASS, CATALOGUE, COCO_NU
 from goldbench.tasks.detection.rows import MOST_BOXES, SCORES, Detected, Ranking, outcomes_of
 from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.problem import Details
+from goldbench.tasks.rates import CLASS_NOT_IN_GOLD
+
+CLASSES_SCARCE = FindingType(
+    "classes-scarce",
+    "warning",
+    "Many classes are in so few images that average precision runs high.",
+)
+BOXES_RELATIVE = FindingType(
+    "boxes-relative", "info", "Boxes look like shares of the image, so all count as small."
+)
+BOXES_BEYOND_LIMIT = FindingType(
+    "boxes-beyond-limit", "warning", "An image has more boxes than average precision looks at."
+)
+BOXES_SCALE = FindingType(
+    "boxes-scale",
+    "warning",
+    "A system's boxes and the gold's seem to be in different units.",
+    "Give both on the same scale.",
+)
 
 IOU = Option[float](
     "iou",
@@ -84,9 +103,7 @@ class Detection(AnnotationProblem[Detected]):
             f"A quarter or more of the classes behind {listed(rough, 3)} are in fewer than "
             f"{_FEW_IMAGES} images. AP runs high on so few, and the intervals are rough."
         )
-        scarce = Doubt(
-            "classes-scarce",
-            "warning",
+        scarce = CLASSES_SCARCE.doubt(
             message,
             evidence={"metrics": rough},
             note="many classes are in few images, so the interval is rough",
@@ -164,11 +181,11 @@ def _scale_doubts(gold: Boxes, answers: Mapping[str, Boxes]) -> Iterator[Finding
         return
     if relative(gold) and gold.size.max() < 4:
         message = "The boxes look like shares of the image, not pixels, so all count as small."
-        yield Finding("boxes-relative", "info", message)
+        yield BOXES_RELATIVE(message)
     for name, predicted in answers.items():
         if len(predicted.item) and relative(predicted) != relative(gold):
             message = f"Of {name} and the gold, one seems to be in pixels and one in shares."
-            yield Finding("boxes-scale", "warning", message, "Give both on the same scale.")
+            yield BOXES_SCALE(message)
 
 
 def _doubts(system: str, rows: Detected) -> Iterator[Finding]:
@@ -179,13 +196,13 @@ def _doubts(system: str, rows: Detected) -> Iterator[Finding]:
             f"{system} predicts {listed(names)}, of which the gold has no boxes. "
             "They count against precision and F1, but AP and AR leave such classes out."
         )
-        yield Finding("class-not-in-gold", "warning", message, evidence={"classes": names[:100]})
+        yield CLASS_NOT_IN_GOLD(message, evidence={"classes": names[:100]})
     if not rows.lacks(SCORES) and (beyond := int((ranking.place >= MOST_BOXES).sum())):
         message = (
             f"AP and AR look at the best {MOST_BOXES} boxes of each image and class, which leaves "
             f"out {counted(beyond, 'box')} of {system}. Precision, recall and F1 count all."
         )
-        yield Finding("boxes-beyond-limit", "warning", message, evidence={"boxes": beyond})
+        yield BOXES_BEYOND_LIMIT(message, evidence={"boxes": beyond})
 
 
 DETECTION = Task(

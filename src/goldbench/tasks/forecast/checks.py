@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, refuse
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
@@ -26,6 +26,25 @@ from goldbench.tasks.forecast.roles import (
 )
 from goldbench.tasks.forecast.shocks import share_shocks
 from goldbench.tasks.forecast.timeline import Observed, horizons
+
+TIME_FROM_ORDER = FindingType(
+    "time-from-order", "info", "Forecasts have no times, so their rows were taken to be in order."
+)
+SERIES_WITHOUT_SCALE = FindingType(
+    "series-without-scale",
+    "warning",
+    "A series has no history from which to scale its errors.",
+    "wape and mae count every row.",
+)
+NO_BASELINE = FindingType(
+    "no-baseline", "info", "The history is too short for a seasonal naive baseline."
+)
+SEASON_ASSUMED = FindingType(
+    "season-assumed",
+    "info",
+    "No season was given, so it was taken to be one step.",
+    f"For seasonal data, pass {keyword('season')}, such as 7 for days or 12 for months.",
+)
 
 _MANY_SERIES, _FEWEST_SERIES, _ENOUGH_TIMES = 10, 5, 20
 
@@ -53,7 +72,7 @@ def laid_in_time(inputs: Inputs, options: Options) -> Inputs:
     if (time := columns.pop(TIME.name, None)) is None:
         time = as_column(frame["time"] + 1, "step")
         message = "There is no column of times, so the rows of a series were taken to be in order."
-        inputs = inputs.with_findings(Finding("time-from-order", "info", message))
+        inputs = inputs.with_findings(TIME_FROM_ORDER(message))
     columns[TARGET_TIME.name] = time
     count = frame["series"].n_unique()
     many = count >= (_MANY_SERIES if frame["time"].n_unique() >= _ENOUGH_TIMES else _FEWEST_SERIES)
@@ -105,14 +124,11 @@ def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
     scaled = columns[SCALE.name].numbers() > 0
     if scaled.any() and not scaled.all():
         names = named(~scaled)
-        yield Doubt(
-            "series-without-scale",
-            "warning",
+        yield SERIES_WITHOUT_SCALE.doubt(
             f"{counted(len(names), 'series')} had no scale for some or all forecasts, which mase "
             f"and rmsse leave out: {listed(names)}. Their history is not found under that name, is "
             "constant, or is no longer than a season.",
-            "wape and mae count every row.",
-            {"series": len(names), "rows": int((~scaled).sum())},
+            evidence={"series": len(names), "rows": int((~scaled).sum())},
             note=f"without {counted(int((~scaled).sum()), 'row')} that have no scale",
             needs=(HISTORY,),
         )
@@ -121,12 +137,9 @@ def history_findings(inputs: Inputs, options: Options) -> Iterator[Finding]:
             f"There is no seasonal naive baseline: the history of {listed(named(unknown))} is "
             "shorter than a season, or is not found under that name."
         )
-        yield Finding("no-baseline", "info", message)
+        yield NO_BASELINE(message)
     elif options[SEASON] is None:
         message = (
             "Scales and the baseline take a season to be one step, so they repeat the last value."
         )
-        remedy = (
-            f"For seasonal data, pass {keyword('season')}, such as 7 for days or 12 for months."
-        )
-        yield Finding("season-assumed", "info", message, remedy)
+        yield SEASON_ASSUMED(message)

@@ -9,10 +9,11 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, ratio, split_by
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, Predictions, refuse
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
-from goldbench.core.result import BASELINE, Axis, Drawing, Finding
+from goldbench.core.result import BASELINE, Axis, Drawing
 from goldbench.core.roles import columns_in
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import answer_column, weights_of
@@ -32,6 +33,10 @@ from goldbench.tasks.hooks import Breakdown, Measure
 from goldbench.tasks.problem import Details, Sampling
 from goldbench.tasks.regression.metrics import Predicted
 from goldbench.tasks.regression.task import Regression
+
+POINT_AS_QUANTILE = FindingType(
+    "point-as-quantile", "info", "A point forecast was scored as a quantile."
+)
 
 _MOST_HORIZONS = 60
 BY_HORIZON = Drawing(
@@ -86,7 +91,7 @@ class Forecasting(Regression):
         message = (
             f"The one forecast of {listed(bare)} was taken as the quantile in {listed(asked)}."
         )
-        return replace(shown, findings=[Finding("point-as-quantile", "info", message)])
+        return replace(shown, findings=[POINT_AS_QUANTILE(message)])
 
     def breakdown(self, metrics: Sequence[Metric], options: Options) -> Breakdown | None:
         horizon = np.nan_to_num(self.items.columns[HORIZON.name].numbers()).astype(np.intp)

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from goldbench.core.errors import InputError, counted, keyword, listed, stop_once
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column
@@ -36,6 +37,15 @@ from goldbench.tasks.forecast.models import forecasters
 from goldbench.tasks.forecast.roles import CUTOFF, SEASON, SERIES, TIME, TRAIN_DATA
 from goldbench.tasks.forecast.timeline import Observed, check_alike, from_history
 from goldbench.tasks.forecast.window import rows_to_forecast
+
+HISTORY_OVERLAPS = FindingType(
+    "history-overlaps",
+    "warning",
+    "The history reaches into the times that were forecast.",
+    f"If the forecasts come from several origins, name their column with {keyword('cutoff')}. "
+    "If a model "
+    "was trained on those rows, its errors here are too small.",
+)
 
 
 def read(sources: Sources) -> Inputs:
@@ -201,9 +211,4 @@ def _overlap(forecasts: pl.DataFrame, history: pl.DataFrame, label: str) -> list
         f"{label} has {counted(late, 'row')} from the times that were forecast, or later. Scales "
         "and the baseline leave them out."
     )
-    remedy = (
-        f"If the forecasts come from several origins, name their column with {keyword('cutoff')}. "
-        "If a model "
-        "was trained on those rows, its errors here are too small."
-    )
-    return [Finding("history-overlaps", "warning", message, remedy, {"rows": late})]
+    return [HISTORY_OVERLAPS(message, evidence={"rows": late})]

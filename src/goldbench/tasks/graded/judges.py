@@ -8,14 +8,31 @@ import numpy as np
 import scipy
 
 from goldbench.core.arrays import Bools, Floats, Ints
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.result import Finding, Listing
 from goldbench.inference.intervals import wilson
 from goldbench.tasks.graded.outcomes import Outcome
 from goldbench.tasks.graded.rows import FEWEST_LABELS, Grades
 from goldbench.tasks.problem import Details
+
+MORE_LABELS = FindingType(
+    "more-labels",
+    "info",
+    "How much more precise a judge's correction would be with more human labels.",
+)
+LABELS_NOT_RANDOM = FindingType(
+    "labels-not-random",
+    "warning",
+    "The items that people labelled do not look like a random sample.",
+    "Label items that are drawn at random, and leave out labels that were picked.",
+)
+LABELS_IN_ONE_STRETCH = FindingType(
+    "labels-in-one-stretch",
+    "info",
+    "The items that people labelled follow one another in the table.",
+)
 
 _MEASURES = ("agreement", "correlation", "bias")
 _FALSE_ALARMS = 0.01
@@ -94,22 +111,17 @@ def _selection(
     p_values = {what: _homogeneity(seen, codes) for what, codes in tests.items()}
     what = min(p_values, key=p_values.__getitem__)
     if p_values[what] < alpha / len(tests):
-        yield Doubt(
-            "labels-not-random",
-            "warning",
+        yield LABELS_NOT_RANDOM.doubt(
             f"The items of {system} that people labelled differ from the others in {what}, so "
             f"they do not look like a random part, and the corrected {judge} may be biased.",
-            "Label items that are drawn at random, and leave out labels that were picked.",
-            {"system": system, "p_value": p_values[what]},
+            evidence={"system": system, "p_value": p_values[what]},
             note="the labelled items do not look like a random part",
             estimates=[(system, judge)],
         )
     elif not seen.all() and np.ptp(np.flatnonzero(seen)) < seen.sum():
-        yield Finding(
-            "labels-in-one-stretch",
-            "info",
+        yield LABELS_IN_ONE_STRETCH(
             "The labelled items follow one another in the table. The correction holds only if "
-            "its order is random.",
+            "its order is random."
         )
 
 
@@ -150,9 +162,7 @@ def _plan(
         said += f" about ±{z * now:.2g}."
     else:
         said += f" from about ±{z * now:.2g} to ±{z * halfway:.2g}."
-    yield Finding(
-        "more-labels",
-        "info",
+    yield MORE_LABELS(
         f"{said} Labels for all {items:,} items would give ±{z * least:.2g}.",
         evidence={"system": system, "labels": count, "more": more},
     )

@@ -9,12 +9,17 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
 from goldbench.core.errors import keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, refuse
 from goldbench.core.labels import label_key
 from goldbench.core.result import Best
 from goldbench.io.columns.cells import GRADE_WORDS, MISSING_WORDS
 from goldbench.io.columns.convert import as_column
 from goldbench.tasks.graded.roles import GRADES, HUMAN, held, key_of
+
+OUTCOME_NOT_COMPARED = FindingType(
+    "outcome-not-compared", "warning", "An outcome that some systems lack is not compared."
+)
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\$")
 _COSTS = re.compile(

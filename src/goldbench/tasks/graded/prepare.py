@@ -9,6 +9,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs, Predictions, refuse
 from goldbench.core.labels import label_key, label_name
 from goldbench.core.metric import HIGH, LOW
@@ -16,7 +17,13 @@ from goldbench.core.options import Options
 from goldbench.core.result import Best, Finding
 from goldbench.io.names import folded
 from goldbench.tasks.base import weights_of
-from goldbench.tasks.graded.outcomes import Outcome, grades_of, has_words, outcome_of
+from goldbench.tasks.graded.outcomes import (
+    OUTCOME_NOT_COMPARED,
+    Outcome,
+    grades_of,
+    has_words,
+    outcome_of,
+)
 from goldbench.tasks.graded.problem import UNCORRECTED, Graded
 from goldbench.tasks.graded.roles import (
     COVERS,
@@ -31,6 +38,10 @@ from goldbench.tasks.graded.roles import (
 from goldbench.tasks.graded.rows import Grades
 from goldbench.tasks.options import POSITIVE
 from goldbench.tasks.problem import Sampling
+
+DIRECTION_UNKNOWN = FindingType(
+    "direction-unknown", "warning", "An outcome may be better when lower, so no system wins on it."
+)
 
 _IN_MEMORY = (
     "Human labels, several samples of an item, and suites of tasks need all the rows at once. "
@@ -138,7 +149,7 @@ def _unshared(systems: Sequence[Predictions], shared: Collection[str]) -> Iterat
     every = {name: None for one in systems for _, name, _ in held(one.columns, *GRADES)}
     if left := [name for name in every if folded(name) not in map(folded, shared)]:
         message = f"Not every system is graded on {listed(left)}, so that is not compared."
-        yield Finding("outcome-not-compared", "warning", message, None, {"outcomes": left})
+        yield OUTCOME_NOT_COMPARED(message, evidence={"outcomes": left})
 
 
 def _shared(systems: Sequence[Predictions]) -> tuple[dict[str, list[Column]], dict[str, Best]]:
@@ -206,9 +217,7 @@ def _deciding(outcomes: Sequence[Outcome], passing: int | None, options: Options
 
 def _undirected(outcomes: Sequence[Outcome]) -> Iterator[Finding]:
     for name in (one.name for one in outcomes if one.best == "neither"):
-        yield Finding(
-            "direction-unknown",
-            "warning",
+        yield DIRECTION_UNKNOWN(
             f"{quoted(name)} sounds like something of which less is better, and no direction was "
             "given, so no system wins on it.",
             f"Pass {keyword('minimize', name)}, or {keyword('maximize', name)} if more is better.",

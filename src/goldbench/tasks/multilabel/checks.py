@@ -3,11 +3,19 @@
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs, cell, sample_rows
 from goldbench.core.options import Options
-from goldbench.tasks.direction import SURE
+from goldbench.core.result import Finding
+from goldbench.tasks.direction import SCORES_REVERSED, SURE
+
+LISTS_NOT_SETS = FindingType(
+    "lists-not-sets",
+    "warning",
+    "Lists that look like sequences were scored as sets.",
+    f"For a label at each place, pass {keyword('task', 'tagging')}.",
+)
 
 SEPARATORS = ",;|"
 _GLANCE = 100
@@ -67,18 +75,15 @@ def lists_are_sets(inputs: Inputs, options: Options) -> Inputs:
         return inputs
     sign = "repeat their labels" if repeats else "are as long as the predicted ones on every row"
     return inputs.with_findings(
-        Doubt(
-            "lists-not-sets",
-            "warning",
+        LISTS_NOT_SETS.doubt(
             f"The lists in {quoted(truth.name)} {sign}. They were scored as sets, in which order "
             "and repeats count for nothing.",
-            f"For a label at each place, pass {keyword('task', 'tagging')}.",
             note="lists that look like sequences were scored as sets",
         )
     )
 
 
-def reversed_labels(system: str, truth: Bools, predicted: Bools) -> list[Doubt]:
+def reversed_labels(system: str, truth: Bools, predicted: Bools) -> list[Finding]:
     """Warns if labels get under half the hits that chance would give (Cochran-Mantel-Haenszel)."""
     rows = sample_rows(len(truth), 2000)
     truth, predicted = truth[rows], predicted[rows]
@@ -88,9 +93,7 @@ def reversed_labels(system: str, truth: Bools, predicted: Bools) -> list[Doubt]:
     if hits >= expected / 2 or expected - hits <= SURE * np.sqrt(variance):
         return []
     return [
-        Doubt(
-            "scores-reversed",
-            "warning",
+        SCORES_REVERSED.doubt(
             f"The answers of {system} seem to run the wrong way: it gives a label more often "
             "where the gold lacks it than where the gold has it.",
             "Check which column is which class, and that 1 means that the label applies. Nothing "

@@ -5,17 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from goldbench.core.arrays import Floats
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, keyword, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, numbers_or_nan, sample_rows
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import all_whole
-from goldbench.tasks.direction import share_if_reversed
+from goldbench.tasks.direction import SCORES_REVERSED, share_if_reversed
+from goldbench.tasks.guesses import TASK_GUESSED
 from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import placeholder_number
 from goldbench.tasks.problem import Problem
 from goldbench.tasks.regression.metrics import Predicted
+
+PLACEHOLDER_AS_VALUE = FindingType(
+    "placeholder-as-value",
+    "warning",
+    "A value of the gold looks like padding or a missing value, and was scored.",
+)
 
 _ENOUGH_ROWS = 10
 
@@ -30,9 +37,7 @@ def doubts(problem: Problem[Predicted], inputs: Inputs) -> Iterator[Finding]:
         answers = sample.predicted
         share = share_if_reversed(answers.compress(high), answers.compress(~high), 0.25)
         if share is not None:
-            yield Doubt(
-                "scores-reversed",
-                "warning",
+            yield SCORES_REVERSED.doubt(
                 f"The predictions of {system} seem to run the wrong way: they fall as the gold "
                 "rises.",
                 "Check their sign. Nothing was flipped.",
@@ -55,9 +60,7 @@ def stray_values(inputs: Inputs, options: Options) -> Inputs:
     count = int(np.count_nonzero(values == code))
     shown = int(code) if float(code).is_integer() else code
     return inputs.with_findings(
-        Doubt(
-            "placeholder-as-value",
-            "warning",
+        PLACEHOLDER_AS_VALUE.doubt(
             f"The gold has {code:g} in {counted(count, 'row')}, far from all other values. It "
             "looks like padding or a missing value, but was scored.",
             f"If it means no value, pass {keyword('na', shown)} with "
@@ -83,9 +86,7 @@ def _classes(truth: Floats, sample: Predicted) -> Iterator[Finding]:
         and np.mean(sample.truth > 1) > 0.1
     )
     if (len(levels) == 2 or confidences) and np.isin(truth, levels).all():
-        yield Doubt(
-            "task-guessed",
-            "warning",
+        yield TASK_GUESSED.doubt(
             f"The truth is always one of {listed([f'{level:g}' for level in levels])}, like "
             "classes, but the predictions were scored as estimates of a number.",
             "If they are scores for a class, such as margins or log-odds, pass "

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from goldbench.core.errors import counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
+
+MASKS_NOT_IN_GOLD = FindingType(
+    "masks-not-in-gold",
+    "warning",
+    "Masks of images that the gold lacks were left out.",
+    "Check that both are of the same test set.",
+)
 
 KEY = "image"
 MASK_NAMES = ("mask", "masks", "segmentation", "annotation")
@@ -15,5 +23,4 @@ def not_in_gold(key: str, system: str, ids: Sequence[str]) -> Finding:
         f"Left out: the masks of {system} for {counted(len(ids), key)} that the gold lacks "
         f"({listed(ids, 3)})."
     )
-    remedy = "Check that both are of the same test set."
-    return Finding("masks-not-in-gold", "warning", message, remedy, {"ids": list(ids[:100])})
+    return MASKS_NOT_IN_GOLD(message, evidence={"ids": list(ids[:100])})

@@ -13,6 +13,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, inapplicable, keyword, quoted, with_faults_of
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions
 from goldbench.core.parallel import in_threads
 from goldbench.core.progress import tracked
@@ -31,6 +32,8 @@ from goldbench.tasks.segmentation.masks import Mask
 from goldbench.tasks.segmentation.names import KEY, not_in_gold
 from goldbench.tasks.segmentation.sources import Masks, masks_of
 from goldbench.tasks.tokens.arrays import ARGMAX
+
+MASK_LAYOUT = FindingType("mask-layout", "warning", "How the axes or colours of masks were read.")
 
 PART_MASKS = 200
 _THREADED_PIXELS = 1 << 15
@@ -206,7 +209,7 @@ def _stacked(
 
 def _on_layout(gold: Masks, first: Mask) -> list[Finding]:
     """Arrays that can be read as masks, and probably are something else."""
-    codes, finding = first.codes, Finding("mask-layout", "warning", "")
+    codes, finding = first.codes, MASK_LAYOUT("")
     are_rows = codes.ndim == 1 and gold.ids is None and not is_path(gold.each[0])
     if are_rows and np.ndim(gold.each[0]) < 2 and len(set(map(np.size, gold.each))) == 1:
         message = "The gold has under three axes, so each of its rows was taken for an image."

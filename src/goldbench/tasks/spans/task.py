@@ -9,6 +9,7 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Children, Column, Inputs
 from goldbench.core.options import Option, Options, choice
 from goldbench.core.result import Finding
@@ -23,6 +24,11 @@ from goldbench.tasks.spans.formats.format import FORMAT, OFFSET_ROLES
 from goldbench.tasks.spans.matching import SpanOutcomes, Spans, outcomes_of
 from goldbench.tasks.spans.metrics import BY_CLASS, CATALOGUE, Spanned
 from goldbench.tasks.spans.tags import ONLY_TYPE, Sentences, tags_of, types_in
+
+SPAN_OPENS_INSIDE = FindingType("span-opens-inside", "warning", "A span starts with an I- tag.")
+SPAN_REPEATED = FindingType(
+    "span-repeated", "warning", "A system repeats a span, and each copy needs its own match."
+)
 
 SCHEME = Option[str](
     "scheme", str, "Spans: conlleval, or iob2 for strict tags.", choice("conlleval", "iob2")
@@ -152,7 +158,7 @@ def _tagged(
         message = f"{name} opens {counted(unopened, 'run')} of tags with I-. {fate}"
         # A gold that does so is probably IOB1, of which a strict reading loses most spans.
         serious = strict and tags is every[0]
-        finding = Finding("span-opens-inside", "warning" if serious else "info", message)
+        finding = SPAN_OPENS_INSIDE(message, severity="warning" if serious else "info")
         tokens = buckets.cells((~tags.agree(every[0])).astype(np.intp), 2, None)
         yield _Side(spans, [finding] if unopened else [], tokens)
 
@@ -162,7 +168,7 @@ def _placed(sides: Sequence[tuple[str, Children]], book: ClassBook) -> Iterator[
         spans = offsets.spans_of(side, sides[0][1].columns, book, name)
         count = offsets.repeats(spans)
         message = f"{name} repeats {counted(count, 'span')}. Each copy needs a match of its own."
-        yield _Side(spans, [Finding("span-repeated", "warning", message)] if count else [])
+        yield _Side(spans, [SPAN_REPEATED(message)] if count else [])
 
 
 SPANS = Task(

@@ -6,12 +6,20 @@ import numpy as np
 
 from goldbench.core.arrays import Bools
 from goldbench.core.errors import InputError, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold
 from goldbench.core.labels import label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.roles import Role
 from goldbench.tasks.options import POSITIVE
+
+COMPETING_EVENTS_CENSORED = FindingType(
+    "competing-events-censored", "info", "Several kinds of outcome all count as censored."
+)
+EVENT_MAYBE_REVERSED = FindingType(
+    "event-maybe-reversed", "warning", "The column of events may mark censoring."
+)
 
 EVENT = Role(
     "event",
@@ -58,7 +66,7 @@ def _named(
         f"In {quoted(column.name)}, {listed(others)} all count as censored. If some are competing "
         "events, the metrics are cause-specific."
     )
-    return chosen, [Finding("competing-events-censored", "info", message)]
+    return chosen, [COMPETING_EVENTS_CENSORED(message)]
 
 
 def _usual(column: Column, codes: tuple[str, ...]) -> tuple[list[bool], list[Finding]]:
@@ -87,5 +95,5 @@ def _usual(column: Column, codes: tuple[str, ...]) -> tuple[list[bool], list[Fin
             f"Pass {keyword('positive', yes)} to confirm that, or {keyword('positive', no)} if it "
             "is wrong."
         )
-        return chosen, [Finding("event-maybe-reversed", "warning", message, remedy)]
+        return chosen, [EVENT_MAYBE_REVERSED(message, remedy)]
     return chosen, []

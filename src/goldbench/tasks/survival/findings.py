@@ -4,10 +4,28 @@ import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
 from goldbench.core.errors import counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold
 from goldbench.core.result import Finding
+from goldbench.tasks.survival.events import EVENT_MAYBE_REVERSED
 from goldbench.tasks.survival.metrics import SurvivalData
 from goldbench.tasks.survival.pairs import TIE_TOLERANCE, Ranks
+
+RISK_REVERSED = FindingType(
+    "risk-reversed", "warning", "A system's risks seem to run the wrong way."
+)
+RISKS_NEARLY_TIED = FindingType(
+    "risks-nearly-tied",
+    "warning",
+    "Many risks are so close that they count as tied.",
+    "Give them on a wider scale, such as their logarithms or ranks.",
+)
+RISK_IS_EVENT = FindingType(
+    "risk-is-event",
+    "warning",
+    "A system's risks are identical to the events.",
+    "Check that the event was not passed twice, and that the system could not see it.",
+)
 
 _CLEARLY_BELOW_CHANCE = 0.45
 _STANDARD_ERRORS = 3
@@ -34,7 +52,7 @@ def reversed_risk(system: str, rows: SurvivalData, gold: Gold) -> list[Finding]:
         "A higher score must mean an earlier event. If these are predicted durations or chances "
         f"of survival, negate them, which gives {1 - value:.3f}."
     )
-    return [Finding("risk-reversed", "warning", message, remedy, {"system": system})]
+    return [RISK_REVERSED(message, remedy, {"system": system})]
 
 
 def false_ties(system: str, rows: SurvivalData) -> list[Finding]:
@@ -50,8 +68,7 @@ def false_ties(system: str, rows: SurvivalData) -> list[Finding]:
     message = (
         f"Many risks of {quoted(system)} differ by under {TIE_TOLERANCE:g}, and count as tied."
     )
-    remedy = "Give them on a wider scale, such as their logarithms or ranks."
-    return [Finding("risks-nearly-tied", "warning", message, remedy, {"system": system})]
+    return [RISKS_NEARLY_TIED(message, evidence={"system": system})]
 
 
 def risk_is_event(system: str, rows: SurvivalData) -> list[Finding]:
@@ -62,8 +79,7 @@ def risk_is_event(system: str, rows: SurvivalData) -> list[Finding]:
     if len(rows) < _FEWEST_TO_MATCH or np.ptp(rows.risk) == 0 or (rows.risk != rows.event).any():
         return []
     message = f"The risks of {quoted(system)} are identical to the events in every row."
-    remedy = "Check that the event was not passed twice, and that the system could not see it."
-    return [Finding("risk-is-event", "warning", message, remedy, {"system": system})]
+    return [RISK_IS_EVENT(message, evidence={"system": system})]
 
 
 def events_at_the_end(name: str, duration: Floats, event: Bools) -> list[Finding]:
@@ -81,4 +97,4 @@ def events_at_the_end(name: str, duration: Floats, event: Bools) -> list[Finding
         "event. Rows that reach the end of a study are usually censored."
     )
     remedy = f"Check the column, and name the event's code with {keyword('positive')}."
-    return [Finding("event-maybe-reversed", "warning", message, remedy)]
+    return [EVENT_MAYBE_REVERSED(message, remedy)]

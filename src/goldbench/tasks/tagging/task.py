@@ -6,10 +6,12 @@ import numpy as np
 
 from goldbench.core.arrays import Bools
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs, refuse
 from goldbench.core.labels import MISSING, Labels, label_key
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
+from goldbench.io.align.missing import MISSING_COUNTED_WRONG, MISSING_DROPPED
 from goldbench.io.nested_reading import NestedFormat
 from goldbench.tasks.annotations.names import DOCUMENT, MARKUP, SENTENCE, WORD
 from goldbench.tasks.annotations.sources import nesting
@@ -50,8 +52,8 @@ def prepare(inputs: Inputs, options: Options) -> Tagging:
     systems = {system: replace(gold, prediction=labels) for system, labels in answers.items()}
     problem = Tagging.of(inputs.gold, gold, systems, options, len(np.unique(tokens.item[dropped])))
     findings = [
-        *_gaps("missing-dropped", dropped, "Left out, for every system"),
-        *_gaps("missing-counted-wrong", unanswered & ~dropped, "Counted as wrong"),
+        *_gaps(MISSING_DROPPED, dropped, "Left out, for every system"),
+        *_gaps(MISSING_COUNTED_WRONG, unanswered & ~dropped, "Counted as wrong"),
     ]
     return replace(problem, findings=[*findings, *problem.findings])
 
@@ -63,10 +65,10 @@ def _labels(column: Column) -> Labels:
     return column.labels()
 
 
-def _gaps(code: str, tokens: Bools, fate: str) -> list[Finding]:
+def _gaps(kind: FindingType, tokens: Bools, fate: str) -> list[Finding]:
     count = int(tokens.sum())
     message = f"{fate}: {counted(count, 'token')} with no tag."
-    return [Finding(code, "warning", message, evidence={"tokens": count})] if count else []
+    return [kind(message, evidence={"tokens": count})] if count else []
 
 
 TAGGING = Task(

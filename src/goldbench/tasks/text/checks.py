@@ -6,12 +6,20 @@ import numpy as np
 
 from goldbench.core.arrays import Bools
 from goldbench.core.errors import counted, keyword
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Finding
 from goldbench.io.columns.convert import as_column, as_written
 from goldbench.tasks.text.cells import Cells
 from goldbench.tasks.text.generation.metrics import standards_among
+
+EMPTY_ANSWER = FindingType(
+    "empty-answer",
+    "warning",
+    "The gold is empty for some items, where no answer is the right one.",
+    f"If those answers are unknown, pass {keyword('missing', 'drop')}. Write [] to say that "
+    "there is none.",
+)
 
 
 def empty_answers(inputs: Inputs, options: Options) -> Inputs:
@@ -50,14 +58,11 @@ def empty_answers(inputs: Inputs, options: Options) -> Inputs:
         replace(inputs.gold, columns={**inputs.gold.columns, "truth": _filled(truth, blank)})
     )
     count = int(blank.sum())
-    finding = Finding(
-        "empty-answer",
-        "info" if standard else "warning",
+    finding = EMPTY_ANSWER(
         f"{truth.place(int(blank.argmax()))} is empty ({counted(count, 'such row')}). There, the "
         "right answer was taken to be no answer.",
-        f"If those answers are unknown, pass {keyword('missing', 'drop')}. Write [] to say that "
-        "there is none.",
-        {"rows": count},
+        evidence={"rows": count},
+        severity="info" if standard else "warning",
     )
     return replace(inputs, gold=gold, systems=systems).with_findings(finding)
 

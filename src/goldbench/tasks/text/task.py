@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core import user_code
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs, Predictions, sample_rows
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
@@ -31,6 +32,22 @@ from goldbench.tasks.text.generation.metrics import Standard, standard_of, stand
 from goldbench.tasks.text.generation.tokenizers import TOKENIZE
 from goldbench.tasks.text.own_match import as_given, own_match
 from goldbench.tasks.text.sentences import are_files_of_sentences, are_long, are_sentences
+
+SEVERAL_ANSWERS = FindingType(
+    "several-answers", "info", "The gold lists several right answers, and the best match counts."
+)
+ANSWER_IS_A_LIST = FindingType(
+    "answer-is-a-list",
+    "warning",
+    "A system gave lists, each of which was compared as one text.",
+    f"Keep one answer for each item, or compare sets with {keyword('match', 'set_overlap')}.",
+)
+ANSWER_NOT_A_NUMBER = FindingType(
+    "answer-not-a-number",
+    "warning",
+    "Answers that cannot be read as numbers count as wrong.",
+    f"Take the number out of the text first, or pass a {keyword('match')} of your own.",
+)
 
 _SUCCESS = "success_rate"
 _PAIRED_WITH_OTHERS = 150
@@ -110,28 +127,20 @@ class Text(Problem[Items]):
         for system, items in self.systems.items():
             given = items.answers.given
             if count := int((given.is_list & ~given.is_empty_list)[items.positions].sum()):
-                yield Finding(
-                    "answer-is-a-list",
-                    "warning",
+                yield ANSWER_IS_A_LIST(
                     f"{system} gave a list for {counted(count, 'item')}. Each was compared as one "
                     "text, brackets and all.",
-                    "Keep one answer for each item, or compare sets with "
-                    f"{keyword('match', 'set_overlap')}.",
-                    {"rows": count},
+                    evidence={"rows": count},
                 )
 
     def _not_numbers(self) -> Iterator[Finding]:
         for system, items in self.systems.items():
             texts = items.answers.given.texts.gather(items.positions).drop_nulls()
             if len(words := texts.filter(np.isnan(as_numbers(texts)))):
-                yield Finding(
-                    "answer-not-a-number",
-                    "warning",
+                yield ANSWER_NOT_A_NUMBER(
                     f"{system} gave {counted(len(words), 'answer')} that cannot be read as a "
                     f"number, such as {listed(words.head(2).to_list())}. Each counts as wrong.",
-                    f"Take the number out of the text first, or pass a {keyword('match')} of your "
-                    "own.",
-                    {"rows": len(words)},
+                    evidence={"rows": len(words)},
                 )
 
     def losses(self, rows: Items) -> Floats:
@@ -269,9 +278,7 @@ def _match(wanted: Any) -> tuple[str, Match]:
 
 def _about_gold(gold: Cells) -> Iterator[Finding]:
     if count := int(gold.is_list.sum()):
-        yield Finding(
-            "several-answers",
-            "info",
+        yield SEVERAL_ANSWERS(
             f"The gold is a list for {counted(count, 'item')}. An answer counts by its best match "
             "in the list, except that set_overlap takes the list as the set.",
             evidence={"rows": count},

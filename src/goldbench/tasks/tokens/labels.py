@@ -7,12 +7,26 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, NoRowsError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.labels import MISSING, Labels, label_key
 from goldbench.core.options import Option, Options
 from goldbench.core.result import Finding
 from goldbench.tasks.classes import ClassBook, check_class_count
 from goldbench.tasks.options import NA, label_list
 from goldbench.tasks.tokens.cells import Cells
+
+LABELS_DIFFER = FindingType(
+    "labels-differ",
+    "warning",
+    "A system and the gold seem to write one class in two ways.",
+    "Write each class alike in both.",
+)
+LABELS_IGNORED = FindingType(
+    "labels-ignored", "info", "Tokens or pixels with an ignored label were left out."
+)
+IGNORED_LABEL_ABSENT = FindingType(
+    "ignored-label-absent", "warning", "The label to ignore is not in the gold."
+)
 
 _BINARY = ({"0", "1"}, {"0", "255"})
 
@@ -88,7 +102,7 @@ class Coding:
                 f"Left out: {counted(left, self._noun)} of {sum(sizes.values()):,}, where the gold "
                 f"has {listed(list(found))}."
             )
-            findings.append(Finding("labels-ignored", "info", message, evidence=found))
+            findings.append(LABELS_IGNORED(message, evidence=found))
         for name in ignore:
             if label_key(name) not in map(label_key, found):
                 # A test set may well have no void, but a near miss is more likely a typo.
@@ -98,7 +112,7 @@ class Coding:
                     f"For its {listed(near)}, pass {keyword('ignore', near[0])}." if near else None
                 )
                 findings.append(
-                    Finding("ignored-label-absent", "warning" if near else "info", message, remedy)
+                    IGNORED_LABEL_ABSENT(message, remedy, severity="warning" if near else "info")
                 )
         return findings
 
@@ -126,7 +140,7 @@ class Coding:
             f"{system} has the labels {listed(used)} and the gold has {listed(self._gold)}, so "
             "they seem to write one class in two ways, which counts as wrong."
         )
-        return [Finding("labels-differ", "warning", message, "Write each class alike in both.")]
+        return [LABELS_DIFFER(message)]
 
 
 def _sizes(labels: Labels, count: Ints) -> dict[str, int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, listed
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Gold
 from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric
@@ -26,6 +27,8 @@ from goldbench.tasks.problem import COMPOUND, Details, Problem, Sampling
 from goldbench.tasks.rates import undefined_classes
 from goldbench.tasks.tokens.cells import Cells, Tokens
 from goldbench.tasks.tokens.labels import Coding, Labelled
+
+ITEMS_EMPTY = FindingType("items-empty", "info", "Items with nothing to score were left out.")
 
 MOST_PASSED = 200_000_000
 """How many tokens a user's own function can be given."""
@@ -64,7 +67,7 @@ class TokenProblem(Problem[Tokens]):
             message = (
                 f"Left out: {counted(empty, unit)} with nothing to score ({listed(names, 3)})."
             )
-            findings.append(Finding("items-empty", "info", message))
+            findings.append(ITEMS_EMPTY(message))
         items, classes = replace(items, children=None).take(kept), tuple(book.names)
         return cls(
             systems={

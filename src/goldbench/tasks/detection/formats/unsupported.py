@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.formats.glance import first_line, opening
 from goldbench.io.formats.text import is_path
@@ -15,6 +16,13 @@ from goldbench.tasks.annotations.names import BOX, COORDINATES
 
 if TYPE_CHECKING:
     from goldbench.io.table import Table
+
+FEDERATED_GOLD = FindingType(
+    "federated-gold",
+    "warning",
+    "The gold is annotated as LVIS is, and was scored by COCO's rules.",
+    "Use the LVIS API for numbers that compare with published ones.",
+)
 
 _FILES_SEEN = 50
 _YOLO_LINE = re.compile(r"[0-9]+(?: +[01](?:\.[0-9]+)?(?:e-[0-9]+)?){4,}")
@@ -75,11 +83,8 @@ def other_rules(images: "Table | None", label: str) -> Iterator[Finding]:
     if images is not None and any(
         name in images for name in ("neg_category_ids", "not_exhaustive_category_ids")
     ):
-        yield Finding(
-            "federated-gold",
-            "warning",
+        yield FEDERATED_GOLD(
             f"{label} is annotated as LVIS is, for only some categories in each image, and was "
             "scored by COCO's rules. Boxes of a category that an image was not checked for count "
-            "as spurious, so AP and precision are too low, and are not LVIS's numbers.",
-            "Use the LVIS API for numbers that compare with published ones.",
+            "as spurious, so AP and precision are too low, and are not LVIS's numbers."
         )

@@ -8,10 +8,30 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
+from goldbench.io.formats.batch_output import ITEMS_ERRORED
 from goldbench.tasks.graded.logs.log import ID, Log, Run
+
+OLDER_RUNS_IGNORED = FindingType(
+    "older-runs-ignored",
+    "warning",
+    "A folder holds several runs of a task, and the newest counts.",
+    "To score another, name its file.",
+)
+MODELS_MIXED = FindingType(
+    "models-mixed",
+    "warning",
+    "The logs that were read as one system are of different models.",
+    "Give each model a folder, or pass this one alone to `compare`.",
+)
+HARNESS_DIFFERS = FindingType(
+    "harness-differs", "warning", "A harness's own summary differs from the mean of its items."
+)
+LOG_IN_DOUBT = FindingType(
+    "log-in-doubt", "warning", "A harness's log is incomplete, or otherwise not to be trusted."
+)
 
 
 @dataclass(frozen=True)
@@ -71,22 +91,17 @@ def _newest(system: str, runs: Sequence[Run]) -> tuple[list[Run], list[Finding]]
         rivals = any(owners[run.path] != owners[newest[run.task].path] for run in older)
         whose = ", some of other models" if rivals else ""
         findings.append(
-            Finding(
-                "older-runs-ignored",
-                "warning" if rivals else "info",
+            OLDER_RUNS_IGNORED(
                 f"{system} holds several runs of {listed(sorted({run.task for run in older}))}"
                 f"{whose}. The newest of each counts, such as {newest[older[0].task].path.name}.",
-                "To score another, name its file.",
-                {"ignored": [os.fspath(run.path) for run in older]},
+                evidence={"ignored": [os.fspath(run.path) for run in older]},
+                severity="warning" if rivals else "info",
             )
         )
     if len(models := sorted({run.model for run in kept if run.model})) > 1:
         findings.append(
-            Doubt(
-                "models-mixed",
-                "warning",
+            MODELS_MIXED.doubt(
                 f"The logs of {system} are of different models: {listed(models)}.",
-                "Give each model a folder, or pass this one alone to `compare`.",
                 note="its tasks were run on different models",
                 system=system,
             )
@@ -98,7 +113,7 @@ def _errors(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
     for task, log in logs.items():
         if log.doubt:
             message = f"In {quoted(task)} of {system}, {log.doubt}."
-            yield Doubt("log-in-doubt", "warning", message, note=log.doubt, system=system)
+            yield LOG_IN_DOUBT.doubt(message, note=log.doubt, system=system)
     for dropped in (True, False):
         own = {task: log for task, log in logs.items() if log.drops_errors == dropped}
         ids = [
@@ -109,9 +124,7 @@ def _errors(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
         if ids:
             total = sum(len(log.rows) for log in own.values())
             fate = "leaves them out" if dropped else "counts them as failed"
-            yield Finding(
-                "items-errored",
-                "warning",
+            yield ITEMS_ERRORED(
                 f"{len(ids):,} of the {counted(total, 'answer')} of {system} errored or have no "
                 f"grade: {listed(list(dict.fromkeys(ids)))}. The harness {fate}.",
                 f"Run them again, or pass {keyword('missing', 'wrong')} to count them as failed."
@@ -133,9 +146,7 @@ def _summaries(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
         first = unlike[0]
         cause = first["cause"] or "it takes no plain mean of these grades"
         more = f" {len(unlike) - 1:,} more of its values differ." if len(unlike) > 1 else ""
-        yield Doubt(
-            "harness-differs",
-            "warning",
+        yield HARNESS_DIFFERS.doubt(
             f"For {first['metric']} on {quoted(first['task'])}, the harness reports "
             f"{first['harness']:.4g} and the log of {system} gives {first['log']:.4g}: "
             f"{cause}.{more}",

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Inputs
 from goldbench.core.origins import Origin
 from goldbench.core.result import Best, Finding
+from goldbench.io.align.items import ITEMS_DIFFER
 from goldbench.io.formats.frames import from_records
 from goldbench.io.names import names_among
 from goldbench.io.reading import read_rows
@@ -19,7 +20,23 @@ from goldbench.io.sources import Sources
 from goldbench.tasks.graded.entries import entries_of
 from goldbench.tasks.graded.logs.gathering import Logged
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE
+from goldbench.tasks.graded.outcomes import OUTCOME_NOT_COMPARED
 from goldbench.tasks.graded.roles import COVERS, MAXIMIZE, MINIMIZE, OUTCOME, TASK, key_of
+
+METRICS_LEFT_OUT = FindingType(
+    "metrics-left-out", "info", "Metrics of a log that are no means over items were left out."
+)
+TASKS_LEFT_OUT = FindingType(
+    "tasks-left-out", "warning", "Tasks of a suite with no usable metric were left out."
+)
+MAIN_METRIC = FindingType(
+    "main-metric", "info", "The tasks of a suite share no metric, so the first of each is used."
+)
+PAIRED_BY_CONTENT = FindingType(
+    "paired-by-content",
+    "info",
+    "Logs number their items differently, and were paired by their content.",
+)
 
 MAIN = "main_metric"
 Rows = list[dict[str, Any]]
@@ -82,13 +99,13 @@ def _by_task(
         )
     if skipped:
         message = f"Left out, as no mean of grades of items: {listed(sorted(set(skipped)))}."
-        findings.append(Finding("metrics-left-out", "info", message))
+        findings.append(METRICS_LEFT_OUT(message))
     if bare := [task for task, own in outcomes.items() if not own]:
         message = f"Left out, as no metric of theirs can be used: the tasks {listed(bare)}."
-        findings.append(Finding("tasks-left-out", "warning", message))
+        findings.append(TASKS_LEFT_OUT(message))
     if unshared:
         message = f"Not every system is graded on {listed(sorted(set(unshared)))}."
-        findings.append(Finding("outcome-not-compared", "info", message))
+        findings.append(OUTCOME_NOT_COMPARED(message, severity="info"))
     return {task: own for task, own in outcomes.items() if own}
 
 
@@ -103,7 +120,7 @@ def _main_metrics(
         tasks.setdefault(name, []).append(task)
     each = "; ".join(f"{name} for {listed(own)}" for name, own in tasks.items())
     message = f"The tasks share no metric, so {MAIN} is the first of each: {each}."
-    findings += [Finding("main-metric", "info", message, None, {"metrics": main})] * bool(main)
+    findings += [MAIN_METRIC(message, evidence={"metrics": main})] * bool(main)
     return main
 
 
@@ -141,7 +158,7 @@ def _pair_by_hash(rows: Mapping[str, Rows], *, anyway: bool) -> Iterator[Finding
             for row in rows[name]:
                 row[ID] = known[row[HASH]]
             message = f"{name} numbers its items otherwise, so they were paired by their content."
-            yield Finding("paired-by-content", "info", message)
+            yield PAIRED_BY_CONTENT(message)
             continue
         cause = (
             f"The logs of {first} and {name} are of different items: by their hashes, "
@@ -153,7 +170,7 @@ def _pair_by_hash(rows: Mapping[str, Rows], *, anyway: bool) -> Iterator[Finding
                 f"{cause}\nRun both on the same version of the data. If only the wording "
                 f"differs, pass {keyword('id', ID)} to pair them all the same."
             )
-        yield Doubt("items-differ", "warning", cause, note="the logs' items differ by their hashes")
+        yield ITEMS_DIFFER.doubt(cause, note="the logs' items differ by their hashes")
 
 
 def _extras(outcomes: Mapping[str, Best | None], given: Mapping[str, Any]) -> dict[str, Any]:

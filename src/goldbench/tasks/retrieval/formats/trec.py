@@ -7,12 +7,21 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, Place, counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
 from goldbench.core.origins import Origin
 from goldbench.core.result import Finding
 from goldbench.io.columns.array_column import ArrayColumn
 from goldbench.io.columns.text_column import TextColumn, gathered
 from goldbench.io.table import Table
+
+COMMENT_LINES = FindingType("comment-lines", "info", "Comment lines of a TREC file were skipped.")
+EXTRA_FIELDS = FindingType(
+    "extra-fields",
+    "warning",
+    "Extra fields of a TREC run were ignored.",
+    "Check that no id holds a space, which would shift the rank and the score.",
+)
 
 
 @dataclass(frozen=True)
@@ -164,12 +173,11 @@ def _passed_over(label: str, comments: pl.Series, longer: pl.Series) -> list[Fin
             f"{label}: {counted(len(comments), 'line')} starting with # "
             f"{'was' if len(comments) == 1 else 'were'} skipped, first line {comments[0]}."
         )
-        findings.append(Finding("comment-lines", "info", message))
+        findings.append(COMMENT_LINES(message))
     if len(longer):
         message = (
             f"{label}: fields after the sixth were ignored on {counted(len(longer), 'line')}, "
             f"first line {longer[0]}."
         )
-        remedy = "Check that no id holds a space, which would shift the rank and the score."
-        findings.append(Finding("extra-fields", "warning", message, remedy))
+        findings.append(EXTRA_FIELDS(message))
     return findings

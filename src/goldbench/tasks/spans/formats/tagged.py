@@ -7,6 +7,7 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, cell, refuse
 from goldbench.core.result import Finding
 from goldbench.core.schema import Schema
@@ -16,6 +17,16 @@ from goldbench.io.schema.roles import item_columns
 from goldbench.io.sources import Sources
 from goldbench.io.table import LONE_COLUMN, Table
 from goldbench.tasks.annotations.tables import numbered
+
+TOKENS_DIFFER = FindingType(
+    "tokens-differ",
+    "warning",
+    "A system's tokens differ from the gold's.",
+    "Check that both tag the same text.",
+)
+ONE_SENTENCE = FindingType(
+    "one-sentence", "warning", "No sentences are marked, so all the tokens are one."
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ def tagged_inputs(
     if gold.sentence is None:
         message = "No sentences are marked, so all tokens count as one sentence."
         remedy = 'For intervals, give a list for each sentence or a column called "sentence".'
-        findings.append(Finding("one-sentence", "warning", message, remedy))
+        findings.append(ONE_SENTENCE(message, remedy))
     ids = numbered(int(gold.sentences.max(initial=0)) + 1) if gold.ids is None else gold.ids
     extras = item_columns(gold.table, sources, ids.take(gold.sentences), gold.rows)
     columns = {"sentence": ids.take(gold.sentences), "truth": gold.tags, **extras.columns}
@@ -78,7 +89,7 @@ def _other_words(gold: Column, own: Column) -> list[Finding]:
         f"{own.place(int(rows[0]))} holds {first} where the gold has {second} "
         f"({counted(len(rows), 'such token')})."
     )
-    return [Finding("tokens-differ", "warning", message, "Check that both tag the same text.")]
+    return [TOKENS_DIFFER(message)]
 
 
 def _order(gold: Tagged, other: Tagged, missing: str) -> tuple[Ints, list[Finding]]:

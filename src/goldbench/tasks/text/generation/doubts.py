@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
-from goldbench.core.doubts import Doubt
 from goldbench.core.errors import counted, keyword, quoted
+from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.text.answers import Items
@@ -18,6 +18,33 @@ from goldbench.tasks.text.generation.tokenizers import DEFAULT, stripped
 
 if TYPE_CHECKING:
     import polars as pl
+
+TEXT_NOT_SPLIT = FindingType(
+    "text-not-split",
+    "warning",
+    "The text is in a script that the tokenizer does not split into words.",
+)
+TEXT_DISCARDED = FindingType(
+    "text-discarded", "warning", "A metric's tokenizer discards much of the text."
+)
+UNICODE_FORMS_DIFFER = FindingType(
+    "unicode-forms-differ",
+    "warning",
+    "Outputs and references write the same letters in different Unicode forms.",
+)
+SUBWORD_MARKS = FindingType(
+    "subword-marks", "warning", "Outputs still hold the marks of a subword tokenizer."
+)
+TOO_SHORT_FOR_BLEU = FindingType(
+    "too-short-for-bleu", "warning", "The texts are too short for BLEU's longer n-grams."
+)
+EMPTY_REFERENCE = FindingType("empty-reference", "warning", "Some references are empty.")
+TEXT_ALREADY_TOKENIZED = FindingType(
+    "text-already-tokenized", "warning", "The text seems tokenized already, which changes BLEU."
+)
+CASE_AND_PUNCTUATION = FindingType(
+    "case-and-punctuation", "warning", "Case and punctuation account for much of an error rate."
+)
 
 _FEWEST_TOKENIZED = 10
 _DECOMPOSED = 0.05
@@ -42,13 +69,16 @@ def doubts(corpus: Corpus, own: Mapping[str, Items], asked: Asked) -> Iterator[F
 
 
 def _doubt(
-    code: str, message: str, remedy: str, note: str, metrics: list[str], system: str | None = None
-) -> Doubt:
+    kind: FindingType,
+    message: str,
+    remedy: str,
+    note: str,
+    metrics: list[str],
+    system: str | None = None,
+) -> Finding:
     evidence = {"metrics": metrics, "system": system}
     touched = [(None, metric) for metric in metrics]
-    return Doubt(
-        code, "warning", message, remedy, evidence, note=note, system=system, estimates=touched
-    )
+    return kind.doubt(message, remedy, evidence, note=note, system=system, estimates=touched)
 
 
 def _such_as(texts: "pl.Series", rows: Bools, system: str | None) -> str:
@@ -59,7 +89,7 @@ def _such_as(texts: "pl.Series", rows: Bools, system: str | None) -> str:
     )
 
 
-def _unsplit(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked) -> Iterator[Doubt]:
+def _unsplit(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked) -> Iterator[Finding]:
     by_tokenizer: dict[str | None, list[str]] = {}
     for name, standard in asked.items():
         if standard.words == "spaces":
@@ -84,7 +114,7 @@ def _unsplit(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked) -
             if tokenizer is not None:
                 remedy = f"Pass {keyword('tokenize', scripts.tokenizer_for(texts.filter(rows)))}."
             yield _doubt(
-                "text-not-split",
+                TEXT_NOT_SPLIT,
                 f"{cutter} cannot split {_such_as(texts, rows, system)}. In {', '.join(metrics)}, "
                 "whole phrases of that script count as one word.",
                 remedy,
@@ -96,14 +126,16 @@ def _unsplit(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked) -
                 break
 
 
-def _discarded(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked) -> Iterator[Doubt]:
+def _discarded(
+    corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked
+) -> Iterator[Finding]:
     metrics = [name for name, standard in asked.items() if standard.words == "latin"]
     if corpus.tokenize or not metrics:
         return
     for system, texts in [(None, corpus.references), *outputs.items()]:
         if (rows := scripts.beyond_ascii(texts)).any():
             yield _doubt(
-                "text-discarded",
+                TEXT_DISCARDED,
                 "ROUGE's tokenizer keeps only a to z and digits, and discards letters of "
                 f"{_such_as(texts, rows, system)}.",
                 f"Pass {keyword('tokenize', scripts.tokenizer_for(texts.filter(rows)))}, which "
@@ -118,12 +150,12 @@ def _discarded(corpus: Corpus, outputs: Mapping[str, "pl.Series"], asked: Asked)
 
 def _accents_differ(
     corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked
-) -> Iterator[Doubt]:
+) -> Iterator[Finding]:
     ours, theirs = corpus.once(_decomposed_references), scripts.decomposed(outputs)
     if max(ours, theirs) > max(_DECOMPOSED, 10 * min(ours, theirs)):
         which = "references" if ours > theirs else "outputs"
         yield _doubt(
-            "unicode-forms-differ",
+            UNICODE_FORMS_DIFFER,
             f"The outputs of {system} and the references encode accents in different ways, so "
             "words that look the same do not match.",
             f"Normalise the {which} to Unicode's form NFC.",
@@ -137,7 +169,7 @@ def _decomposed_references(corpus: Corpus) -> float:
     return scripts.decomposed(corpus.references)
 
 
-def _subwords(corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked) -> Iterator[Doubt]:
+def _subwords(corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked) -> Iterator[Finding]:
     """Marks that a tokenizer puts between the pieces of a word, and that the references lack."""
     for mark in _SUBWORD_MARKS if asked else ():
         marked = outputs.str.contains(mark, literal=True).fill_null(False)
@@ -146,7 +178,7 @@ def _subwords(corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked) -
             and not corpus.references.str.contains(mark, literal=True).any()
         ):
             yield _doubt(
-                "subword-marks",
+                SUBWORD_MARKS,
                 f"{quoted(mark.strip())} is in {_such_as(outputs, marked.to_numpy(), system)}, and "
                 "in no reference. It marks subwords, each of which counts as a wrong word.",
                 "Decode the output with its tokenizer. Nothing was joined.",
@@ -156,12 +188,12 @@ def _subwords(corpus: Corpus, system: str, outputs: "pl.Series", asked: Asked) -
             )
 
 
-def _about_bleu(name: str, system: str, items: Items) -> Iterator[Doubt]:
+def _about_bleu(name: str, system: str, items: Items) -> Iterator[Finding]:
     totals, matches, _ = bleu.parts(items.counts(bleu.counts).sum(axis=0))
     corpus = items.corpus
     if matches[0] and not totals[-1]:
         yield _doubt(
-            "too-short-for-bleu",
+            TOO_SHORT_FOR_BLEU,
             f"No output of {system} has {bleu.ORDERS} tokens, so its BLEU is 0, right or not.",
             "Use chrf or token_f1.",
             f"no output has {bleu.ORDERS} tokens, which makes BLEU 0",
@@ -172,7 +204,7 @@ def _about_bleu(name: str, system: str, items: Items) -> Iterator[Doubt]:
     others = np.logical_or.reduceat(written, corpus.starts[:-1])[items.positions]
     if count := int((others & (bleu.parts(items.counts(bleu.counts))[2] == 0)).sum()):
         yield _doubt(
-            "empty-reference",
+            EMPTY_REFERENCE,
             f"For {counted(count, 'item')}, an empty reference is closest in length to the output "
             f"of {system}. As in sacreBLEU, that spares it the penalty for brevity.",
             "Give each item a list of only the references that it has.",
@@ -183,7 +215,7 @@ def _about_bleu(name: str, system: str, items: Items) -> Iterator[Doubt]:
     count = int(corpus.outputs[items.system].str.contains(r" \.\s*$").sum())
     if corpus.tokenize != "none" and count >= max(_FEWEST_TOKENIZED, len(items) / 4):
         yield _doubt(
-            "text-already-tokenized",
+            TEXT_ALREADY_TOKENIZED,
             f"{counted(count, 'output')} of {system} end in a space and a full stop, so they seem "
             "to be tokenized already. Such a BLEU cannot be compared with published ones.",
             f"Detokenize the text, or pass {keyword('tokenize', 'none')} if it is meant so.",
@@ -195,7 +227,7 @@ def _about_bleu(name: str, system: str, items: Items) -> Iterator[Doubt]:
 
 def _case_and_punctuation(
     name: str, standard: Standard, system: str, items: Items
-) -> Iterator[Doubt]:
+) -> Iterator[Finding]:
     def sums(counts: Floats) -> Floats:
         return np.asarray(weights_or_ones(items) @ counts)
 
@@ -204,7 +236,7 @@ def _case_and_punctuation(
     if 2 * bare[0] < errors and bare[1]:
         rate = f"{error_rates.score(bare):.3g}"
         yield _doubt(
-            "case-and-punctuation",
+            CASE_AND_PUNCTUATION,
             f"Case and punctuation make {1 - bare[0] / errors:.0%} of the errors of {system} in "
             f"{name}. Without them it would be {rate}.",
             "If they do not matter, take them out of both the references and the outputs.",
