@@ -64,7 +64,7 @@ def assert_same_values(old, new):
 @pytest.mark.parametrize("path", [*(f"{case}/result.json" for case in COMMANDS), "benchmark.json"])
 def test_a_result_opens_whole_and_is_drawn(path):
     report = gb.load(path)
-    assert_within(saved(path), report.to_dict())
+    assert_within(saved(path) | {"format": 2}, report.to_dict())
     report.save("report.html")
     assert report.to_dict()["systems"][-1] in Path("report.html").read_text("utf-8")
 

@@ -23,7 +23,8 @@ def in_a_copy(tmp_path, monkeypatch):
 
 @each_case
 def test_a_result_opens_whole(case, cli):
-    assert_within(saved(f"{case}/result.json"), gb.load(f"{case}/result.json").to_dict())
+    path = f"{case}/result.json"
+    assert_within(saved(path) | {"format": 2}, gb.load(path).to_dict())
     shown = cli("history", "show", case, "--json").json
     assert shown["estimates"][0]["value"] == pytest.approx(
         saved(f"{case}/result.json")["estimates"][0]["value"]

@@ -132,10 +132,7 @@ def show(reference: str, *, store: Folder = None) -> Report:
     """The result of the newest record of a name, or of one such as `main@12`."""
     history = Store(store)
     record = history.latest(reference)
-    # Imported here, so that recording does not wait for what only opening needs.
-    from goldbench.api.report import with_drawings
-
-    result = with_drawings(history.result(record))
+    result = history.result(record)
     return Report(replace(result, about={**result.about, "record": record.about()}))
 
 

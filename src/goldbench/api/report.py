@@ -7,17 +7,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from goldbench.audits import learning_curve
 from goldbench.core.errors import InputError
 from goldbench.core.result import Result
-from goldbench.core.result_json import from_dict
-from goldbench.history import listing
+from goldbench.history.migrations.results import read_result
 from goldbench.io.formats.text import label_of, read_text
 from goldbench.report.report import Report
-from goldbench.tasks.classification import curves
-from goldbench.tasks.detection import task as detection
-from goldbench.tasks.regression import residuals
-from goldbench.tasks.retrieval import curve as retrieval_curve
 
 # A later release may have more choices for these.
 _GROWING = {"reasons", "kind", "drawing"}
@@ -32,24 +26,9 @@ def load(path: str | os.PathLike[str]) -> Report:
         raise InputError(
             f"{label} is not JSON ({error}). Give a result that was saved with -o result.json."
         ) from error
-    result = from_dict(data, label)
+    result = read_result(data, label)
     _check_types(result, label)
-    return Report(with_drawings(result))
-
-
-def with_drawings(result: Result) -> Result:
-    """The first release saved curves without saying how they are drawn."""
-    drawings = {
-        **curves.DRAWINGS,
-        "residuals": residuals.RESIDUALS,
-        "residual_trend": residuals.MEAN,
-        "interpolated_precision": retrieval_curve.DRAWING,
-        "pr": detection.DRAWING,
-        "learning": learning_curve.DRAWING,
-        "trend": listing.TREND,
-    }
-    drawn = [replace(one, drawing=one.drawing or drawings.get(one.kind)) for one in result.curves]
-    return replace(result, curves=drawn)
+    return Report(result)
 
 
 def _check_types(result: Result, label: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from goldbench.core.errors import InputError, keyword
-from goldbench.history.migrations import APPLICATION, MIGRATIONS
+from goldbench.history.migrations.store import APPLICATION, MIGRATIONS
 
 _PATIENCE_SECONDS = 120
 

@@ -24,10 +24,11 @@ from goldbench.core.inputs import (
 )
 from goldbench.core.options import COMMON, Options
 from goldbench.core.origins import Origin
-from goldbench.core.result_json import from_dict, plain, to_dict
+from goldbench.core.result_json import plain, to_dict
 from goldbench.core.roles import DESIGN, QUESTION, role_of
 from goldbench.core.schema import Schema
 from goldbench.history.evaluation import Evaluation
+from goldbench.history.migrations.results import read_result
 from goldbench.io.align.nesting import flat
 from goldbench.io.align.questions import digests
 from goldbench.io.columns.convert import as_column
@@ -155,7 +156,7 @@ def unpack(
 
     With `in_parts`, only the first part of a stream is read, and `rest` yields the others.
     """
-    result = from_dict(manifest["result"], label)
+    result = read_result(manifest["result"], label)
     parts = _parts(manifest.get("parts", [manifest]), read, label, result.task)
     inputs, folds = next(parts), []
     if not in_parts and (others := list(parts)):

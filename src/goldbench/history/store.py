@@ -24,10 +24,11 @@ from goldbench.core.files import make_private, replacing, restrict
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Result
-from goldbench.core.result_json import from_dict, plain
+from goldbench.core.result_json import plain
 from goldbench.history.commit import current_commit
 from goldbench.history.database import damaged, transaction
-from goldbench.history.migrations import upgraded
+from goldbench.history.migrations.results import read_result
+from goldbench.history.migrations.store import upgraded
 from goldbench.history.selection import Selection, check_name, stamp
 
 if TYPE_CHECKING:
@@ -242,7 +243,7 @@ class Store:
         return InputError(f"{self.folder} has no record {quoted(reference)}.{near} {known}")
 
     def result(self, record: Record) -> Result:
-        return from_dict(self._manifest(record)["result"], record.reference)
+        return read_result(self._manifest(record)["result"], record.reference)
 
     def load(self, record: Record, *, in_parts: bool = False) -> "Evaluation":
         from goldbench.history.packing import unpack

@@ -31,7 +31,7 @@ class View:
 
     def __init__(self, result: Result) -> None:
         # Through JSON and back, so that a live result and a saved one give the same report.
-        result = from_dict(to_dict(result), "The result")
+        result = from_dict(to_dict(result))
         self.gate = result.about.get("gate")
         # A gate judges by its own checks, and other tests beside them could seem to disagree.
         self.result = result = replace(result, comparisons=[]) if self.gate else result

@@ -1,4 +1,4 @@
-"""All that knows an older format of the store: the steps of its index, and of a record."""
+"""The migrations of the store: the steps of its index, and of a record."""
 
 import json
 import sqlite3
