@@ -71,7 +71,7 @@ def test_a_result_saved_without_codes_reads_the_same(tmp_path):
     data = report.to_dict()
     for one in (*data["estimates"], *data["comparisons"]):
         del one["reasons"]
-    assert str(reopened(data, tmp_path)) == str(report)
+    assert str(reopened(data | {"format": 1}, tmp_path)) == str(report)
 
 
 def test_a_code_of_a_later_release_is_kept(tmp_path):

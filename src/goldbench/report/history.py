@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from goldbench.core.digits import with_interval
-from goldbench.report import terminal
-from goldbench.report.grid import grid, wrapped
+from goldbench.report import terminal, verdict
+from goldbench.report.document.parts import Cell, Document, Exhibit, Table
 from goldbench.report.report import Report, result_of
+from goldbench.report.text import gravest_first
 
 
 class HistoryReport(Report):
@@ -14,12 +15,16 @@ class HistoryReport(Report):
 
     def __str__(self) -> str:
         result = result_of(self)
-        (table,) = result.tables.values()
-        rows = [_line(row, several=len(result.systems) > 1) for row in table.rows]
+        ((name, listing),) = result.tables.items()
+        rows = [_line(row, several=len(result.systems) > 1) for row in listing.rows]
         header = [key for key in (rows[0] if rows else ()) if any(row[key] for row in rows)]
-        lines = grid([header, *([row[key] for key in header] for row in rows)]) if rows else []
-        findings = terminal.findings(result, "error", "warning", "info")
-        return terminal.paragraphs([wrapped(str(result.headline)), lines, findings])
+        table = Table(header, [[Cell(row[key]) for key in header] for row in rows])
+        document = Document(
+            verdict=verdict.sentences(result),
+            opening=[Exhibit(name, table=table, whole=True)],
+            findings=gravest_first(result.findings),
+        )
+        return terminal.draw(document)
 
     __repr__ = __str__
 

@@ -39,7 +39,7 @@ def as_junit(result: Result) -> str:
         if outcome in _ELEMENTS:
             remark = ElementTree.SubElement(case, _ELEMENTS[outcome], message=_text(message))
             remark.text = _text(message)
-    ElementTree.SubElement(suite, "system-out").text = _text(terminal.summary(result))
+    ElementTree.SubElement(suite, "system-out").text = _text(terminal.as_text(result))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

@@ -61,7 +61,7 @@ class Report:
         return look_up(self._result, key if isinstance(key, tuple) else (key,))
 
     def __str__(self) -> str:
-        return terminal.summary(self._result)
+        return terminal.as_text(self._result)
 
     __repr__ = __str__
 

@@ -2,19 +2,24 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from goldbench.core.best import in_words
 from goldbench.core.digits import number
 from goldbench.core.errors import counted, keyword, spelled
-from goldbench.core.result import Listing, Result
+from goldbench.core.result import Finding, Result
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _SIGN = re.compile("(?<!\u200e)( [→−=-] | (?=\\())")
 LABELS = {"error": "Error", "warning": "Warning", "info": "Note"}
 """For each severity, the gravest first."""
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Findings in the order of their severity."""
+    return sorted(findings, key=lambda one: list(LABELS).index(one.severity))
 
 
 def harmless(text: object, *, keep_lines: bool = False) -> str:
@@ -65,24 +70,6 @@ def cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(cell(item) for item in value)
     return str(value)
-
-
-def columns_of(listing: Listing) -> list[str]:
-    """A listing's column names, less the ends of intervals, which are shown beside their values."""
-    ends = {end for pair in listing.intervals.values() for end in pair}
-    return [key for key in listing.rows[0] if key not in ends]
-
-
-def naming(listing: Listing, columns: list[str]) -> int:
-    """How many of the first columns say what a row is."""
-    return columns.index("size") if listing.kind == "breakdown" and "size" in columns else 1
-
-
-def interval_at(listing: Listing, row: Mapping[str, Any], key: str) -> list[float] | None:
-    """A cell's value and its two ends, if it has them."""
-    found = [row.get(column, math.nan) for column in (key, *listing.intervals.get(key, ()))]
-    known = [one for one in found if isinstance(one, int | float) and math.isfinite(one)]
-    return known if len(known) == 3 else None
 
 
 def and_list(names: list[str]) -> str:

@@ -79,9 +79,12 @@ def between(result: Result, metric: str, system: str, against: str) -> Compariso
 
 
 def sentences(result: Result) -> list[str]:
-    """A result's verdict in plain sentences: its headline, or else on the deciding metric."""
+    """A result's verdict in plain sentences: its headline's lines, or on the deciding metric.
+
+    Only whoever writes a headline knows where a sentence ends, since a name may hold a full stop.
+    """
     if result.headline is not None:
-        return [result.headline]
+        return result.headline.split("\n")
     return [*_on_the_deciding_metric(result), *result.about.get("conclusions", ())]
 
 

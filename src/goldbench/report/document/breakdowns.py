@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from goldbench.core.errors import counted
@@ -25,19 +25,12 @@ _MOST_PAIRS = 5
 
 def slices(view: View) -> Iterator[Exhibit]:
     """The chart and the table of scores by slice, with their intervals."""
-    found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
     sliced = verdict.sliced(view.result)
     if not sliced:
         return
-    listed = {slice_name(row["slice"]): row["rows"] for row in view.take("slices", "slice", "rows")}
-    sizes = {}
     # Where every metric has a value for each class, each class of a slice gets a row.
-    for one in [one for one in sliced if one.class_ is None] or sliced:
-        whole = slice_name(one.slice)
-        name = whole if one.class_ is None else f"{whole}, class {one.class_}"
-        found[name][one.system, one.metric] = one
-        if whole in listed:
-            sizes[name] = listed[whole]
+    sliced = [one for one in sliced if one.class_ is None] or sliced
+    found, sizes = _by_slice(view, sliced)
     series = view.rivals[:_MOST_SERIES]
     drawn = list(found)
     reading = f"Each slice with its {view.interval}. Small slices stray further by chance."
@@ -53,20 +46,36 @@ def slices(view: View) -> Iterator[Exhibit]:
         if (e := found[name].get((system, view.metric)))
     ]
     chart = grouped(dots, view.axis(view.metric), {s: view.colour(s) for s in series})
-    yield Exhibit("slices", "Scores by slice", reading, chart, _slice_table(view, found, sizes))
+    metrics = list(view.result.metrics) if len(view.rivals) == 1 else [view.metric]
+    yield Exhibit("slices", "Scores by slice", reading, chart, slice_table(view, sliced, metrics))
 
 
-def _slice_table(
-    view: View, found: dict[str, dict[tuple[str, str], Estimate]], sizes: dict[str, int]
-) -> Table:
+def _by_slice(
+    view: View, estimates: Sequence[Estimate]
+) -> tuple[dict[str, dict[tuple[str, str], Estimate]], dict[str, int]]:
+    """Each slice's estimates by system and metric, and the sizes that are known."""
+    listed = {slice_name(row["slice"]): row["rows"] for row in view.take("slices", "slice", "rows")}
+    found: dict[str, dict[tuple[str, str], Estimate]] = defaultdict(dict)
+    sizes = {}
+    for one in estimates:
+        whole = slice_name(one.slice)
+        name = whole if one.class_ is None else f"{whole}, class {one.class_}"
+        found[name][one.system, one.metric] = one
+        if whole in listed:
+            sizes[name] = listed[whole]
+    return found, sizes
+
+
+def slice_table(view: View, estimates: Sequence[Estimate], metrics: Sequence[str]) -> Table:
+    """A row for each slice: a lone system on these metrics, or several systems on one."""
+    found, sizes = _by_slice(view, estimates)
     alone, leader = len(view.rivals) == 1, view.rivals[0]
     present = {key for own in found.values() for key in own}
-    keys = [(s, m) for s in view.rivals for m in (view.result.metrics if alone else [view.metric])]
-    keys = [key for key in keys if key in present]
+    keys = [(s, m) for s in view.rivals for m in metrics if (s, m) in present]
     marks = {}
     for c in view.result.comparisons:
         other = {c.system: c.against, c.against: c.system}.get(leader)
-        if c.slice and c.metric == view.metric and c.winner is not None and other in view.rivals:
+        if c.slice and c.metric == metrics[0] and c.winner is not None and other in view.rivals:
             marks[slice_name(c.slice), other] = "†" if c.winner == leader else "‡"
 
     def shown(name: str, key: tuple[str, str]) -> Cell:
@@ -78,10 +87,11 @@ def _slice_table(
         [Cell(name), *[plain_cell(sizes.get(name))] * bool(sizes), *(shown(name, k) for k in keys)]
         for name in names
     ]
-    note = "" if alone else f"Values are {view.metric}."
+    note = "" if alone else f"Values are {metrics[0]}."
     if marks:
         note += f" † marks significantly worse than {leader} in that slice, and ‡ better."
-    return Table(header, rows, note, len(found) - len(names), colours={} if alone else view.colours)
+    colours = {} if alone else view.colours
+    return Table(header, rows, note, len(found) - len(names), colours=colours, rows_are="slices")
 
 
 def groups(view: View) -> Iterator[Exhibit]:

@@ -1,9 +1,10 @@
 """Confusions, scores by class, and the counts at each threshold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from goldbench.core.digits import UNDEFINED, number
+from goldbench.core.result import Estimate, Listing
 from goldbench.report import verdict
 from goldbench.report.charts.counts import bars, matrix
 from goldbench.report.document.parts import Cell, Exhibit, Slider, Table, estimated, plain_cell
@@ -25,8 +26,7 @@ _RATES = {
 
 def confusions(view: View) -> Iterator[Exhibit]:
     """Each system's confusion matrix or, with many classes, its commonest confusions."""
-    columns = ("truth", "prediction", "count", "share")
-    for name, table in view.declared(lambda table: table.kind == "confusion", *columns):
+    for name, table in confusion_listings(view):
         classes = {row["truth"] for row in table.rows} | {*view.result.classes}
         for system, own in view.by_system(table.rows, MOST_PICKED).items():
             if len(classes) <= _MOST_MATRIX_CLASSES:
@@ -35,34 +35,51 @@ def confusions(view: View) -> Iterator[Exhibit]:
                 yield _commonest(view, name, system, wrong)
 
 
-def _matrix(view: View, table: str, system: str, rows: Sequence[Row]) -> Exhibit:
+def confusion_listings(view: View) -> Iterator[tuple[str, Listing]]:
+    """The result's tables of confusion counts, with their names."""
+    columns = ("truth", "prediction", "count", "share")
+    return view.declared(lambda table: table.kind == "confusion", *columns)
+
+
+def matrix_table(rows: Sequence[Row], order: Sequence[str], colour: str) -> Table:
+    """One system's confusion matrix, with the classes in `order` before any others."""
     found = {(row["truth"], row["prediction"]): (row["count"], row["share"]) for row in rows}
-    # The positive class comes first, as it does beside the slider.
-    listed = sorted(view.result.classes, key=lambda name: name != view.result.positive)
-    listed = listed if len(listed) == 2 else list(view.result.classes)
-    classes = dict.fromkeys([*listed, *(name for pair in found for name in pair)])
-    golds = [name for name in classes if any(name == gold for gold, _ in found)]
+    classes = dict.fromkeys([*order, *(name for pair in found for name in pair)])
     names = {name: _NO_ANSWER if name is None else name for name in classes}
-    colour = view.colour(system)
-    grid = [[(g, a, *found.get((g, a), (0, 0))) for a in classes] for g in golds]
+
+    def shown(gold: str, answer: str) -> Cell:
+        n, share = found.get((gold, answer), (0, 0))
+        return Cell(cell(n), n, f"({_percent(share)})" if n else "", colour=colour, shade=share)
+
     cells = [
-        [
-            Cell(names[gold]),
-            *(
-                Cell(cell(n), n, f"({_percent(share)})" if n else "", colour=colour, shade=share)
-                for *_, n, share in line
-            ),
-        ]
-        for gold, line in zip(golds, grid, strict=True)
+        [Cell(names[gold]), *(shown(gold, answer) for answer in classes)]
+        for gold in classes
+        if any(gold == truth for truth, _ in found)
+    ]
+    return Table(["gold \\ predicted", *names.values()], cells, is_matrix=True)
+
+
+def _matrix(view: View, name: str, system: str, rows: Sequence[Row]) -> Exhibit:
+    order, colour = view.result.classes, view.colour(system)
+    if len(order) == 2:
+        # The positive class comes first, as it does beside the slider.
+        order = sorted(order, key=lambda label: label != view.result.positive)
+    table = matrix_table(rows, order, colour)
+    answers = table.header[1:]
+    squares = [
+        (gold.text, answer, one.value, one.shade)
+        for gold, *cells in table.rows
+        for answer, one in zip(answers, cells, strict=True)
+        if one.value is not None and one.shade is not None
     ]
     return Exhibit(
-        table,
-        view.result.tables[table].title,
+        name,
+        view.result.tables[name].title,
         "A row is a gold class, split by what was predicted. The diagonal is right.",
-        matrix([(names[g], names[a], n, s) for line in grid for g, a, n, s in line], colour),
-        Table(["gold \\ predicted", *names.values()], cells, is_matrix=True),
+        matrix(squares, colour),
+        table,
         system=view.owner(system),
-        half=len(classes) <= 4,
+        half=len(answers) <= 4,
     )
 
 
@@ -98,22 +115,24 @@ def by_class(view: View) -> Iterator[Exhibit]:
     systems = list(found)
     if not systems:
         return
-    metrics = list(dict.fromkeys(m for own in found[systems[0]].values() for m in own))
-    most = _MOST_CLASS_CELLS // (len(metrics) + 1)
+    most = _MOST_CLASS_CELLS // len(class_table(found[systems[0]]).header)
     shown = systems[: max(1, most // len(found[systems[0]]))]
     note = "" if shown == systems else "The JSON result has the other systems."
     for system in shown:
-        rows = [
-            [Cell(name), *(estimated(own.get(metric)) for metric in metrics)]
-            for name, own in found[system].items()
-        ]
         yield Exhibit(
             "classes",
             "Scores by class",
             "Each class against all the others. Rare classes have wide intervals.",
-            table=Table(["class", *metrics], rows, note).cut(most),
+            table=class_table(found[system], note).cut(most),
             system=view.owner(system),
         )
+
+
+def class_table(found: Mapping[str, Mapping[str, Estimate]], note: str = "") -> Table:
+    """A row for each class, from one system's estimates by class and metric."""
+    metrics = list(dict.fromkeys(metric for own in found.values() for metric in own))
+    rows = [[Cell(name), *(estimated(own.get(m)) for m in metrics)] for name, own in found.items()]
+    return Table(["class", *metrics], rows, note, rows_are="classes")
 
 
 def thresholds(view: View) -> Iterator[Exhibit]:

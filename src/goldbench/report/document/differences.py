@@ -57,7 +57,7 @@ def differences(view: View) -> Iterator[Exhibit]:
         "better; a hollow dot names no winner."
     )
     title = "Differences" if len(systems) <= _ALL_PAIRS else f"{first} against each of the others"
-    table = _tests(listed, name, heads)
+    table = tests_table(listed, name, heads)
     yield Exhibit("differences", title, reading if drawn else "", drawn, table)
 
 
@@ -83,7 +83,8 @@ def _dot(view: View, name: str, one: Comparison) -> Dot:
     return Dot(name, one.difference, one.low, one.high, colour, hollow=one.winner is None)
 
 
-def _tests(listed: list[Comparison], name: Namer, heads: tuple[str, str]) -> Table:
+def tests_table(listed: list[Comparison], name: Namer, heads: tuple[str, str]) -> Table:
+    """A row for each comparison: its name, verdict, difference and adjusted p-value."""
     rows = []
     remarks: dict[str, list[str]] = defaultdict(list)
     for one in listed:

@@ -1,6 +1,6 @@
 """What each system costs to run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from goldbench.core.digits import number
@@ -60,3 +60,34 @@ def _with_unit(key: str, value: object) -> Cell:
         return replace(shown, text=f"{shown.value:,.0f}") if shown.value >= 100 else shown
     size, unit = next((one for one in units if shown.value >= one[0]), units[-1])
     return replace(shown, text=f"{number(shown.value / size, 3)} {unit}")
+
+
+def cost_columns(view: View, systems: Sequence[str]) -> dict[str, list[Cell]]:
+    """The main costs of these systems in few characters, to stand beside their scores."""
+    listing = view.result.tables.get("operations")
+    costs = {row["system"]: row for row in listing.rows} if listing else {}
+    shown = [("fit_seconds", "fit", _seconds), ("rows_per_second", "rows/s", _rate)]
+    if any(row.get("completion_tokens") for row in costs.values()):
+        shown += [
+            ("latency_p50_seconds", "latency", _seconds),
+            ("prompt_tokens", "tokens in", _rate),
+            ("completion_tokens", "out", _rate),
+            ("cost", "cost", number),
+        ]
+    rows = [{} if system == view.result.baseline else costs.get(system, {}) for system in systems]
+    return {
+        title: [Cell(show(row[key]) if row.get(key) else "") for row in rows]
+        for key, title, show in shown
+        if any(row.get(key) for row in rows)
+    }
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.2g} s" if seconds < 10 else f"{seconds:,.0f} s"
+
+
+def _rate(rate: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if rate >= size:
+            return f"{number(rate / size, 2)}{suffix}"
+    return number(rate, 2)

@@ -1,8 +1,9 @@
 """Puts the sections in order. Each shows itself only if the Result holds what it needs."""
 
-import re
+from dataclasses import replace
 
 from goldbench.core.result import Result
+from goldbench.core.result_json import from_dict, to_dict
 from goldbench.report import verdict
 from goldbench.report.document import (
     breakdowns,
@@ -17,12 +18,15 @@ from goldbench.report.document import (
 from goldbench.report.document.parts import Document
 from goldbench.report.document.view import View
 from goldbench.report.status import status_of
-from goldbench.report.text import LABELS
+from goldbench.report.text import gravest_first
 
 
 def outline(result: Result) -> Document:
     """Lays a result out as a document: verdict, findings, sections of exhibits and methods."""
-    view = View(result)
+    # Through JSON and back, so that a live result and a saved one give the same report.
+    saved = from_dict(to_dict(result))
+    # A gate judges by its own checks, and other tests beside them could seem to disagree.
+    view = View(replace(saved, comparisons=[]) if saved.about.get("gate") else saved)
     # The first chart is the one that the verdict is about.
     over_time = list(curves.over_time(view))
     charts = [
@@ -50,15 +54,12 @@ def outline(result: Result) -> Document:
     }
     sections["Summary"] += listings.others(view, in_summary=True)
     sections["Details"] = [*listings.others(view, in_summary=False)]
-    first, *rest = verdict.sentences(view.whole)
-    if result.headline is not None:
-        first, *rest = re.split(r"(?<=\.) (?=[A-Z\d])|\n+", first, maxsplit=1)
     return Document(
-        verdict=[first, *rest],
+        verdict=verdict.sentences(view.whole),
         status=status_of(result),
         facts=methods.facts(view),
         opening=[*charts[:1], *scores.against_humans(view)],
-        findings=sorted(view.result.findings, key=lambda one: list(LABELS).index(one.severity)),
+        findings=gravest_first(saved.findings),
         sections={title: exhibits for title, exhibits in sections.items() if exhibits},
         methods=methods.paragraph(view),
         is_brief=view.gate is not None,

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from goldbench.core.digits import fixed, number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
 from goldbench.report.status import Status
-from goldbench.report.text import cell, columns_of, interval_at, naming
+from goldbench.report.text import cell
 
 _LONGEST_CELL = 300
 _MOST_CELLS = 5000
@@ -50,6 +50,10 @@ class Table:
     """How many of the first columns say what a row is."""
     colours: Mapping[str, str] = field(default_factory=dict)
     """Of the systems that head a column."""
+    rows_are: str = "rows"
+    """What to call the rows that are left out."""
+    may_turn: bool = False
+    """Whether a narrow form may swap its rows and columns to make it fit."""
 
     def __post_init__(self) -> None:
         columns = map(_rounded_alike, zip(*self.rows, strict=True))
@@ -92,7 +96,7 @@ class Exhibit:
     """A chart, a table or both. Those of one name differ only in their `system`."""
 
     name: str
-    title: str
+    title: str = ""
     reading: str = ""
     """One line on how to read it."""
     chart: Spec | None = None
@@ -105,26 +109,33 @@ class Exhibit:
     """Whether the page shows the table only when asked."""
     half: bool = False
     """Whether it can share a row with another."""
+    whole: bool = False
+    """Whether the terminal shows every row of the table, however many."""
 
     @property
     def caption(self) -> str:
         return self.title if self.system is None else f"{self.title}: {self.system}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Document:
-    """A report's content in reading order, ready to render as HTML, Markdown or LaTeX."""
+    """A report's content in reading order, for the terminal, HTML, Markdown or LaTeX to draw."""
 
     verdict: Sequence[str]
-    status: Status | None
-    facts: Sequence[str]
+    """The answer first, and then what qualifies it."""
+    status: Status | None = None
+    facts: Sequence[str] = ()
     opening: Sequence[Exhibit]
     findings: Sequence[Finding]
     """The gravest first."""
-    sections: Mapping[str, Sequence[Exhibit]]
-    methods: str
-    provenance: Mapping[str, str]
-    is_brief: bool
+    notes: Sequence[str] = ()
+    """Remarks on numbers, where the tables have no footnotes to hold them."""
+    sections: Mapping[str, Sequence[Exhibit]] = field(default_factory=dict)
+    methods: str = ""
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    signatures: Sequence[str] = ()
+    """Of metrics, where no methods paragraph has them."""
+    is_brief: bool = False
     """Whether it is read as a comment on a pull request, where less is more."""
 
     @property
@@ -200,10 +211,14 @@ def _decimals(column: Sequence[Any]) -> int:
     return next((d for d in range(most) if all(round(v, d) == v for v in values)), most)
 
 
-def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
-    """Formats a result's listing as a table, with intervals beside values and its rows capped."""
+def table_of(listing: Listing, colours: Mapping[str, str], verbatim: Collection[str] = ()) -> Table:
+    """Formats a result's listing as a table, with intervals beside values and its rows capped.
+
+    Systems, columns with intervals and the names in `verbatim` keep their underscores as titles.
+    """
     rows = listing.rows
-    keys = [key for key in columns_of(listing) if any(row.get(key) is not None for row in rows)]
+    ends = {end for pair in listing.intervals.values() for end in pair}
+    keys = [k for k in rows[0] if k not in ends and any(row.get(k) is not None for row in rows)]
     if len(colours) == 1 and len(keys) > 1 and {str(r.get("system")) for r in rows} == {*colours}:
         keys.remove("system")
     kept = rows[: most_rows(len(keys))]
@@ -215,7 +230,7 @@ def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
             return Cell(cell(value), colour=colours.get(cell(value)))
         if key in (*_NAMING, listing.item) and isinstance(value, int):
             return Cell(str(value), value)
-        if spanned := interval_at(listing, row, key):
+        if spanned := _interval_at(listing, row, key):
             return measured(*spanned)
         places = decimals[key]
         if isinstance(value, float) and places and 0 < abs(value) < 10**-places / 2:
@@ -225,7 +240,14 @@ def table_of(listing: Listing, colours: Mapping[str, str]) -> Table:
         return plain_cell(value)
 
     cells = [[shown(row, key) for key in keys] for row in kept]
-    header = [
-        key if key in (*colours, *listing.intervals) else key.replace("_", " ") for key in keys
-    ]
-    return Table(header, cells, left_out=len(rows) - len(kept), keys=naming(listing, keys))
+    names = {*colours, *listing.intervals, *verbatim}
+    header = [key if key in names else key.replace("_", " ") for key in keys]
+    naming = keys.index("size") if listing.kind == "breakdown" and "size" in keys else 1
+    return Table(header, cells, left_out=len(rows) - len(kept), keys=naming)
+
+
+def _interval_at(listing: Listing, row: Mapping[str, Any], key: str) -> list[float] | None:
+    """A cell's value and its two ends, if it has them."""
+    found = [row.get(column, math.nan) for column in (key, *listing.intervals.get(key, ()))]
+    known = [one for one in found if isinstance(one, int | float) and math.isfinite(one)]
+    return known if len(known) == 3 else None

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from goldbench.core.best import in_words, merit
@@ -93,12 +93,10 @@ def _published(view: View, metric: str) -> dict[str, float]:
 
 def all_scores(view: View) -> Iterator[Exhibit]:
     """The table of every system on every metric, with the best in bold where they were compared."""
-    metrics = [m for m in view.result.metrics if verdict.overall(view.whole, m)]
-    if not metrics:
+    names, found = score_columns(view, _everyone(view))
+    if not found:
         return
-    references = list(view.result.about.get("references", {}))
-    columns = [_score_column(view, metric, references) for metric in metrics]
-    names = [*map(view.named, _everyone(view)), *(Cell(f"({name})") for name in references)]
+    metrics, columns = list(found), [_marked(view, *named) for named in found.items()]
     titles = [f"{m}\N{NO-BREAK SPACE}↓" if view.result.metrics[m] == "low" else m for m in metrics]
     cells = [one for column in columns for one in column]
     notes = [
@@ -118,23 +116,32 @@ def all_scores(view: View) -> Iterator[Exhibit]:
     yield Exhibit("metrics", "All metrics", table=table)
 
 
-def _score_column(view: View, metric: str, references: list[str]) -> list[Cell]:
-    found = verdict.overall(view.whole, metric)
+def score_columns(view: View, systems: Sequence[str]) -> tuple[list[Cell], dict[str, list[Cell]]]:
+    """The names of these systems and of any published figures, and each metric's cells for them."""
+    references = view.result.about.get("references", {})
+    columns = {}
+    for metric in view.result.metrics:
+        if found := verdict.overall(view.whole, metric):
+            published = _published(view, metric)
+            columns[metric] = [
+                *(estimated(found.get(system)) for system in systems),
+                *(measured(published[r]) if r in published else Cell("") for r in references),
+            ]
+    return [*map(view.named, systems), *(Cell(f"({name})") for name in references)], columns
+
+
+def _marked(view: View, metric: str, column: list[Cell]) -> list[Cell]:
+    """A column of scores with the best in bold, and a dagger on those shown to be worse."""
+    found, way = verdict.overall(view.whole, metric), view.result.metrics[metric]
     values = {system: one.value for system, one in found.items() if not math.isnan(one.value)}
-    tested = bool(view.whole.comparisons)
-    way, best = view.result.metrics[metric], None
-    if len(values) > 1 and tested and way != "neither":
-        best = max(values, key=lambda system: merit(values[system], way))
-    cells = []
-    for system in _everyone(view):
-        shown = estimated(found.get(system))
-        if best is not None:
-            pair = verdict.between(view.whole, metric, system, best)
-            mark = "†" if pair and pair.verdict == "worse" else ""
-            shown = replace(shown, strong=values.get(system) == values[best], mark=mark)
-        cells.append(shown)
-    published = _published(view, metric)
-    return cells + [measured(published[r]) if r in published else Cell("") for r in references]
+    if len(values) < 2 or not view.whole.comparisons or way == "neither":
+        return column
+    best, cells = max(values, key=lambda system: merit(values[system], way)), column.copy()
+    for at, system in enumerate(_everyone(view)):
+        pair = verdict.between(view.whole, metric, system, best)
+        mark = "†" if pair and pair.verdict == "worse" else ""
+        cells[at] = replace(cells[at], strong=values.get(system) == values[best], mark=mark)
+    return cells
 
 
 def _remarks(view: View) -> list[str]:

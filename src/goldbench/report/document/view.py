@@ -7,7 +7,6 @@ from typing import Any
 
 from goldbench.core.best import in_words
 from goldbench.core.result import ENDS, Estimate, Listing, Result
-from goldbench.core.result_json import from_dict, to_dict
 from goldbench.report import verdict
 from goldbench.report.charts.style import GREY, INK, palette
 from goldbench.report.charts.whiskers import Dot
@@ -30,11 +29,7 @@ class View:
     """A result prepared for layout: the systems' order and colours, and the tables in use."""
 
     def __init__(self, result: Result) -> None:
-        # Through JSON and back, so that a live result and a saved one give the same report.
-        result = from_dict(to_dict(result))
-        self.gate = result.about.get("gate")
-        # A gate judges by its own checks, and other tests beside them could seem to disagree.
-        self.result = result = replace(result, comparisons=[]) if self.gate else result
+        self.result, self.gate = result, result.about.get("gate")
         self.whole = replace(
             result,
             estimates=[e for e in result.estimates if e.slice is None and e.class_ is None],

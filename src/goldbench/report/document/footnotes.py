@@ -1,0 +1,68 @@
+"""The small print of a summary: notes on its numbers, and how they were made."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from goldbench.core.errors import counted
+from goldbench.core.result import Result, notes_of
+from goldbench.report import verdict
+from goldbench.report.text import and_list, dependence, directions, inferred
+
+_MOST_NOTES = 8
+_ADJUSTED = "a gap is significant alone, but not once adjusted for the number of pairs"
+
+
+def notes(result: Result) -> Iterator[str]:
+    """Each remark once, with the metrics that it is about."""
+    # Findings have said what is in doubt, and which metrics were pooled.
+    said = {"in-doubt", *("pooled" for one in result.findings if one.code == "metrics-pooled")}
+    about: dict[str, dict[str, None]] = defaultdict(dict)
+    for one in result.estimates:
+        if one.slice is None and one.class_ is None and one.system != result.baseline:
+            unsaid = (note.text for note in notes_of(one) if note.reason not in said)
+            about["; ".join(unsaid)][one.metric] = None
+    for one in (one for one in verdict.sliced(result) if "selected" in one.reasons):
+        about["the worst slice's interval is wider on one side, for having been picked"][
+            one.metric
+        ] = None
+    for pair in (one for one in result.comparisons if one.slice is None):
+        if "test-against-mean" in pair.reasons and pair.p_value < 1 - result.level:
+            about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None
+        elif "lost-to-adjustment" in pair.reasons and pair.against != result.baseline:
+            about[_ADJUSTED][pair.metric] = None
+    about.pop("", None)
+    for note, metrics in list(about.items())[:_MOST_NOTES]:
+        every = len(metrics) > 3 and len(metrics) >= len(result.metrics) / 2
+        yield f"{note}." if every else f"{and_list(list(metrics))}: {note}."
+
+
+def footer(result: Result) -> list[str]:
+    """Sentences on what was evaluated, what was inferred, and the columns that were read."""
+    about = result.about
+    task = result.task and f"{result.task}{' (inferred)' if about.get('task_inferred') else ''}"
+    has_intervals = any(not math.isnan(one.low) for one in result.estimates)
+    facts = [
+        task,
+        counted(result.rows, result.unit),
+        *dependence(result),
+        about.get("protocol", {}).get("description"),
+        result.positive is not None and f'positive class "{result.positive}"',
+        "threshold" in about and f"scores cut at {about['threshold']:g}",
+        has_intervals and f"{result.level * 100:g}% intervals",
+    ]
+    columns = (f'{role} = "{name}"' for role, name in about.get("columns", {}).items())
+    recorded = [about["record"]["reference"]] if "record" in about else []
+    return [
+        *_sentence("", facts),
+        *_sentence("", [inferred(result)]),
+        *_sentence("", [directions(result)]),
+        *_sentence("Columns: ", columns),
+        *_sentence("Recorded as ", recorded),
+    ]
+
+
+def _sentence(opening: str, parts: Iterable[object]) -> list[str]:
+    text = ", ".join(str(part) for part in parts if part)
+    said = f"{opening}{text}."
+    return [said[0].upper() + said[1:]] if text else []
