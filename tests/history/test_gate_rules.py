@@ -213,3 +213,33 @@ def test_a_loss_on_a_second_metric_only_warns():
     [found] = [one for one in report.findings if one.code == "other-metric-worse"]
     assert found.severity == "warning"
     assert "is worse on recall" in found.message
+
+
+def test_the_gate_draws_its_intervals_whatever_the_report_asked_for():
+    new = gb.score(TRUTH, wrong_on(range(80)), metrics="accuracy", intervals=False)
+    report = judged(new, against=gb.score(TRUTH, PREDICTION, metrics="accuracy"), strict=True)
+    assert [one["outcome"] for one in checks(report, "accuracy")] == ["failed"]
+    result = report.to_dict()
+    assert (result["command"], result["about"]["gate"]["strict"]) == ("gate", True)
+
+
+def test_a_floor_may_hold_a_metric_of_ones_own():
+    def agreement(truth, prediction):
+        return np.mean(truth == prediction)
+
+    report = judged(TRUTH[:50], PREDICTION[:50], metrics=[agreement], require="agreement>=0.3")
+    [check] = checks(report, "agreement")
+    assert (check["value"], check["outcome"]) == (0.2, "failed")
+
+
+def test_one_loss_on_every_item_is_judged_by_the_sign_test():
+    """Five signs alike have p = 2 / 2**5, which is over 0.05, and six have half of that."""
+
+    def judge(rows):
+        truth = np.arange(float(rows))
+        return judged(truth, truth + 2, against=truth + 1, metrics="mae", task="regression")
+
+    [check] = checks(judge(6), "mae")
+    assert (check["low"], check["high"], check["outcome"]) == (1, 1, "failed")
+    with pytest.raises(gb.InputError, match="cannot be tested"):
+        judge(5)

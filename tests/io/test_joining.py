@@ -131,3 +131,15 @@ def test_a_benchmark_joins_its_gold_to_rows_that_share_an_id(ids, truth, value):
         intervals=False,
     )
     assert report["accuracy"].value == pytest.approx(value)
+
+
+def test_the_rows_of_a_repeated_id_must_be_as_many_in_both_tables():
+    gold = csv("gold.csv", id=list("aabb"), truth=[0, 1, 0, 1])
+    answers = csv("p.csv", id=list("abb"), prediction=[0, 0, 1])
+    with pytest.raises(gb.InputError, match='"a", which has another number of rows'):
+        score(data=answers, gold=gold, group="id", missing="drop")
+
+
+def test_answers_without_ids_are_paired_with_a_gold_that_has_them_by_position():
+    gold = csv("gold.csv", id=list("dcba"), truth=[0, 1, 0, 1])
+    assert score(data=csv("p.csv", prediction=[0, 1, 0, 0]), gold=gold)["accuracy"].value == 0.75

@@ -142,3 +142,14 @@ def test_pooled_folds_widen_an_interval_by_nadeau_and_bengios_factor(folds):
 
     ratio = width(table.with_columns(fold=rows // 10 % folds)) / width(table)
     assert ratio == pytest.approx(np.sqrt(1 + folds / (folds - 1)), rel=0.01)
+
+
+def test_it_does_not_matter_which_of_two_took_in_the_other(tallied):
+    truth = np.arange(120.0)
+    batches = cut(30, truth=truth, prediction=truth + 9 * np.sin(truth))
+
+    def mae(ours, theirs):
+        seen, other = (tallied(*own, metrics="mae", task="regression") for own in (ours, theirs))
+        return ends(seen.merge(other).update(**batches[3]).report()["mae"])
+
+    assert mae(batches[:1], batches[1:3]) == pytest.approx(mae(batches[1:3], batches[:1]))
