@@ -1,5 +1,9 @@
-"""Runs the chat example against `transformers serve`, kills it halfway, and resumes it."""
+"""Runs the chat example against `transformers serve`, kills it halfway, and resumes it.
 
+Then it runs conversations with a judge, and the RAG example, against the same server.
+"""
+
+import csv
 import json
 import shutil
 import socket
@@ -47,18 +51,45 @@ def check(folder):
     print(f"{before} answers outlived the kill, and {2 * QUESTIONS - before} were asked for.")
 
 
+def result_of(benchmark, port):
+    benchmark.write_text(benchmark.read_text().replace(":8000/", f":{port}/"))
+    saving = ["--missing", "wrong", "--save-predictions", "answers.csv", "-o", "result.json"]
+    subprocess.run([*RUN[:-1], benchmark.name, *saving], cwd=benchmark.parent, check=True)
+    with (benchmark.parent / "answers.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    return json.loads((benchmark.parent / "result.json").read_text()), rows
+
+
+def check_conversations(folder, port):
+    result, rows = result_of(folder / "conversations.toml", port)
+    # The town is named only in the first turn, so the model saw the whole conversation.
+    recalled = sum(row["truth"] in row["prediction"] for row in rows)
+    assert recalled > 0
+    assert all(row["judge_reasoning"] for row in rows)
+    assert result["about"]["judges"]["judge"]["model"] == MODEL
+    spent = {row["system"]: row for row in result["tables"]["operations"]["rows"]}
+    assert spent["judge"]["completion_tokens"]
+    print(f"{recalled} of {len(rows)} replies recalled the first turn, and the judge read each.")
+
+
+def check_pipeline(folder, port):
+    _, rows = result_of(folder / "answers.toml", port)
+    assert all(row["context"] and row["faithful_reasoning"] for row in rows)
+
+
 def main(transformers):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     serve = [transformers, "serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
     with tempfile.TemporaryDirectory() as name, subprocess.Popen(serve) as server:
         try:
-            folder = Path(name)
-            shutil.copy(EXAMPLE / "questions.jsonl", folder)
+            folder = shutil.copytree(EXAMPLE, Path(name, "chat"))
             text = (EXAMPLE / "benchmark.toml").read_text()
             (folder / "benchmark.toml").write_text(text.replace(":8000/", f":{port}/"))
             wait_until(lambda: is_listening(port), server)
             check(folder)
+            check_conversations(folder, port)
+            check_pipeline(shutil.copytree(EXAMPLE.with_name("rag"), Path(name, "rag")), port)
         finally:
             server.kill()
 

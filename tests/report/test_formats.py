@@ -42,11 +42,11 @@ def test_curves_of_the_first_release_get_their_drawings(name, tmp_path):
     assert opened(data | {"format": 1}, tmp_path).to_dict()["drawings"] == drawings
 
 
-@pytest.mark.parametrize(("name", "lines"), [("audit", 5), ("gate", 2)])
+@pytest.mark.parametrize(("name", "lines"), [("audit", 5), ("ranked", 2), ("gate", 2)])
 def test_a_headline_of_format_1_gets_its_lines(name, lines, tmp_path):
     data = GALLERY[name]().to_dict()
     run_together = data["headline"].replace("\n", " ")
     report = opened(data | {"format": 1, "headline": run_together}, tmp_path)
     found = report.to_dict()["headline"].split("\n")
     assert len(found) == lines
-    assert " ".join(found) == run_together
+    assert found == data["headline"].split("\n")

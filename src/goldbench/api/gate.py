@@ -27,7 +27,7 @@ from goldbench.report.report import Report, inputs_of, result_of
 from goldbench.tasks.reading import read_inputs, settled
 
 _ANSWERS = ("prediction", "score", "probabilities", "outcome")
-_RUNNING = {"jobs", "fresh", "resume"}
+_RUNNING = {"jobs", "limit", "fresh", "resume"}
 _GATING = {"against", "strict", "require", "system", "store"}
 
 
@@ -148,7 +148,7 @@ def _scored(source: Any, request: Request) -> Evaluation:
     allowed = (
         {"metrics", "margin", "level", "seed", "interval", "missing"}
         if is_report
-        else {*OPTION_NAMES, "by", *_RUNNING}
+        else {*OPTION_NAMES, "by", "human", *_RUNNING}
     )
     if stray := sorted(request.passed - _GATING - allowed):
         kind = "A report" if is_report else "A benchmark file"
@@ -170,7 +170,7 @@ def _read_reference(against: Any, request: Request, new: Evaluation) -> Evaluati
     """Reads `against` just as the new system was read."""
     given, is_table = request.given, is_file(against) or hasattr(against, "columns")
     if _is_benchmark(against):
-        shared = {name: value for name, value in given.items() if name in OPTION_NAMES}
+        shared = {name: value for name, value in given.items() if name in {*OPTION_NAMES, "limit"}}
         reference = _scored(against, replace(request, given=shared, stream=None))
         if not reference.inputs.systems:
             raise InputError(

@@ -37,7 +37,7 @@ def with_humans(
     return replace(
         result,
         findings=[*result.findings, *[unsliced] * bool(inputs.gold.by)],
-        headline=" ".join([*said, _sentence(result)]),
+        headline="\n".join([*said, _sentence(result)]),
         tables={**result.tables, "humans": _listing(result)},
     )
 

@@ -71,9 +71,11 @@ _TRAINING = {
     "tune_folds": "Number of inner folds for tuning (5).",
     "references": "Published values to show beside the results, by name and metric.",
     "judge": "A chat model that grades the answers, with the keys of a file's `[judge]`.",
+    "judges": "Several such judges by name. The first decides.",
+    "limit": "How many random items to run, for a quick try.",
     "jobs": "How many folds to run at once (1), or -1 for one on each core.",
     "fresh": "True ignores the folds and answers that earlier runs saved.",
-    "resume": "True also reuses saved answers that cannot be fingerprinted, as an endpoint's.",
+    "resume": "True also reuses the saved answers of chat models and endpoints.",
     "audit": "True audits the data in full, and not only with the cheap checks.",
     "save_predictions": "Path of a CSV, TSV or Parquet file for the out-of-fold predictions.",
 }

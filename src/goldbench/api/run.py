@@ -22,7 +22,8 @@ from goldbench.experiment.execution.dispatch import Execution
 from goldbench.experiment.execution.pool import head_start
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
-from goldbench.experiment.systems.building import build_judge, build_systems
+from goldbench.experiment.systems.building import build_judges, build_systems
+from goldbench.io.schema.roles import as_list
 from goldbench.report.report import Report
 from goldbench.studies.raters.ratings import read_ratings
 
@@ -33,11 +34,6 @@ NOT_RECORDED = FindingType(
 
 def run(request: Request) -> Report:
     """The body of `gb.run`: a benchmark file, with what was given overriding its keys."""
-    if request.fresh and request.resume:
-        raise InputError(
-            f"{keyword('fresh')} ignores finished folds, and {keyword('resume')} reuses them. "
-            "Choose one."
-        )
     execution = _execution(request)
     benchmark = read_benchmark(request.given.get("file", ""))
     # Only scikit-learn's modules: importing the user's own could run anything.
@@ -53,26 +49,24 @@ def run(request: Request) -> Report:
 
 
 def _run(benchmark: BenchmarkFile, execution: Execution, request: Request) -> Report:
-    keywords = dict(request.given)
+    keywords = dict(request.giving(human=None).given)
     data = [given | keywords for given in benchmark.data]
     costs_in = Path() if "cost" in keywords else benchmark.folder
     plan = Plan(
         protocol=protocol_of(data[0]),
         data=[data_of(given, costs_in) for given in data],
         systems=build_systems(benchmark.systems, benchmark.folder, benchmark.label),
-        judge=build_judge(benchmark.judge, benchmark.folder, f"{benchmark.label}, [judge]"),
+        judges=build_judges(benchmark.judge, benchmark.judges, benchmark.folder, benchmark.label),
         references=benchmark.references,
         execution=execution,
         keep_beside=benchmark.folder,
-        fresh=bool(request.fresh),
-        resume=bool(request.resume),
     )
     return _carried_out(plan, request)
 
 
 def benchmark(request: Request) -> Report:
     """The body of `gb.benchmark`."""
-    keywords = dict(request.given)
+    keywords = dict(request.giving(human=None).given)
     systems, X, y = map(keywords.get, ("systems", "X", "y"))
     data: list[dict[str, Any]] = [{"source": X, "truth": y}]
     if isinstance(X, Mapping) and X and all(map(_is_a_data_set, X.values())):
@@ -85,8 +79,7 @@ def benchmark(request: Request) -> Report:
         systems=build_systems(systems, Path()),
         references=checked(ReferenceKeys, references, "gb.benchmark").references,
         execution=_execution(request),
-        judge=build_judge(keywords.get("judge"), Path(), "judge"),
-        fresh=bool(request.fresh),
+        judges=build_judges(keywords.get("judge"), keywords.get("judges"), Path()),
     )
     return _carried_out(plan, request)
 
@@ -106,6 +99,11 @@ def _is_a_data_set(value: Any) -> bool:
 
 
 def _execution(request: Request) -> Execution:
+    if request.fresh and request.resume:
+        raise InputError(
+            f"{keyword('fresh')} ignores what earlier runs saved, and {keyword('resume')} reuses "
+            "it. Choose one."
+        )
     return Execution(jobs=1 if request.jobs is None else request.jobs, scheduler=request.scheduler)
 
 
@@ -119,7 +117,16 @@ def _carried_out(plan: Plan, request: Request) -> Report:
             f"{keyword('record')} keeps one data set's predictions. Run each data set by itself."
         )
     raters = None if raters is None else read_ratings(raters)
-    outcome = run_plan(replace(plan, audit=request.audit, needs_ids=raters is not None))
+    outcome = run_plan(
+        replace(
+            plan,
+            fresh=bool(request.fresh),
+            resume=bool(request.resume),
+            human=as_list(request.given.get("human", [])),
+            audit=request.audit,
+            needs_ids=raters is not None,
+        )
+    )
     if target is not None:
         export.save(outcome.predictions(), target)
     result, (first, *others) = outcome.result, outcome.parts

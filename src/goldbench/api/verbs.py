@@ -293,6 +293,7 @@ def gate(
     stream: bool | None = None,
     store: PathLike | None = None,
     jobs: int | None = None,
+    limit: int | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
 ) -> Report:
@@ -427,6 +428,8 @@ def run(
     record: str | None = None,
     store: PathLike | None = None,
     save_predictions: PathLike | None = None,
+    human: str | Sequence[str] | None = None,
+    limit: int | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
 ) -> Report:
@@ -436,7 +439,8 @@ def run(
 
     A keyword overrides the file's key of the same name. Finished folds are kept in `.goldbench`
     beside the file: `fresh=True` ignores them, and `resume=True` also reuses those of systems
-    that cannot be fingerprinted. A system that fails gives a finding, `system-failed`.
+    that cannot be fingerprinted, and chat models' saved answers. A system that fails gives a
+    finding, `system-failed`.
     """
     return _call("run", "run", locals())
 
@@ -508,7 +512,11 @@ def benchmark(
     store: PathLike | None = None,
     save_predictions: PathLike | None = None,
     judge: Mapping[str, Any] | None = None,
+    judges: Mapping[str, Mapping[str, Any]] | None = None,
+    human: str | Sequence[str] | None = None,
+    limit: int | None = None,
     fresh: bool | None = None,
+    resume: bool | None = None,
 ) -> Report:
     """Trains and tests these systems on this data: which is best, and is the gap real?
 

@@ -138,4 +138,4 @@ def _headline(outcomes: dict[Check, Outcome]) -> str:
         if own and not any(parts) and len(own) < possible:
             answer += f" by {len(own)} of {possible} checks"
         said.append(f"{question.capitalize()}? {answer[0].upper()}{answer[1:]}.")
-    return " ".join(said)
+    return "\n".join(said)

@@ -34,7 +34,8 @@ class Gating:
     fresh: Annotated[bool | None, Parameter(show=False)] = None
     """Ignore a benchmark's cached folds, as a gate does anyway."""
     resume: bool | None = None
-    """Reuse a benchmark's cached folds."""
+    """Reuse a benchmark's cached folds and saved answers."""
+    limit: Annotated[int | None, Parameter(show=False)] = None
 
 
 _NO_FLAG = Parameter(parse=False)

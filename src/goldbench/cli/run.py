@@ -24,7 +24,11 @@ class Running:
     fresh: bool = False
     """Ignore the folds that earlier runs finished."""
     resume: bool = False
-    """Also reuse answers that cannot be fingerprinted, such as an endpoint's."""
+    """Also reuse the saved answers of chat models and endpoints."""
+    limit: int | None = None
+    """Run only so many random items, for a quick try."""
+    human: list[str] | None = None
+    """Column of people's grades in the predictions, for each judge."""
     save_predictions: Path | None = None
     """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
     by: list[str] | None = None

@@ -1,7 +1,7 @@
 """How a result was made. These are JSON as they stand, so keys of later releases are kept."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Outcome = Literal["passed", "failed", "skipped"]
 
@@ -63,6 +63,17 @@ class Humans(TypedDict):
     items: int
 
 
+class JudgeRecord(TypedDict):
+    """What makes a judge's grades part of a gold standard: results with another do not compare."""
+
+    model: str
+    prompt: Sequence[str]
+    scale: Mapping[str, float] | Sequence[float]
+    rivals: NotRequired[Sequence[str]]
+    """Of a pairwise judge, the systems that it compared."""
+
+
+JUDGES = "judges"
 Recorded = Mapping[str, Any]
 
 
@@ -106,6 +117,7 @@ class About(TypedDict, total=False):
     references: Mapping[str, Mapping[str, float]]
     datasets: Mapping[str, Mapping[str, object]]
     audit: str | None
+    judges: Mapping[str, JudgeRecord]
     friedman: Mapping[str, float]
     critical_difference: float
     # History

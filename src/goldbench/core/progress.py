@@ -1,10 +1,15 @@
 """A way for long work to report progress without knowing who is watching."""
 
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
+from goldbench.core.errors import spelled
+
 T = TypeVar("T")
+_SECONDS_TO_READ = 5
 
 Watcher = Callable[[str, int, int], None]
 """Called with what is being done, the steps finished and the steps in all."""
@@ -25,3 +30,13 @@ def tracked(steps: Iterable[T], total: int, doing: str) -> Iterator[T]:
             tell(doing, done, total)
     finally:
         tell(doing, total, total)
+
+
+def announce(message: str) -> None:
+    """Says something on standard error that cannot wait for the result.
+
+    At a terminal it then pauses, so that there is time to press Ctrl-C.
+    """
+    print(spelled(message), file=sys.stderr, flush=True)
+    if sys.stderr.isatty():
+        time.sleep(_SECONDS_TO_READ)

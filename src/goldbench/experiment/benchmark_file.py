@@ -15,7 +15,7 @@ from goldbench.io.formats.text import read_text
 
 @dataclass(frozen=True)
 class BenchmarkFile:
-    """The contents of a benchmark file: its data sets, systems, reference scores and judge."""
+    """The contents of a benchmark file: its data sets, systems, reference scores and judges."""
 
     label: str
     folder: Path
@@ -24,6 +24,7 @@ class BenchmarkFile:
     systems: dict[str, Any]
     references: dict[str, dict[str, float]]
     judge: dict[str, Any] | None
+    judges: dict[str, Any]
 
 
 def read_benchmark(path: str | os.PathLike[str]) -> BenchmarkFile:
@@ -41,7 +42,9 @@ def read_benchmark(path: str | os.PathLike[str]) -> BenchmarkFile:
         for key in given.keys() & {"source", "gold", "test_data"}:
             if not is_standard(given[key]):
                 given[key] = folder / Path(given[key].replace("\\", "/")).expanduser()
-    return BenchmarkFile(label, folder, data, keys.systems, keys.references, keys.judge)
+    return BenchmarkFile(
+        label, folder, data, keys.systems, keys.references, keys.judge, keys.judges
+    )
 
 
 def _parsed(text: str, label: str) -> dict[str, Any]:

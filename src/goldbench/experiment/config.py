@@ -65,6 +65,7 @@ class _ProtocolKeys(Section):
     stratify: bool = True
     allow_overlap: bool = False
     tune_folds: int = 5
+    limit: int | None = None
 
     seed: int = 0
     metrics: Names = []
@@ -98,7 +99,7 @@ ProtocolKeys = _extended(_ProtocolKeys, _options("test", "system"))
 
 
 class SystemKeys(Section):
-    """The schema of one system's table in a benchmark file. A judge takes some of its keys."""
+    """The schema of one system's table in a benchmark file."""
 
     estimator: Any = None
     function: Any = None
@@ -121,10 +122,27 @@ class SystemKeys(Section):
     headers: dict[str, str] = {}
     model: str = ""
     prompt: str = ""
+    messages: str = ""
     system: str = ""
     extract: str | None = None
     samples: int = Field(1, ge=1, le=1000)
     price: dict[str, Annotated[float, Field(ge=0)]] | None = None
+
+
+CHAT_KEYS = (
+    *("model", "prompt", "system", "extract", "samples", "price"),
+    *("concurrency", "timeout", "retries", "headers"),
+)
+"""Those that a chat system and a judge both take."""
+
+
+class JudgeKeys(SystemKeys):
+    """The schema of one judge's table: a chat model's keys, and what it may answer."""
+
+    grades: dict[str, Any] = {}
+    scale: Annotated[list[float], BeforeValidator(_as_list)] | None = None
+    pairwise: bool = False
+    best: Literal["high", "low"] | None = None
 
 
 class ReferenceKeys(Section):
@@ -134,11 +152,12 @@ class ReferenceKeys(Section):
 
 
 class FileKeys(ReferenceKeys):
-    """The schema of a benchmark file's top level: data, protocol, systems, judge and references."""
+    """The schema of a benchmark file's top level."""
 
     data: Any
     protocol: dict[str, Any] = {}
     judge: dict[str, Any] | None = None
+    judges: dict[str, Any] = {}
     systems: dict[str, Any] = Field(min_length=1)
 
 

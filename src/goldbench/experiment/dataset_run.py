@@ -17,13 +17,20 @@ from goldbench.experiment import auditing
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.data.features import as_frame, is_sparse
 from goldbench.experiment.execution.jobs import Job
-from goldbench.experiment.grading import JUDGE, as_graded
+from goldbench.experiment.grading import Outcome, as_graded
 from goldbench.experiment.splitting.design import designed
 from goldbench.experiment.splitting.entities import shared_entities
 from goldbench.experiment.splitting.leakage import guard
+from goldbench.experiment.splitting.limit import limited
 from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.splitting.splits import Split, Splits, all_rows, make_splits, tested_gold
-from goldbench.experiment.systems.answers import as_predictions, by_sample, sample_column
+from goldbench.experiment.systems.answers import (
+    FIELD,
+    as_predictions,
+    by_sample,
+    fields_of,
+    sample_column,
+)
 from goldbench.experiment.systems.baseline import baseline
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.systems.tuning import inner_splits
@@ -59,8 +66,8 @@ class DatasetRun:
     audit: Result | None = None
     setup: Setup | None = None
     """From the rehearsal."""
-    judged: bool = False
-    """Whether a judge will grade the answers."""
+    judged: Sequence[Outcome] = ()
+    """The judges that will grade the answers."""
     baseline_name: str = BASELINE
 
     @cached_property
@@ -121,17 +128,16 @@ class DatasetRun:
         truth = self.data.gold.columns["truth"].take(rows)
         table = self.automatic.get(self.baseline_name)
         table = truth.series().to_frame("prediction") if table is None else table
-        if self.judged:
-            table = table.with_columns(pl.lit(1.0).alias(JUDGE))
+        made_up = {one.name: pl.lit(1.0) for one in self.judged}
+        table = table.with_columns(**made_up)
         if "prediction" in table and (sparest.samples > 1 or self.judged):
-            roles = [role for role in ("prediction", JUDGE) if role in table]
             table = table.select(
                 pl.col(role).alias(sample_column(role, at))
-                for role in roles
+                for role in ("prediction", *made_up)
                 for at in range(sparest.samples)
             )
         if self.judged:
-            set_up(*as_graded({sparest.name: table}, self.data, rows, self.options))
+            self._rehearse_grades({sparest.name: table})
             return
         if self.options.test or self.options.interval:
             self.score(self.inputs({"a": table, "b": table}))
@@ -139,6 +145,17 @@ class DatasetRun:
             self.inputs({self.baseline_name if self.automatic else sparest.name: table}),
             self.options,
         )
+
+    def _rehearse_grades(self, tables: Tables) -> None:
+        uncorrected = [one._replace(human=None) for one in self.judged]
+        named = [one for one in self.options.metrics if not str(one).endswith("_uncorrected")]
+        options = replace(self.options, metrics=named)
+        setup = set_up(*as_graded(tables, uncorrected, self.data, self.splits.stacked(), options))
+        if undirected := [one.name for one in setup.metrics if one.best == "neither"]:
+            raise InputError(
+                f"The judge {quoted(undirected[0])} sounds like something of which less is better. "
+                'Give it best = "low", or best = "high" if more is.'
+            )
 
     def jobs(self, system: System, position: int) -> list[Job]:
         options, setup = self.options, self.setup
@@ -155,7 +172,10 @@ class DatasetRun:
             protocol = Protocol(gap=self.protocol.gap, stratify=self.protocol.stratify)
         once = [Split(1, 1, self.splits.tested(), np.arange(0))]
         splits = self.splits.each if system.learns else once
-        protocol, tolerant = replace(protocol, folds=None), self.options.missing != "error"
+        protocol, tolerant = (
+            replace(protocol, folds=None, limit=None),
+            self.options.missing != "error",
+        )
         return [Job(system, position, split, options, protocol, tolerant) for split in splits]
 
     def inputs(self, tables: Tables) -> Inputs:
@@ -226,7 +246,10 @@ class DatasetRun:
         for name, table in zip(tables, map(by_sample, tables.values()), strict=True):
             own = keys[np.arange(len(table)) % len(keys)] if keys.width else keys
             system = pl.repeat(name, len(table), eager=True).alias("system")
-            parts.append(pl.DataFrame([system, *own, *table]))
+            taken = {"system", *keys.columns, *table.columns}
+            # A field keeps its prefix only where its name is taken.
+            plain = {FIELD + name: name for name in fields_of(table) if name not in taken}
+            parts.append(pl.DataFrame([system, *own, *table.rename(plain)]))
         if any("sample" in part for part in parts):
             parts = [one if "sample" in one else one.with_columns(sample=1) for one in parts]
         return pl.concat(parts, how="diagonal_relaxed") if parts else keys
@@ -239,7 +262,7 @@ def prepare(
     options: Options,
     *,
     audit: bool,
-    judged: bool = False,
+    judged: Sequence[Outcome] = (),
 ) -> DatasetRun:
     """Checks the systems against a data set and splits it, before any system is trained."""
     learners = [system.name for system in systems if system.learns]
@@ -274,6 +297,7 @@ def prepare(
                 "No system trains, so all rows are tested, and the baseline is fitted on them."
             )
             findings.append(BASELINE_FROM_TEST_ROWS(message))
+    splits = limited(splits, data, protocol.limit, options.seed)
     findings = [
         *data.findings,
         *findings,

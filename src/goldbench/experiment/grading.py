@@ -1,19 +1,21 @@
-"""A benchmark whose answers a judge has graded, as items that have no gold."""
+"""A benchmark whose answers judges have graded, as items that have no gold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Floats, Ints
-from goldbench.core.errors import InputError
+from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.inputs import Inputs
 from goldbench.core.metric import Form
 from goldbench.core.options import Options
+from goldbench.core.result import Best
 from goldbench.core.schema import Schema
 from goldbench.experiment.data.dataset import Dataset
-from goldbench.experiment.systems.answers import as_predictions, by_sample
+from goldbench.experiment.systems.answers import FIELD, as_predictions, by_sample
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER
 from goldbench.io.sources import Sources
@@ -21,7 +23,16 @@ from goldbench.scoring.setup import set_up
 from goldbench.tasks.reading import read_inputs
 from goldbench.tasks.registry import TASKS, task_adding
 
-JUDGE = "judge"
+
+class Outcome(NamedTuple):
+    """The grades of one judge, which a table of answers holds under the judge's name."""
+
+    name: str
+    best: Best | None
+    """None leaves the direction to the name."""
+    range: tuple[float, float] | None
+    human: str | None = None
+    """The field of the systems' answers that holds people's grades of some of them."""
 
 
 def with_blank_gold(data: Dataset) -> Dataset:
@@ -34,15 +45,22 @@ def with_blank_gold(data: Dataset) -> Dataset:
 
 
 def as_graded(
-    tables: Mapping[str, pl.DataFrame], data: Dataset, rows: Ints, options: Options
+    tables: Mapping[str, pl.DataFrame],
+    judges: Sequence[Outcome],
+    data: Dataset,
+    rows: Ints,
+    options: Options,
 ) -> tuple[Inputs, Options]:
-    """The judge is one outcome, and each metric of the data's own task that is named another."""
+    """Each judge is an outcome, and so is each metric of the data's own task that is named."""
     task = task_adding(["outcome"])
     assert task is not None
+    judged = tuple(judge.name for judge in judges)
     own = [
         one
         for one in options.metrics
-        if not (isinstance(one, str) and (one.startswith(JUDGE) or task.catalogue.declaration(one)))
+        if not (
+            isinstance(one, str) and (one.startswith(judged) or task.catalogue.declaration(one))
+        )
     ]
     frames, lower, names = {}, list[str](), list[str]()
     for name, table in tables.items():
@@ -56,7 +74,7 @@ def as_graded(
             **gold.by,
             **{r: c for r, c in gold.columns.items() if r in ("group", "weight")},
         }
-        frames[name] = frame.drop("prediction", strict=False).with_columns(
+        frames[name] = _grades(frame, judges, name, options).with_columns(
             **{
                 metric: pl.Series(values, nan_to_null=True)
                 for metric, (values, _) in scored.items()
@@ -73,9 +91,13 @@ def as_graded(
         by=list(data.gold.by),
         missing=options.missing,
         extras={
-            "outcome": [JUDGE, *names],
-            "minimize": lower,
-            "maximize": [name for name in names if name not in lower],
+            "outcome": [*judged, *names],
+            "minimize": [*(one.name for one in judges if one.best == "low"), *lower],
+            "maximize": [
+                *(one.name for one in judges if one.best == "high"),
+                *(name for name in names if name not in lower),
+            ],
+            **({"human": humans} if (humans := [j.human for j in judges if j.human]) else {}),
         },
     )
     inputs = read_inputs(sources)
@@ -85,6 +107,27 @@ def as_graded(
     metrics = [renamed.get(id(one), one) for one in options.metrics]
     graded = replace(options, task=task.name, metrics=metrics, settings={"na": []})
     return replace(inputs, schema=Schema().naming(data.used)), graded
+
+
+def _grades(
+    answers: pl.DataFrame, judges: Sequence[Outcome], system: str, options: Options
+) -> pl.DataFrame:
+    """The keys of a system's answers, with each judge's grades and people's."""
+    frame = answers.select(name for name in ("id", "sample") if name in answers)
+    for judge in judges:
+        grades = answers[judge.name]
+        if options.missing == "wrong" and judge.range and judge.range != (0, 1):
+            # Scoring knows the worst grade only of a share.
+            grades = grades.fill_null(judge.range[judge.best == "low"])
+        frame = frame.with_columns(grades)
+        if judge.human is not None:
+            if (labels := answers.get_column(FIELD + judge.human, default=None)) is None:
+                raise InputError(
+                    f"{keyword('human')} is {quoted(judge.human)}, which the answers of {system} "
+                    "lack. Add people's grades as a column of each file of predictions."
+                )
+            frame = frame.with_columns(labels.alias(judge.human))
+    return frame
 
 
 def _per_answer(
@@ -101,7 +144,7 @@ def _per_answer(
         if metric.form is not Form.PER_UNIT:
             raise InputError(
                 f"{metric.name} is no mean over the items, so it cannot stand beside a judge. Run "
-                "again without the judge for it: the answers of chat models are saved."
+                f"again without the judge for it, and with {keyword('resume', True)}."
             )
         values = np.full(len(frame), np.nan)
         kept = slice(None) if setup.kept is None else setup.kept

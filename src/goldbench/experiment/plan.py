@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """All that a benchmark run is given: data sets, systems, protocol, judge and how to execute."""
+    """All that a benchmark run is given: data sets, systems, protocol, judges and workers."""
 
     data: Sequence[tuple[DataSource, Options]]
     """Each data set with its own options, since the positive class differs among them."""
     systems: Sequence[System]
     protocol: Protocol
-    judge: "Judge | None" = None
+    judges: "Sequence[Judge]" = ()
+    """The first decides."""
+    human: Sequence[str] = ()
+    """For each judge in turn, the field of the systems' answers that holds people's grades."""
     references: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     execution: Execution = field(default_factory=Execution)
     keep_beside: Path | None = None

@@ -18,11 +18,12 @@ from goldbench.experiment.entries import Entry, collected
 from goldbench.experiment.execution.cache import FoldCache
 from goldbench.experiment.execution.dispatch import run_jobs
 from goldbench.experiment.execution.jobs import Failure
-from goldbench.experiment.grading import JUDGE, as_graded, with_blank_gold
+from goldbench.experiment.grading import as_graded, with_blank_gold
+from goldbench.experiment.judging import check_judges, outcomes_of, with_grades
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.provenance import provenance, versions
 from goldbench.experiment.splitting.protocol import Protocol
-from goldbench.experiment.systems.protocol import SystemFault, likely_task_of
+from goldbench.experiment.systems.protocol import likely_task_of
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,11 @@ class Outcome:
 
 def run_plan(plan: Plan) -> Outcome:
     """Runs a benchmark: splits each data set, runs every system on it, and scores the answers."""
-    plan = replace(plan, systems=[replace(one, fresh=plan.fresh) for one in plan.systems])
     dataset_runs = _prepared(plan)
+    if plan.judges or any(system.saves_answers for system in plan.systems):
+        from goldbench.experiment.chat.saved import with_saved_answers
+
+        plan = with_saved_answers(plan)
     datasets = [dataset_run.data for dataset_run in dataset_runs]
     abouts = [provenance(dataset_run.data, dataset_run.splits) for dataset_run in dataset_runs]
     cache = None
@@ -117,32 +121,30 @@ def _prepared(plan: Plan) -> list[DatasetRun]:
         raise InputError("tune_folds is set, but no system has tune. Remove it.")
     task = likely_task_of(plan.systems)
     forms = {system.form for system in plan.systems if system.form}
-    if (judge := plan.judge) is not None:
-        forms.add("text")
-        if len(plan.data) > 1 or JUDGE in (system.name for system in plan.systems):
-            raise InputError(f"A judge needs one data set, and no system called {JUDGE}.")
+    judged = outcomes_of(plan)
+    forms |= {"text"} if judged else set()
     dataset_runs = []
     for source, options in plan.data:
-        data = load_dataset(source, options, task, need_gold=judge is None, forms=forms)
-        if judge is not None:
+        data = load_dataset(source, options, task, need_gold=not judged, forms=forms)
+        if judged:
             data = with_blank_gold(data) if "truth" not in data.gold.columns else data
-            judge.check(data)
+            check_judges(plan, data)
         if plan.needs_ids and (data.ids is None or len(plan.data) > 1):
             raise InputError(
                 "raters needs one data set with ids to match its items. Name them in id."
             )
         dataset_runs.append(
-            prepare(
-                data, plan.systems, plan.protocol, options, audit=plan.audit, judged=bool(judge)
-            )
+            prepare(data, plan.systems, plan.protocol, options, audit=plan.audit, judged=judged)
         )
     across.check_alike(dataset_runs)
     return dataset_runs
 
 
 def _scored(dataset_run: DatasetRun, entries: Sequence[Entry], about: About, plan: Plan) -> Scored:
-    if plan.judge is not None:
-        entries = _judged(dataset_run, entries, plan)
+    entries, of_judges = with_grades(dataset_run, entries, plan)
+    if plan.judges:
+        systems = [system.name for system in plan.systems]
+        about = {**about, "judges": {one.name: one.record(systems) for one in plan.judges}}
     try:
         dataset_run, tables, inputs, result = _score(dataset_run, entries)
     except InputError:
@@ -158,7 +160,7 @@ def _scored(dataset_run: DatasetRun, entries: Sequence[Entry], about: About, pla
             *dataset_run.findings,
             *result.findings,
         ],
-        tables={**result.tables, **remarks.tuning_tables(entries)},
+        tables={**result.tables, **of_judges, **remarks.tuning_tables(entries)},
         about={**result.about, **about},
     )
     result = with_doubts_noted(result, {})
@@ -188,39 +190,13 @@ def _score(
         dataset_run = replace(dataset_run, options=replace(options, test=None, margin=None))
     if dataset_run.judged:
         tested = dataset_run.splits.stacked()
-        inputs, options = as_graded(tables, dataset_run.data, tested, dataset_run.options)
+        inputs, options = as_graded(
+            tables, dataset_run.judged, dataset_run.data, tested, dataset_run.options
+        )
         dataset_run = replace(dataset_run, options=options)
     else:
         inputs = dataset_run.inputs(tables)
     return dataset_run, tables, inputs, dataset_run.score(inputs)
-
-
-def _judged(run: DatasetRun, entries: Sequence[Entry], plan: Plan) -> list[Entry]:
-    """The entries with the judge's grades beside their answers.
-
-    The judge is an entry too, for what it cost and for how it failed.
-    """
-    assert plan.judge is not None
-    tables = {one.name: one.table for one in entries if one.table is not None}
-    for name in (name for name, table in tables.items() if "prediction" not in table):
-        raise InputError(f"{name} gave scores, and a judge grades predictions. Leave one out.")
-    if not tables:
-        return list(entries)
-    rows, tolerated = run.splits.stacked(), run.options.missing != "error"
-    try:
-        tables, usage = plan.judge.grade(
-            tables, run.data, rows, tolerated=tolerated, fresh=plan.fresh
-        )
-    except SystemFault as fault:
-        return [
-            *(replace(one, table=None) for one in entries),
-            Entry(JUDGE, failure=Failure.of(fault)),
-        ]
-    graded = (replace(one, table=tables.get(one.name)) for one in entries)
-    return [
-        *graded,
-        Entry(JUDGE, usages=[(run.splits.each[0], replace(usage, predict_seconds=None))]),
-    ]
 
 
 def _vetted(dataset_run: DatasetRun, entry: Entry) -> Entry:

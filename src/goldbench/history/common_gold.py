@@ -9,6 +9,7 @@ import numpy as np
 from goldbench.core.arrays import Bools, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.inputs import Column, Gold, Inputs, cell, is_numbering, numbers_or_nan
+from goldbench.core.result_json import plain
 from goldbench.core.roles import role_of
 from goldbench.history.evaluation import Evaluation
 from goldbench.io.align.join import Keyed, absent_error, align, in_order_within_ids
@@ -103,6 +104,29 @@ def check_same_kind(new: Evaluation, reference: Evaluation) -> None:
             f"The task is {new.task.name} in {new.label} and {reference.task.name} in "
             f"{reference.label}. "
             "Gate against the same task."
+        )
+    _check_same_judges(new, reference)
+
+
+def _check_same_judges(new: Evaluation, reference: Evaluation) -> None:
+    """A judge that only one side has grades an outcome that is not compared, unless it decides."""
+    ours, theirs = plain(new.judges), plain(reference.judges)
+    if not (ours and theirs):
+        return
+    changes = [
+        f"{quoted(name)} has changed its {key}"
+        for name in ours.keys() & theirs.keys()
+        for key in ours[name] | theirs[name]
+        if ours[name].get(key) != theirs[name].get(key)
+    ]
+    if (deciding := next(iter(theirs))) not in ours:
+        changes.append(f"{quoted(deciding)} is gone")
+    if changes:
+        raise InputError(
+            f"The judges of {new.label} differ from those of {reference.label}: "
+            f"{', and '.join(sorted(changes))}.\nA judge is part of the gold standard. Put it "
+            "back, "
+            "or grade the old system with the new judge, record that, and gate against it."
         )
 
 

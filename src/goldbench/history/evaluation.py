@@ -1,12 +1,13 @@
 """A result together with all that is needed to score it again."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from goldbench.core.about import JUDGES, JudgeRecord
 from goldbench.core.inputs import Fold, Inputs, Predictions, is_numbering
 from goldbench.core.options import Options
 from goldbench.core.result import Result
@@ -39,13 +40,18 @@ class Evaluation:
     def is_benchmark(self) -> bool:
         return self.result is not None and self.result.command == "run"
 
+    @property
+    def judges(self) -> Mapping[str, JudgeRecord]:
+        """Those that graded a benchmark's answers, by name."""
+        return self.result.about.get("judges", {}) if self.result else {}
+
     def settings(self) -> str:
         """The options that belong to the test and not to a system, as JSON."""
         assert self.result is not None
         given = {
             one.name: self.options[one] for one in self.task.options if one.belongs_to == "test"
         }
-        given["positive"] = self.result.positive
+        given |= {"positive": self.result.positive, JUDGES: self.judges or None}
         stated = {k: getattr(v, "__name__", v) for k, v in given.items() if v is not None}
         return json.dumps(plain(stated), sort_keys=True)
 

@@ -22,6 +22,12 @@ from goldbench.history.safeguards import safeguarded
 from goldbench.scoring.setup import set_up
 from goldbench.scoring.slices import SLICE_WORSE
 
+JUDGE_UNKNOWN = FindingType(
+    "judge-unknown",
+    "warning",
+    "A gate's reference does not say which judge graded it, so the grades may not compare.",
+    "Record the old system again with this judge.",
+)
 SLICES_NOT_TESTED = FindingType(
     "slices-not-tested", "warning", "Some slices are too small for a gate to test."
 )
@@ -101,6 +107,8 @@ def judge(new: Evaluation, reference: Evaluation | None, rules: Rules) -> Judgme
     if run:
         known = {finding.code for pairing in held.pairings for finding in pairing.result.findings}
         findings += [one for one in run.findings if one.code not in known]
+    if new.judges and reference and not reference.judges:
+        findings.append(JUDGE_UNKNOWN(f"{reference.label} does not say which judge graded it."))
     return Judgment(
         result=_merged([pairing.result for pairing in held.pairings], findings),
         checks=checks,

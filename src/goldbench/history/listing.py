@@ -240,7 +240,7 @@ def _movement(lines: dict[str, list[_Point]], records: int, tested: dict[str, Co
     name, line = next(iter(lines.items()))
     last = line[-1]
     if len(lines) > 1:
-        each = "".join(f" For {name} the change is {_in_words(c)}." for name, c in tested.items())
+        each = "".join(f"\nFor {name} the change is {_in_words(c)}." for name, c in tested.items())
         return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}.{each}"
     start = _start(line)
     changed = "settings" if line[start - 1].record.gold == last.record.gold else "gold standard"

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from goldbench.core.about import JUDGES
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.files import make_private, replacing, restrict
 from goldbench.core.inputs import Gold, Inputs
@@ -62,7 +63,7 @@ class Record:
         if self.settings is None or other.settings is None or self.settings == other.settings:
             return set()
         a, b = json.loads(self.settings), json.loads(other.settings)
-        return {keyword(key) for key in a | b if a.get(key) != b.get(key)}
+        return {"the judges" if k == JUDGES else keyword(k) for k in a | b if a.get(k) != b.get(k)}
 
     @property
     def reference(self) -> str:

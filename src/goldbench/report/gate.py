@@ -65,7 +65,7 @@ def gate_result(judgment: Judgment) -> Result:
     }
     return replace(
         result,
-        headline=" ".join([_headline(judgment, checks), *window(result)]),
+        headline="\n".join([_headline(judgment, checks), *window(result)]),
         findings=[*_reservations(judgment), *result.findings],
         tables={**tables, **result.tables},
         about={**result.about, "gate": gate},
@@ -77,7 +77,7 @@ def _headline(judgment: Judgment, checks: list[Check]) -> str:
         return f"Gate failed: {judgment.crashes[0].message}"
     level = judgment.result.level
     if failed := sum(check.outcome == "failed" for check in checks):
-        count = f" {failed} of {len(checks)} checks failed." if len(checks) > 1 else ""
+        count = f"\n{failed} of {len(checks)} checks failed." if len(checks) > 1 else ""
         return f"Gate failed: {_said(checks[0], level)}{count}"
     passed = [check for check in checks if check.outcome == "passed"]
     if doubtful := [check for check in passed if check.unproven_loss]:
@@ -85,7 +85,7 @@ def _headline(judgment: Judgment, checks: list[Check]) -> str:
     if unjudged := len(checks) - len(passed):
         opening = f"Gate passed, but {unjudged} of {len(checks)} checks could not be made"
         return f"{opening}: {_said(passed[0], level)}"
-    count = f" All {len(passed)} checks passed." if len(passed) > 1 else ""
+    count = f"\nAll {len(passed)} checks passed." if len(passed) > 1 else ""
     return f"Gate passed: {_said(passed[0], level)}{count}"
 
 

@@ -238,7 +238,7 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
     return replace(
         result,
         metrics={**result.metrics, AVERAGE_RANK: "low"},
-        headline=" ".join([headline, *(finding.message for finding in futile)]),
+        headline="\n".join([headline, *(finding.message for finding in futile)]),
         estimates=estimates,
         comparisons=comparisons,
         findings=[*findings, *futile],
@@ -293,7 +293,7 @@ def _headline(
     leads = "shares the lead" if average[others[0]] == average[leader] else "leads"
     return (
         f"{leader} {leads} with an average rank of {average[leader]:.2f} over "
-        f"{counted(result.rows, result.unit)}, and {claim}. Friedman's test that all rank alike "
+        f"{counted(result.rows, result.unit)}, and {claim}.\nFriedman's test that all rank alike "
         f"gives p = {friedman.iman_davenport_p_value:.2g} (Iman-Davenport), and Nemenyi's "
         f"critical difference is {critical:.2f}."
     )

@@ -1,31 +1,48 @@
 """A chat model that grades every system's answers."""
 
-import math
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from goldbench.core.arrays import Ints
+from goldbench.core.about import JudgeRecord
+from goldbench.core.arrays import Floats, Ints
 from goldbench.core.errors import InputError, counted, quoted
 from goldbench.core.findings import FindingType
+from goldbench.core.options import Options
+from goldbench.core.result import Best, Listing
 from goldbench.experiment.chat.model import ChatModel
+from goldbench.experiment.chat.scale import Scale
 from goldbench.experiment.chat.system import failures
 from goldbench.experiment.data.dataset import Dataset
-from goldbench.experiment.grading import JUDGE
-from goldbench.experiment.systems.answers import sample_column, samples_of
+from goldbench.experiment.grading import Outcome
+from goldbench.experiment.systems.answers import FIELD, by_sample, sample_column
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.experiment.usage import Usage
-from goldbench.io.columns.cells import GRADE_WORDS
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER, raw
 
 GRADES_MISSING = FindingType(
     "grades-missing", "warning", "A judge gave no usable grade to some answers."
 )
+
+ROW = "\0row"
+"""The column that says which item an answer is to. No prompt can name it."""
+_MOST_UNDECLARED = 0.25
+"""Past this share of answers that are no grade, a judge seems to have an undeclared scale."""
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What one judge made of the systems' answers."""
+
+    columns: Mapping[str, pl.DataFrame]
+    """By system, a `grade` and the `reasoning` for each answer, sample after sample."""
+    usage: Usage
+    tables: Mapping[str, Listing] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,79 +51,131 @@ class Judge:
 
     model: ChatModel
     samples: int
+    scale: Scale
+    best: Best | None = None
+    SEES: ClassVar[tuple[str, ...]] = ("prediction",)
+    """The fields of its prompt that show answers."""
 
-    def check(self, data: Dataset) -> None:
+    @property
+    def name(self) -> str:
+        return self.model.owner
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.name, self.best, self.scale.range)
+
+    def record(self, systems: Sequence[str]) -> JudgeRecord:
+        """All that makes its grades part of a gold standard."""
+        prompts = [template.text for template in self.model.prompt.templates]
+        scale = dict(self.scale.grades) or list(self.scale.ends or ())
+        return {"model": self.model.model, "prompt": prompts, "scale": scale}
+
+    def check(self, data: Dataset, samples: Sequence[int]) -> None:
+        """Raises `InputError` if it cannot grade systems with so many samples on these data."""
         if data.gold_file is not None:
             raise InputError(f"A judge grades one text for each item, and {data.task} has more.")
-        columns = [*self._cells(data).columns, "prediction"]
-        try:
-            for template in self.model.templates:
-                template.check(columns)
-        except InputError as error:
-            raise InputError(f"The judge's {error.message}") from error
-        if not any("prediction" in template.fields for template in self.model.templates):
+        if unseen := [name for name in self.SEES if name not in self.model.prompt.fields]:
             raise InputError(
-                "The judge's prompt has no {prediction}, so it sees no answer. Add it."
+                f"The prompt of {self.name} has no {{{unseen[0]}}}, so it does not see that "
+                "answer. Add it."
             )
 
-    def _cells(self, data: Dataset) -> pl.DataFrame:
-        cells = data.forms["text"]
-        if data.target is None:
-            return cells
-        truth = raw(data.gold.columns["truth"])
-        return cells.with_columns(
-            **dict.fromkeys(("truth", data.used.get("truth", "truth")), truth)
-        )
+    def check_fields(self, data: Dataset, fields: Sequence[str], whose: str) -> None:
+        """Refuses a prompt that reads what neither the data nor these fields of answers hold."""
+        try:
+            self.model.prompt.check([*cells_of(data).columns, *self._shown(fields)])
+        except InputError as error:
+            raise InputError(f"For {whose}, {self.name}'s {error.message}") from error
 
-    def grade(
-        self,
-        tables: Mapping[str, pl.DataFrame],
-        data: Dataset,
-        rows: Ints,
-        *,
-        tolerated: bool,
-        fresh: bool,
-    ) -> tuple[dict[str, pl.DataFrame], Usage]:
-        """Each table with a grade beside each answer. Equal answers to an item are graded once."""
-        given = {
-            (name, sample): raw(as_column(column, name)).replace(NO_ANSWER, "")
-            for name, table in tables.items()
-            for sample, column in enumerate(samples_of(table, "prediction"))
+    def _shown(self, fields: Sequence[str]) -> list[str]:
+        return ["prediction", *fields]
+
+    def verdicts(
+        self, tables: Mapping[str, pl.DataFrame], data: Dataset, rows: Ints, options: Options
+    ) -> Verdicts:
+        """A grade for each answer. Equal answers to an item are graded once."""
+        seen = self.model.prompt.fields
+        answers = {name: answers_of(table, rows) for name, table in tables.items()}
+        # A system's own field goes before the data's column of the same name.
+        cells = cells_of(data)
+        shown = {
+            name: cells[own[ROW]].with_columns(own).select(ROW, *sorted(seen))
+            for name, own in answers.items()
         }
-        pairs = pl.concat(pl.DataFrame({"row": rows, "prediction": own}) for own in given.values())
-        distinct = pairs.drop_nulls().unique(maintain_order=True)
-        cells = self._cells(data)[distinct["row"]].with_columns(distinct["prediction"])
-        asked = self.model.ask(JUDGE, cells, self.samples, fresh=fresh)
-        findings = list(failures(JUDGE, asked, tolerated=tolerated))
-        grades = [_grade(self.model.answer_in(reply) if reply else None) for reply in asked.replies]
-        if none := [r for r, g in zip(asked.replies, grades, strict=True) if r and math.isnan(g)]:
+        distinct = pl.concat(shown.values()).drop_nulls("prediction").unique(maintain_order=True)
+        grades, reasoning, usage = self._asked(distinct, options)
+        graded = distinct.with_columns(**{"\0grade": as_grades(grades), "\0reasoning": reasoning})
+        columns = {
+            name: own.join(
+                graded, own.columns, "left", nulls_equal=True, maintain_order="left"
+            ).select(grade="\0grade", reasoning="\0reasoning")
+            for name, own in shown.items()
+        }
+        return Verdicts(columns, usage)
+
+    def _asked(self, cells: pl.DataFrame, options: Options) -> tuple[Floats, pl.Series, Usage]:
+        """Each row's mean grade, and its first reply."""
+        asked, tolerated = self.model.ask(cells, self.samples), options.missing != "error"
+        findings = list(failures(self.name, asked, tolerated=tolerated))
+        answers = [reply and self.model.answer_in(reply) for reply in asked.replies]
+        grades = np.array([self.scale.grade(answer or None) for answer in answers])
+        if ungraded := [
+            at for at in np.flatnonzero(np.isnan(grades)).tolist() if asked.replies[at]
+        ]:
+            reply = asked.replies[ungraded[0]]
             cause = (
-                f"{len(none):,} of its {len(grades):,} replies gave no grade, such as one that "
-                f"ends {quoted((none[0].text or '')[-50:])}"
+                f"{len(ungraded):,} of its {len(grades):,} replies gave no grade, such as one that "
+                f"ends {quoted(((reply and reply.text) or '')[-50:])}"
             )
-            remedy = "Have extract match a number, or a word such as pass or fail."
+            remedy = f"Have extract match {self.scale.wanted}."
+            if self.scale.range is None:
+                remedy += " Or say what it answers, as in grades = { A = 1, B = 0 }."
+                if sum(bool(answers[at]) for at in ungraded) > _MOST_UNDECLARED * len(grades):
+                    raise SystemFault(cause, remedy=remedy)
             if not tolerated:
                 raise SystemFault(cause, remedy=f"{remedy} {TOLERATE}")
             findings.append(
                 GRADES_MISSING.doubt(
-                    f"The judge did not grade every answer: {cause}. Those grades are missing.",
+                    f"{self.name} did not grade every answer: {cause}. Those grades are missing.",
                     remedy,
-                    {"replies": len(none)},
-                    note=f"the judge gave no grade {counted(len(none), 'time')}",
+                    {"replies": len(ungraded)},
+                    note=f"{self.name} gave no grade {counted(len(ungraded), 'time')}",
                 )
             )
-        means = np.ma.masked_invalid(np.reshape(grades, (self.samples, -1))).mean(axis=0)
-        graded = distinct.with_columns(grade=pl.Series(means.filled(np.nan), nan_to_null=True))
-        every = pairs.join(graded, ["row", "prediction"], "left", maintain_order="left")["grade"]
-        done = dict(tables)
-        for at, (name, sample) in enumerate(given):
-            own = every.slice(at * len(rows), len(rows)).alias(sample_column(JUDGE, sample))
-            done[name] = done[name].with_columns(own)
-        return done, replace(asked.usage, findings=[*findings, *asked.usage.findings])
+        means = np.ma.masked_invalid(grades.reshape(self.samples, -1)).mean(axis=0)
+        texts = pl.Series(
+            [one and one.text for one in asked.replies[: len(cells)]], dtype=pl.String
+        )
+        usage = replace(asked.usage, findings=[*findings, *asked.usage.findings])
+        return means.filled(np.nan), texts, usage
+
+    def with_grades(self, table: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+        """A system's table of answers, with its grades and their reasoning beside each sample."""
+        names = {"grade": self.name, "reasoning": f"{FIELD}{self.name}_reasoning"}
+        return table.with_columns(
+            some[key].alias(sample_column(name, sample))
+            for sample, some in enumerate(verdicts.iter_slices(len(table)))
+            for key, name in names.items()
+        )
 
 
-def _grade(text: str | None) -> float:
-    word = (text or "").strip("*. ").casefold()
-    with suppress(ValueError):
-        return number if math.isfinite(number := float(text or "")) else math.nan
-    return GRADE_WORDS.get(word, {"true": 1.0, "false": 0.0}.get(word, math.nan))
+def as_grades(values: Floats) -> pl.Series:
+    """With null for a grade that is missing."""
+    return pl.Series(values, dtype=pl.Float64, nan_to_null=True)
+
+
+def cells_of(data: Dataset) -> pl.DataFrame:
+    """What a judge may see of each item: its columns and any gold, as text."""
+    cells = data.forms["text"]
+    if data.target is None:
+        return cells
+    truth = raw(data.gold.columns["truth"])
+    return cells.with_columns(**dict.fromkeys(("truth", data.used.get("truth", "truth")), truth))
+
+
+def answers_of(table: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """What a judge may see of a system's answers, sample after sample: each with its fields."""
+    long = by_sample(table)
+    fields = {name.removeprefix(FIELD): long[name] for name in long.columns if FIELD in name}
+    prediction = raw(as_column(long["prediction"], "prediction")).replace(NO_ANSWER, "")
+    return pl.DataFrame({**fields, "prediction": prediction, ROW: np.resize(rows, len(long))})

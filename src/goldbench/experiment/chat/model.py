@@ -1,50 +1,52 @@
-"""Asks a chat model many questions at once, and only those that it has not answered before."""
+"""Asks a chat model many questions at once, and saves each reply."""
 
-import hashlib
 import json
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from goldbench.core.errors import counted, keyword
 from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
-from goldbench.experiment.chat.replies import Journal, Reply
-from goldbench.experiment.chat.template import Template
+from goldbench.experiment.chat.journal import Journal, digest
+from goldbench.experiment.chat.prompt import Prompt
 from goldbench.experiment.http.client import Client, Connection, Traffic, usage_of
 from goldbench.experiment.http.secrets import blanked_answers
 from goldbench.experiment.systems.batches import Faults
 from goldbench.experiment.systems.protocol import ItemFault
 from goldbench.experiment.usage import Usage
-
-ANSWERS_CUT_OFF = FindingType(
-    "answers-cut-off",
-    "warning",
-    "Replies were cut off by the limit on tokens.",
-    "Raise max_tokens in params.",
-)
-ANSWERS_REFUSED = FindingType("answers-refused", "warning", "Replies were refused or filtered.")
+from goldbench.io.formats.completions import Reply, ending_findings
+from goldbench.io.paths import dig
 
 ANSWERS_REUSED = FindingType(
     "answers-reused",
     "info",
     "Saved answers of an earlier run were used in place of new requests.",
-    f"If the model behind that name has changed, pass {keyword('fresh', True)}.",
+    f"If the model behind that name has changed, leave out {keyword('resume', True)}.",
 )
 ANSWERS_NOT_KEPT = FindingType(
     "answers-not-kept", "warning", "A chat model's answers could not be saved for a later run."
 )
 
-_ENDINGS = {
-    ANSWERS_CUT_OFF: (("length",), "cut off by the limit on tokens"),
-    ANSWERS_REFUSED: (("refusal", "content_filter"), "refused or filtered"),
-}
+
+class Price(NamedTuple):
+    """Of a million tokens: read, written, and read from the server's cache."""
+
+    input: float
+    output: float
+    cached: float
+
+    def of(self, reply: Reply) -> float:
+        read, cached = reply.prompt_tokens or 0, reply.cached_tokens
+        written = (reply.completion_tokens or 0) * self.output
+        return (max(read - cached, 0) * self.input + cached * self.cached + written) / 1e6
 
 
 @dataclass(frozen=True)
@@ -59,25 +61,38 @@ class Asked:
 
 @dataclass(frozen=True, kw_only=True)
 class ChatModel:
-    """An LLM behind an OpenAI-compatible chat API, with its prompts and a cache of its replies."""
+    """An LLM behind an OpenAI-compatible chat API, as one system or judge asks it."""
 
+    owner: str
+    """The name of that system or judge."""
     client: Client
     model: str
-    prompt: Template
-    system: Template | None
+    prompt: Prompt
     params: Mapping[str, Any]
     extract: re.Pattern[str] | None
-    price: tuple[float, float] | None
-    """Of a million tokens read, and of a million written."""
+    price: Price | None
     folder: Path
+    resume: bool = False
+    """Whether its saved replies are used."""
+    inherits: bool = True
+    """Whether the replies that were saved for its model, and for no one system, are its own."""
 
     @property
-    def templates(self) -> list[Template]:
-        return [one for one in (self.system, self.prompt) if one is not None]
+    def service(self) -> tuple[tuple[str, ...], str]:
+        """The address without its credentials, and the model there."""
+        return self.client.address.identity, self.model
+
+    def journal(self) -> Journal:
+        def path(*whose: object) -> Path:
+            return self.folder / ".goldbench" / "answers" / f"{digest(repr(whose).encode())}.jsonl"
+
+        asking = json.dumps([self.params, repr(self.prompt)], sort_keys=True)
+        inherited = path(*self.service) if self.inherits else None
+        return Journal(path(*self.service, self.owner, asking), inherited)
 
     def answer_in(self, reply: Reply) -> str | None:
         """With `extract`, its last match: the first group that took part, or else all of it."""
-        text = reply.text or ""
+        text = reply.answer
         if self.extract is not None:
             if not (matches := list(self.extract.finditer(text))):
                 return None
@@ -85,16 +100,15 @@ class ChatModel:
             text = next(groups, matches[-1][0])
         return text.strip() or None
 
-    def ask(self, name: str, cells: pl.DataFrame, samples: int = 1, *, fresh: bool) -> Asked:
+    def ask(self, cells: pl.DataFrame, samples: int = 1) -> Asked:
         """The replies to every row, for one sample after another."""
         bodies = [body for sample in range(samples) for body in self._bodies(cells, sample)]
-        keys = list(_keys(bodies))
-        whose = _digest(repr((self.client.address.identity, self.model)).encode())
-        journal = Journal(self.folder / ".goldbench" / "answers" / f"{whose}.jsonl")
-        saved, faults, blanked = journal.read(set(keys)), Faults(), list[int]()
-        known = {} if fresh else saved
+        keys, journal = list(_keys(bodies)), self.journal()
+        saved = journal.read()
+        saved = {key: saved[key] for key in keys if key in saved}
+        known = saved if self.resume else {}
         waiting = [at for at, key in enumerate(keys) if key not in known]
-        faults.any_answered = bool(known)
+        faults, blanked = Faults(any_answered=bool(known)), list[int]()
 
         def request(connection: Connection, at: int) -> Reply | None:
             try:
@@ -109,11 +123,10 @@ class ChatModel:
             return reply
 
         traffic, start = list[Traffic](), time.perf_counter()
-        with journal.open():
-            # Or a fresh run that is stopped and resumed would take up an earlier run's replies.
-            for key in saved.keys() - known.keys():
-                journal.add(key, None)
-            done = self.client.each(request, waiting, traffic, name)
+        with journal.open(stale=saved.keys() - known.keys()):
+            done = self.client.each(request, waiting, traffic, self.owner)
+        if _of_other_models(known.values(), done.values()):
+            return replace(self, resume=False).ask(cells, samples)
         replies = [known.get(key) or done[at] for at, key in enumerate(keys)]
         given = [reply for reply in replies if reply is not None]
         usage = usage_of(
@@ -121,32 +134,26 @@ class ChatModel:
             predict_seconds=None if known else time.perf_counter() - start,
             latencies=[reply.seconds for reply in given],
             findings=[
-                *_endings(name, given),
-                *blanked_answers(name, len(blanked)),
-                *_kept(name, len(known), len(waiting), journal),
+                *ending_findings(self.owner, given),
+                *blanked_answers(self.owner, len(blanked)),
+                *_kept(self.owner, len(known), len(waiting), journal),
             ],
             **self._spent(given),
         )
         return Asked(replies, list(faults.by_item.values()), usage)
 
     def _bodies(self, cells: pl.DataFrame, sample: int) -> Iterator[bytes]:
-        roles = ("system", "user")[-len(self.templates) :]
         params = dict(self.params)
         # With one seed, every sample would be the same.
         if isinstance(params.get("seed"), int):
             params["seed"] += sample
-        for texts in zip(*(one.filled(cells) for one in self.templates), strict=True):
-            messages = [{"role": r, "content": text} for r, text in zip(roles, texts, strict=True)]
+        for messages in self.prompt.messages(cells):
             body = {**params, "model": self.model, "messages": messages, "stream": False}
             yield json.dumps(body, sort_keys=True).encode()
 
     def _request(self, connection: Connection, body: bytes) -> Reply:
         sent = connection.post(body)
-        try:
-            reply = Reply.of(json.loads(sent.content), sent.seconds)
-        except (ValueError, RecursionError):
-            reply = None
-        if reply is None:
+        if (reply := Reply.of(_parsed(sent.content), sent.seconds)) is None:
             raise ItemFault(
                 "the server's answer is no chat completion",
                 self.client.address.secrets.from_message(sent.content.decode(errors="replace")),
@@ -159,31 +166,49 @@ class ChatModel:
         if not counts or any(None in pair for pair in counts):
             return {}
         read, written = map(sum, zip(*counts, strict=True))
-        cost = self.price and (read * self.price[0] + written * self.price[1]) / 1e6
+        cost = self.price and sum(map(self.price.of, replies))
         return {"prompt_tokens": read, "completion_tokens": written, "cost": cost}
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+def status_of(status: int, content: bytes) -> tuple[int, str | None]:
+    """The HTTP status that a chat server's response amounts to, and the cause if that differs.
+
+    Routers report a provider's error with status 200, and filters refuse a prompt with 400.
+    """
+    body = _parsed(content)
+    if "insufficient_quota" in (dig(body, "error.code"), dig(body, "error.type")):
+        return 402, None
+    reply = Reply.of(body)
+    if status >= 300:
+        return (200 if reply and reply.how_ended == "refused" else status), None
+    if reply is not None:
+        broken = f"the server broke off its reply ({reply.ending})"
+        return (503, broken) if reply.how_ended == "broken off" else (status, None)
+    if dig(body, "error") is None:
+        return status, None
+    code = str(dig(body, "error.code") or dig(body, "error.status"))
+    code = code if re.fullmatch(r"[45]\d\d", code) else "429" if "rate" in code else "500"
+    return int(code), f"the server answered {status} with an error"
+
+
+def _parsed(content: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(content)
+    return None
+
+
+def _of_other_models(saved: Iterable[Reply], new: Iterable[Reply | None]) -> bool:
+    """Whether the server names one model in the saved replies, and only others in the new."""
+    before, now = ({one.served for one in own if one and one.served} for own in (saved, new))
+    return bool(before and now) and before.isdisjoint(now)
 
 
 def _keys(bodies: Sequence[bytes]) -> Iterator[str]:
-    """The cache key of each request. Equal ones are different draws, so they are numbered."""
+    """The key of each request. Equal ones are different draws, so they are numbered."""
     seen: Counter[str] = Counter()
-    for digest in map(_digest, bodies):
-        seen[digest] += 1
-        yield f"{digest}-{seen[digest]}"
-
-
-def _endings(name: str, replies: Sequence[Reply]) -> Iterator[Finding]:
-    for kind, (endings, fate) in _ENDINGS.items():
-        if count := sum(reply.ending in endings for reply in replies):
-            yield kind.doubt(
-                f"Of the answers of {name}, {count:,} in {len(replies):,} came back {fate}.",
-                evidence={"system": name, "replies": count},
-                note=f"{name} had {counted(count, 'answer')} {fate}",
-                system=name,
-            )
+    for request in map(digest, bodies):
+        seen[request] += 1
+        yield f"{request}-{seen[request]}"
 
 
 def _kept(name: str, reused: int, asked: int, journal: Journal) -> Iterator[Finding]:

@@ -10,8 +10,9 @@ from goldbench.core.errors import InputError, counted, keyword, quoted
 from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.experiment.chat.model import Asked, ChatModel
+from goldbench.experiment.chat.prompt import Message, conversation_in
 from goldbench.experiment.data.dataset import Dataset
-from goldbench.experiment.systems.answers import ByRole, sample_column
+from goldbench.experiment.systems.answers import REPLY, ByRole, sample_column
 from goldbench.experiment.systems.batches import TOLERATE
 from goldbench.experiment.systems.protocol import System, SystemFault, Trial
 from goldbench.experiment.usage import ITEMS_FAILED, Usage
@@ -52,32 +53,37 @@ class Chat(System):
             )
         cells, truth = data.forms["text"], raw(data.gold.columns["truth"])
         gold = {"truth", folded(data.used.get("truth", "truth"))} - set(map(folded, cells.columns))
-        for template in self.model.templates:
-            for name in template.fields:
-                is_copy = name in cells and len(cells) > 1 and cells[name].equals(truth)
-                if folded(name) in gold or is_copy:
-                    raise InputError(
-                        f"{template.key} has {quoted('{' + name + '}')}, which holds the gold. "
-                        "That is a leak: the model would be told the answer. Take it out."
-                    )
-            template.check(cells.columns)
-        if not any(template.fields for template in self.model.templates):
+        prompt = self.model.prompt
+        for name in sorted(prompt.fields):
+            is_copy = name in cells and len(cells) > 1 and cells[name].equals(truth)
+            if folded(name) in gold or is_copy:
+                raise InputError(
+                    f"the prompt has {quoted('{' + name + '}')}, which holds the gold. That is a "
+                    "leak: the model would be told the answer. Take it out."
+                )
+        prompt.check(cells.columns)
+        if not prompt.fields:
             raise InputError("prompt is the same for every item. Put in a {column}.")
+        if prompt.conversation is not None:
+            _check_unanswered(prompt.messages(cells), truth)
+        elif (
+            prompt.user and prompt.user.fields and conversation_in(prompt.user.filled(cells[:1])[0])
+        ):
+            name = quoted(prompt.user.fields[0])
+            raise InputError(
+                f"the column {name} holds conversations, which prompt would send as one message. "
+                f"Write messages = {name} in place of prompt."
+            )
 
     def answer(self, trial: Trial) -> tuple[ByRole, Usage]:
         rows = len(trial.features)
-        asked = self.model.ask(self.name, trial.features, self.samples, fresh=self.fresh)
+        asked = self.model.ask(trial.features, self.samples)
         findings = list(failures(self.name, asked, tolerated=trial.tolerates_gaps))
         answers = [reply and self.model.answer_in(reply) for reply in asked.replies]
         blank = [at for at, reply in enumerate(asked.replies) if reply and answers[at] is None]
         task = task_named(trial.task)
-        wrong = (
-            NO_CLASS
-            if task.learning.kind == "classes"
-            else None
-            if task.learning.kind
-            else NO_ANSWER
-        )
+        kind = task.learning.kind
+        wrong = NO_CLASS if kind == "classes" else None if kind else NO_ANSWER
         for at in blank:
             answers[at] = wrong
         findings += self._without_answer(asked, blank, is_wrong=wrong is not None)
@@ -93,6 +99,8 @@ class Chat(System):
             if task.cells == "texts" and isinstance(column, TextColumn):
                 column = column.verbatim()
             output[sample_column("prediction", sample)] = column
+            texts = [one and one.text for one in asked.replies[sample * rows : (sample + 1) * rows]]
+            output[sample_column(REPLY, sample)] = pl.Series(texts, dtype=pl.String)
         return output, replace(asked.usage, findings=[*findings, *asked.usage.findings])
 
     def _without_answer(
@@ -111,6 +119,18 @@ class Chat(System):
             evidence={"system": self.name, "replies": count},
             note=f"{self.name} gave no answer {counted(count, 'time')}",
             system=self.name,
+        )
+
+
+def _check_unanswered(conversations: Sequence[Sequence[Message]], truth: pl.Series) -> None:
+    last = (turns[-1] for turns in conversations)
+    given = [turn.get("content") if turn["role"] == "assistant" else None for turn in last]
+    if count := sum(
+        own is not None and own == gold for own, gold in zip(given, truth, strict=True)
+    ):
+        raise InputError(
+            f"in {counted(count, 'row')}, the conversation ends with the gold as the assistant's "
+            "turn. That is a leak: the model would be told the answer. Take that turn out."
         )
 
 

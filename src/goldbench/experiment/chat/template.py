@@ -18,6 +18,7 @@ class Template:
 
     key: str
     """What a message calls it."""
+    text: str
     pieces: tuple[tuple[str, bool], ...]
     """Each with whether it is a field."""
 
@@ -29,7 +30,7 @@ class Template:
                 raise InputError(f"{key} has a lone {piece}. Write {piece * 2} for a brace.")
             is_field = at % 2 == 1 and piece not in ("{{", "}}")
             pieces.append((piece[1:-1] if is_field else piece[: 1 if at % 2 else None], is_field))
-        return cls(key, tuple(pieces))
+        return cls(key, text, tuple(pieces))
 
     @property
     def fields(self) -> list[str]:

@@ -28,11 +28,13 @@ from goldbench.experiment.http.address import Address
 from goldbench.experiment.systems.protocol import ItemFault, SystemFault
 from goldbench.experiment.usage import Usage
 
-_WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504, 529}
+_WORTH_RETRYING = {408, 409, 425, 429, *range(500, 600)} - {501, 505}
 # Any other request would be refused too: a wrong address, no key, or no credit.
 _ABOUT_THE_SERVICE = {*range(300, 400), 401, 402, 404, 405, 407}
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 300
+_MORE_WHEN_LIMITED = 6
+"""Further retries of a 429 that names no wait, so that the pauses outlast a limit per minute."""
 _UNREACHED = (httpx.ConnectError, httpx.ProxyError, socksio.SOCKSError)
 
 T = TypeVar("T")
@@ -49,7 +51,7 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Response:
     """The body of a successful response."""
 
     content: bytes
@@ -68,6 +70,7 @@ class Failure:
     """What giving up raises: `ItemFault` if another request might still succeed."""
     transient: bool = True
     retry_after: float = 0
+    rate_limited: bool = False
 
 
 def pause_before_retry(failure: Failure, attempt: int, retries: int) -> float:
@@ -77,8 +80,12 @@ def pause_before_retry(failure: Failure, attempt: int, retries: int) -> float:
         raise failure.fault(cause, said)
     if failure.retry_after > _LONGEST_PAUSE:
         raise SystemFault(f"{cause} and asked for a wait of {failure.retry_after:,.0f} s", said)
-    if attempt > retries:
-        raise failure.fault(f"{cause}, after {counted(attempt, 'attempt')}", said)
+    patient = failure.rate_limited and not failure.retry_after and retries > 0
+    if attempt > retries + _MORE_WHEN_LIMITED * patient:
+        # After so long a wait, the next item would fare no better.
+        raise (SystemFault if patient else failure.fault)(
+            f"{cause}, after {counted(attempt, 'attempt')}", said
+        )
     # Jitter keeps connections that were refused together from coming back together.
     backoff = min(_FIRST_PAUSE * 2.0 ** (attempt - 1), 30) * random.uniform(1, 1.25)
     return max(backoff, failure.retry_after)
@@ -94,8 +101,10 @@ class Client:
     timeout: float = field(repr=False)
     """Seconds for one attempt, from connecting to the last byte."""
     largest_reply: int
-    is_final: Callable[[bytes], bool] | None = field(default=None, repr=False)
-    """Whether an error's body says that no request will succeed, whatever its status."""
+    status_of: Callable[[int, bytes], tuple[int, str | None]] = field(
+        default=lambda status, body: (status, None), repr=False
+    )
+    """The status that a response amounts to, going by its body, and the cause if that differs."""
 
     def each(
         self,
@@ -150,7 +159,7 @@ class Connection:
         self._transport = httpx.AsyncHTTPTransport(context, proxy=client.address.proxy)
         loop.start_task_soon(self._keep_open)
 
-    def post(self, body: bytes) -> Reply:
+    def post(self, body: bytes) -> Response:
         """Raises `ItemFault` if another request might still succeed, or else `SystemFault`."""
         return self._loop.call(self._post, body)
 
@@ -158,7 +167,7 @@ class Connection:
         async with self._transport:
             await anyio.sleep_forever()
 
-    async def _post(self, body: bytes) -> Reply:
+    async def _post(self, body: bytes) -> Response:
         attempts = itertools.count(1)
         while isinstance(outcome := await self._attempt(body), Failure):
             pause = pause_before_retry(outcome, next(attempts), self._client.retries)
@@ -166,7 +175,7 @@ class Connection:
             await asyncio.sleep(pause)
         return outcome
 
-    async def _attempt(self, body: bytes) -> Reply | Failure:
+    async def _attempt(self, body: bytes) -> Response | Failure:
         client, address, start = self._client, self._client.address, time.perf_counter()
         blanked = address.secrets.from_message
         request = httpx.Request("POST", address.url, headers=address.headers, content=body)
@@ -184,16 +193,17 @@ class Connection:
             return Failure(cause, blanked(_reason(error)), SystemFault)
         except (httpx.TransportError, OSError, zlib.error) as error:
             return Failure("the request failed", blanked(_reason(error)))
-        if response.is_success:
-            return Reply(content, time.perf_counter() - start)
-        status = response.status_code
-        final = status in _ABOUT_THE_SERVICE or (client.is_final and client.is_final(content))
+        status, said = client.status_of(response.status_code, content)
+        if httpx.codes.is_success(status):
+            return Response(content, time.perf_counter() - start)
+        advice = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""))
         return Failure(
-            f"the server answered {status}",
+            said or f"the server answered {response.status_code}",
             blanked(content.decode(errors="replace")),
-            SystemFault if final else ItemFault,
-            transient=status in _WORTH_RETRYING and not final,
+            SystemFault if status in _ABOUT_THE_SERVICE else ItemFault,
+            transient=status in _WORTH_RETRYING if advice is None else advice,
             retry_after=_retry_after(response.headers),
+            rate_limited=status == httpx.codes.TOO_MANY_REQUESTS,
         )
 
     async def _read(self, response: httpx.Response) -> bytes:

@@ -26,12 +26,16 @@ class Protocol:
     stratify: bool = True
     allow_overlap: bool = False
     tune_folds: int = 5
+    limit: int | None = None
+    """How many random items are tested, if not all."""
 
     def __post_init__(self) -> None:
         if self.folds is not None and self.splitter is None:
             _check_whole("folds", self.folds, 1 if self.horizon else 2)
         if self.horizon is not None:
             _check_whole("horizon", self.horizon, 1)
+        if self.limit is not None:
+            _check_whole("limit", self.limit, 1)
         _check_whole("repeats", self.repeats, 1)
         _check_whole("gap", self.gap, 0)
         _check_whole("tune_folds", self.tune_folds, 2)

@@ -1,12 +1,14 @@
 """A system's output, in whatever form, as one table with a row for each test row or child.
 
 The table has a column for each role (`prediction`, `score` and any that a task adds), and
-`prob_<class>` and `is_<label>` columns. Further samples are `prediction#2` and so on.
-It can be stored, stacked and sent between processes.
+`prob_<class>` and `is_<label>` columns. The other fields of a system's records, such as the
+context that it retrieved, are text under `field:<name>`. Further samples are `prediction#2` and
+so on. It can be stored, stacked and sent between processes.
 """
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +20,7 @@ from goldbench.core.errors import InputError, counted, listed, stop_once
 from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats, is_numbering
 from goldbench.core.origins import Origin
 from goldbench.experiment.data.dataset import Dataset
-from goldbench.experiment.data.forms import table_of
+from goldbench.experiment.data.forms import table_of, written
 from goldbench.io.align.join import Keyed, absent_error, align, rows_of_items, unmatched_error
 from goldbench.io.columns.convert import as_column, as_matrix
 from goldbench.io.columns.ids import KEY_SEPARATOR
@@ -29,6 +31,9 @@ from goldbench.io.table import Table
 from goldbench.tasks.reading import read_inputs
 
 _PROBABILITY, _INDICATOR = "prob_", "is_"
+FIELD = "field:"
+REPLY = f"{FIELD}reply"
+"""A chat model's whole reply."""
 ABSENT = "absent"
 """The column that marks the rows with no answer at all, where there are any."""
 
@@ -81,22 +86,24 @@ def _row_by_row(
 ) -> pl.DataFrame:
     if _is_table(output) and not isinstance(output, ByRole):
         table = read_table(output, label="its output")
-        table = _for_rows(table, data, rows, stored=stored, gaps=gaps)
-        answers = _read_table(table, data, rows)
+        lined_up, order = _for_rows(table, data, rows, stored=stored, gaps=gaps)
+        answers, used = _read_table(lined_up, data, rows)
+        answers, table = answers.with_columns(_fields(table, used, order)), lined_up
         absent = None if table.ids is None else table.ids.missing()
         return answers if absent is None else answers.with_columns(pl.Series(ABSENT, absent))
     if isinstance(output, ByRole):
-        columns = {role: as_column(values, role) for role, values in output.items()}
+        fields = [own.alias(name) for name, own in output.items() if name.startswith(FIELD)]
+        columns = {k: as_column(own, k) for k, own in output.items() if not k.startswith(FIELD)}
     else:
         if (matrix := as_matrix(output, "its output")) is not None:
             output = pl.Series(matrix).arr.to_list()
         column = as_column(output, "its output")
         if stored and len(column) == len(data):
             column = column.take(rows)
-        columns = _by_role(column, data)
+        columns, fields = _by_role(column, data), []
     for column in columns.values():
         _check_count(len(column), len(rows))
-    return _frame(columns)
+    return _frame(columns).with_columns(fields)
 
 
 def as_records(output: Any) -> list[dict[str, Any]]:
@@ -137,7 +144,7 @@ def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
         )
         repeats = Repeats(item, answers, {"sample": as_column(long["sample"], "sample")})
         return replace(answers.take(np.arange(len(table))), repeats=repeats)
-    columns = {series.name: as_column(series, series.name) for series in table}
+    columns = {one.name: as_column(one, one.name) for one in table if FIELD not in one.name}
 
     def starting(prefix: str) -> dict[str, Column]:
         names = [name for name in columns if name.startswith(prefix)]
@@ -213,8 +220,10 @@ def _check_count(given: int, wanted: int) -> None:
         )
 
 
-def _for_rows(table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bool) -> Table:
-    """A system's output, lined up with the test rows.
+def _for_rows(
+    table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bool
+) -> tuple[Table, Ints]:
+    """A system's output, lined up with the test rows, and its own row for each of those.
 
     A file that was made beforehand may also answer rows that are not tested.
     """
@@ -222,9 +231,10 @@ def _for_rows(table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bo
     listed = np.arange(len(data)) if stored else rows
     items, table = with_shared_key(_as_listed(data, listed, table, stored=stored), table)
     if items.ids is None or table.ids is None:
-        table = table.take(rows) if stored and len(table) == len(data) else table
+        if stored and len(table) == len(data):
+            return table.take(rows), rows
         _check_count(len(table), len(rows))
-        return table
+        return table, np.arange(len(rows))
     found = rows_of_items(items, table, "drop" if stored or gaps else "error")
     if stored and not gaps:
         unknown, absent = np.setdiff1d(np.arange(len(table)), found), found[rows] < 0
@@ -233,7 +243,8 @@ def _for_rows(table: Table, data: Dataset, rows: Ints, *, stored: bool, gaps: bo
             absent_error(items.ids.take(rows), table.label, absent) if absent.any() else None,
         )
         stop_once([fault for fault in faults if fault is not None])
-    return table.take(found[rows] if stored else found)
+    order = found[rows] if stored else found
+    return table.take(order), order
 
 
 def _as_listed(data: Dataset, rows: Ints, output: Table, *, stored: bool) -> Table:
@@ -253,11 +264,30 @@ def _as_listed(data: Dataset, rows: Ints, output: Table, *, stored: bool) -> Tab
     )
 
 
-def _read_table(table: Table, data: Dataset, rows: Ints) -> pl.DataFrame:
+def _read_table(table: Table, data: Dataset, rows: Ints) -> tuple[pl.DataFrame, set[str]]:
+    """The answers in a table, and the names of the columns that hold them or name their items."""
     truth = data.gold.columns["truth"].take(rows)
     sources = Sources(data=table, truth=truth, task=data.task, question=False)
     found = read_inputs(sources).systems[0]
+    used = {one.name for part in found.parts().values() for one in part.values()}
+    used |= {one.name for one in table.key}
     if list(found.columns) == ["prediction"] and not found.probabilities:
-        column = found.columns["prediction"]
-        return _frame(_by_role(column, data))
-    return as_table(found)
+        return _frame(_by_role(found.columns["prediction"], data)), used
+    return as_table(found), used
+
+
+def _fields(table: Table, used: set[str], rows: Ints) -> list[pl.Series]:
+    """These rows of the columns that are no answer, as text. Row -1 is empty."""
+    fields, known = [], pl.Series(rows).replace(-1, None)
+    known = known.set(known >= len(table), None)
+    for name in (name for name in table.names if name not in used and "#" not in name):
+        with suppress(InputError):
+            cells = written(table, [name], np.arange(len(table)), "text")[name]
+            fields.append(cells.gather(known).alias(FIELD + name))
+    return fields
+
+
+def fields_of(table: pl.DataFrame) -> list[str]:
+    """The names of the other fields in a table of answers."""
+    names = (name for name in table.columns if name.startswith(FIELD) and "#" not in name)
+    return [name.removeprefix(FIELD) for name in names]

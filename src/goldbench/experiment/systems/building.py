@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from goldbench.core.errors import InputError, counted, listed, quoted, suggestion
 from goldbench.core.user_code import load
-from goldbench.experiment.config import SystemKeys, checked
+from goldbench.experiment.config import CHAT_KEYS, SystemKeys, checked
 from goldbench.experiment.systems.command import FILLED_IN, PLACEHOLDER, Command
 from goldbench.experiment.systems.estimator import Estimator, built, is_factory
 from goldbench.experiment.systems.function import Function
@@ -241,24 +241,30 @@ def _chat(account: _Account) -> System:
     from goldbench.experiment.chat.building import chat_model
     from goldbench.experiment.chat.system import Chat
 
-    model, samples = chat_model(account.keys, account.params, account.folder), account.keys.samples
-    return Chat(name=account.name, model=model, samples=samples, form="text", cached=False)
+    model = chat_model(account.name, account.keys, account.params, account.folder)
+    samples = account.keys.samples
+    return Chat(
+        name=account.name,
+        model=model,
+        samples=samples,
+        form="text",
+        cached=False,
+        saves_answers=True,
+    )
 
 
-def build_judge(account: Any, folder: Path, place: str) -> "Judge | None":
-    """Builds the LLM judge from its keys, refusing those that do not apply. None without keys."""
-    if account is None:
-        return None
-    from goldbench.experiment.chat.building import chat_model
-    from goldbench.experiment.chat.judge import Judge
+def build_judges(lone: Any, named: Any, folder: Path, source: str | None = None) -> "list[Judge]":
+    """Builds the judges in their order. `lone` has the keys of one that is called `judge`."""
+    if not isinstance(named or {}, Mapping) or (lone is not None and named):
+        raise InputError("Give the keys of one judge as judge, or several by name as judges.")
+    if lone is None and not named:
+        return []
+    from goldbench.experiment.chat.building import judge_of
 
-    keys = checked(SystemKeys, account, place)
-    try:
-        for key in (key for key in keys.given() if key not in ("chat", "params", *_CHAT)):
-            raise InputError(f"{key} does not apply to a judge. Remove it.")
-        return Judge(chat_model(keys, keys.params, folder.resolve()), keys.samples)
-    except InputError as error:
-        raise InputError(f"{place}: {error.message}") from error
+    if lone is not None:
+        return [judge_of("judge", lone, folder, f"{source}, [judge]" if source else "judge")]
+    places = {n: f"{source}, [judges.{n}]" if source else f"Judge {quoted(n)}" for n in named}
+    return [judge_of(str(name), keys, folder, places[name]) for name, keys in named.items()]
 
 
 def _stored(account: _Account) -> System:
@@ -276,15 +282,11 @@ def _stored(account: _Account) -> System:
 
 
 _CODE = ("params", "vary", "timeout")
-_CHAT = (
-    *("model", "prompt", "system", "extract", "samples", "price"),
-    *("concurrency", "timeout", "retries", "headers"),
-)
 _KINDS: dict[str, tuple[Callable[[_Account], System], Sequence[str]]] = {
     "estimator": (_estimator, (*_CODE, "files", "tune", "preprocess", "fit_params", "validation")),
     "function": (_function, (*_CODE, "files", "batch")),
     "command": (_command, (*_CODE, "files")),
     "url": (_endpoint, (*_CODE, "batch", "concurrency", "retries", "headers")),
-    "chat": (_chat, ("params", "vary", *_CHAT)),
+    "chat": (_chat, ("params", "vary", "messages", *CHAT_KEYS)),
     "predictions": (_stored, ()),
 }

@@ -82,8 +82,8 @@ class System:
     """The system of which this is one configuration."""
     samples: int = field(default=1, repr=False)
     """How many answers it gives to each item."""
-    fresh: bool = field(default=False, repr=False)
-    """Whether answers that it saved itself are to be asked for again."""
+    saves_answers: bool = field(default=False, repr=False)
+    """Whether it saves each answer itself, as it arrives."""
 
     def check(self, data: Dataset) -> None:
         """Raises `InputError` if it cannot be run on these data, before anything is."""

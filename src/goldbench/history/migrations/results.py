@@ -35,6 +35,7 @@ _LATER_SENTENCES = (
     "Free of leaks? ",
     "Representative? ",
     "Large enough? ",
+    "Friedman's test that ",
     "From then until the alarm ",
     "A lasting change of ",
     "Judged by the other raters, ",

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from goldbench.core.digits import number
 from goldbench.core.errors import counted
 from goldbench.core.result import Result, notes_of
 from goldbench.report import verdict
@@ -23,9 +24,7 @@ def notes(result: Result) -> Iterator[str]:
             unsaid = (note.text for note in notes_of(one) if note.reason not in said)
             about["; ".join(unsaid)][one.metric] = None
     for one in (one for one in verdict.sliced(result) if "selected" in one.reasons):
-        about["the worst slice's interval is wider on one side, for having been picked"][
-            one.metric
-        ] = None
+        about["the worst slice's interval is adjusted for picking the worst"][one.metric] = None
     for pair in (one for one in result.comparisons if one.slice is None):
         if "test-against-mean" in pair.reasons and pair.p_value < 1 - result.level:
             about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None
@@ -57,9 +56,20 @@ def footer(result: Result) -> list[str]:
         *_sentence("", facts),
         *_sentence("", [inferred(result)]),
         *_sentence("", [directions(result)]),
+        *_judges(result),
         *_sentence("Columns: ", columns),
         *_sentence("Recorded as ", recorded),
     ]
+
+
+def _judges(result: Result) -> Iterator[str]:
+    """What each judge spent, which no system's row shows."""
+    spent = result.tables.get("operations")
+    for row in spent.rows if spent else ():
+        if row["system"] in result.about.get("judges", {}) and row["prompt_tokens"] is not None:
+            tokens = counted(row["prompt_tokens"] + row["completion_tokens"], "token")
+            cost = "" if row["cost"] is None else f" and cost {number(row['cost'])}"
+            yield f"The judge {row['system']} took {tokens}{cost}."
 
 
 def _sentence(opening: str, parts: Iterable[object]) -> list[str]:

@@ -91,7 +91,7 @@ def verdict_of(watch: Watch) -> Verdict:
         f"Look at what changed around {names[began]}: the inputs, the labelling or the system. "
         "Once that is mended, or accepted as the new reference, watch only the periods after it."
     )
-    return Verdict(" ".join(said), MONITOR_ALARM(message, remedy, evidence), track, began)
+    return Verdict("\n".join(said), MONITOR_ALARM(message, remedy, evidence), track, began)
 
 
 def _where(watch: Watch, rung: MonitoredMetric, began: int, look: int) -> list[MonitoredMetric]:
@@ -124,7 +124,7 @@ def _quiet(watch: Watch) -> str:
     cut = chart.critical_values(np.full_like(track.alpha, track.alpha[0]))[-1]
     if (visible := float((cut + _LIKELY) * error[0])) > 0:
         said += (
-            f" A lasting change of {visible + (margin or 0):.2g} in {track.metric.name} would "
+            f"\nA lasting change of {visible + (margin or 0):.2g} in {track.metric.name} would "
             f"likely ring within {counted(_SOON, unit)}."
         )
     return said
