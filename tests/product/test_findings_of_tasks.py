@@ -12,17 +12,8 @@ RANKED = {
     "rank": [1, 2],
     "score": [0.1, 0.9],
 }
-TAGS = {"sentence": ["s1", "s2"], "tags": [["B-PER", "O"], ["B-PER", "O"]]}
 SPANS = {"document": ["d1", "d2"], "start": [0, 0], "end": [3, 3], "label": ["PER", "PER"]}
 X, Y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
-
-
-def only_first(table):
-    return {name: cells[:1] for name, cells in table.items()}
-
-
-def spans(table, task):
-    return gb.score(data=table, gold=only_first(table), task=task)
 
 
 def few_rows():
@@ -36,8 +27,9 @@ CASES = {
     "missing-counted-wrong": lambda: gb.score(["a", "b", "a"], ["a", None, "b"], missing="wrong"),
     "class-never-predicted": lambda: gb.score(list("abcabc"), list("abbaba"), metrics="f1_macro"),
     "rank-contradicts-score": lambda: gb.score(data=RANKED, gold={"q": {"a": 1}}),
-    "document-not-in-gold": lambda: spans(SPANS, "spans"),
-    "sentence-not-in-gold": lambda: spans(TAGS, "tagging"),
+    "document-not-in-gold": lambda: gb.score(
+        data=SPANS, gold={name: cells[:1] for name, cells in SPANS.items()}, task="spans"
+    ),
     "subword-marks": lambda: gb.score(
         ["an unlikely story was told"] * 5, ["an un@@ likely story was told"] * 5, metrics="bleu"
     ),

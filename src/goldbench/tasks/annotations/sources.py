@@ -13,9 +13,6 @@ from goldbench.io.formats.text import is_path
 IMAGE_NOT_IN_GOLD = FindingType(
     "image-not-in-gold", "warning", "Boxes in images that the gold lacks count as spurious."
 )
-SENTENCE_NOT_IN_GOLD = FindingType(
-    "sentence-not-in-gold", "warning", "Answers in sentences that the gold lacks count as spurious."
-)
 DOCUMENT_NOT_IN_GOLD = FindingType(
     "document-not-in-gold", "warning", "Spans in documents that the gold lacks count as spurious."
 )
@@ -27,13 +24,6 @@ def names_in(source: Any) -> set[str]:
         return header(opening(source)) - {""}
     is_list = isinstance(source, list | tuple) and len(source) > 0
     return column_names(source[0] if is_list else source)
-
-
-_NOT_IN_GOLD = {
-    "image": IMAGE_NOT_IN_GOLD,
-    "sentence": SENTENCE_NOT_IN_GOLD,
-    "document": DOCUMENT_NOT_IN_GOLD,
-}
 
 
 def nesting(*keys: str, may_be_empty: tuple[str, ...] = ()) -> Nesting:
@@ -49,4 +39,5 @@ def _not_in_gold(key: str, system: str, ids: Sequence[str]) -> Finding:
         f"{system} predicts there counts as spurious."
     )
     remedy = f"If that is right, give each a gold row that holds only the {key}."
-    return _NOT_IN_GOLD[key](message, remedy, {"ids": list(ids[:100])})
+    kind = IMAGE_NOT_IN_GOLD if key == "image" else DOCUMENT_NOT_IN_GOLD
+    return kind(message, remedy, {"ids": list(ids[:100])})
