@@ -1,5 +1,6 @@
 """Populations of queries, answers, sentences and images."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,23 @@ def text(rng: np.random.Generator, *, skill: float) -> Population:
         )
     truth = _cells([" ".join(row) for row in gold])
     return mirrored(truth, answers, "prediction", keywords={"task": "text"}, pack=as_lists)
+
+
+def structured(rng: np.random.Generator, *, skill: float, broken: float) -> Population:
+    """Records of up to eight fields, whose errors go together. Some answers are no JSON at all."""
+    shape = (_SIZE, 8)
+    gold = rng.integers(1, 4, shape) * (rng.random(shape) < 0.8)
+
+    def written(codes: np.ndarray) -> np.ndarray:
+        records = ({f"f{at}": one for at, one in enumerate(row) if one} for row in codes.tolist())
+        return _cells([json.dumps(record) for record in records])
+
+    answers = []
+    for noise, k in zip(noises(rng, (_SIZE * 8,), 8), _SKILLS, strict=True):
+        said = np.where(noise.reshape(shape) > k * skill, (gold + 1) % 4, gold)
+        answers.append(np.where(rng.random(_SIZE) < broken, "Sorry.", written(said)))
+    keywords = {"task": "structured"}
+    return mirrored(written(gold), answers, "prediction", keywords=keywords, pack=as_lists)
 
 
 def spans(rng: np.random.Generator, *, skill: float) -> Population:

@@ -58,6 +58,10 @@ SETTINGS = [
     *_sized("retrieval", "near-perfect", (50,), partial(partly.retrieval, gap=4.0)),
     *_sized("text", "mediocre", (30,), partial(partly.text, skill=0.8)),
     *_sized("text", "near-perfect", (100,), partial(partly.text, skill=2.4)),
+    *_sized("structured", "mediocre", (30,), partial(partly.structured, skill=1.2, broken=0.1)),
+    *_sized(
+        "structured", "near-perfect", (50,), partial(partly.structured, skill=2.6, broken=0.02)
+    ),
     *_sized("spans", "mediocre", (30,), partial(partly.spans, skill=0.9)),
     *_sized("spans", "near-perfect", (50,), partial(partly.spans, skill=2.4)),
     *_sized("detection", "3 classes", (30,), partial(partly.detection, classes=3)),

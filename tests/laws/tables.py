@@ -1,5 +1,6 @@
 """Each task as the tables that a user has: a gold and each system's answers, with a column `id`."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -57,6 +58,12 @@ def _sets(ticks):
 
 def _sentences(codes):
     return [" ".join(["the", *NAMES[row]]) for row in codes]
+
+
+def _records(codes):
+    return [
+        json.dumps({"kind": NAMES[a], "parts": [b, {"size": c}]}) for a, b, c, _ in codes.tolist()
+    ]
 
 
 def _tags(codes):
@@ -124,6 +131,12 @@ TABLES = [
         _items(truth=_sentences(TOKENS)),
         lambda random, noise: _items(prediction=_sentences(_noisy(TOKENS, random, noise / 2))),
         "token_f1",
+    ),
+    Tables(
+        "structured",
+        _items(truth=_records(TOKENS)),
+        lambda random, noise: _items(prediction=_records(_noisy(TOKENS, random, noise / 2))),
+        "exact_match",
     ),
     Tables(
         "detection",

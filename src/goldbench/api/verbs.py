@@ -24,6 +24,7 @@ TaskName = Literal[
     "clustering",
     "retrieval",
     "text",
+    "structured",
     "detection",
     "spans",
     "tagging",

@@ -45,6 +45,10 @@ def read_rows(
 ) -> Inputs:
     """A task may bring `tables` that it has opened itself, and its own way to list the systems."""
     tables = open_tables(sources) if tables is None else tables
+    if tables.all:
+        from goldbench.io.schema.records import with_whole_records
+
+        tables, sources = with_whole_records(tables, sources)
     tables, sources = laid_out(tables, with_recalled(sources, tables.all))
     unlabelled = None
     if sources.labels_come_late and tables.systems and sources.has_gold:

@@ -53,6 +53,8 @@ class Table:
     """Columns that the source declares to be categories, even if they hold numbers."""
     aside: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
     """Columns that are found by name but are not among `names`, so are never features."""
+    records: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
+    """Each nested record whose fields are columns, whole. `with_whole` makes it a column."""
     untrimmed: "Callable[[], Table] | None" = None
     """A file of one value to a line, with the blank lines at its end as empty cells."""
     inner: Callable[[str], Column | None] | None = None
@@ -93,6 +95,23 @@ class Table:
             read=lambda at: own[at] if at in own else self._at(at),
             aside=aside,
             untrimmed=None,
+        )
+
+    def with_whole(self, records: Sequence[str]) -> "Table":
+        """With each of these nested records as one column of JSON. Its fields are set aside."""
+        if not records:
+            return self
+        prefixes = tuple(f"{name}." for name in records)
+        fields = {name: at for at, name in enumerate(self.names) if name.startswith(prefixes)}
+        kept = [at for at, name in enumerate(self.names) if name not in fields]
+        reads: list[Callable[[], Column]] = [partial(self._at, at) for at in kept]
+        reads += [self.records[name] for name in records]
+        return replace(
+            self,
+            names=(*(self.names[at] for at in kept), *records),
+            read=lambda at: reads[at](),
+            aside={**self.aside, **{name: partial(self._at, at) for name, at in fields.items()}},
+            records={name: read for name, read in self.records.items() if name not in records},
         )
 
     def column(self, name: str) -> Column:
@@ -149,7 +168,8 @@ class Table:
         taken = replace(self, height=len(rows), read=read, index=index, aside=aside)
         inner = partial(_inner_taken, self, rows)
         key = tuple(column.take(rows) for column in self.key)
-        return replace(taken, stored=None, untrimmed=None, inner=inner, key=key)
+        records = {name: partial(_record_taken, self, rows, name) for name in self.records}
+        return replace(taken, stored=None, untrimmed=None, inner=inner, key=key, records=records)
 
     def lengthened(self, height: int) -> "Table":
         """With blank last lines as empty answers, if that gives it this many rows."""
@@ -208,6 +228,10 @@ class Table:
 
 def _taken(table: Table, rows: Ints, position: int) -> Column:
     return table._at(position).take(rows)
+
+
+def _record_taken(table: Table, rows: Ints, name: str) -> Column:
+    return table.records[name]().take(rows)
 
 
 def _inner_taken(table: Table, rows: Ints, path: str) -> Column | None:

@@ -21,6 +21,7 @@ from goldbench.tasks.registry import (
     task_adding,
     task_named,
     tasks_with_all,
+    text_task_implied,
 )
 
 
@@ -33,6 +34,9 @@ def read_inputs(sources: Sources) -> Inputs:
         if not (sources.task or task.format or task in tasks_with_all(sources.metrics)):
             # A column in one of its roles does not make numbers into classes.
             task = choose_task(inputs, None)
+        elif not sources.task and task is text_task_implied(sources.metrics):
+            # The tasks of texts read alike, and share some metrics.
+            task = choose_task(inputs, None, sources.metrics)
         return _finished(inputs, sources, task)
     tables = open_tables(sources)
     inputs = read_rows(sources, tables)
@@ -74,7 +78,7 @@ def _task_of(sources: Sources) -> Task | None:
             possible = not having or any(task is one for one in having) or not task.has_gold
             if possible and task.format and task.format.recognises(sources):
                 return task
-    return having[0] if len(having) == 1 else None
+    return having[0] if len(having) == 1 else text_task_implied(sources.metrics)
 
 
 def _for_task(sources: Sources, task: Task) -> Sources:
@@ -102,7 +106,7 @@ def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
     """With its task, its unit and time, and what was guessed in its schema."""
     guessable = ("task", "prediction", "score", "weight")
     guessed = {name for name in guessable if getattr(sources, name) is None}
-    if len(tasks_with_all(sources.metrics)) == 1:
+    if len(tasks_with_all(sources.metrics)) == 1 or text_task_implied(sources.metrics):
         guessed.discard("task")
     schema = replace(inputs.schema, guessed=frozenset(guessed))
     # A task that is backtested has read its times already, together with its history's.

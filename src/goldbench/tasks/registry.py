@@ -17,6 +17,7 @@ from goldbench.tasks.regression.task import REGRESSION
 from goldbench.tasks.retrieval.task import RETRIEVAL
 from goldbench.tasks.segmentation.task import SEGMENTATION
 from goldbench.tasks.spans.task import SPANS
+from goldbench.tasks.structured.task import STRUCTURED
 from goldbench.tasks.survival.task import SURVIVAL
 from goldbench.tasks.tagging.task import TAGGING
 from goldbench.tasks.text.task import TEXT
@@ -30,6 +31,7 @@ TASKS = {
         CLUSTERING,
         RETRIEVAL,
         TEXT,
+        STRUCTURED,
         DETECTION,
         SPANS,
         TAGGING,
@@ -82,6 +84,12 @@ def tasks_with_all(metrics: Collection[object]) -> list[Task]:
     return [task for task in TASKS.values() if task.name in names]
 
 
+def text_task_implied(metrics: Collection[object]) -> Task | None:
+    """The plainest task with these metrics, if they are only for answers that stay as written."""
+    having = tasks_with_all(metrics)
+    return having[0] if having and all(task.cells == "texts" for task in having) else None
+
+
 def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = ()) -> Task:
     """The task that is named, or else the last in `TASKS` that fits the inputs and the metrics.
 
@@ -94,4 +102,6 @@ def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = 
     having = [task for task in tasks_with_all(metrics) if task.recognises][::-1]
     if len(having) == 1 and not having[0].format:
         return having[0]
+    if (plainest := text_task_implied(metrics)) is not None:
+        return next((t for t in having if t.recognises and t.recognises(inputs)), plainest)
     return next(t for t in (*having, *inferable) if t.recognises and t.recognises(inputs))

@@ -27,7 +27,7 @@ from goldbench.io.nested_reading import NestedFormat
 from goldbench.io.table import Table
 from goldbench.tasks.options import CLASSES, NA
 from goldbench.tasks.placeholders import without_placeholders
-from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named
+from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named, text_task_implied
 
 
 def load_dataset(
@@ -55,6 +55,8 @@ def load_dataset(
     if source.test_data is not None:
         parts.append(read_part(test_side(source, parts[0]), need_gold))
     named = likely_task if meant is None else meant.name
+    if meant is None and text_task_implied(options.metrics):
+        named = choose_task(Inputs(parts[0].gold, ()), None, options.metrics).name
     has_truth = "truth" in parts[0].gold.columns
     task = choose_task(
         Inputs(parts[0].gold, ()), named if has_truth or gold_file else "classification"

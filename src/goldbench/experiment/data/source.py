@@ -25,8 +25,10 @@ from goldbench.io.formats.hints import NO_HINTS, Hints
 from goldbench.io.formats.tables import read_table
 from goldbench.io.names import folded, names_among
 from goldbench.io.schema.keys import id_names
+from goldbench.io.schema.records import with_whole_truth
 from goldbench.io.schema.roles import ColumnResolver, as_list, checked_length, one_by_one, slicers
 from goldbench.io.schema.tables import with_shared_key
+from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.base import Task
 
@@ -115,6 +117,8 @@ def _open(source: DataSource) -> tuple[Table | None, str | None]:
 def read_part(source: DataSource, need_gold: bool, hide: Sequence[str] = ()) -> Part:
     """Reads one file's features and gold. The columns in `hide` are dropped if they are there."""
     table, own_truth = _open(source)
+    if table is not None and source.gold is None:
+        table = with_whole_truth(table, Sources(truth=source.roles.get("truth")))
     from_file = isinstance(source.source, str | os.PathLike)
     features: Any = None if from_file else feature_sets.indexable(source.source)
     count = len(table) if table is not None else feature_sets.count_rows(features)
@@ -256,6 +260,7 @@ def _questions(table: Table | None, key: Sequence[Column], count: int) -> Table:
 def _from_gold_file(source: DataSource, given: Mapping[str, Any], rows: Table) -> dict[str, Column]:
     """The truth, and those of the other roles that the file has, joined as `score` would."""
     gold, named = read_table(source.gold, label="gold"), names_among(*given.values())
+    gold = with_whole_truth(gold, Sources(truth=given.get("truth")))
     if source.roles.get("id") is not False:
         rows, gold = with_shared_key(rows, gold, named)
     joined = gold.take(rows_of_items(rows, gold, source.missing))

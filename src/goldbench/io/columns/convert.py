@@ -69,6 +69,7 @@ def as_written(side: ItemTableT) -> ItemTableT:
 
     No store or stack of folds then turns them into numbers.
     """
+    from goldbench.io.columns.list_column import ListColumn
     from goldbench.io.columns.text_column import TextColumn
 
     answers = {}
@@ -76,6 +77,8 @@ def as_written(side: ItemTableT) -> ItemTableT:
         column = side.columns[role]
         if isinstance(column, ArrayColumn) and column.kind == "boolean" and column.origin.is_json:
             column = as_column(column.texts(), column.name, column.origin)
+        if isinstance(column, ListColumn) and column.as_json is not None:
+            column = TextColumn(column.as_json, column.name, column.origin)
         if isinstance(column, TextColumn):
             answers[role] = column.verbatim()
     return replace(side, columns={**side.columns, **answers})

@@ -19,8 +19,12 @@ class ListColumn:
 
     kind: Kind = "list"
 
-    def __init__(self, cells: pl.Series, name: str, origin: Origin) -> None:
+    def __init__(
+        self, cells: pl.Series, name: str, origin: Origin, as_json: pl.Series | None = None
+    ) -> None:
         self.cells = cells
+        self.as_json = as_json
+        """Each cell as JSON, where some hold records, whose form a list of text would lose."""
         self.name = name
         self.origin = origin
 
@@ -31,7 +35,8 @@ class ListColumn:
         return len(self.cells)
 
     def take(self, rows: Ints) -> "ListColumn":
-        return ListColumn(gathered(self.cells, rows), self.name, self.origin.take(rows))
+        as_json = None if self.as_json is None else gathered(self.as_json, rows)
+        return ListColumn(gathered(self.cells, rows), self.name, self.origin.take(rows), as_json)
 
     def place(self, row: int) -> Place:
         return self.origin.place(self.name, row)

@@ -74,12 +74,15 @@ def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
 
 def from_objects(cells: Sequence[Any], name: str, origin: Origin) -> TextColumn | ListColumn:
     """Converts Python values to a column of text, or of lists if any cell holds several values."""
-    types = set(map(type, cells))
+    types, given = set(map(type, cells)), cells
     if origin.is_json and not types.isdisjoint((bool, list)):
         cells = [_as_in_json(cell) for cell in cells]
     if any(issubclass(kind, SEVERAL) for kind in types):
-        lists = pl.Series([_as_list(cell) for cell in cells], dtype=pl.List(pl.String))
-        return ListColumn(lists, name, origin)
+        entries = [_as_list(cell) for cell in cells]
+        as_json = None
+        if any(map(_holds_records, given)):
+            as_json = pl.Series(map(_as_json, given, entries), dtype=pl.String)
+        return ListColumn(pl.Series(entries, dtype=pl.List(pl.String)), name, origin, as_json)
     texts = cells if types <= {str, type(None)} else [cell_text(cell) for cell in cells]
     try:
         return TextColumn(pl.Series(texts, dtype=pl.String), name, origin)
@@ -87,6 +90,19 @@ def from_objects(cells: Sequence[Any], name: str, origin: Origin) -> TextColumn 
         # Half of a surrogate pair, as when a model's answer was cut off inside an emoji.
         whole = [text and text.encode(errors="replace").decode() for text in texts]
         return TextColumn(pl.Series(whole, dtype=pl.String), name, origin)
+
+
+def _holds_records(cell: Any) -> bool:
+    first = cell[0] if isinstance(cell, list | tuple) and cell else cell
+    return isinstance(first, dict) and "answer_start" not in first
+
+
+def _as_json(cell: Any, entries: list[str | None] | None) -> str | None:
+    if entries is None or not isinstance(cell, SEVERAL):
+        return entries[0] if entries else None
+    if all(isinstance(item, dict) for item in cell):
+        return f"[{', '.join(map(str, entries))}]"
+    return str(cell_text(cell)).encode(errors="replace").decode()
 
 
 def _as_in_json(cell: Any) -> Any:

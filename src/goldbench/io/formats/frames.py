@@ -1,6 +1,6 @@
 """Frames of any library, dicts of columns and lists of records, as a `Table`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -46,17 +46,18 @@ def from_polars(frame: Any, origin: Origin) -> Table:
     """A Polars frame as a table. A struct column `doc` becomes `doc.answer` and so on."""
     import polars as pl
 
-    columns, waiting = [], frame.get_columns()[::-1]
+    columns, structs, waiting = [], {}, frame.get_columns()[::-1]
     while waiting:
         series = waiting.pop()
         if series.dtype == pl.Struct:
+            structs[series.name] = series
             fields = series.struct.unnest().get_columns()
             waiting.extend(field.alias(f"{series.name}.{field.name}") for field in fields[::-1])
         elif series.name != _PANDAS_INDEX:
             columns.append(series)
     table = _table([series.name for series in columns], columns, frame.height, origin)
     coded = [series.name for series in columns if series.dtype in (pl.Categorical, pl.Enum)]
-    return replace(table, nominal=frozenset(map(shown, coded)))
+    return replace(table, nominal=frozenset(map(shown, coded)), records=_whole(structs, origin))
 
 
 def from_records(records: Sequence[Any], origin: Origin) -> Table:
@@ -69,8 +70,17 @@ def from_records(records: Sequence[Any], origin: Origin) -> Table:
                 at=origin.place(None, row),
             )
     fields: dict[str, _Field] = {}
-    _add_fields(fields, records, (), str(origin.label))
-    return _table(list(fields), list(fields.values()), len(records), origin)
+    wholes: dict[str, _Field] = {}
+    _add_fields(fields, wholes, records, (), str(origin.label))
+    table = _table(list(fields), list(fields.values()), len(records), origin)
+    return replace(table, records=_whole(wholes, origin))
+
+
+def _whole(records: Mapping[str, Any], origin: Origin) -> dict[str, Callable[[], Column]]:
+    return {
+        shown(name): partial(as_column, values, shown(name), origin)
+        for name, values in records.items()
+    }
 
 
 class _Field:
@@ -84,7 +94,11 @@ class _Field:
 
 
 def _add_fields(
-    fields: dict[str, _Field], records: Sequence[Any], path: tuple[str, ...], label: str
+    fields: dict[str, _Field],
+    wholes: dict[str, _Field],
+    records: Sequence[Any],
+    path: tuple[str, ...],
+    label: str,
 ) -> None:
     if len(path) > DEEPEST_NESTING:
         raise InputError(f"{label} nests records more than {DEEPEST_NESTING} deep. Flatten them.")
@@ -100,7 +114,8 @@ def _add_fields(
     for key in keys:
         if key in nested and key not in flat:
             inner = [record.get(key) or {} for record in records]
-            _add_fields(fields, inner, (*path, str(key)), label)
+            wholes[".".join((*path, str(key)))] = _Field(records, key)
+            _add_fields(fields, wholes, inner, (*path, str(key)), label)
         else:
             fields[".".join((*path, str(key)))] = _Field(records, key)
 

@@ -20,7 +20,7 @@ from goldbench.studies.raters import matching
 from goldbench.studies.raters.consensus import CONSENSUS_TIED
 from goldbench.studies.raters.ratings import Ratings
 from goldbench.tasks.reading import read_inputs
-from goldbench.tasks.registry import choose_task
+from goldbench.tasks.registry import choose_task, text_task_implied
 
 GOLD_FROM_RATERS = FindingType(
     "gold-from-raters", "info", "There is no gold, so the raters' consensus stands in."
@@ -74,7 +74,7 @@ def _with_consensus(sources: Sources, rows: int, ratings: Ratings, named: str | 
         return replace(inputs, gold=gold, findings=findings)
 
     guess = holding(measured=any(column.kind == "real" for column in ratings.columns))
-    task = choose_task(guess, named)
+    task = choose_task(guess, named, sources.metrics if text_task_implied(sources.metrics) else ())
     return replace(holding(measured=matching.is_measured(task)), task=task.name)
 
 

@@ -47,6 +47,14 @@ class Cells:
         return flat.with_columns(text.str.strip_chars())
 
     @cached_property
+    def is_record(self) -> Bools:
+        """The cells that open as a JSON object or a list of them, other than SQuAD's."""
+        from goldbench.io.columns.records import RECORD_OPENING, SQUAD_KEY
+
+        contains = self.texts.str.contains
+        return (contains(RECORD_OPENING) & ~contains(SQUAD_KEY)).fill_null(False).to_numpy()
+
+    @cached_property
     def is_list(self) -> Bools:
         own = self.entries["text"] == self.texts.gather(self.entries["item"])
         is_list: Bools = self.texts.is_not_null().to_numpy(writable=True)

@@ -64,8 +64,13 @@ def _comparison(parameter: Parameter | None = None) -> Callable[[Comparison], Co
 
 @_comparison()
 def exact_match(answers: Answers) -> Floats:
-    """Whether the answer is an accepted one, letter for letter."""
-    return answers.best(answers.pairs["expected"] == answers.pairs["produced"])
+    """Whether the answer is an accepted one, letter for letter. JSON records match by value."""
+    as_text = answers.best(answers.pairs["expected"] == answers.pairs["produced"])
+    if not answers.gold.is_record.any():
+        return as_text
+    from goldbench.tasks.text.records import matched_by_value
+
+    return matched_by_value(answers, as_text)
 
 
 @_comparison()

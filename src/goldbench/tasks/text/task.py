@@ -126,7 +126,8 @@ class Text(Problem[Items]):
     def _lists_as_text(self) -> Iterator[Finding]:
         for system, items in self.systems.items():
             given = items.answers.given
-            if count := int((given.is_list & ~given.is_empty_list)[items.positions].sum()):
+            lists = given.is_list & ~given.is_empty_list & ~items.answers.gold.is_record
+            if count := int(lists[items.positions].sum()):
                 yield ANSWER_IS_A_LIST(
                     f"{system} gave a list for {counted(count, 'item')}. Each was compared as one "
                     "text, brackets and all.",
@@ -277,7 +278,7 @@ def _match(wanted: Any) -> tuple[str, Match]:
 
 
 def _about_gold(gold: Cells) -> Iterator[Finding]:
-    if count := int(gold.is_list.sum()):
+    if count := int((gold.is_list & ~gold.is_record).sum()):
         yield SEVERAL_ANSWERS(
             f"The gold is a list for {counted(count, 'item')}. An answer counts by its best match "
             "in the list, except that set_overlap takes the list as the set.",
