@@ -61,11 +61,16 @@ class Omissions:
 
 
 def _scored(pairing: PairedComparison, *systems: Predictions) -> int:
-    """The items that are left, with all of their samples, once these systems' gaps are dropped."""
+    """The items that are left, with all of their samples, once these systems' gaps are dropped.
+
+    An item that is kept for other metrics, and counts for nothing in the first, is not among them.
+    """
     try:
         setup = set_up(replace(pairing.inputs, systems=systems), pairing.options_for(systems))
     except NoRowsError:
         return 0
-    item = setup.layout.item
-    left = len(setup.problem.items) if item is None else len(np.unique(item))
-    return left - len(setup.layout.thinned)
+    problem, item = setup.problem, setup.layout.item
+    if item is None:
+        item = np.arange(len(problem.items)) if setup.kept is None else setup.kept
+    counts = np.all([problem.winnable(rows) for rows in problem.systems.values()], axis=0)
+    return len(np.setdiff1d(item[counts], setup.layout.thinned))

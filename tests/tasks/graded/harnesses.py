@@ -54,6 +54,18 @@ def inspect(path, values, *, epochs=1, method=None, model="mock/a", day=3, **hea
     return path
 
 
+def inspect_scores(path, scores, *, arguments=None, topic="", epochs=1, day=3, model="mock/a"):
+    """`scores` has each answer's values by scorer. Logs of one `topic` ask the same questions."""
+    samples = [
+        {"id": at // epochs, "epoch": at % epochs + 1, "input": f"{topic} {at // epochs}"}
+        | {"target": "A", "scores": {name: {"value": value} for name, value in own.items()}}
+        for at, own in enumerate(scores)
+    ]
+    spec = {"task": "quiz", "model": model, "created": f"2026-02-0{day}T09:15:00+00:00"}
+    spec["task_args"] = arguments or {}
+    return lines(path, [{"version": 2, "status": "success", "eval": spec, "samples": samples}])
+
+
 def promptfoo(path, providers, repeat=1):
     results = [
         {"cost": 0.01 * (1 + column), "gradingResult": {}, "success": bool(own), "score": own or 0}

@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import goldbench as gb
+from goldbench.core.origins import Origin
+from goldbench.tasks.graded.logs.files import runs_at
+from goldbench.tasks.graded.logs.texts import table_with_texts
 from tests.tasks.graded import harnesses as write
 
 HALF, MOST = [1, 0] * 20, [1, 1, 1, 0] * 10
@@ -184,3 +187,47 @@ def test_a_summary_stands_for_the_samples_of_its_run():
     write.lm_eval("runs", "arc", {"acc": [0, 1] * 10}, model_name="a", results={})
     write.lm_eval("runs", "arc", {"acc": [1] * 20}, date="2031-01-01T00-00-00.0", model_name="a")
     assert gb.score(data=f"runs/results_{write.DAY}.json")["acc"].value == 0.5
+
+
+def first_texts(path):
+    (log,) = runs_at(path)[0].read(())
+    table = table_with_texts(log.rows, Origin("log", "record", 1))
+    return {name: table.column(name).texts()[0] for name in table.aside}
+
+
+def test_texts_are_kept_beside_the_grades():
+    asked = [{"role": "user", "content": [{"type": "text", "text": "Why?"}, {"image": "data:"}]}]
+    sample = {"id": 1, "input": asked, "target": "So.", "output": {"completion": "la" * 2000}}
+    sample["scores"] = {"judge": {"value": "I", "explanation": "It sings."}}
+    path = write.lines("log.json", [{"version": 2, "eval": {"task": "t"}, "samples": [sample]}])
+    assert first_texts(path) == {
+        "question": "Why?",
+        "target": "So.",
+        "reply": "la" * 1000,
+        "reasoning": "It sings.",
+    }
+    line = {"doc_id": 0, "doc": {"q": "Why?"}, "target": "So.", "filtered_resps": ["No."], "em": 0}
+    assert first_texts(write.lines("samples.jsonl", [line])) == {
+        "question": '{"q": "Why?"}',
+        "target": "So.",
+        "reply": "No.",
+    }
+    assert first_texts(write.promptfoo("out.json", {"a": HALF})) == {"question": '{"word": 0}'}
+
+
+def test_texts_change_no_number():
+    reports = []
+    for text in ("", "Question {}"):
+        samples = [
+            {
+                "id": at,
+                "input": text.format(at // 4),
+                "output": {"completion": text.format(at % 20)},
+            }
+            | {"scores": {"reasoning": {"value": at // 4 % 2, "explanation": text}}}
+            for at in range(80)
+        ]
+        log = {"version": 2, "status": "success", "eval": {"task": "t"}, "samples": samples}
+        reports.append(gb.score(data=write.lines("log.json", [log])))
+    assert reports[0].estimates == reports[1].estimates
+    assert reports[1]["reasoning"].value == 0.5

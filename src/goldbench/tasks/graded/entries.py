@@ -15,6 +15,7 @@ from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 from goldbench.tasks.graded.outcomes import sounds_like_a_cost, without_words_for_gaps
 from goldbench.tasks.graded.roles import (
+    APPLIES,
     COVERS,
     GRADES,
     HUMAN,
@@ -98,8 +99,8 @@ def _entry(system: str, table: Table | None, given: Mapping[Role, Any]) -> Entry
                 "judge's grades as the outcome."
             )
         columns[key_of(HUMAN, name)] = human
-    covers = (key_of(COVERS, name) for _, name, _ in outcomes.values())
-    columns |= {key: table.column(key) for key in covers if table is not None and key in table}
+    masks = (key_of(role, name) for role in (COVERS, APPLIES) for _, name, _ in outcomes.values())
+    columns |= {key: table.column(key) for key in masks if table is not None and key in table}
     return Entry(system, table, columns, alone=False)
 
 

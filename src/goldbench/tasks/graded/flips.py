@@ -17,10 +17,16 @@ _EXAMPLE_WIDTH = 50
 
 
 def flips(grades: Mapping[str, Floats], ids: Column, outcome: Outcome) -> dict[str, Listing]:
-    """Tables of the items on which the two best systems' grades differ, in each direction."""
+    """Tables of the items on which the two best systems' grades differ, in each direction.
+
+    An item that is NaN for either system is in neither.
+    """
+    grades = {name: own for name, own in grades.items() if not np.isnan(own).all()}
     if len(grades) < 2 or outcome.best == "neither":
         return {}
-    pair = sorted(grades, key=lambda name: -merit(float(grades[name].mean()), outcome.best))[:2]
+    pair = sorted(grades, key=lambda name: -merit(float(np.nanmean(grades[name])), outcome.best))[
+        :2
+    ]
     key = "row" if ids.name == ROW_NUMBERS else "id"
     counts: list[dict[str, Any]] = []
     listed: list[dict[str, Any]] = []

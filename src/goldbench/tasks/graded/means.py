@@ -46,9 +46,7 @@ def mean(outcome: Outcome, at: int) -> Metric:
     )
     if not outcome.partial:
         return metric
-    frame = Averaged(
-        lambda rows: np.where(rows.covered[:, at], rows.values[:, at], np.nan), outcome.range
-    )
+    frame = Averaged(lambda rows: rows.grades(at), outcome.range)
     return replace(
         metric,
         form=CoveredMean,

@@ -44,7 +44,7 @@ class Outcome:
     range: tuple[float, float]
     binary: bool
     partial: bool = False
-    """Whether some tasks of a suite do not report it."""
+    """Whether some tasks of a suite do not report it, or it does not apply to some answers."""
 
     @property
     def is_share(self) -> bool:

@@ -17,6 +17,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Best, Finding
 from goldbench.io.names import folded
 from goldbench.tasks.base import weights_of
+from goldbench.tasks.graded.coverage import applying, is_partial, partial_findings, reported
 from goldbench.tasks.graded.outcomes import (
     OUTCOME_NOT_COMPARED,
     Outcome,
@@ -26,7 +27,6 @@ from goldbench.tasks.graded.outcomes import (
 )
 from goldbench.tasks.graded.problem import UNCORRECTED, Graded
 from goldbench.tasks.graded.roles import (
-    COVERS,
     GRADES,
     HUMAN,
     MAXIMIZE,
@@ -55,14 +55,17 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
     columns, stated = _shared(answers)
     positive = options[POSITIVE]
     worded = _with_positive(columns, positive)
-    covers = {name: column for _, name, column in held(inputs.systems[-1].columns, COVERS)}
     outcomes, values, humans, labels = [], [], {}, {}
     for at, (name, own) in enumerate(columns.items()):
         passes = positive if name in worded else None
         grades = [grades_of(column, passes) for column in own]
         outcome = outcome_of(name, stated.get(folded(name)), grades)
-        outcomes.append(replace(outcome, partial=name in covers))
-        values.append([_failed(*pair, outcome) for pair in zip(own, grades, strict=True)])
+        outcomes.append(replace(outcome, partial=is_partial(answers, name)))
+        grades = [_failed(*pair, outcome) for pair in zip(own, grades, strict=True)]
+        if outcomes[at].partial:
+            pairs = zip(answers, grades, strict=True)
+            grades = [np.where(applying(one, name), its, np.nan) for one, its in pairs]
+        values.append(grades)
         if any(key_of(HUMAN, name) in one.columns for one in answers):
             labels[at] = [_labels(one, name, passes) for one in answers]
             humans[at] = _as_people_grade(outcome, labels[at])
@@ -70,13 +73,10 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
         (at for at, o in enumerate(outcomes) if o.binary and o.best == HIGH and not o.partial), None
     )
     gold = inputs.gold
-    everywhere = np.ones(len(gold), dtype=bool)
-    covered = [covers[name].numbers() == 1 if name in covers else everywhere for name in columns]
     strata = [column.labels().codes.astype(np.intp) + 1 for column in gold.by.values()]
     shared: dict[str, Any] = {
         "weights": weights_of(gold),
         "passing": passing,
-        "covered": np.array(covered).T if covers else None,
         "strata": np.array(strata).T if strata else None,
     }
     systems = {
@@ -85,6 +85,14 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
         )
         for place, one in enumerate(inputs.systems)
     }
+    patchy, findings = any(one.partial for one in outcomes), list[Finding]()
+    if patchy:
+        systems, findings = _with_coverage(systems, inputs.systems, outcomes)
+    if uncorrectable := [outcomes[at].name for at in humans if outcomes[at].partial]:
+        raise InputError(
+            f"{keyword('human')} corrects an outcome that every item has, and some lack "
+            f"{listed(uncorrectable)}. Give a table of the items that have it."
+        )
     if humans and len(systems) > 1:
         total = sum(rows.values for rows in systems.values())
         rest = {name: (total - one.values) / (len(systems) - 1) for name, one in systems.items()}
@@ -101,11 +109,11 @@ def prepare(inputs: Inputs, options: Options) -> Graded:
         unit="item",
         sampling=Sampling(stratified_by=TASK if TASK in gold.by else None),
         positive=None if positive is None else label_name(positive),
-        findings=[*_undirected(outcomes), *_unshared(answers, columns)],
+        findings=[*_undirected(outcomes), *_unshared(answers, columns), *findings],
         about={"outcomes": {one.name: "share" if one.is_share else "number" for one in described}},
         outcomes=outcomes,
         humans=humans,
-        needs_all_rows=_IN_MEMORY if humans or covers or TASK in gold.by or sampled else None,
+        needs_all_rows=_IN_MEMORY if humans or patchy or TASK in gold.by or sampled else None,
         deciding=_deciding(outcomes, passing, options),
     )
 
@@ -127,6 +135,23 @@ def _by_item(system: Predictions, grades: Sequence[Floats], labels: Mapping[int,
     human = [labels.get(at, np.full(len(own), np.nan)) for at, own in enumerate(grades)]
     judged = (np.where(np.isnan(own), np.nan, one) for own, one in zip(human, grades, strict=True))
     return replace(rows, human=means(human), judged=means(judged))
+
+
+def _with_coverage(
+    systems: Mapping[str, Grades], answers: Sequence[Predictions], outcomes: Sequence[Outcome]
+) -> tuple[dict[str, Grades], list[Finding]]:
+    """The grades with a mask of those that count in place of their NaN, and what to say of it."""
+    tasks = np.array([reported(answers, one.name) for one in outcomes]).T
+    covered = {name: tasks & ~np.isnan(rows.values) for name, rows in systems.items()}
+    findings: list[Finding] = []
+    for at, outcome in enumerate(outcomes):
+        graded = {name: own[:, at] for name, own in covered.items()}
+        findings += partial_findings(outcome.name, tasks[:, at], graded)
+    masked = {
+        name: replace(rows, values=np.where(covered[name], rows.values, 0), covered=covered[name])
+        for name, rows in systems.items()
+    }
+    return masked, findings
 
 
 def _labels(system: Predictions, outcome: str, positive: object) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.metric import HIGH, Form, Metric
 from goldbench.core.options import Options
@@ -73,7 +73,7 @@ class Graded(Problem[Grades]):
             rows += own
             findings += found
         details = judges.as_details(rows, findings)
-        grades = {name: one.values[:, self.deciding] for name, one in self.systems.items()}
+        grades = {name: one.grades(self.deciding) for name, one in self.systems.items()}
         flipped = flips(grades, self.items.columns["id"], self.outcomes[self.deciding])
         return replace(details, tables={**details.tables, **flipped})
 
@@ -95,6 +95,9 @@ class Graded(Problem[Grades]):
     def losses(self, rows: Grades) -> Floats:
         losses = np.abs(rows.values[:, self.deciding] - self._ideal)
         return losses if rows.covered is None else losses * rows.covered[:, self.deciding]
+
+    def winnable(self, rows: Grades) -> Bools:
+        return ~np.isnan(rows.grades(self.deciding))
 
     def describe(self, rows: Grades, items: Ints) -> Mapping[str, Sequence[Any]]:
         shown = {}

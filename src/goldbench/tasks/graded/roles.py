@@ -21,6 +21,8 @@ HUMAN = Role(
 )
 COVERS = Role("covers", of_systems=True)
 """Whether the item's task reports the outcome at all."""
+APPLIES = Role("applies", of_systems=True)
+"""Whether the outcome has a grade for this answer. Unlike `COVERS`, it differs between systems."""
 GRADES = (OUTCOME, MINIMIZE, MAXIMIZE)
 TASK = "task"
 """The slice that makes the items a suite."""

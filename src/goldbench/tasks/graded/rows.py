@@ -19,7 +19,7 @@ class Grades(Rows):
     values: Floats
     """(items, outcomes): the mean over each item's samples."""
     covered: Bools | None = None
-    """(items, outcomes), where some tasks of a suite lack an outcome."""
+    """(items, outcomes), which values count, where some items lack an outcome."""
     strata: Ints | None = None
     """(items, columns): each item's level in the columns that slice."""
     tries: Floats | None = None
@@ -36,12 +36,19 @@ class Grades(Rows):
     def lacks(self, need: str) -> str | None:
         kind, _, outcome = need.partition(" ")
         if kind == COVERS.name and self.covered is not None:
-            return None if self.covered[:, int(outcome)].any() else "these tasks do not report it"
+            return None if self.covered[:, int(outcome)].any() else "these items have no such grade"
         if kind != HUMAN.name or self.human is None:
             return None
         if (count := int(np.isfinite(self.human[:, int(outcome)]).sum())) >= FEWEST_LABELS:
             return None
         return f"{counted(count, 'human label')}: a correction needs {FEWEST_LABELS}"
+
+    def grades(self, outcome: int) -> Floats:
+        """Each item's value of an outcome, with NaN where it has none."""
+        values = self.values[:, outcome]
+        return (
+            values if self.covered is None else np.where(self.covered[:, outcome], values, np.nan)
+        )
 
     def attempts(self) -> tuple[Floats, Floats]:
         assert self.passing is not None

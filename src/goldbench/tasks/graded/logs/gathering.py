@@ -2,17 +2,24 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
 from goldbench.io.formats.batch_output import ITEMS_ERRORED
-from goldbench.tasks.graded.logs.log import ID, Log, Run
+from goldbench.tasks.graded.logs.identity import (
+    Questions,
+    latest,
+    model_names,
+    system_names,
+    task_names,
+)
+from goldbench.tasks.graded.logs.log import HASH, ID, Log, Run
+from goldbench.tasks.graded.logs.summaries import group_differences, task_differences
 
 OLDER_RUNS_IGNORED = FindingType(
     "older-runs-ignored",
@@ -25,9 +32,6 @@ MODELS_MIXED = FindingType(
     "warning",
     "The logs that were read as one system are of different models.",
     "Give each model a folder, or pass this one alone to `compare`.",
-)
-HARNESS_DIFFERS = FindingType(
-    "harness-differs", "warning", "A harness's own summary differs from the mean of its items."
 )
 LOG_IN_DOUBT = FindingType(
     "log-in-doubt", "warning", "A harness's log is incomplete, or otherwise not to be trusted."
@@ -48,57 +52,68 @@ def gathered(
     sources: Mapping[str, tuple[Any, Sequence[Run]]], paths: Collection[str], *, several: bool
 ) -> list[Logged]:
     """A folder is one system, unless it is all that there is to compare."""
+    asked: dict[Path, Hashable] = {}
+
+    def questions(run: Run) -> Hashable:
+        if run.path not in asked:
+            rows = (row for log in _read(run, ()) for row in log.rows)
+            asked[run.path] = frozenset(row.get(HASH) or row[ID] for row in rows)
+        return asked[run.path]
+
     if several and len(sources) == 1:
         ((source, runs),) = sources.values()
-        owners = _owners(runs)
-        if len(models := dict.fromkeys(owners.values())) > 1:
+        owners = system_names(runs, questions)
+        if len(models := dict.fromkeys(owners[run.path] for run in runs)) > 1:
             sources = {str(m): (source, [r for r in runs if owners[r.path] == m]) for m in models}
+    newest = {name: _newest(name, runs, questions) for name, (_, runs) in sources.items()}
+    names = task_names([kept for kept, _ in newest.values()])
     systems = []
-    for name, (source, runs) in sources.items():
-        newest, findings = _newest(name, runs)
+    for name, (kept, findings) in newest.items():
         tasks: dict[str | None, dict[str, Log]] = defaultdict(dict)
-        for run in newest:
+        for run in sorted(kept, key=lambda run: names[run.path]):
             for log in _read(run, paths):
-                tasks[log.system][run.task] = log
+                tasks[log.system][names[run.path]] = log
         for inner, logs in tasks.items():
             own = name if inner is None else inner if len(sources) == 1 else f"{name}: {inner}"
-            found = [*findings, *_errors(own, logs), *_summaries(own, logs)]
-            systems.append(Logged(own, os.fspath(source), logs, found))
+            checks = (_errors, task_differences, group_differences)
+            found = [*findings, *(one for check in checks for one in check(own, logs))]
+            systems.append(Logged(own, os.fspath(sources[name][0]), logs, found))
     return systems
-
-
-def _owners(runs: Sequence[Run]) -> dict[Path, str | None]:
-    """Logs that name no model are told apart by their folders, if those repeat a task."""
-    repeated = len({(run.task, run.path.parent) for run in runs}) > len({run.task for run in runs})
-    return {run.path: run.model or (run.path.parent.name if repeated else None) for run in runs}
 
 
 def _read(run: Run, paths: Collection[str]) -> list[Log]:
     try:
-        return run.read(paths)
+        logs = run.read(paths)
     except (TypeError, KeyError, AttributeError) as error:
         raise InputError(
             f"{run.path} starts as a harness's log, and does not go on as one ({error}). Give the "
             "file as the harness wrote it, or a table of ids and grades."
         ) from error
+    if not logs or not all(log.rows for log in logs):
+        raise InputError(f"{run.path} holds no graded items. Run it again, or remove the file.")
+    return logs
 
 
-def _newest(system: str, runs: Sequence[Run]) -> tuple[list[Run], list[Finding]]:
-    newest = {run.task: run for run in sorted(runs, key=lambda run: (run.started, run.path))}
-    kept, findings = [newest[task] for task in sorted(newest)], list[Finding]()
-    if older := [run for run in runs if newest[run.task] is not run]:
-        owners = _owners(runs)
-        rivals = any(owners[run.path] != owners[newest[run.task].path] for run in older)
-        whose = ", some of other models" if rivals else ""
+def _newest(
+    system: str, runs: Sequence[Run], questions: Questions
+) -> tuple[list[Run], list[Finding]]:
+    newest, findings = latest(runs, questions), list[Finding]()
+    kept = [run for run in runs if newest[run.path] is run]
+    if older := [run for run in runs if newest[run.path] is not run]:
+        owners, whose = system_names(runs, questions), ""
+        if any(run.arguments != newest[run.path].arguments for run in older):
+            whose = ", some with other arguments on the same questions"
+        elif any(owners[run.path] != owners[newest[run.path].path] for run in older):
+            whose = ", some of other models or in other folders"
         findings.append(
             OLDER_RUNS_IGNORED(
                 f"{system} holds several runs of {listed(sorted({run.task for run in older}))}"
-                f"{whose}. The newest of each counts, such as {newest[older[0].task].path.name}.",
+                f"{whose}. The newest of each counts, such as {newest[older[0].path].path.name}.",
                 evidence={"ignored": [os.fspath(run.path) for run in older]},
-                severity="warning" if rivals else "info",
+                severity="warning" if whose else "info",
             )
         )
-    if len(models := sorted({run.model for run in kept if run.model})) > 1:
+    if len(models := sorted({name for name in model_names(kept).values() if name})) > 1:
         findings.append(
             MODELS_MIXED.doubt(
                 f"The logs of {system} are of different models: {listed(models)}.",
@@ -132,33 +147,3 @@ def _errors(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
                 else None,
                 {"system": system, "errored": len(ids), "ids": ids[:1000]},
             )
-
-
-def _summaries(system: str, logs: Mapping[str, Log]) -> Iterator[Finding]:
-    """Where the harness's own value is not the mean of its log."""
-    unlike = [
-        {"task": task, "metric": name, "harness": said, "log": own, "cause": log.caveat}
-        for task, log in logs.items()
-        for name, said in log.published.items()
-        if abs((own := _mean(log, name)) - said) > 1e-6 * max(1, abs(said))
-    ]
-    if unlike:
-        first = unlike[0]
-        cause = first["cause"] or "it takes no plain mean of these grades"
-        more = f" {len(unlike) - 1:,} more of its values differ." if len(unlike) > 1 else ""
-        yield HARNESS_DIFFERS.doubt(
-            f"For {first['metric']} on {quoted(first['task'])}, the harness reports "
-            f"{first['harness']:.4g} and the log of {system} gives {first['log']:.4g}: "
-            f"{cause}.{more}",
-            evidence={"values": unlike},
-            note=f"the harness's own summary of {system} differs, since {cause}",
-            estimates=[(system, str(one["metric"])) for one in unlike],
-        )
-
-
-def _mean(log: Log, outcome: str) -> float:
-    grades = defaultdict(list)
-    for row in log.rows:
-        if row.get(outcome) is not None:
-            grades[row[ID]].append(row[outcome])
-    return fmean([*map(fmean, grades.values())] or [float("nan")])

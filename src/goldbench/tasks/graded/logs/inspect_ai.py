@@ -15,7 +15,8 @@ from goldbench.core.errors import InputError, counted, listed
 from goldbench.io.formats.json_stream import json_members
 from goldbench.io.limits import check_archive
 from goldbench.io.paths import dig, slim
-from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, Log, Run, digest, is_number
+from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, Log, Run, digest, is_grade
+from goldbench.tasks.graded.logs.texts import texts
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -37,8 +38,15 @@ def run(path: Path) -> Run:
     started = path.stat().st_mtime
     with suppress(ValueError):
         started = datetime.fromisoformat(str(spec.get("created"))).timestamp()
-    task, model = str(spec.get("task")), spec.get("model")
-    return Run(path=path, task=task, model=model, started=started, read=partial(_read, path))
+    arguments = spec.get("task_args")
+    return Run(
+        path=path,
+        task=str(spec.get("task")),
+        model=spec.get("model"),
+        started=started,
+        read=partial(_read, path),
+        arguments=arguments if isinstance(arguments, dict) else {},
+    )
 
 
 def _members(path: Path) -> Iterator[tuple[str, Any]]:
@@ -80,7 +88,7 @@ def _read(path: Path, paths: Collection[str]) -> list[Log]:
             scores.append(dict(_scores(value)))
         elif member != "reductions":
             head[member] = value
-    if not (keys := list({key: None for own in scores for key in own})):
+    if not (keys := _keys(scores)):
         lacks = "has no score for any sample" if rows else "holds no samples"
         raise InputError(
             f"{path} {lacks}, so there is nothing to test. Run it with a scorer, and with "
@@ -92,8 +100,10 @@ def _read(path: Path, paths: Collection[str]) -> list[Log]:
     names = {key: _name(key, summaries[key][0], keys) for key in keys}
     unknown: set[str] = set()
     for row, own in zip(rows, scores, strict=True):
+        grades = {key: _grade(own.get(key), unknown) for key in keys}
+        graded = any(map(is_grade, grades.values()))
         for key, name in names.items():
-            row[name] = _grade(own.get(key), unknown)
+            row[name] = grades[key] if graded else None
             row.setdefault(key[1] or key[0], row[name])
     if len({row[SAMPLE] for row in rows}) == 1:
         for row in rows:
@@ -101,8 +111,8 @@ def _read(path: Path, paths: Collection[str]) -> list[Log]:
     reducers = [one for one in dig(head, "eval.config.epochs_reducer") or () if one != "mean"]
     log = Log(
         rows=sorted(rows, key=lambda row: (isinstance(row[ID], str), row[ID])),
-        outcomes=dict.fromkeys(names.values()),
-        published={names[k]: value for k, (_, value) in summaries.items() if is_number(value)},
+        outcomes=dict.fromkeys(n for n in names.values() if any(is_grade(r[n]) for r in rows)),
+        published={names[k]: value for k, (_, value) in summaries.items() if is_grade(value)},
         caveat=f"it reduces epochs by {listed(reducers)}, not their mean" if reducers else None,
         skipped=[key or scorer for scorer, key in skipped],
         errored=[row[ID] for row in rows if any(row[name] is None for name in names.values())],
@@ -125,16 +135,44 @@ def _row(sample: Mapping[str, Any], paths: Collection[str]) -> dict[str, Any]:
         HASH: digest(asked, sorted(choices) if choices else sample.get("target")),
         "total_tokens": sum(dig(one, "total_tokens") or 0 for one in usage),
         "total_time": sample.get("total_time"),
+        **texts(
+            question=_words(asked),
+            target=sample.get("target"),
+            reply=dig(sample, "output.completion")
+            or _words(dig(sample, "output.choices[0].message.content")),
+            reasoning=_explanations(sample.get("scores") or {}),
+        ),
     }
+
+
+def _words(content: Any) -> str:
+    """The text in messages' contents, without their images."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_words, content)))
+    return content if isinstance(content, str) else dig(content, "text") or ""
+
+
+def _explanations(scores: Mapping[str, Any]) -> list[str]:
+    """Each scorer's explanation, under its name where there are several."""
+    said = {name: own for name, score in scores.items() if (own := dig(score, "explanation"))}
+    return [f"{name}: {own}" if len(scores) > 1 else own for name, own in said.items()]
 
 
 def _scores(sample: Mapping[str, Any]) -> Iterator[tuple[tuple[str, str | None], Any]]:
     """By scorer and, where its value is a dict, by key."""
     for scorer, score in (sample.get("scores") or {}).items():
         if isinstance(value := dig(score, "value"), dict):
-            yield from (((scorer, key), own) for key, own in value.items())
-        elif not (isinstance(value, float) and math.isnan(value)):
-            yield (scorer, None), value
+            # Inspect takes null under a key as it takes NaN.
+            yield from (((scorer, k), math.nan if v is None else v) for k, v in value.items())
+        else:
+            yield (scorer, None), None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _keys(scores: list[dict[tuple[str, str | None], Any]]) -> list[tuple[str, str | None]]:
+    """Those that have a value, in the order of the scorers, whichever samples they left out."""
+    scorers = list({scorer: None for own in scores for scorer, _ in own})
+    keys = {key: None for own in scores for key, value in own.items() if value is not None}
+    return sorted(keys, key=lambda key: scorers.index(key[0]))
 
 
 def _summary(head: Mapping[str, Any], scorer: str, key: str | None) -> tuple[str | None, Any]:
@@ -159,7 +197,7 @@ def _name(key: tuple[str, str | None], metric: str | None, every: list[tuple[str
 def _grade(value: Any, unknown: set[str]) -> float | None:
     """As Inspect's `value_to_float`, which makes 0 of any other word."""
     if not isinstance(value, str):
-        return None if value is None or math.isnan(value) else float(value)
+        return None if value is None else float(value)
     if (known := _LETTERS.get(value, _WORDS.get(value.lower()))) is not None:
         return known
     with suppress(ValueError):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache, partial
@@ -13,7 +13,8 @@ from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.result import Best
 from goldbench.io.formats.json_stream import json_lines, json_members
 from goldbench.io.paths import dig, slim
-from goldbench.tasks.graded.logs.log import HASH, ID, Log, Run, is_number
+from goldbench.tasks.graded.logs.log import HASH, ID, GroupSummary, Log, Run, is_grade, is_number
+from goldbench.tasks.graded.logs.texts import texts
 
 _NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+?)\.jsonl(?:\.gz)?")
 _NOT_METRICS = frozenset(
@@ -23,6 +24,11 @@ _NOT_METRICS = frozenset(
 # Its lines hold a log-likelihood under this name.
 _AGGREGATIONS = {"perplexity": "perplexity"}
 _DIRECTIONS: dict[object, Best] = {True: "high", False: "low"}
+# The other model arguments say how a model is run, and may hold secrets.
+_OF_WEIGHTS = (
+    *("pretrained", "model", "path", "revision", "subfolder", "gguf_file"),
+    *("peft", "delta", "lora_local_path", "quantization", "load_in_4bit", "load_in_8bit"),
+)
 
 
 def run(path: Path) -> Run:
@@ -37,10 +43,20 @@ def run(path: Path) -> Run:
     return Run(
         path=path,
         task=task,
-        model=summary.get("model_name"),
+        model=summary.get("model_name") or None,
         started=started,
         read=partial(_read, path, task, summary),
+        checkpoint=_checkpoint(dig(summary, "config.model_args")),
     )
+
+
+def _checkpoint(model_args: object) -> dict[str, str]:
+    """The model arguments that choose the weights, from a dict or from `key=value,key=value`."""
+    if not isinstance(model_args, dict):
+        model_args = dict(one.strip().partition("=")[::2] for one in str(model_args).split(","))
+    given = {key: str(model_args[key]) for key in _OF_WEIGHTS if model_args.get(key)}
+    # A revision that is not stated is the main one.
+    return {key: value for key, value in given.items() if (key, value) != ("revision", "main")}
 
 
 @lru_cache(maxsize=8)
@@ -58,7 +74,12 @@ def _read(path: Path, task: str, summary: Mapping[str, Any], paths: Collection[s
             raise InputError("has no doc_id. Delete the line.", at=Place(str(path), number))
         seen[item] += 1
         if item not in rows:
-            rows[item] = slim(line, paths, within=["doc"])
+            rows[item] = slim(line, paths, within=["doc"]) | texts(
+                # The prompt may begin with thousands of characters of worked examples.
+                question=line.get("doc") or dig(line, "arguments.gen_args_0.arg_0"),
+                target=line.get("target"),
+                reply=line.get("filtered_resps"),
+            )
             rows[item] |= {ID: item, HASH: (line.get("doc_hash") or "")[:16] or None}
         # Early versions do not name the filter, and write one after another.
         filter = line.get("filter") or f"filter {seen[item]}"
@@ -77,16 +98,17 @@ def _read(path: Path, task: str, summary: Mapping[str, Any], paths: Collection[s
         str(one.get("metric")): one["aggregation"] for one in configured if "aggregation" in one
     }
     several = len({filter for _, filter in grades}) > 1
-    outcomes, published, skipped = {}, {}, []
+    outcomes, published, skipped, groups = {}, {}, [], dict[GroupSummary, str]()
     for (metric, filter), own in grades.items():
         name = f"{metric},{filter}" if several else metric
         is_mean = aggregations.get(metric, "mean") in ("mean", "nanmean")
-        if not is_mean or all(value is None for value in own.values()):
+        if not is_mean or not any(map(is_grade, own.values())):
             skipped.append(name)
             continue
         outcomes[name] = _DIRECTIONS.get(said["higher_is_better"].get(metric))
         if is_number(value := said["results"].get(f"{metric},{filter}")):
             published[name] = value
+        groups |= dict.fromkeys(_groups(summary, task, f"{metric},{filter}"), name)
         for item, value in own.items():
             rows[item][name] = value
     counted = dig(dig(summary.get("n-samples"), task), "effective")
@@ -96,6 +118,26 @@ def _read(path: Path, task: str, summary: Mapping[str, Any], paths: Collection[s
         outcomes=outcomes,
         published=published,
         caveat=None if counted == len(rows) else caveat,
+        groups=groups,
         skipped=skipped,
     )
     return [log]
+
+
+def _groups(summary: Mapping[str, Any], task: str, metric: str) -> Iterator[GroupSummary]:
+    """The harness's values of a metric for the groups that hold a task, at any depth."""
+    children, results = summary.get("group_subtasks") or {}, summary.get("results") or {}
+    for group in children:
+        if is_grade(value := results.get(group, {}).get(metric)) and group != task:
+            tasks = {one for one in _leaves(group, children) if metric in results.get(one, ())}
+            if task in tasks:
+                yield GroupSummary(name=group, metric=metric, tasks=frozenset(tasks), value=value)
+
+
+def _leaves(group: str, children: Mapping[str, list[str]]) -> set[str]:
+    """The tasks of a group and of the groups within it."""
+    seen, waiting = set[str](), {group}
+    while waiting:
+        seen |= waiting
+        waiting = {child for one in waiting for child in children.get(one) or ()} - seen
+    return {one for one in seen if not children.get(one)}

@@ -11,6 +11,7 @@ from goldbench.core.result import Best
 from goldbench.io.formats.json_stream import json_lines, json_members
 from goldbench.io.paths import dig, slim
 from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, Log, Run, digest
+from goldbench.tasks.graded.logs.texts import texts
 
 _ERROR = 2
 """The `failureReason` of a test that could not be run. A failed assertion also has an `error`."""
@@ -54,10 +55,17 @@ def _read(path: Path, paths: Collection[str]) -> list[Log]:
 def _row(result: Mapping[str, Any], paths: Collection[str]) -> dict[str, Any]:
     given = dig(result, "testCase.vars") or result.get("vars") or {}
     asked = {name: value for name, value in given.items() if not name.startswith("__")}
+    asserted = dig(result, "testCase.assert") or ()
     named = {f"namedScores.{k}": v for k, v in (result.get("namedScores") or {}).items()}
     return (
         slim(result, paths, within=["vars", "metadata"])
         | named
+        | texts(
+            question=dig(result, "prompt.raw") or asked,
+            target=[own for one in asserted if (own := dig(one, "value")) is not None],
+            reply=dig(result, "response.output"),
+            reasoning=dig(result, "gradingResult.reason"),
+        )
         | {
             ID: result.get("testIdx", 0),
             HASH: digest(

@@ -1,9 +1,10 @@
 """Each system's logs as one table, with the same outcomes and the same names for items."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted
 from goldbench.core.findings import FindingType
@@ -11,7 +12,6 @@ from goldbench.core.inputs import Inputs
 from goldbench.core.origins import Origin
 from goldbench.core.result import Best, Finding
 from goldbench.io.align.items import ITEMS_DIFFER
-from goldbench.io.formats.frames import from_records
 from goldbench.io.names import names_among
 from goldbench.io.reading import read_rows
 from goldbench.io.schema.roles import as_list
@@ -19,9 +19,19 @@ from goldbench.io.schema.tables import Tables
 from goldbench.io.sources import Sources
 from goldbench.tasks.graded.entries import entries_of
 from goldbench.tasks.graded.logs.gathering import Logged
-from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE
-from goldbench.tasks.graded.outcomes import OUTCOME_NOT_COMPARED
-from goldbench.tasks.graded.roles import COVERS, MAXIMIZE, MINIMIZE, OUTCOME, TASK, key_of
+from goldbench.tasks.graded.logs.log import HASH, ID, SAMPLE, is_grade
+from goldbench.tasks.graded.logs.texts import table_with_texts
+from goldbench.tasks.graded.outcomes import OUTCOME_NOT_COMPARED, sounds_like_a_cost
+from goldbench.tasks.graded.roles import (
+    APPLIES,
+    COVERS,
+    GRADES,
+    MAXIMIZE,
+    MINIMIZE,
+    OUTCOME,
+    TASK,
+    key_of,
+)
 
 METRICS_LEFT_OUT = FindingType(
     "metrics-left-out", "info", "Metrics of a log that are no means over items were left out."
@@ -30,7 +40,9 @@ TASKS_LEFT_OUT = FindingType(
     "tasks-left-out", "warning", "Tasks of a suite with no usable metric were left out."
 )
 MAIN_METRIC = FindingType(
-    "main-metric", "info", "The tasks of a suite share no metric, so the first of each is used."
+    "main-metric",
+    "info",
+    "The tasks of a suite share no metric, so each one's first from 0 to 1 is used.",
 )
 PAIRED_BY_CONTENT = FindingType(
     "paired-by-content",
@@ -49,18 +61,23 @@ def from_logs(systems: Sequence[Logged], sources: Sources) -> Inputs:
     is_suite = len(outcomes) > 1 and any(len(one.tasks) > 1 for one in systems)
     every = {name: best for own in outcomes.values() for name, best in own.items()}
     common = [name for name in every if all(name in own for own in outcomes.values())]
-    main = {} if common or not is_suite else _main_metrics(outcomes, findings)
+    main = {} if common or not is_suite else _main_metrics(systems, outcomes, findings)
     rows = {one.name: list(_rows(one, outcomes, main, is_suite=is_suite)) for one in systems}
     hashed = all(row.get(HASH) for own in rows.values() for row in own)
     if hashed:
         findings += _pair_by_hash(rows, anyway=sources.id is not None)
+    order = [*[MAIN] * bool(main), *common, *(name for name in every if name not in common)]
+    extras = _extras({name: every.get(name) for name in order}, sources.extras)
+    drops = any(log.drops_errors for one in systems for log in one.tasks.values())
+    chosen = names_among(*(extras[role.name] for role in GRADES))
+    for own in rows.values():
+        _mark_ungraded(own, chosen, drops=drops and sources.missing != "wrong")
     tables = {
-        one.name: from_records(rows[one.name], Origin(one.label, "record", 1, is_json=True))
+        one.name: table_with_texts(rows[one.name], Origin(one.label, "record", 1, is_json=True))
         for one in systems
     }
     # A record keeps the hashes, so that a gate does not pair other items either.
     marks = {HASH: HASH} if hashed and sources.id is None else {}
-    order = [*[MAIN] * bool(main), *common, *(name for name in every if name not in common)]
     sampled = sources.sample is None and any(SAMPLE in table for table in tables.values())
     by = [] if sources.by is None else as_list(sources.by)
     sources = replace(
@@ -68,14 +85,13 @@ def from_logs(systems: Sequence[Logged], sources: Sources) -> Inputs:
         id=ID if sources.id is None else sources.id,
         sample=SAMPLE if sampled else sources.sample,
         by=[TASK, *(name for name in by if name != TASK)] if is_suite else sources.by,
-        extras=_extras({name: every.get(name) for name in order}, sources.extras) | marks,
+        extras=extras | marks,
         system_column=False,
         question=sources.question or False,
         recalled=None,
     )
     # A harness's several metrics are never several systems.
     inputs = read_rows(sources, Tables(tables), partial(entries_of, wide=False))
-    drops = any(log.drops_errors for one in systems for log in one.tasks.values())
     return replace(inputs, drops_gaps=drops, findings=(*findings, *inputs.findings))
 
 
@@ -110,18 +126,54 @@ def _by_task(
 
 
 def _main_metrics(
-    outcomes: Mapping[str, Mapping[str, Best | None]], findings: list[Finding]
+    systems: Sequence[Logged],
+    outcomes: Mapping[str, Mapping[str, Best | None]],
+    findings: list[Finding],
 ) -> dict[str, str]:
-    """For a suite whose tasks share no metric: the first of each, where more is better."""
-    rising = {t: [n for n, best in own.items() if best != "low"] for t, own in outcomes.items()}
-    main = {task: names[0] for task, names in rising.items() if names}
+    """For a suite whose tasks share no metric: each one's first from 0 to 1, where more is better.
+
+    No log says how far another scale goes, so a task with no such metric takes no part.
+    """
+    main: dict[str, str] = {}
     tasks: dict[str, list[str]] = {}
-    for task, name in main.items():
-        tasks.setdefault(name, []).append(task)
-    each = "; ".join(f"{name} for {listed(own)}" for name, own in tasks.items())
-    message = f"The tasks share no metric, so {MAIN} is the first of each: {each}."
-    findings += [MAIN_METRIC(message, evidence={"metrics": main})] * bool(main)
+    for task, own in outcomes.items():
+        rows = [row for one in systems if task in one.tasks for row in one.tasks[task].rows]
+        if name := next((n for n, best in own.items() if _is_share(n, best, rows)), None):
+            main[task] = name
+            tasks.setdefault(name, []).append(task)
+    if main:
+        each = "; ".join(f"{name} for {listed(own)}" for name, own in tasks.items())
+        message = f"The tasks share no metric, so {MAIN} is each one's first from 0 to 1: {each}."
+        if apart := [task for task in outcomes if task not in main]:
+            message += f" It leaves out {listed(apart)}, with no such metric where more is better."
+        evidence = {"metrics": main, "left_out": apart}
+        severity: Literal["warning", "info"] = "warning" if apart else "info"
+        findings.append(MAIN_METRIC(message, evidence=evidence, severity=severity))
     return main
+
+
+def _is_share(name: str, best: Best | None, rows: Rows) -> bool:
+    """Whether an outcome's grades lie from 0 to 1, and more is better."""
+    rising = best == "high" or (best is None and not sounds_like_a_cost(name))
+    return rising and all(0 <= row[name] <= 1 for row in rows if is_grade(row.get(name)))
+
+
+def _mark_ungraded(rows: Rows, outcomes: Sequence[str], *, drops: bool) -> None:
+    """Leaves an answer out of each outcome that does not apply to it, and keeps it in the others.
+
+    With `drops`, so it is with a missing grade. An answer with no grade at all stays a gap.
+    """
+    marked = set()
+    for row in rows:
+        missing = [n for n in outcomes if n in row and row[n] is None]
+        graded = (n for n in outcomes if is_grade(row.get(n)) and row.get(key_of(COVERS, n), True))
+        void = [n for n in outcomes if isinstance(row.get(n), float) and math.isnan(row[n])]
+        for name in void + missing if missing and drops and any(graded) else void:
+            row[name], row[key_of(APPLIES, name)] = 0, False
+            marked.add(key_of(APPLIES, name))
+    for key in marked:
+        for row in rows:
+            row.setdefault(key, True)
 
 
 def _rows(
