@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint wheel bench validity chat docs
+.PHONY: demo test lint wheel bench validity chat harnesses docs
 
 demo: .venv/.base
 	$(BIN)/goldbench run examples/demo.toml
@@ -35,6 +35,11 @@ chat: .venv/.base
 	$(PYTHON) -m venv build/serve
 	build/serve/$(notdir $(BIN))/python -m pip install --quiet torch "transformers[serving]"
 	$(BIN)/python tests/check_chat_server.py build/serve/$(notdir $(BIN))/transformers
+
+harnesses: .venv/.base
+	$(PYTHON) -m venv build/harnesses
+	build/harnesses/$(notdir $(BIN))/python -m pip install --quiet inspect-ai lm-eval
+	$(BIN)/python tests/check_harnesses.py build/harnesses/$(notdir $(BIN))/python
 
 docs: .venv/.base
 	$(BIN)/python docs/write_metrics.py

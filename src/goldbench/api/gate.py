@@ -28,7 +28,7 @@ from goldbench.tasks.reading import read_inputs, settled
 
 _ANSWERS = ("prediction", "score", "probabilities", "outcome")
 _RUNNING = {"jobs", "limit", "fresh", "resume"}
-_GATING = {"against", "strict", "require", "system", "store"}
+_GATING = {"against", "strict", "require", "system", "store", "save_items"}
 
 
 class GateFailed(AssertionError):
@@ -69,7 +69,7 @@ def gate(request: Request) -> Report:
         count_gate(history, record := history.latest(reference.label), new, result)
         findings = [*result.findings, *reuse_findings(history, [record.gold])]
         result = replace(result, findings=findings)
-    report = Report(result)
+    report = Report(result, setups=judgment.setups)
     if not judgment.passed:
         raise GateFailed(report)
     return report
@@ -148,7 +148,7 @@ def _scored(source: Any, request: Request) -> Evaluation:
     allowed = (
         {"metrics", "margin", "level", "seed", "interval", "missing"}
         if is_report
-        else {*OPTION_NAMES, "by", "human", *_RUNNING}
+        else {*OPTION_NAMES, "by", "human", "find_slices", "show", *_RUNNING}
     )
     if stray := sorted(request.passed - _GATING - allowed):
         kind = "A report" if is_report else "A benchmark file"
@@ -192,7 +192,8 @@ def _read_reference(against: Any, request: Request, new: Evaluation) -> Evaluati
             "It is not clear how to read against=. Give it in the same form as the new system, "
             "or give the report that gb.score returns for it."
         )
-    sources, options = sort_keywords({**given, **swapped})
+    # What explains a change is read from the new system's table alone.
+    sources, options = sort_keywords({**given, **swapped, "show": None, "find_slices": None})
     if is_table:
         # The reference need not have the runs, samples or several systems that the new table has.
         optional = {**sources.repeats, "system": sources.system_column}

@@ -19,6 +19,7 @@ from goldbench.io.names import are_names
 from goldbench.io.schema.roles import as_list, slicers
 from goldbench.io.sources import Sources
 from goldbench.report.report import Report
+from goldbench.scoring.explaining.items import first_pass
 from goldbench.studies.monitoring import result as monitoring
 from goldbench.studies.monitoring.periods import Period
 from goldbench.tasks.base import Task
@@ -64,7 +65,8 @@ def monitor(request: Request) -> Report:
         read_inputs(replace(sources, recalled=sound.schema, labels_come_late=_is_plain(sources)))
     )
     options = settled(options.changed(**expanded), live)
-    return Report(monitoring.monitor(live, sound, unit, list(watched), options))
+    result, setup = monitoring.monitor(live, sound, unit, list(watched), options)
+    return Report(result, setups=[(setup, first_pass(setup, ()))] if setup else ())
 
 
 def _named(columns: Any, role: str) -> dict[str, Any]:
@@ -98,7 +100,7 @@ def _from_table(source: Any, sources: Sources) -> Inputs:
             f"With arrays, give {keyword('against')} as the report that gb.score returns for the "
             "reference."
         )
-    sources, task = replace(sources, data=source), _meant(sources)
+    sources, task = replace(sources, data=source, show=None, find_slices=None), _meant(sources)
     if task is None or task.learning.backtest is None:
         # The reference may have times, and needs none.
         times = Schema().naming({"time": sources.time if isinstance(sources.time, str) else None})

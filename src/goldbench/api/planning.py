@@ -12,6 +12,7 @@ from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.io.formats.hints import Hints
 
 _PROTOCOL = frozenset(field.name for field in fields(Protocol))
+_AS_GIVEN = ("name", "by", "show", "find_slices", "gold", "test_data", "date_format")
 _ROLES = {
     **{role: role for role in ("truth", "id", "group", "weight", "time")},
     "fold_column": "fold",
@@ -34,6 +35,6 @@ def data_of(given: Mapping[str, Any], folder: Path = Path()) -> tuple[DataSource
         drop=[drop] if isinstance(drop, str) else drop,
         hints=Hints(given.get("sheet"), given.get("encoding"), given.get("records")),
         missing=options.missing,
-        **{name: given.get(name) for name in ("name", "by", "gold", "test_data", "date_format")},
+        **{name: given.get(name) for name in _AS_GIVEN},
     )
     return source, options

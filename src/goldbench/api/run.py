@@ -15,7 +15,6 @@ from goldbench.api.planning import (
 from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.findings import FindingType
-from goldbench.experiment import export
 from goldbench.experiment.benchmark_file import BenchmarkFile, read_benchmark
 from goldbench.experiment.config import ReferenceKeys, checked
 from goldbench.experiment.execution.dispatch import Execution
@@ -23,6 +22,7 @@ from goldbench.experiment.execution.pool import head_start
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
 from goldbench.experiment.systems.building import build_judges, build_systems
+from goldbench.io.formats import export
 from goldbench.io.schema.roles import as_list
 from goldbench.report.report import Report
 from goldbench.studies.raters.ratings import read_ratings

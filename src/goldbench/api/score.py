@@ -15,6 +15,7 @@ from goldbench.scoring.evaluate import evaluate
 from goldbench.tasks.reading import read_inputs, settled
 from goldbench.tasks.registry import task_named
 
+_NEED_ROWS = ("raters", "show", "save_items")
 _FOR_ARMS = {
     *("data", "arm", "outcome", "minimize", "lower_is_better", "group", "count"),
     *("sheet", "encoding", "records", *OPTION_NAMES),
@@ -54,7 +55,7 @@ def _evaluated(request: Request, *, several: bool) -> Report:
         return recorded(_report(sources, options, raters), name, store)
     if in_parts:
         return _streamed(sources, options, request.scheduler)
-    may_stream = request.stream is None and raters is None
+    may_stream = request.stream is None and request.passed.isdisjoint(_NEED_ROWS)
     if may_stream and (report := _streamed_if_large(sources, options)):
         return report
     return _report(sources, options, raters)

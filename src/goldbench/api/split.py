@@ -11,12 +11,12 @@ from goldbench.api.planning import data_of, protocol_of
 from goldbench.api.request import Request
 from goldbench.core.errors import InputError
 from goldbench.core.result import Listing, Result
-from goldbench.experiment import export
 from goldbench.experiment.benchmark_file import read_benchmark
 from goldbench.experiment.data.loading import load_dataset
 from goldbench.experiment.splitting.assignments import assign
 from goldbench.experiment.systems.building import build_systems
 from goldbench.experiment.systems.protocol import likely_task_of
+from goldbench.io.formats import export
 from goldbench.report.report import Report
 from goldbench.tasks.registry import OPTIONS
 

@@ -87,6 +87,9 @@ def score(
     sample: Any = None,
     run: Any = None,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     records: str | None = None,
@@ -169,6 +172,9 @@ def compare(
     sample: Any = None,
     run: Any = None,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     records: str | None = None,
@@ -263,6 +269,9 @@ def gate(
     sample: Any = None,
     run: Any = None,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     records: str | None = None,
@@ -352,6 +361,9 @@ def monitor(
     weight: Any = None,
     group: Any = None,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     records: str | None = None,
@@ -397,6 +409,9 @@ def run(
     file: PathLike,
     *,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     task: TaskName | None = None,
     metrics: Metrics | None = None,
     level: float | None = None,
@@ -461,6 +476,9 @@ def benchmark(
     cutoff: Any = None,
     weight: Any = None,
     by: Any = None,
+    find_slices: Any = None,
+    show: str | Sequence[str] | None = None,
+    save_items: PathLike | None = None,
     id: Any = None,
     group: Any = None,
     time: Any = None,
@@ -584,7 +602,11 @@ def _call(module: str, verb: str, arguments: Mapping[str, Any]) -> Report:
     __tracebackhide__ = True
     carry_out: Callable[[Request], Report] = getattr(_imported(f"goldbench.api.{module}"), verb)
     request = Request.of({k: v for k, v in arguments.items() if k != "__tracebackhide__"})
-    return carry_out(request)
+    if request.save_items is None:
+        return carry_out(request)
+    from goldbench.api.items import saving_items
+
+    return saving_items(carry_out, request, request.save_items)
 
 
 @cache

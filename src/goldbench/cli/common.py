@@ -128,6 +128,12 @@ class Columns:
     """Column of training runs or seeds to average over."""
     by: Annotated[list[str] | None, _EVERYDAY] = None
     """Column to slice by. Repeatable."""
+    find_slices: Annotated[bool | None, _EVERYDAY] = None
+    """Search the other columns for weak slices."""
+    show: Annotated[list[str] | None, Parameter(group=_OUTPUT)] = None
+    """Column to show beside the items. Repeatable."""
+    save_items: Annotated[Path | None, Parameter(group=_OUTPUT)] = None
+    """Write every item with its loss to a table."""
     raters: str | None = None
     """File of ratings, to score humans as a system."""
     records: str | None = None
@@ -198,8 +204,8 @@ class Output:
     plot_format: Literal["svg", "png", "pdf"] | None = None
     """Form of those charts (svg)."""
 
-    def check(self, *sources: Source) -> None:
-        spare(self.output, *sources)
+    def check(self, *sources: Source, also: Path | None = None) -> None:
+        spare([*self.output, also], *sources)
         if self.plots is None and self.plot_format is not None:
             raise InputError("--plot-format is for the charts of --plots. Add --plots FOLDER.")
         if self.plots is not None and self.plots.is_file():

@@ -73,7 +73,7 @@ def gate(
     file
         The new predictions, or a benchmark file.
     """
-    output.check(file, gating.against, *columns.files, measuring.files)
+    output.check(file, gating.against, *columns.files, measuring.files, also=columns.save_items)
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(gating)}
     given = one_system(given, "gate", "Give the reference with --against.")
     try:

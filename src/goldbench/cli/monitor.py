@@ -66,7 +66,7 @@ def monitor(
     file
         The log of predictions. The truth is empty where it has not arrived.
     """
-    output.check(file, monitoring.against, *columns.files, measuring.files)
+    output.check(file, monitoring.against, *columns.files, measuring.files, also=columns.save_items)
     given: dict[str, Any] = {**keywords(columns, measuring), **vars(monitoring)}
     report = verbs.monitor(file, **one_system(given, "monitor", "Watch each system on its own."))
     finish(report, output)

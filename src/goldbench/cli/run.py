@@ -33,6 +33,12 @@ class Running:
     """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
     by: list[str] | None = None
     """Column to slice by. Repeatable."""
+    find_slices: bool | None = None
+    """Search the features for slices where a system is weak."""
+    show: list[str] | None = None
+    """Column to show beside the items. Repeatable."""
+    save_items: Path | None = None
+    """Write every item with its loss to a table."""
     no_group: bool = False
     """Take no column for groups unasked."""
     no_time: bool = False
@@ -64,7 +70,12 @@ def run(
         A TOML file with the data, the protocol and the systems. Flags override it.
     """
     output.check()
-    spare([*output.output, running.save_predictions], benchmark, running.raters, measuring.files)
+    spare(
+        [*output.output, running.save_predictions, running.save_items],
+        benchmark,
+        running.raters,
+        measuring.files,
+    )
     given = {name: value for name, value in vars(running).items() if value is not None}
     report = api.run(benchmark, **negated(given), **keywords(measuring, recording))
     finish(report, output)

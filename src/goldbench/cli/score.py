@@ -35,7 +35,7 @@ def score(
     file
         The predictions, or - for standard input.
     """
-    output.check(file, *columns.files, measuring.files)
+    output.check(file, *columns.files, measuring.files, also=columns.save_items)
     given = keywords(columns, measuring, scale, recording)
     given = one_system(given, "score", "For several, use `goldbench compare`.")
     finish(api.score(data=file, **given), output)
@@ -62,7 +62,7 @@ def compare(
     files
         One file for each system, or one with them all.
     """
-    output.check(files, *columns.files, measuring.files)
+    output.check(files, *columns.files, measuring.files, also=columns.save_items)
     given = keywords(columns, measuring, scale, recording, log)
     for role in ("prediction", "score"):
         if len(given.get(role, ())) == 1:

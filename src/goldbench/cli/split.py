@@ -10,7 +10,7 @@ from cyclopts import Group, Parameter
 from goldbench.api import verbs as api
 from goldbench.cli.common import negated, spare, with_roles
 from goldbench.core.options import Missing
-from goldbench.experiment import export
+from goldbench.io.formats import export
 from goldbench.report import formats
 from goldbench.tasks.registry import GOLD_ROLES
 

@@ -144,6 +144,8 @@ class ItemTable:
     children: Children | None = None
     absent: Bools | None = None
     """The items for which it has no row at all, as against an empty cell. None if it has all."""
+    shown: Mapping[str, Column] = field(default_factory=dict)
+    """Columns to show beside the items. They bear on no number, and no record stores them."""
 
     def parts(self) -> dict[str, Mapping[str, Column]]:
         return {part: getattr(self, part) for part in self.PARTS}
@@ -152,7 +154,8 @@ class ItemTable:
         taken: dict[str, Any] = {part: _taken(own, rows) for part, own in self.parts().items()}
         absent = None if self.absent is None else self.absent[rows]
         children = self.children and self.children.of(rows)
-        return replace(self, **taken, children=children, absent=absent)
+        shown = _taken(self.shown, rows)
+        return replace(self, **taken, children=children, absent=absent, shown=shown)
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,11 @@ class Gold(ItemTable):
     columns: Mapping[str, Column]
     by: Mapping[str, Column] = field(default_factory=dict)
     indicators: Mapping[str, Column] = field(default_factory=dict)
+    searched: Mapping[str, Column] | None = None
+    """The columns in which weak slices are to be looked for, if they are. No record stores them."""
+
+    def take(self, rows: Ints) -> Self:
+        return replace(super().take(rows), searched=self.searched and _taken(self.searched, rows))
 
     def __len__(self) -> int:
         return len(next(iter((self.indicators or self.columns).values())))
@@ -230,6 +238,8 @@ class Unread(NamedTuple):
     name: str
     read: Callable[[Ints | None], Column]
     """Gives the cells of these items, or with None of all. It may raise `InputError`."""
+    system: str | None = None
+    """The one system whose answers are in the same table, if there is one."""
 
     @classmethod
     def of(cls, column: Column) -> "Unread":

@@ -231,7 +231,13 @@ class Listing:
     """Whether the terminal summary shows it."""
     kind: (
         Literal[
-            "confusion", "thresholds", "chosen-thresholds", "per-system", "breakdown", "sequence"
+            "confusion",
+            "thresholds",
+            "chosen-thresholds",
+            "per-system",
+            "breakdown",
+            "sequence",
+            "found-slices",
         ]
         | None
     ) = None

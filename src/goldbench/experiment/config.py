@@ -46,6 +46,7 @@ class _DataKeys(Section):
     date_format: str | None = None
     records: str | None = None
     by: Names = []
+    show: Names = []
     drop: Names = []
     sheet: str | None = None
     encoding: str | None = None
@@ -75,6 +76,7 @@ class _ProtocolKeys(Section):
     test: str | None = None
     margin: float | None = None
     bins: int | None = None
+    find_slices: bool = False
 
 
 def _extended(section: type[Section], kinds: Mapping[str, Any]) -> type[Section]:

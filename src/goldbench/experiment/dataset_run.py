@@ -185,7 +185,9 @@ class DatasetRun:
         if dated and data.dates is not None and "time" not in gold.columns:
             times = data.dates.take(self.splits.stacked())
             gold = replace(gold, columns={**gold.columns, "time": times})
-        systems = tuple(as_predictions(name, table) for name, table in tables.items())
+        systems = tuple(
+            as_predictions(name, table, data.shown_fields) for name, table in tables.items()
+        )
         if data.gold_file is not None:
             return replace(data.gold_file.inputs(systems, gold, data.name), task=data.task)
         guessed = data.inferred | frozenset(() if self.options.task else ["task"])

@@ -15,7 +15,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Best
 from goldbench.core.schema import Schema
 from goldbench.experiment.data.dataset import Dataset
-from goldbench.experiment.systems.answers import FIELD, as_predictions, by_sample
+from goldbench.experiment.systems.answers import FIELD, as_predictions, beside, by_sample
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.verbatim import NO_ANSWER
 from goldbench.io.sources import Sources
@@ -103,10 +103,31 @@ def as_graded(
     inputs = read_inputs(sources)
     if len(frames) == 1:
         inputs = replace(inputs, systems=(replace(inputs.systems[0], system=next(iter(frames))),))
+    inputs = _with_texts(inputs, tables, judged, data, rows)
     renamed = dict(zip(map(id, own), names, strict=False))
     metrics = [renamed.get(id(one), one) for one in options.metrics]
     graded = replace(options, task=task.name, metrics=metrics, settings={"na": []})
     return replace(inputs, schema=Schema().naming(data.used)), graded
+
+
+def _with_texts(
+    inputs: Inputs,
+    tables: Mapping[str, pl.DataFrame],
+    judges: Sequence[str],
+    data: Dataset,
+    rows: Ints,
+) -> Inputs:
+    """With the gold, the answers and the judges' reasoning to show beside the grades."""
+    gold, named = data.gold.take(rows), [*data.shown_fields, *(f"{j}_reasoning" for j in judges)]
+    target = {} if data.target is None else {"target": gold.columns["truth"]}
+    systems = (
+        replace(
+            one, shown={"answer": as_column(table["prediction"], "answer"), **beside(table, named)}
+        )
+        for one, table in zip(inputs.systems, tables.values(), strict=True)
+    )
+    gold = replace(inputs.gold, shown={**gold.shown, **target}, searched=gold.searched)
+    return replace(inputs, gold=gold, systems=tuple(systems))
 
 
 def _grades(

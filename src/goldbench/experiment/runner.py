@@ -8,7 +8,7 @@ import polars as pl
 
 from goldbench.core.about import About
 from goldbench.core.doubts import with_doubts_noted
-from goldbench.core.errors import InputError, listed
+from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
 from goldbench.core.result import Result
 from goldbench.experiment import across, remarks
@@ -23,6 +23,7 @@ from goldbench.experiment.judging import check_judges, outcomes_of, with_grades
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.provenance import provenance, versions
 from goldbench.experiment.splitting.protocol import Protocol
+from goldbench.experiment.systems.answers import fields_of
 from goldbench.experiment.systems.protocol import likely_task_of
 
 
@@ -123,9 +124,10 @@ def _prepared(plan: Plan) -> list[DatasetRun]:
     forms = {system.form for system in plan.systems if system.form}
     judged = outcomes_of(plan)
     forms |= {"text"} if judged else set()
+    asked = [name for system in plan.systems for name in system.asked]
     dataset_runs = []
     for source, options in plan.data:
-        data = load_dataset(source, options, task, need_gold=not judged, forms=forms)
+        data = load_dataset(source, options, task, need_gold=not judged, forms=forms, asked=asked)
         if judged:
             data = with_blank_gold(data) if "truth" not in data.gold.columns else data
             check_judges(plan, data)
@@ -141,6 +143,7 @@ def _prepared(plan: Plan) -> list[DatasetRun]:
 
 
 def _scored(dataset_run: DatasetRun, entries: Sequence[Entry], about: About, plan: Plan) -> Scored:
+    _check_shown(dataset_run, entries)
     entries, of_judges = with_grades(dataset_run, entries, plan)
     if plan.judges:
         systems = [system.name for system in plan.systems]
@@ -197,6 +200,16 @@ def _score(
     else:
         inputs = dataset_run.inputs(tables)
     return dataset_run, tables, inputs, dataset_run.score(inputs)
+
+
+def _check_shown(run: DatasetRun, entries: Sequence[Entry]) -> None:
+    tables = [one.table for one in entries if one.table is not None]
+    fields = {name for table in tables for name in fields_of(table)}
+    if tables and (unknown := [name for name in run.data.shown_fields if name not in fields]):
+        raise InputError(
+            f"{keyword('show')} is {quoted(unknown[0])}, which is no column of the data and no "
+            f"field of any answer.{suggestion(unknown[0], fields)} Correct it."
+        )
 
 
 def _vetted(dataset_run: DatasetRun, entry: Entry) -> Entry:

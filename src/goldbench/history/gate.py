@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from goldbench.core.about import Missing
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed
 from goldbench.core.findings import FindingType
 from goldbench.core.options import Options
@@ -19,7 +20,8 @@ from goldbench.history.pairing import PairedComparison, check_positive, pairings
 from goldbench.history.regressions import Regressions
 from goldbench.history.reuse import selection_bias
 from goldbench.history.safeguards import safeguarded
-from goldbench.scoring.setup import set_up
+from goldbench.scoring.explaining.items import first_pass
+from goldbench.scoring.setup import Setup, set_up
 from goldbench.scoring.slices import SLICE_WORSE
 
 JUDGE_UNKNOWN = FindingType(
@@ -46,7 +48,7 @@ OTHER_METRIC_WORSE = FindingType(
     f"Leave out {keyword('metrics')} to judge all that the reference vouches for.",
 )
 
-_KEPT_TABLES = ("slices", "flips", "groups")
+_KEPT_TABLES = ("slices", "found_slices", "flips", "groups")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,8 @@ class Judgment:
     """Of the intervals by which changes were judged."""
     strict: bool
     regressions: dict[str, Regressions]
+    setups: Sequence[tuple[Setup, Ints]] = ()
+    """Of each pair of systems, with the items to show. A stream has none."""
 
     @property
     def crashes(self) -> list[Finding]:
@@ -115,6 +119,10 @@ def judge(new: Evaluation, reference: Evaluation | None, rules: Rules) -> Judgme
         level=level,
         strict=rules.strict,
         regressions=held.regressions,
+        setups=[
+            (one.setup, first_pass(one.setup, new.folds))
+            for one in (held.pairings if new.rest is None else ())
+        ],
     )
 
 

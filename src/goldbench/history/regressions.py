@@ -7,6 +7,8 @@ import numpy as np
 
 from goldbench.core.arrays import Ints
 from goldbench.history.pairing import PairedComparison
+from goldbench.scoring.explaining.items import first_pass
+from goldbench.scoring.worst import shown_beside
 
 MOST_LISTED = 1000
 _RARELY_RIGHT = 0.1
@@ -42,7 +44,7 @@ class Regressions:
         problem, kept = pairing.setup.problem, pairing.setup.kept
         old, new = problem.systems[pairing.reference], problem.systems[pairing.system]
         before, after = problem.losses(old), problem.losses(new)
-        items = _each_once(pairing, len(before))
+        items = _each_once(pairing)
         items = items[problem.winnable(old)[items]]
         was, now = before[items], after[items]
         found = items[now > was]
@@ -53,6 +55,7 @@ class Regressions:
             if ids is None
             else {"id": ids.take(found).texts()}
         )
+        names |= shown_beside(pairing.setup, pairing.system, found)
         shown = (names, *(problem.describe(rows, found) for rows in (old, new) if len(found)))
         grown = [
             _Item(
@@ -109,12 +112,8 @@ class Regressions:
         return rows
 
 
-def _each_once(pairing: PairedComparison, count: int) -> Ints:
+def _each_once(pairing: PairedComparison) -> Ints:
     """All items, by their first sample, or their first repeat where a benchmark has several."""
     if (item := pairing.setup.layout.item) is not None:
         return np.unique(item, return_index=True)[1]
-    folds, kept = pairing.new.folds, pairing.setup.kept
-    if len({fold.repeat for fold in folds}) < 2:
-        return np.arange(count)
-    rows = np.concatenate([fold.rows for fold in folds if fold.repeat == folds[0].repeat])
-    return rows if kept is None else np.flatnonzero(np.isin(kept, rows))
+    return first_pass(pairing.setup, pairing.new.folds)

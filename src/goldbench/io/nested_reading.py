@@ -92,7 +92,7 @@ class NestedFormat:
         each = [given for own in repeats.values() for _, given in own]
         inputs = nested(self.flatten(sides._replace(systems=each)), self.nesting, sources.missing)
         schema = inputs.schema.naming({"system": system_columns, **sides.sources.repeats})
-        inputs = replace(inputs, schema=schema, others=self._others(sides, inputs))
+        inputs = replace(inputs, schema=schema, others=self._others(sides, inputs, sources))
         return _with_repeats(inputs, repeats, sides.sources) if sides.sources.repeats else inputs
 
     def read_flat(self, sources: Sources) -> Inputs:
@@ -124,16 +124,16 @@ class NestedFormat:
         given = None if truth is None else Given("gold", truth, _one_name("truth", sources.truth))
         return Sides(given, _systems(files, sources), sources), tables.system_columns
 
-    def _others(self, sides: Sides, inputs: Inputs) -> OtherColumns | None:
-        """The columns that may be an item's unit or time: so named, and alike in its rows."""
+    def _others(self, sides: Sides, inputs: Inputs, sources: Sources) -> OtherColumns | None:
+        """The columns that are alike in an item's rows. Unasked, only those of a unit or time."""
         table = (sides.gold or sides.systems[0]).source if sides.gold or sides.systems else None
         if not isinstance(table, Table) or table.ids is None:
             return None
         key = (column.name for column in table.key)
         used = {*self.names, *self.children, *key, *chain(*inputs.schema.columns.values())}
-        names = [
-            n for n in free_names(table, used) if meaning_of(n) in ("id", "entity", "thing", "time")
-        ]
+        names = free_names(table, used)
+        if sources.show is None and sources.find_slices is None:
+            names = [n for n in names if meaning_of(n) in ("id", "entity", "thing", "time")]
         if not names:
             return None
         firsts = first_rows(table.ids)

@@ -3,6 +3,7 @@
 source → Table → Schema → align → Inputs
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -95,10 +96,28 @@ class _Reading:
             for table in self.tables.all
             if (names := self.resolvers[table].free_names() + dates_aside(table))
         ]
-        others = OtherColumns(free) if free else None
+        held = Counter(table for _, table in self.answers)
+        owners = {
+            table: one.system
+            for one, table in self.answers
+            if table is not None and held[table] == 1
+        }
+        others = OtherColumns(free, owners=owners) if free else None
+        if any(table.beside for table in self.tables.all):
+            gold = replace(gold, shown=self._beside(self.tables.all[0], "item"))
+            tables = (table for _, table in self.answers)
+            shown = (self._beside(table, "answer") for table in tables)
+            systems = tuple(replace(a, shown=b) for a, b in zip(systems, shown, strict=True))
         return Inputs(
             gold, systems, schema=schema, findings=findings, others=others, folds=self._folds()
         )
+
+    def _beside(self, table: Table | None, about: str) -> dict[str, Column]:
+        if table is None:
+            return {}
+        names = [name for name, kind in table.beside.items() if kind == about]
+        columns = OtherColumns([(table, names, self.sources[table].alignment.rows)])
+        return {one.name: one.read(None) for one in columns.unread()}
 
     def _folds(self) -> int:
         """How many folds a table of several learners' out-of-fold predictions has, or 0."""

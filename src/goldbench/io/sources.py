@@ -42,6 +42,9 @@ class Sources:
     run: Any = None
     sample: Any = None
     by: Any = None
+    show: Any = None
+    find_slices: Any = None
+    """True for the tables' other columns, or a table of its own with a row for each item."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Further roles on the gold's side, such as a cost per row."""
     settings: Mapping[str, Any] = field(default_factory=dict)

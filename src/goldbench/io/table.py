@@ -55,6 +55,8 @@ class Table:
     """Columns that are found by name but are not among `names`, so are never features."""
     records: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
     """Each nested record whose fields are columns, whole. `with_whole` makes it a column."""
+    beside: Mapping[str, Literal["item", "answer"]] = field(default_factory=dict)
+    """Those of `aside` that are shown unasked, with what each is about."""
     untrimmed: "Callable[[], Table] | None" = None
     """A file of one value to a line, with the blank lines at its end as empty cells."""
     inner: Callable[[str], Column | None] | None = None

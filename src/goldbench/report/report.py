@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from goldbench.core.errors import spelled
+from goldbench.core.arrays import Ints
+from goldbench.core.errors import InputError, keyword, spelled
 from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Curve, Estimate, Finding, Result
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     import altair as alt
     import polars as pl
 
+    from goldbench.scoring.setup import Setup
+
 
 class Report:
     """A result, with ways to look it up, show it and save it."""
@@ -27,10 +30,18 @@ class Report:
         inputs: Inputs | None = None,
         options: Options | None = None,
         folds: Sequence[Fold] = (),
+        *,
+        setups: Sequence[tuple["Setup", Ints]] = (),
     ) -> None:
         self._result = _with_options_spelled(result)
         # How the result was made, which recording and gating need.
         self._inputs, self._options, self._folds = inputs, options, folds
+        # Each with the items that it shows, where they are not to be had from the inputs.
+        self._setups = setups
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A setup holds functions that do not pickle."""
+        return vars(self) | {"_setups": ()}
 
     @property
     def estimates(self) -> Sequence[Estimate]:
@@ -92,6 +103,26 @@ class Report:
             c: pl.Float64 if c in numbers else pl.String for c in spreadsheet.ESTIMATE_COLUMNS
         }
         return pl.DataFrame(spreadsheet.records(self.estimates), schema=schema)
+
+    def per_item(self) -> "pl.DataFrame":
+        """A row for each item and system: `id`, `system`, the gold, the answer and `loss`.
+
+        It also has the columns of `by` and `show`, and after `find_slices` the `found_slice`.
+        """
+        import polars as pl
+
+        from goldbench.scoring.explaining.items import item_frame, set_up_again
+
+        setups = self._setups
+        if not setups and self._inputs is not None and self._options is not None:
+            setups = [set_up_again(self._inputs, self._options, self._folds)]
+        if not setups:
+            raise InputError(
+                "This report holds no items: it was loaded, streamed, or is of no one test set. "
+                f"Score the predictions again, with {keyword('stream', False)}."
+            )
+        frames = [item_frame(*one) for one in setups]
+        return pl.concat(frames, how="diagonal_relaxed")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the form that the file's ending names, whole or not at all."""

@@ -70,10 +70,7 @@ def score_folds(
     `pooled_baseline` stands in for the baseline on pooled rows. Priors that differ from fold to
     fold lean away from each fold's own rows, and pooled they would score far below chance.
     """
-    if "time" not in inputs.gold.columns:
-        # Folds put their rows in an order of their own.
-        declined = inputs.schema.declined | {"time"}
-        inputs = replace(inputs, schema=replace(inputs.schema, declined=declined))
+    inputs = without_row_order(inputs)
     setup = replace(set_up(inputs, options), adjusts=adjusts)
     folds = _remaining(folds, setup.kept)
     overlap = sum(len(fold.rows) for fold in folds) / sum(fold.training_rows for fold in folds)
@@ -96,6 +93,14 @@ def score_folds(
         pooled = replace(pooled, scale=scale)
     design = Design(len(folds) // repeats, repeats, overlap)
     return _CrossValidation(setup, pooled, folds, design).result()
+
+
+def without_row_order(inputs: Inputs) -> Inputs:
+    """Folds put their rows in an order of their own, which is then not to be taken for time."""
+    if "time" in inputs.gold.columns:
+        return inputs
+    declined = inputs.schema.declined | {"time"}
+    return replace(inputs, schema=replace(inputs.schema, declined=declined))
 
 
 def _remaining(folds: Sequence[Fold], kept: Ints | None) -> Sequence[Fold]:

@@ -128,6 +128,7 @@ def add_details(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:
     if isinstance(scope, RowScope):
         _add_breakdown(parts, scope, metrics)
         _add_conclusions(parts, scope, metrics)
+        _add_found_slices(parts, scope, metrics[0])
     details = scope.details(metrics)
     parts.curves += details.curves
     parts.tables |= details.tables
@@ -143,6 +144,17 @@ def _add_breakdown(parts: Parts, scope: RowScope, metrics: Sequence[Metric]) -> 
     parts.estimates += [one for one in estimates if (one.metric, str(one.slice)) not in known]
     parts.curves += curves
     parts.about["tabulated"] = list(asked.slices[0][0])
+
+
+def _add_found_slices(parts: Parts, scope: RowScope, deciding: Metric) -> None:
+    if scope.setup.cleaned.inputs.gold.searched is None:
+        return
+    from goldbench.scoring.explaining.found_slices import Search
+
+    items = np.arange(len(scope.setup.problem.items)) if scope.items is None else scope.items
+    found = Search(scope.setup, items, deciding).details()
+    parts.tables |= found.tables
+    parts.findings += found.findings
 
 
 def _add_conclusions(parts: Parts, scope: Scope, metrics: Sequence[Metric]) -> None:

@@ -118,7 +118,8 @@ class State:
 
 
 def _scope_of_rows(inputs: Inputs, options: Options) -> RowScope:
-    if inputs.folds < 2:
+    # A textbook interval is left as the textbook has it.
+    if inputs.folds < 2 or options.interval not in (None, "percentile"):
         return RowScope(set_up(inputs, options))
     message = (
         f"The rows come from {inputs.folds} folds, so intervals also allow for how a model varies "

@@ -1,6 +1,6 @@
 """The items that each system got most wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,8 @@ def worst_errors(setup: Setup, systems: Mapping[str, Rows], among: Ints | None) 
             own = ids.take(overall)
             numbered = ids.name == ROW_NUMBERS
             names = {"row": own.numbers().astype(int).tolist()} if numbered else {"id": own.texts()}
-        columns = {**names, **problem.describe(rows, items), "loss": losses.tolist()}
+        described = {**problem.describe(rows, items), "loss": losses.tolist()}
+        columns = {**names, **shown_beside(setup, system, overall), **described}
         listed += [
             {"system": system, **dict(zip(columns, cells, strict=True))}
             for cells in zip(*columns.values(), strict=True)
@@ -64,3 +65,10 @@ def _worst(problem: Problem[Any], rows: Rows) -> tuple[Ints, Floats]:
     worst = items[order]
     alone = problem.sampling.poolable and len(worst)
     return worst, problem.losses(rows.take(worst)) if alone else losses[order]
+
+
+def shown_beside(setup: Setup, system: str, items: Ints) -> dict[str, Sequence[str | None]]:
+    """The cells that the user asked to see beside these items and a system's answers to them."""
+    inputs = setup.cleaned.inputs
+    sides = (inputs.gold, *(one for one in inputs.systems if one.system == system))
+    return {name: one.take(items).texts() for side in sides for name, one in side.shown.items()}

@@ -1,8 +1,9 @@
 """The optional hooks of a `Problem`, by the part that calls them. Each default suits most tasks."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
-from goldbench.core.result import Drawing, Estimate, Finding
+from goldbench.core.result import Best, Drawing, Estimate, Finding
 from goldbench.core.rows import Rows
 from goldbench.core.tally import Tally
 from goldbench.tasks.chance import Answered
@@ -34,6 +35,25 @@ class Breakdown:
     drawing: Drawing | None = None
     """Of a curve of the first metric, for slices that lie at `places` on an axis."""
     places: Sequence[float] = ()
+
+
+class ItemScores(NamedTuple):
+    """A number for each item whose mean is a metric of this name, such as 0 or 1 for accuracy."""
+
+    name: str
+    values: Floats
+    best: Best
+    range: tuple[float, float] = (0, math.inf)
+    classes: Ints | None = None
+    """The gold's class of each item, where a mix of classes can make a slice hard."""
+
+    @property
+    def losses(self) -> Floats:
+        """How far each is from the best there can be, or else from the best there is."""
+        if self.best == "high":
+            top = self.range[1] if math.isfinite(self.range[1]) else self.values.max()
+            return np.asarray(top - self.values)
+        return np.asarray(self.values - min(0, self.values.min()))
 
 
 class ForOwnMetrics(Generic[R]):

@@ -4,14 +4,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from goldbench.core.about import About
 from goldbench.core.arrays import Floats, Ints
 from goldbench.core.inputs import Gold
-from goldbench.core.metric import Metric
+from goldbench.core.metric import Form, Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Curve, Finding, Listing
 from goldbench.inference.resampling.units import Units
-from goldbench.tasks.hooks import ForFolds, ForGates, ForOwnMetrics, ForReports, ForStreams, R
+from goldbench.tasks.hooks import (
+    ForFolds,
+    ForGates,
+    ForOwnMetrics,
+    ForReports,
+    ForStreams,
+    ItemScores,
+    R,
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,14 @@ class Problem(ForOwnMetrics[R], ForFolds[R], ForGates[R], ForReports[R], ForStre
     def losses(self, rows: R) -> Floats:
         """How wrong each item is, with 0 for right."""
         raise NotImplementedError
+
+    def item_scores(self, rows: R, metric: Metric | None) -> ItemScores:
+        """What each item adds to this metric, or to the nearest that is a mean over the items."""
+        if metric and metric.form is Form.PER_UNIT and metric.best in ("high", "low"):
+            values = np.asarray(metric.function(rows), dtype=np.float64)
+            if values.shape == (len(rows),) and np.isfinite(values).all():
+                return ItemScores(metric.name, values, metric.best, metric.range)
+        return ItemScores("loss", self.losses(rows), "low")
 
     def describe(self, rows: R, items: Ints) -> Mapping[str, Sequence[Any]]:
         """Columns that show these items to a reader, such as `truth` and `prediction`."""

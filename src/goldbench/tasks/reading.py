@@ -111,4 +111,9 @@ def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
     schema = replace(inputs.schema, guessed=frozenset(guessed))
     # A task that is backtested has read its times already, together with its history's.
     timed = task.learning.backtest is None
-    return with_design(replace(inputs, task=task.name, schema=schema), sources, timed=timed)
+    inputs = with_design(replace(inputs, task=task.name, schema=schema), sources, timed=timed)
+    if sources.show is None and sources.find_slices is None:
+        return inputs
+    from goldbench.io.schema.context import with_context
+
+    return with_context(inputs, sources.show, sources.find_slices)

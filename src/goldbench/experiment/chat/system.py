@@ -1,7 +1,7 @@
 """A chat model as a system of a benchmark."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -44,6 +44,10 @@ class Chat(System):
     """A system that answers each test row by prompting a chat model."""
 
     model: ChatModel
+
+    @property
+    def asked(self) -> Collection[str]:
+        return sorted(self.model.prompt.fields)
 
     def check(self, data: Dataset) -> None:
         if data.gold_file is not None:

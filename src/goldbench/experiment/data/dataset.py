@@ -60,6 +60,8 @@ class Dataset:
     """The columns that the user kept from the systems."""
     forms: dict[Form, pl.DataFrame] = field(default_factory=dict)
     """The features as they were typed, in each form that a system asks for."""
+    shown_fields: Sequence[str] = ()
+    """What the user asked to see beside the items, and only the systems' answers can hold."""
     used: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
 

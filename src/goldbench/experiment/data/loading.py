@@ -15,6 +15,7 @@ from goldbench.core.labels import Labels, label_key, label_name
 from goldbench.core.options import Options
 from goldbench.core.roles import DESIGN
 from goldbench.experiment.data import features as feature_sets
+from goldbench.experiment.data.context import in_context
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.data.forms import Form, table_of, written
 from goldbench.experiment.data.found import found_unasked
@@ -37,6 +38,7 @@ def load_dataset(
     *,
     need_gold: bool = True,
     forms: Collection[Form] = (),
+    asked: Collection[str] = (),
 ) -> Dataset:
     """`likely_task` serves where none is named, as when every system is a regressor."""
     meant = task_adding(source.roles) if options.task is None else task_named(options.task)
@@ -118,10 +120,13 @@ def load_dataset(
         target = marks.to_numpy().astype(np.int64) if is_matrix else target
     if learning == "classes" and target is not None:
         order = [label_name(name) for name in options[CLASSES] or np.unique(target).tolist()]
+    unit = found["group"].name if "group" in found else whole.used.get("group")
+    gold, shown_fields = in_context(whole.gold, source, parts[-1], asked, unit)
     return Dataset(
         name=source.label,
         features=whole.features,
-        gold=replace(whole.gold, columns={"id": numbers} | columns),
+        shown_fields=shown_fields,
+        gold=replace(gold, columns={"id": numbers} | columns),
         task=task.name,
         learning=learning,
         target=target,

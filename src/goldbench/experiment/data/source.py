@@ -66,6 +66,8 @@ class DataSource:
     name: str | None = None
     roles: Mapping[str, Any] = field(default_factory=dict)
     by: Any = None
+    show: Any = None
+    find_slices: Any = None
     drop: Sequence[str] = ()
     gold: Any = None
     test_data: Any = None

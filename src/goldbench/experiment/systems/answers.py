@@ -7,7 +7,7 @@ so on. It can be stored, stacked and sent between processes.
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -135,11 +135,11 @@ def by_sample(table: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(each, how="vertical_relaxed")
 
 
-def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
+def as_predictions(system: str, table: pl.DataFrame, shown: Collection[str] = ()) -> Predictions:
     """A table of answers as the `Predictions` that are scored, with several samples as repeats."""
     if (long := by_sample(table)) is not table:
         answers, item = (
-            as_predictions(system, long.drop("sample")),
+            as_predictions(system, long.drop("sample"), shown),
             np.arange(len(long)) % len(table),
         )
         repeats = Repeats(item, answers, {"sample": as_column(long["sample"], "sample")})
@@ -152,7 +152,9 @@ def as_predictions(system: str, table: pl.DataFrame) -> Predictions:
 
     probabilities, indicators = starting(_PROBABILITY), starting(_INDICATOR)
     absent = table[ABSENT].fill_null(False).to_numpy() if columns.pop(ABSENT, None) else None
-    return Predictions(system, columns, probabilities, indicators, absent=absent)
+    return Predictions(
+        system, columns, probabilities, indicators, absent=absent, shown=beside(table, shown)
+    )
 
 
 def as_table(predictions: Predictions) -> pl.DataFrame:
@@ -291,3 +293,9 @@ def fields_of(table: pl.DataFrame) -> list[str]:
     """The names of the other fields in a table of answers."""
     names = (name for name in table.columns if name.startswith(FIELD) and "#" not in name)
     return [name.removeprefix(FIELD) for name in names]
+
+
+def beside(table: pl.DataFrame, names: Collection[str]) -> dict[str, Column]:
+    """The fields of a table of answers that are named, and any whole reply of a chat model."""
+    wanted = (name for name in fields_of(table) if name in names or FIELD + name == REPLY)
+    return {name: as_column(table[FIELD + name], name) for name in wanted}

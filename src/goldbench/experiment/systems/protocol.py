@@ -1,7 +1,7 @@
 """What every kind of system is given, and what it must offer."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -84,6 +84,11 @@ class System:
     """How many answers it gives to each item."""
     saves_answers: bool = field(default=False, repr=False)
     """Whether it saves each answer itself, as it arrives."""
+
+    @property
+    def asked(self) -> Collection[str]:
+        """The columns that it is asked as questions, which reports show beside its answers."""
+        return ()
 
     def check(self, data: Dataset) -> None:
         """Raises `InputError` if it cannot be run on these data, before anything is."""

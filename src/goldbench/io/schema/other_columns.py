@@ -1,8 +1,8 @@
 """The columns that serve in no role, of which mostly only a few rows are ever looked at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,8 @@ class OtherColumns:
     tables: Sequence[tuple[Table, Sequence[str], Ints | None]] = ()
     """Each table, the names that are free in it, and its row for each item if they differ."""
     selections: tuple[Ints, ...] = ()
+    owners: Mapping[Table, str] = field(default_factory=dict)
+    """The system of each table that holds the answers of just one."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tables do not pickle, and nothing that is stored needs them."""
@@ -30,7 +32,7 @@ class OtherColumns:
 
     def unread(self) -> list[Unread]:
         return [
-            Unread(name, partial(self._read, table, name, paired))
+            Unread(name, partial(self._read, table, name, paired), self.owners.get(table))
             for table, names, paired in self.tables
             for name in names
         ]

@@ -15,6 +15,7 @@ from goldbench.report.document import (
     operations,
     scores,
 )
+from goldbench.report.document.found_slices import found_slices
 from goldbench.report.document.parts import Document
 from goldbench.report.document.view import View
 from goldbench.report.status import status_of
@@ -36,7 +37,7 @@ def outline(result: Result) -> Document:
         *scores.overview(view),
     ]
     sections = {
-        "Summary": [],
+        "Summary": [*found_slices(view)],
         "Scores": [*charts[1:], *scores.all_scores(view), *listings.wholes(view)],
         "Over time": over_time[1:],
         "Comparison": [*differences.differences(view)],

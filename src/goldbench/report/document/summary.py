@@ -15,6 +15,7 @@ from goldbench.report.document import (
     operations,
     scores,
 )
+from goldbench.report.document.found_slices import found_slices
 from goldbench.report.document.parts import Cell, Document, Exhibit, Table, table_of
 from goldbench.report.document.view import View
 from goldbench.report.names import pair_namer
@@ -31,10 +32,11 @@ def summary(result: Result) -> Document:
         verdict=verdict.sentences(result),
         opening=[
             *_scores(view),
+            *found_slices(view, drawn=False),
             *(
                 _listing(view, name, listing)
                 for name, listing in result.tables.items()
-                if listing.in_summary and listing.rows
+                if listing.in_summary and listing.rows and name not in view.shown_tables
             ),
             *_slices(view),
             *_differences(view),

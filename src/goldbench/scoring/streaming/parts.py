@@ -79,7 +79,7 @@ def _inputs_of(part: Part) -> Inputs:
 
 
 def _parts(sources: Sources) -> list[Part]:
-    for role in ("sample", "run", "count", "system_column"):
+    for role in ("sample", "run", "count", "system_column", "find_slices"):
         if getattr(sources, role) is not None and getattr(sources, role) is not False:
             raise NeedsAllRowsError(
                 f"{keyword(role)} needs all the rows at once, so it cannot be computed in parts. "

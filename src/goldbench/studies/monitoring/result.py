@@ -14,6 +14,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Axis, Curve, Drawing, Estimate, Listing, Result
 from goldbench.scoring.breakdown import cells, ends_of, heights
 from goldbench.scoring.estimates import estimates_of
+from goldbench.scoring.explaining.found_slices import Search
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup
 from goldbench.studies.monitoring import drift
@@ -29,6 +30,7 @@ from goldbench.studies.monitoring.setup import as_in, labelled_rows, reference_s
 from goldbench.studies.monitoring.verdict import Verdict, statuses, verdict_of
 from goldbench.studies.monitoring.watch import Watch
 from goldbench.tasks.base import Task
+from goldbench.tasks.problem import Details
 from goldbench.tasks.registry import choose_task
 
 REFERENCE = "reference"
@@ -37,8 +39,11 @@ _MOST_EMPTY_LISTED = 500
 
 def monitor(
     live: Inputs, reference: Inputs, unit: Period, features: Sequence[str], options: Options
-) -> Result:
-    """`features` are among both sides' slices, and are only watched for drift."""
+) -> tuple[Result, Setup | None]:
+    """The result, and the setup of the labelled rows if there are any.
+
+    `features` are among both sides' slices, and are only watched for drift.
+    """
     periods = Periods.of(live.gold.columns["time"], unit)
     (system,) = (one.system for one in live.systems)
     name = REFERENCE if system != REFERENCE else f"{REFERENCE} (past)"
@@ -82,6 +87,9 @@ def monitor(
         tables["drift"] = Listing(
             "Drift", rows, in_summary=not labelled.all(), kind="sequence", reading=reading
         )
+    if watch and live.gold.searched is not None:
+        found = _weak_slices(watch, verdict)
+        tables, findings = tables | dict(found.tables), [*findings, *found.findings]
     result = (watch.live if watch else base.setup).result(
         "monitor",
         len(live.gold),
@@ -98,8 +106,21 @@ def monitor(
         },
     )
     unique = {finding.message: finding for finding in result.findings}
+    systems = [system, name] if watch else [name]
     return replace(
-        result, systems=[system, name] if watch else [name], findings=list(unique.values())
+        result, systems=systems, findings=list(unique.values())
+    ), watch.live if watch else None
+
+
+def _weak_slices(watch: Watch, verdict: Verdict) -> Details:
+    """Where the system is worst: since the change began, or with no alarm in the whole log."""
+    items = np.flatnonzero(watch.codes >= (verdict.began or 0))
+    found = Search(watch.live, items, (verdict.track or watch.tracks[0]).metric).details()
+    if verdict.began is None:
+        return found
+    since = f", since {watch.periods.names[verdict.began]}"
+    return replace(
+        found, tables={k: replace(v, title=v.title + since) for k, v in found.tables.items()}
     )
 
 

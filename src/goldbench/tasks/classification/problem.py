@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, split_by
+from goldbench.core.arrays import Bools, Floats, Ints, split_by
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key
@@ -49,7 +49,7 @@ from goldbench.tasks.classification.safeguards import safeguards
 from goldbench.tasks.classification.within_folds import fold_scale
 from goldbench.tasks.confusion import Confusion, of_one_class
 from goldbench.tasks.fold_scale import FoldScale
-from goldbench.tasks.hooks import Breakdown, Measure
+from goldbench.tasks.hooks import Breakdown, ItemScores, Measure
 from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.problem import Details, Problem
 from goldbench.tasks.rates import undefined_classes
@@ -212,6 +212,20 @@ class Classification(Problem[Classified]):
             return np.asarray(wrong, dtype=np.float64)
         return np.asarray(wrong * (1 + 1e-12 - chance_of_truth(rows)))
 
+    def item_scores(self, rows: Classified, metric: Metric | None) -> ItemScores:
+        if metric and metric.form is Form.PER_UNIT and not rows.lacks(metric.needs):
+            scores = super().item_scores(rows, metric)
+        elif rows.predicted is None:
+            assert rows.score is not None
+            scores = ItemScores(
+                "pairs_in_order", _placed(rows.score, rows.is_positive), "high", (0, 1)
+            )
+        elif rows.costs is not None:
+            scores = ItemScores("cost", self.losses(rows), "low")
+        else:
+            scores = ItemScores("accuracy", 1.0 * (rows.truth == rows.predicted), "high", (0, 1))
+        return scores._replace(classes=rows.truth)
+
     def pairs(self, rows: Classified) -> Answered | None:
         if rows.score is not None and rows.positive is not None and _follows_score(rows):
             # Whatever the threshold, as many are called positive as there are.
@@ -272,3 +286,15 @@ def _follows_score(rows: Classified) -> bool:
     called = rows.predicted == rows.positive
     cut = rows.score[called].min(initial=np.inf) >= rows.score[~called].max(initial=-np.inf)
     return rows.two_classes and bool(cut)
+
+
+def _placed(scores: Floats, positive: Bools) -> Floats:
+    """Each row's share of the other class with which it is in order. The mean is the AUC."""
+
+    def share_below(own: Floats, others: Floats) -> Floats:
+        others = np.sort(others)
+        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        return np.asarray(below / max(2 * len(others), 1))
+
+    above_negatives = share_below(scores, scores[~positive])
+    return np.where(positive, above_negatives, 1 - share_below(scores, scores[positive]))

@@ -14,6 +14,7 @@ from goldbench.core.roles import PREDICTION, TRUTH
 from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Learning, Streaming, Task, answer_column, weights_of
 from goldbench.tasks.chance import Answered
+from goldbench.tasks.hooks import ItemScores
 from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import refuse_placeholders
 from goldbench.tasks.problem import Details, Problem
@@ -43,6 +44,10 @@ class Regression(Problem[Predicted]):
 
     def losses(self, rows: Predicted) -> Floats:
         return rows.misses
+
+    def item_scores(self, rows: Predicted, metric: Metric | None) -> ItemScores:
+        scores = super().item_scores(rows, metric)
+        return scores._replace(name="mae") if scores.name == "loss" else scores
 
     def pairs(self, rows: Predicted) -> Answered:
         return Answered(rows.truth, rows.predicted)

@@ -27,7 +27,11 @@ def table_with_texts(rows: Sequence[dict[str, Any]], origin: Origin) -> Table:
     said: list[Mapping[str, str]] = [row.pop(_KEY, {}) for row in rows]
     table = from_records(rows, origin)
     names = [name for name in dict.fromkeys(n for own in said for n in own) if name not in table]
-    return replace(table, aside={name: partial(_column, said, name, origin) for name in names})
+    return replace(
+        table,
+        aside={name: partial(_column, said, name, origin) for name in names},
+        beside={name: "item" if name in ("question", "target") else "answer" for name in names},
+    )
 
 
 def _column(said: Sequence[Mapping[str, str]], name: str, origin: Origin) -> Column:

@@ -1,4 +1,4 @@
-"""Saving a table of predictions or folds for other tools."""
+"""Saving a table of predictions, items or folds for other tools."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ from goldbench.core.errors import InputError, listed
 from goldbench.core.files import replacing
 from goldbench.io.formats.formulas import write_escaped
 
-ENDINGS = (".csv", ".tsv", ".parquet")
+ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".arrow")
 
 
 def check_target(path: str | os.PathLike[str]) -> None:
@@ -21,11 +21,12 @@ def check_target(path: str | os.PathLike[str]) -> None:
 
 
 def save(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Writes a table as Parquet, TSV or CSV by its extension. In text, nested cells are JSON."""
+    """Writes a table in the format of its ending. In CSV and TSV, nested cells are JSON."""
     ending = Path(path).suffix.lower()
     with replacing(path) as scratch, scratch.open("wb") as file:
-        if ending == ".parquet":
-            table.write_parquet(file)
+        typed = {".parquet": "write_parquet", ".jsonl": "write_ndjson", ".arrow": "write_ipc"}
+        if ending in typed:
+            getattr(table, typed[ending])(file)
             return
         as_json = [
             pl.struct(pl.col(name).alias("x"))
