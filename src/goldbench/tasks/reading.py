@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from goldbench.core.errors import inapplicable
-from goldbench.core.inputs import Inputs
+from goldbench.core.inputs import Inputs, Predictions
 from goldbench.core.options import Options
-from goldbench.io.columns.convert import is_flat_array
+from goldbench.io.columns.convert import as_written, is_flat_array
 from goldbench.io.nested_reading import Part
 from goldbench.io.reading import read_rows
 from goldbench.io.schema.design import with_design
@@ -41,10 +41,18 @@ def read_inputs(sources: Sources) -> Inputs:
     tables = open_tables(sources)
     inputs = read_rows(sources, tables)
     task = choose_task(inputs, None, sources.metrics)
-    if task.cells == "texts":
+    if task.cells == "texts" and not tables.all and all(map(_is_one_column, inputs.systems)):
+        # Arrays leave no column to find anew, and records are costly to convert twice.
+        systems = tuple(one.changed(as_written) for one in inputs.systems)
+        inputs = replace(inputs, gold=as_written(inputs.gold), systems=systems)
+    elif task.cells == "texts":
         # Texts stay as they are written, which tables that are already open allow too.
         inputs = read_rows(_for_task(sources, task), tables)
     return _finished(inputs, sources, task)
+
+
+def _is_one_column(system: Predictions) -> bool:
+    return not (system.probabilities or system.indicators)
 
 
 def own_parts(sources: Sources) -> list[Part] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
@@ -78,7 +78,7 @@ def from_records(records: Sequence[Any], origin: Origin) -> Table:
 
 def _whole(records: Mapping[str, Any], origin: Origin) -> dict[str, Callable[[], Column]]:
     return {
-        shown(name): partial(as_column, values, shown(name), origin)
+        shown(name): cache(partial(as_column, values, shown(name), origin))
         for name, values in records.items()
     }
 
