@@ -39,7 +39,7 @@ def cell_text(value: Any) -> str | None:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, (Mapping, *SEVERAL)):
         try:
-            return json.dumps(value, ensure_ascii=False, default=_plain, skipkeys=True)
+            return _encode(value)
         except (RecursionError, ValueError) as error:
             raise InputError("A cell is nested too deeply to be read. Flatten it.") from error
     return str(value)
@@ -59,3 +59,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, default=_plain, skipkeys=True).encode

@@ -52,9 +52,21 @@ def from_series(
         return MomentColumn(series, name, origin)
     if isinstance(dtype, pl.Duration):
         return ArrayColumn(series.dt.total_seconds(fractional=True).to_numpy(), name, origin)
+    if isinstance(dtype, pl.Struct) and _is_plain(dtype):
+        written = series.struct.json_encode().scatter(series.is_null().arg_true(), None)
+        return TextColumn(written, name, origin)
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return from_objects(series.to_list(), name, origin)
     return TextColumn(series.cast(pl.String), name, origin)
+
+
+def _is_plain(dtype: Any) -> bool:
+    """Whether JSON has all the types within this one, so that Polars can write it."""
+    if isinstance(dtype, pl.Struct):
+        return bool(dtype.fields) and all(_is_plain(field.dtype) for field in dtype.fields)
+    if isinstance(dtype, pl.List):
+        return _is_plain(dtype.inner)
+    return dtype in (pl.String, pl.Boolean, pl.Null, pl.Int32, pl.Int64, pl.Float32, pl.Float64)
 
 
 def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
