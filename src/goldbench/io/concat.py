@@ -13,6 +13,8 @@ from goldbench.core.inputs import Children, Column, Inputs, ItemTable, refuse
 from goldbench.core.origins import IN_MEMORY, Origin
 from goldbench.io.columns.convert import as_column
 from goldbench.io.columns.ids import repeated_rows
+from goldbench.io.columns.records import are_records
+from goldbench.io.columns.verbatim import raw
 
 S = TypeVar("S", bound=ItemTable)
 _LASTING = ("indexes-differ",)
@@ -73,13 +75,20 @@ def _joined(tables: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
 def end_to_end(columns: Sequence[Column], origin: Origin = IN_MEMORY) -> Column:
     """The cells of several columns, one after another."""
     frames = [column.series().to_frame("cell") for column in columns]
-    if len({frame.dtypes[0].is_nested() for frame in frames}) > 1:
+    if _differ_in_nesting(frames) and any(map(are_records, columns)):
+        # Records are JSON text, but a batch of nothing but empty lists shows no record.
+        frames = [raw(column).to_frame("cell") for column in columns]
+    if _differ_in_nesting(frames):
         raise InputError(
             f"{columns[0].name} holds lists in some batches and single values in others. "
             "Give lists in all."
         )
     cells = pl.concat(frames, how="vertical_relaxed").to_series()
     return as_column(cells.gather(np.arange(len(cells))), columns[0].name, origin)
+
+
+def _differ_in_nesting(frames: Sequence[pl.DataFrame]) -> bool:
+    return len({frame.dtypes[0].is_nested() for frame in frames}) > 1
 
 
 def _distinct(parts: Sequence[Column], key: str) -> Column:

@@ -252,3 +252,31 @@ def test_a_benchmark_infers_the_task_from_the_gold(tmp_path, form, metrics):
     path = _write(tmp_path / f"a.{form}", number=range(20), truth=GOLD)
     result = gb.benchmark({"extract": extract}, path, metrics=metrics)
     assert (result.to_dict()["task"], values(result)["exact_match"]) == ("structured", 0.75)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_function_may_return_the_values_themselves(tmp_path, kind, wrapped):
+    truth, answers = KINDS[kind]
+
+    def system(rows):
+        said = [answers[int(number)] for number in rows["number"]]
+        return [{"prediction": one, "context": "x"} for one in said] if wrapped else said
+
+    path = _write(tmp_path / "a.jsonl", number=range(20), truth=truth)
+    assert values(gb.benchmark({"system": system}, path))["exact_match"] == 0.75
+
+
+def test_a_batch_of_the_accumulator_may_have_no_calls():
+    truth, answers = KINDS["calls"]
+    accumulator = gb.Accumulator()
+    for rows in (slice(6), slice(6, 7), slice(7, 20)):
+        accumulator.update(truth[rows], answers[rows])
+    assert values(accumulator.report()) == values(gb.score(truth, answers))
+
+
+def test_a_stream_of_structs_gives_the_same(tmp_path):
+    path = _write(tmp_path / "a.parquet", truth=GOLD, prediction=[None, *ANSWERS[1:]])
+    streamed, whole = (gb.score(data=path, missing="wrong", stream=one) for one in (True, False))
+    assert values(streamed) == pytest.approx(values(whole))
+    assert values(whole)["valid_json"] == 0.95

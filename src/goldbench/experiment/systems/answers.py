@@ -17,13 +17,23 @@ import polars as pl
 
 from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, listed, stop_once
-from goldbench.core.inputs import ROW_NUMBERS, Column, Predictions, Repeats, is_numbering
+from goldbench.core.inputs import (
+    ROW_NUMBERS,
+    Column,
+    Predictions,
+    Repeats,
+    is_numbering,
+    sample_rows,
+)
 from goldbench.core.origins import Origin
+from goldbench.core.roles import PREDICTION
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.data.forms import table_of, written
 from goldbench.io.align.join import Keyed, absent_error, align, rows_of_items, unmatched_error
+from goldbench.io.columns.cells import cell_text
 from goldbench.io.columns.convert import as_column, as_matrix
 from goldbench.io.columns.ids import KEY_SEPARATOR
+from goldbench.io.columns.records import are_records
 from goldbench.io.formats.tables import read_table
 from goldbench.io.schema.tables import with_shared_key
 from goldbench.io.sources import Sources
@@ -84,6 +94,8 @@ def _by_shared_feature(output: Any, data: Dataset) -> Any:
 def _row_by_row(
     output: Any, data: Dataset, rows: Ints, *, stored: bool, gaps: bool
 ) -> pl.DataFrame:
+    if _are_json_answers(output, data):
+        output = [cell_text(answer) for answer in output]
     if _is_table(output) and not isinstance(output, ByRole):
         table = read_table(output, label="its output")
         lined_up, order = _for_rows(table, data, rows, stored=stored, gaps=gaps)
@@ -190,6 +202,17 @@ def _is_table(output: Any) -> bool:
     if isinstance(output, list) and output:
         return isinstance(output[0], Mapping)
     return isinstance(output, Mapping | os.PathLike) or hasattr(output, "columns")
+
+
+def _are_json_answers(output: Any, data: Dataset) -> bool:
+    """Whether the gold is records, and these are answers like it and not rows that hold one."""
+    truth = data.gold.columns.get("truth")
+    if not isinstance(output, list) or truth is None or not are_records(truth):
+        return False
+    first = next((answer for answer in output if answer is not None), None)
+    keys = set(PREDICTION.names).intersection(first) if isinstance(first, Mapping) else ()
+    golds = truth.take(sample_rows(len(truth), 200)).texts()
+    return all(any(f'"{key}"' in (gold or "") for gold in golds) for key in keys)
 
 
 def _by_role(column: Column, data: Dataset) -> dict[str, Column]:

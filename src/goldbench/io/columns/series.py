@@ -52,12 +52,17 @@ def from_series(
         return MomentColumn(series, name, origin)
     if isinstance(dtype, pl.Duration):
         return ArrayColumn(series.dt.total_seconds(fractional=True).to_numpy(), name, origin)
-    if isinstance(dtype, pl.Struct) and _is_plain(dtype):
-        written = series.struct.json_encode().scatter(series.is_null().arg_true(), None)
-        return TextColumn(written, name, origin)
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return from_objects(series.to_list(), name, origin)
     return TextColumn(series.cast(pl.String), name, origin)
+
+
+def from_struct(series: pl.Series, name: str, origin: Origin) -> TextColumn | ListColumn:
+    """Converts a Polars series of structs to a column of JSON text."""
+    if not _is_plain(series.dtype):
+        return from_objects(series.to_list(), name, origin)
+    written = series.struct.json_encode().scatter(series.is_null().arg_true(), None)
+    return TextColumn(written, name, origin)
 
 
 def _is_plain(dtype: Any) -> bool:

@@ -46,6 +46,8 @@ def from_polars(frame: Any, origin: Origin) -> Table:
     """A Polars frame as a table. A struct column `doc` becomes `doc.answer` and so on."""
     import polars as pl
 
+    from goldbench.io.columns.series import from_struct
+
     columns, structs, waiting = [], {}, frame.get_columns()[::-1]
     while waiting:
         series = waiting.pop()
@@ -57,7 +59,9 @@ def from_polars(frame: Any, origin: Origin) -> Table:
             columns.append(series)
     table = _table([series.name for series in columns], columns, frame.height, origin)
     coded = [series.name for series in columns if series.dtype in (pl.Categorical, pl.Enum)]
-    return replace(table, nominal=frozenset(map(shown, coded)), records=_whole(structs, origin))
+    return replace(
+        table, nominal=frozenset(map(shown, coded)), records=_whole(structs, from_struct, origin)
+    )
 
 
 def from_records(records: Sequence[Any], origin: Origin) -> Table:
@@ -73,12 +77,15 @@ def from_records(records: Sequence[Any], origin: Origin) -> Table:
     wholes: dict[str, _Field] = {}
     _add_fields(fields, wholes, records, (), str(origin.label))
     table = _table(list(fields), list(fields.values()), len(records), origin)
-    return replace(table, records=_whole(wholes, origin))
+    return replace(table, records=_whole(wholes, as_column, origin))
 
 
-def _whole(records: Mapping[str, Any], origin: Origin) -> dict[str, Callable[[], Column]]:
+def _whole(
+    records: Mapping[str, Any], convert: Callable[[Any, str, Origin], Column], origin: Origin
+) -> dict[str, Callable[[], Column]]:
+    """Each nested record as a column that is converted when it is first asked for."""
     return {
-        shown(name): cache(partial(as_column, values, shown(name), origin))
+        shown(name): cache(partial(convert, values, shown(name), origin))
         for name, values in records.items()
     }
 
