@@ -40,7 +40,7 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
     share = "the difference that goes its way" if compared else "the errors"
     yield Exhibit(
         "found_slices",
-        f"{listing.title}{f' ({_pair(rows[0])})' * bool(whose)}",
+        f"{listing.title} ({_pair(rows[0])})" if whose else listing.title,
         f"{listing.reading} A slice's share is of {share}.",
         whiskers(dots, f"{metric}{whose}") if drawn else None,
         Table(header, cells),
