@@ -1,5 +1,6 @@
 """Every rule of one or two conditions, counted at once as products of matrices."""
 
+from typing import Any
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,7 @@ Rule = tuple[int, int]
 """Two conditions by their numbers. A rule of one condition has it twice."""
 
 _ROWS_AT_ONCE = 16_384
-_ROWS_FOR_OVERLAP, _DRAWS = 1500, 40
+_ROWS_FOR_OVERLAP, _DRAWS = 1000, 30
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,10 @@ class Rules:
         return [(f, c) for f, one in enumerate(self.features) for c in range(len(one.conditions))]
 
     @cached_property
-    def _unions(self) -> Floats:
-        blocks = (one.conditions for one in self.features)
-        return np.asarray(scipy.linalg.block_diag(*blocks), dtype=np.float64)
+    def _unions(self) -> Any:
+        """Sparse, with a row for each condition and a column for each bin."""
+        blocks = [scipy.sparse.coo_array(one.conditions * 1.0) for one in self.features]
+        return scipy.sparse.block_diag(blocks, "csr")
 
     def holds(self, rule: Rule) -> Bools:
         """The rows that meet a rule."""
@@ -70,7 +72,7 @@ class Rules:
             np.put_along_axis(marks, places + np.cumsum([0, *widths[:-1]]), 1, axis=1)
             for total, own in zip(cells, values, strict=True):
                 total += marks.T @ (marks * own[some, None].astype(np.float32))
-        return np.asarray(self._unions @ cells @ self._unions.T)
+        return np.array([self._unions @ (self._unions @ own).T for own in cells])
 
     def effective_tests(self, allowed: Bools, z: float, rng: np.random.Generator) -> float:
         """How many independent tests would pass `z` by chance as often as any `allowed` rule does.

@@ -63,15 +63,13 @@ class Scan:
     @cached_property
     def _tests(self) -> Floats:
         """By how much a p-value is multiplied: for a rule of one condition, and for one of two."""
-        rng, single = np.random.default_rng(self.seed), np.eye(len(self._counts), dtype=bool)
-        tiers = (self._allowed & single, self._allowed & ~single)
-        shares = (_FOR_SINGLES, 1 - _FOR_SINGLES) if tiers[1].any() else (1, 1)
-        factors = []
-        for power, (tier, share) in enumerate(zip(tiers, shares, strict=True), 1):
-            bonferroni = -scipy.special.ndtri(self.alpha * share / max(tier.sum(), 1))
-            tests = self.rules.effective_tests(tier, bonferroni, rng)
-            factors.append(tests * self.narrowing**power / share)
-        return np.array(factors)
+        singles, pairs = int(np.trace(self._allowed)), np.triu(self._allowed, 1)
+        if not pairs.any():
+            return np.full(2, max(singles, 1) * self.narrowing)
+        bonferroni = -scipy.special.ndtri(self.alpha * (1 - _FOR_SINGLES) / pairs.sum())
+        effective = self.rules.effective_tests(pairs, bonferroni, np.random.default_rng(self.seed))
+        tests = np.array([max(singles, 1) / _FOR_SINGLES, effective / (1 - _FOR_SINGLES)])
+        return np.asarray(tests * self.narrowing ** np.array([1, 2]))
 
     @cached_property
     def bars(self) -> Floats:
