@@ -72,7 +72,9 @@ def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
         {
             name: (
                 list[str] if role.of_systems or role.several or role.compound else str,
-                Parameter(help=role.help, group=_group_of(role), show=not role.of_children),
+                Parameter(
+                    help=role.help, group=_group_of(role), show=role.listed and not role.of_children
+                ),
             )
             for name, role in roles.items()
         }
@@ -83,7 +85,7 @@ def _flag_of(option: Option[Any]) -> tuple[Any, Parameter]:
     # A class may be called -1.
     is_class = option.belongs_to == "gold" and option.kind is str
     return option.kind, Parameter(
-        help=option.help, group=_group_of(option), allow_leading_hyphen=is_class
+        help=option.help, group=_group_of(option), allow_leading_hyphen=is_class, show=option.listed
     )
 
 

@@ -28,6 +28,8 @@ class Option(Generic[T]):
 
     A system's may differ from its reference's. The gold's only say how its classes are named.
     """
+    listed: bool = True
+    """Whether the command's help lists its flag. If not, another flag's help names it."""
     streams: bool = True
     """Whether rows can still be tallied in parts when it is given."""
     fitted: bool = False

@@ -21,6 +21,8 @@ class Role:
     """Whether an empty cell is an answer, and not a missing one."""
     help: str | None = None
     """For a role that a task adds. It then has a flag and a keyword of its name."""
+    listed: bool = True
+    """Whether the command's help lists its flag. If not, another flag's help names it."""
     of_systems: bool = False
     """Whether each system has it, in any number of columns under keys such as `role:name`."""
     several: bool = False

@@ -39,3 +39,10 @@ NA = Option[list[str]](
     "gold",
 )
 """An empty list says that no value does."""
+NOMINAL = Option[float](
+    "nominal",
+    float,
+    "The coverage that prediction intervals or sets of labels claim, such as 0.9.",
+    number(1e-6, 1 - 1e-6, "between 0 and 1, such as 0.9"),
+    listed=False,
+)

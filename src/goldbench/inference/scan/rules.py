@@ -1,10 +1,9 @@
 """Every rule of one or two conditions, counted at once as products of matrices."""
 
-from typing import Any
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy

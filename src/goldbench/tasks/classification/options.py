@@ -16,6 +16,13 @@ BEST_THRESHOLD = Option[str](
 COST = Option[Any](
     "cost", list[str], "fp=1 and fn=5, a matrix file, or a column.", streams=False, expand=read_cost
 )
+FAVOURABLE = Option[Any](
+    "favourable",
+    str,
+    "The class that people want to get, whose rate protected groups are compared by.",
+    listed=False,
+    streams=False,
+)
 PREVALENCE = Option[float](
     "prevalence",
     float,

@@ -24,7 +24,6 @@ from goldbench.tasks.classification import scores
 from goldbench.tasks.classification.decisions import decide
 from goldbench.tasks.classification.options import PREVALENCE
 from goldbench.tasks.classification.problem import Classification
-from goldbench.tasks.classification.protected import Protected
 from goldbench.tasks.classification.rows import (
     CLASS_SCORES,
     PROBABILITIES,
@@ -33,6 +32,7 @@ from goldbench.tasks.classification.rows import (
 )
 from goldbench.tasks.direction import SURE, share_above
 from goldbench.tasks.options import CLASSES, POSITIVE
+from goldbench.tasks.protected import Protected
 
 PROBABILITIES_AS_LABELS = FindingType(
     "probabilities-as-labels",

@@ -27,7 +27,6 @@ from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.probability_metrics import chance_of_truth
-from goldbench.tasks.classification.protected import Protected
 from goldbench.tasks.classification.risk_curves import risk_curves
 from goldbench.tasks.classification.risk_metrics import (
     Recalibration,
@@ -52,6 +51,7 @@ from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.hooks import Breakdown, ItemScores, Measure
 from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.problem import Details, Problem
+from goldbench.tasks.protected import Protected
 from goldbench.tasks.rates import undefined_classes
 
 PREVALENCE_RESTATED = FindingType(

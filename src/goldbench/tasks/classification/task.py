@@ -22,11 +22,11 @@ from goldbench.tasks.classification.checks import (
 )
 from goldbench.tasks.classification.costs import OUTCOMES
 from goldbench.tasks.classification.label_tally import LabelConfusion
-from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, PREVALENCE
+from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, FAVOURABLE, PREVALENCE
 from goldbench.tasks.classification.prepare import prepare
-from goldbench.tasks.classification.protected import PROTECTED
 from goldbench.tasks.classification.rows import CATALOGUE
-from goldbench.tasks.options import CLASSES, NA, POSITIVE, THRESHOLD
+from goldbench.tasks.options import CLASSES, NA, NOMINAL, POSITIVE, THRESHOLD
+from goldbench.tasks.protected import PROTECTED
 
 CLASSIFICATION = Task(
     name="classification",
@@ -34,7 +34,17 @@ CLASSIFICATION = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=recognises,
-    options=(POSITIVE, CLASSES, THRESHOLD, BEST_THRESHOLD, COST, PREVALENCE, NA),
+    options=(
+        POSITIVE,
+        CLASSES,
+        THRESHOLD,
+        BEST_THRESHOLD,
+        COST,
+        PREVALENCE,
+        FAVOURABLE,
+        NOMINAL,
+        NA,
+    ),
     roles=(
         PROTECTED,
         *(Role(name, numeric=True) for name in ("cost", *(f"cost_{o}" for o in OUTCOMES))),

@@ -15,13 +15,14 @@ from goldbench.inference.resampling.units import Units
 from goldbench.tasks.base import Learning, Streaming, Task, answer_column, weights_of
 from goldbench.tasks.chance import Answered
 from goldbench.tasks.hooks import ItemScores
-from goldbench.tasks.options import NA
+from goldbench.tasks.options import NA, NOMINAL
 from goldbench.tasks.placeholders import refuse_placeholders
 from goldbench.tasks.problem import Details, Problem
 from goldbench.tasks.regression import median  # noqa: F401 - it declares its metric
 from goldbench.tasks.regression.checks import doubts, stray_values
 from goldbench.tasks.regression.metrics import CATALOGUE, Errors, Predicted
 from goldbench.tasks.regression.residuals import residual_curves
+from goldbench.tasks.regression.roles import LOWER, UPPER
 
 _FEW_CLASSES = 20
 _FEWEST_FOR_R2 = 10
@@ -126,8 +127,8 @@ REGRESSION = Task(
     catalogue=CATALOGUE,
     prepare=prepare,
     recognises=recognises,
-    roles=(replace(TRUTH, numeric=True), replace(PREDICTION, numeric=True)),
-    options=(NA,),
+    roles=(replace(TRUTH, numeric=True), replace(PREDICTION, numeric=True), LOWER, UPPER),
+    options=(NOMINAL, NA),
     checks=(refuse_placeholders, stray_values),
     doubts=doubts,
     learning=Learning(kind="numbers"),
