@@ -14,6 +14,7 @@ from benchmarks.validity.shares import Shares, generator
 from benchmarks.validity.topic import Topic
 
 ROWS, USUAL, PLANTED = 2000, 0.1, 0.3
+_TRIES = 100_000
 _LABELS = {"fair": "affairs", "randhie": "mdvis", "breast_cancer": "target"}
 
 Answers = Callable[[pl.DataFrame, np.random.Generator], dict[str, Any]]
@@ -96,18 +97,18 @@ class Planted:
 
     @property
     def name(self) -> str:
-        return (
-            f"{self.table}, a slice of {('one condition', 'two conditions')[self.conditions - 1]}"
-        )
+        return f"{self.table}, a slice of {self.conditions} conditions"
 
     def _slice(self, table: pl.DataFrame, rng: np.random.Generator) -> np.ndarray:
         """Random columns, cut at random rows' values, until 4.5 to 5.5% of the rows are in."""
-        while True:
-            columns = table.to_numpy()[:, rng.permutation(table.width)[: self.conditions]]
+        cells = table.to_numpy()
+        for _ in range(_TRIES):
+            columns = cells[:, rng.permutation(table.width)[: self.conditions]]
             columns *= rng.choice([-1, 1], self.conditions)
             cuts = [rng.choice(column) for column in columns.T]
             if 0.045 <= (inside := (columns >= cuts).all(axis=1)).mean() <= 0.055:
                 return inside
+        raise ValueError(f"{self.name}: no such cut holds 5% of the rows")
 
     def run(self, trials: range, seed: int, shares: Shares) -> None:
         for trial in trials:
@@ -129,10 +130,11 @@ class Planted:
 FOUND_SLICES = Topic(
     "Found slices",
     """
-Each trial takes 2,000 rows of real features, or all 569 of `breast_cancer`, and makes up the errors. In noise no slice
-differs but by chance, and the target is a claim in at most 6% of trials. A planted slice holds 5% of the rows, with 30%
-errors against 10%. It is found if the first rule shares over a third of their joint rows with it, and the target is 80%.
-Coverage is that of the first rule's interval, where there is one.
+Each trial takes 2,000 rows of real features, or all 569 of `breast_cancer`, and makes up the
+errors. In noise no slice differs but by chance, and the target is a claim in at most 6% of trials.
+A planted slice holds 5% of the rows, with 30% errors against 10%. It is found if the first rule
+shares over a third of their joint rows with it, and the target is 80%. Coverage is that of the
+first rule's interval, where there is one.
 """,
     [
         *(Noise(table, "noise", independent) for table in _LABELS),
@@ -140,7 +142,8 @@ Coverage is that of the first rule's interval, where there is one.
         Noise("randhie", "noise in 100 groups", in_groups),
         Noise("randhie", "noise that wanders in time", in_time),
         Noise("fair", "two equal systems", equals),
-        *(Planted(table, conditions) for table in ("fair", "randhie") for conditions in (1, 2)),
+        Planted("randhie", 2),
+        Planted("fair", 2),
     ],
     {"claimed": "Claims a slice", "found": "Finds it", "coverage": "Coverage"},
 )

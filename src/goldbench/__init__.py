@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from goldbench.api.export import to_mlflow
     from goldbench.api.gate import GateFailed
     from goldbench.api.history import records, trend
+    from goldbench.api.plan import plan
     from goldbench.api.rank import rank
     from goldbench.api.raters import raters
     from goldbench.api.report import load
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "metric",
     "monitor",
+    "plan",
     "rank",
     "raters",
     "records",
@@ -58,6 +60,7 @@ _HOMES = {
     "load": "api.report",
     "metric": "scoring.own_metrics",
     "monitor": "api.verbs",
+    "plan": "api.plan",
     "rank": "api.rank",
     "raters": "api.raters",
     "records": "api.history",

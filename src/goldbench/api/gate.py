@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goldbench.api.history import evaluation_of
 from goldbench.api.keywords import OPTION_NAMES, sort_keywords
@@ -14,6 +15,7 @@ from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.schema import Schema
+from goldbench.history.early import is_settled, on_items_of
 from goldbench.history.evaluation import Evaluation
 from goldbench.history.floors import Floor
 from goldbench.history.gate import Rules, check_nothing_more_dropped, crashes, judge
@@ -26,8 +28,12 @@ from goldbench.report.gate import gate_result
 from goldbench.report.report import Report, inputs_of, result_of
 from goldbench.tasks.reading import read_inputs, settled
 
+if TYPE_CHECKING:
+    from goldbench.experiment.runner import Outcome
+    from goldbench.experiment.stopping.rounds import Rule
+
 _ANSWERS = ("prediction", "score", "probabilities", "outcome")
-_RUNNING = {"jobs", "limit", "fresh", "resume"}
+_RUNNING = {"jobs", "limit", "fresh", "resume", "until_settled", "budget"}
 _GATING = {"against", "strict", "require", "system", "store", "save_items"}
 
 
@@ -53,9 +59,19 @@ def gate(request: Request) -> Report:
             f"{keyword('store')} says where the record of {keyword('against')} is, and that is no "
             "record."
         )
-    new = _new_side(request, reference)
+    if reference is None and _is_benchmark(against):
+        if request.budget is not None:
+            raise InputError(
+                f"{keyword('budget')} cannot cover a reference that must be run in full. Record "
+                f"{against} first, and gate against the record."
+            )
+        reference = _run_reference(against, request)
+    new = _new_side(request, reference, partial(_settled, reference, rules))
     if against is not None and reference is None:
         reference = _read_reference(against, request, new)
+    stopped = new.result.about.get("stopped") if new.result else None
+    if reference and stopped and new.inputs.systems:
+        reference = on_items_of(new, reference)
     if reference and "metrics" in reference.unstored and not new.options.metrics:
         raise InputError(
             f"{reference.label} was scored with a metric of your own. Pass it with "
@@ -65,6 +81,9 @@ def gate(request: Request) -> Report:
     if reference and "missing" not in request.given:
         check_nothing_more_dropped(judgment, reference)
     result = gate_result(judgment)
+    if stopped and new.result:
+        headline = f"{result.headline}\n{new.result.about['conclusions'][-1]}"
+        result = replace(result, headline=headline, about={**result.about, "stopped": stopped})
     if reference and reference.result and isinstance(against, str) and not is_file(against):
         count_gate(history, record := history.latest(reference.label), new, result)
         findings = [*result.findings, *reuse_findings(history, [record.gold])]
@@ -73,6 +92,15 @@ def gate(request: Request) -> Report:
     if not judgment.passed:
         raise GateFailed(report)
     return report
+
+
+def _settled(reference: Evaluation | None, rules: Rules, look: "Outcome") -> str | None:
+    (part,) = look.parts
+    if part.inputs is None or crashes(look.result.findings):
+        return None
+    new = Evaluation("the new system", part.inputs, part.dataset_run.options, (), look.result)
+    checks = judge(new, reference and on_items_of(new, reference), rules).checks
+    return "settled" if is_settled(checks) else None
 
 
 def _rules(request: Request) -> Rules:
@@ -110,11 +138,11 @@ def _is_benchmark(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
 
-def _new_side(request: Request, reference: Evaluation | None) -> Evaluation:
+def _new_side(request: Request, reference: Evaluation | None, settled_by: "Rule") -> Evaluation:
     given = request.given
     source = given.get("truth", given.get("data"))
     if isinstance(source, Report) or _is_benchmark(source):
-        return _scored(source, request)
+        return _scored(source, request, settled_by)
     if is_file(given.get("truth")) and not given.keys() & {"data", "gold", *_ANSWERS}:
         raise InputError("The first argument is the gold column. Pass a file as data=.")
     if stray := sorted(request.passed & _RUNNING):
@@ -140,7 +168,7 @@ def _read(sources: Sources, *, in_parts: bool) -> tuple[Inputs, Iterator[Inputs]
     return next(parts), parts
 
 
-def _scored(source: Any, request: Request) -> Evaluation:
+def _scored(source: Any, request: Request, settled_by: "Rule | None" = None) -> Evaluation:
     """A report or a benchmark file, which bring their own columns."""
     own = "truth" if request.given.get("truth") is source else "data"
     request = request.giving(**{own: None})
@@ -160,24 +188,29 @@ def _scored(source: Any, request: Request) -> Evaluation:
 
     # The cache cannot see every file that a system reads, and a gate must not pass on old folds.
     fresh = not request.resume if request.fresh is None else request.fresh
-    report = run(replace(request.giving(file=source), fresh=fresh, store=None))
+    report = run(replace(request.giving(file=source), fresh=fresh, store=None), settled_by)
     if inputs_of(report) is None and crashes(report.findings):
         return Evaluation(str(source), Inputs(Gold({}), ()), Options(), (), result_of(report))
     return evaluation_of(report, str(source))
 
 
+def _run_reference(file: Any, request: Request) -> Evaluation:
+    """Runs a benchmark file with the gate's options, and on all its items."""
+    shared = {name: own for name, own in request.given.items() if name in {*OPTION_NAMES, "limit"}}
+    reference = _scored(
+        file, replace(request, given=shared, stream=None, until_settled=False, budget=None)
+    )
+    if not reference.inputs.systems:
+        raise InputError(
+            f"Every system of {file} failed, so there is nothing to gate against. "
+            f"`goldbench run {file}` shows why."
+        )
+    return reference
+
+
 def _read_reference(against: Any, request: Request, new: Evaluation) -> Evaluation:
     """Reads `against` just as the new system was read."""
     given, is_table = request.given, is_file(against) or hasattr(against, "columns")
-    if _is_benchmark(against):
-        shared = {name: value for name, value in given.items() if name in {*OPTION_NAMES, "limit"}}
-        reference = _scored(against, replace(request, given=shared, stream=None))
-        if not reference.inputs.systems:
-            raise InputError(
-                f"Every system of {against} failed, so there is nothing to gate against. "
-                f"`goldbench run {against}` shows why."
-            )
-        return reference
     answers = [role for role in _ANSWERS if role in given]
     if new.result is not None:
         raise InputError(f"Gate {new.label} against a record, a benchmark file or a report.")

@@ -76,6 +76,8 @@ _TRAINING = {
     "judge": "A chat model that grades the answers, with the keys of a file's `[judge]`.",
     "judges": "Several such judges by name. The first decides.",
     "limit": "How many random items to run, for a quick try.",
+    "until_settled": "True asks for items in a random order, and stops at a verdict.",
+    "budget": "The most to spend, in the units of the prices, judges included.",
     "jobs": "How many folds to run at once (1), or -1 for one on each core.",
     "fresh": "True ignores the folds and answers that earlier runs saved.",
     "resume": "True also reuses the saved answers of chat models and endpoints.",

@@ -31,6 +31,8 @@ class Request:
     fresh: bool | None = None
     resume: bool | None = None
     audit: bool = False
+    until_settled: bool = False
+    budget: float | None = None
 
     against: Any = None
     strict: bool = False

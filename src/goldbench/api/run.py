@@ -1,5 +1,6 @@
 """`run` and `benchmark`: train and test systems on shared splits, and compare them."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,12 +16,14 @@ from goldbench.api.planning import (
 from goldbench.api.request import Request
 from goldbench.core.errors import InputError, keyword
 from goldbench.core.findings import FindingType
+from goldbench.core.options import number
 from goldbench.experiment.benchmark_file import BenchmarkFile, read_benchmark
 from goldbench.experiment.config import ReferenceKeys, checked
 from goldbench.experiment.execution.dispatch import Execution
 from goldbench.experiment.execution.pool import head_start
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
+from goldbench.experiment.stopping.rounds import Rule, run_in_rounds
 from goldbench.experiment.systems.building import build_judges, build_systems
 from goldbench.io.formats import export
 from goldbench.io.schema.roles import as_list
@@ -32,8 +35,11 @@ NOT_RECORDED = FindingType(
 )
 
 
-def run(request: Request) -> Report:
-    """The body of `gb.run`: a benchmark file, with what was given overriding its keys."""
+def run(request: Request, settled: Rule | None = None) -> Report:
+    """The body of `gb.run`: a benchmark file, with what was given overriding its keys.
+
+    `settled` takes the place of the usual rule for stopping early.
+    """
     execution = _execution(request)
     benchmark = read_benchmark(request.given.get("file", ""))
     # Only scikit-learn's modules: importing the user's own could run anything.
@@ -45,10 +51,12 @@ def run(request: Request) -> Report:
     modules = {name.rpartition(".")[0] for name in names if name.startswith("sklearn.")}
     alone = request.jobs in (None, 1) and request.scheduler is None
     with head_start(modules if alone else ()):
-        return _run(benchmark, execution, request)
+        return _run(benchmark, execution, request, settled)
 
 
-def _run(benchmark: BenchmarkFile, execution: Execution, request: Request) -> Report:
+def _run(
+    benchmark: BenchmarkFile, execution: Execution, request: Request, settled: Rule | None
+) -> Report:
     keywords = dict(request.giving(human=None).given)
     data = [given | keywords for given in benchmark.data]
     costs_in = Path() if "cost" in keywords else benchmark.folder
@@ -61,7 +69,7 @@ def _run(benchmark: BenchmarkFile, execution: Execution, request: Request) -> Re
         execution=execution,
         keep_beside=benchmark.folder,
     )
-    return _carried_out(plan, request)
+    return _carried_out(plan, request, settled)
 
 
 def benchmark(request: Request) -> Report:
@@ -107,7 +115,7 @@ def _execution(request: Request) -> Execution:
     return Execution(jobs=1 if request.jobs is None else request.jobs, scheduler=request.scheduler)
 
 
-def _carried_out(plan: Plan, request: Request) -> Report:
+def _carried_out(plan: Plan, request: Request, settled: Rule | None = None) -> Report:
     if (target := request.save_predictions) is not None:
         export.check_target(target)
     raters, name, store = request.raters, request.record, request.store
@@ -117,16 +125,20 @@ def _carried_out(plan: Plan, request: Request) -> Report:
             f"{keyword('record')} keeps one data set's predictions. Run each data set by itself."
         )
     raters = None if raters is None else read_ratings(raters)
-    outcome = run_plan(
-        replace(
-            plan,
-            fresh=bool(request.fresh),
-            resume=bool(request.resume),
-            human=as_list(request.given.get("human", [])),
-            audit=request.audit,
-            needs_ids=raters is not None,
-        )
+    if request.budget is not None:
+        number(1e-12, math.inf, "above 0")("budget", request.budget)
+    plan = replace(
+        plan,
+        fresh=bool(request.fresh),
+        resume=bool(request.resume),
+        until_settled=request.until_settled,
+        budget=request.budget,
+        human=as_list(request.given.get("human", [])),
+        audit=request.audit,
+        needs_ids=raters is not None,
     )
+    in_rounds = plan.until_settled or plan.budget is not None
+    outcome = run_in_rounds(plan, settled) if in_rounds else run_plan(plan)
     if target is not None:
         export.save(outcome.predictions(), target)
     result, (first, *others) = outcome.result, outcome.parts

@@ -316,6 +316,8 @@ def gate(
     store: PathLike | None = None,
     jobs: int | None = None,
     limit: int | None = None,
+    until_settled: bool | None = None,
+    budget: float | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
 ) -> Report:
@@ -464,6 +466,8 @@ def run(
     save_predictions: PathLike | None = None,
     human: str | Sequence[str] | None = None,
     limit: int | None = None,
+    until_settled: bool | None = None,
+    budget: float | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
 ) -> Report:
@@ -554,6 +558,8 @@ def benchmark(
     judges: Mapping[str, Mapping[str, Any]] | None = None,
     human: str | Sequence[str] | None = None,
     limit: int | None = None,
+    until_settled: bool | None = None,
+    budget: float | None = None,
     fresh: bool | None = None,
     resume: bool | None = None,
 ) -> Report:

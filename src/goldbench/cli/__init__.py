@@ -30,6 +30,7 @@ _COMMANDS = {
     "run": ("run", "Train and test systems on data: which is best, and is the gap real?"),
     "score": ("score", "How good are these predictions?"),
     "compare": ("score", "Is one set of predictions better than another?"),
+    "plan": ("plan", "How many labels does a verdict take, and of which items?"),
     "rank": ("rank", "Given scores made elsewhere, or preferences, which system leads?"),
     "split": ("split", "Write folds to use in any other tool."),
     "audit": ("audit", "Is this data correct, large enough, representative, free of leaks?"),

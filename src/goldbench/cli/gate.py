@@ -35,6 +35,9 @@ class Gating:
     """Ignore a benchmark's cached folds, as a gate does anyway."""
     resume: bool | None = None
     """Reuse a benchmark's cached folds and saved answers."""
+    until_settled: bool | None = None
+    """Stop a benchmark at the verdict, or at --budget."""
+    budget: Annotated[float | None, Parameter(show=False)] = None
     limit: Annotated[int | None, Parameter(show=False)] = None
 
 

@@ -22,19 +22,23 @@ class _Bars:
         self._display: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
 
-    def __call__(self, doing: str, done: int, total: int) -> None:
+    def __call__(self, doing: str, done: int, total: int, detail: str) -> None:
         waited = time.monotonic() - self._last_shown
         if not sys.stderr.isatty():
             if waited > _LOG_EVERY_SECONDS and 0 < done < total:
-                print(f"{harmless(doing)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+                print(
+                    f"{harmless(doing)}: {done:,} of {total:,} {detail}".strip(),
+                    file=sys.stderr,
+                    flush=True,
+                )
                 self._last_shown = time.monotonic()
         elif done >= total:
             self._finish(doing)
         elif waited > _PATIENCE_SECONDS:
             display = self._display or self._open()
             if doing not in self._tasks:
-                self._tasks[doing] = display.add_task(harmless(doing), total=total)
-            display.update(self._tasks[doing], completed=done)
+                self._tasks[doing] = display.add_task(harmless(doing), total=total, detail=detail)
+            display.update(self._tasks[doing], completed=done, detail=detail)
 
     def _open(self) -> "Progress":
         from rich import progress
@@ -45,6 +49,7 @@ class _Bars:
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(),
+            progress.TextColumn("{task.fields[detail]}", markup=False),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,

@@ -27,6 +27,10 @@ class Running:
     """Also reuse the saved answers of chat models and endpoints."""
     limit: int | None = None
     """Run only so many random items, for a quick try."""
+    until_settled: bool | None = None
+    """Stop asking once there is a winner, or equivalence."""
+    budget: float | None = None
+    """Stop before chat models and judges have cost this much."""
     human: list[str] | None = None
     """Column of people's grades in the predictions, for each judge."""
     save_predictions: Path | None = None

@@ -73,6 +73,15 @@ class JudgeRecord(TypedDict):
     """Of a pairwise judge, the systems that it compared."""
 
 
+class Stopped(TypedDict):
+    """How many items a run that may stop early asked, of how many, and why it stopped."""
+
+    asked: int
+    of: int
+    reason: Literal["winner", "equivalent", "settled", "budget", "failure", "all asked"]
+    cost: NotRequired[float]
+
+
 JUDGES = "judges"
 Recorded = Mapping[str, Any]
 
@@ -111,6 +120,11 @@ class About(TypedDict, total=False):
     fingerprints: Mapping[str, object]
     """Each is a digest, or in a benchmark of several data sets, the fingerprints of one."""
     versions: Mapping[str, str]
+    sample: Mapping[str, float]
+    """Of labels for a sample: their number, the pool's size, and their `worth` in random ones."""
+    plan: Mapping[str, float | None]
+    """How many `labels` a plan needs or has, and the `power` or `precision` that they give."""
+    stopped: Stopped
     humans: Humans
     gate: GateVerdict
     # Benchmarks and rankings

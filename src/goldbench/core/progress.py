@@ -11,23 +11,30 @@ from goldbench.core.errors import spelled
 T = TypeVar("T")
 _SECONDS_TO_READ = 5
 
-Watcher = Callable[[str, int, int], None]
-"""Called with what is being done, the steps finished and the steps in all."""
+Watcher = Callable[[str, int, int, str], None]
+"""Called with what is being done, the steps finished, the steps in all, and any detail."""
 
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def tracked(steps: Iterable[T], total: int, doing: str) -> Iterator[T]:
-    """Yields the steps, telling the watcher, if there is one, as each is finished."""
-    tell = watcher.get()
-    if tell is None:
+def tell(doing: str, done: int, total: int, detail: str = "") -> None:
+    """Tells the watcher, if there is one, how far some work has come."""
+    if (watching := watcher.get()) is not None:
+        watching(doing, done, total, detail)
+
+
+def tracked(
+    steps: Iterable[T], total: int, doing: str, detail: Callable[[int], str] = lambda done: ""
+) -> Iterator[T]:
+    """Yields the steps, telling the watcher as each is finished."""
+    if watcher.get() is None:
         yield from steps
         return
     tell(doing, 0, total)
     try:
         for done, step in enumerate(steps, start=1):
             yield step
-            tell(doing, done, total)
+            tell(doing, done, total, detail(done))
     finally:
         tell(doing, total, total)
 

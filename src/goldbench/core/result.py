@@ -30,6 +30,7 @@ Reason = Literal[
     "selected",
     "distance",
     "no-direction",
+    "dropped",
     "uncoded",
 ]
 

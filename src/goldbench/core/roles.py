@@ -98,6 +98,8 @@ CROSSED = "group:crossed"
 """The key of a second kind of group that cuts across the first, as raters do across questions."""
 QUESTION = Role("question", may_be_empty=True, incidental=True)
 """Text that describes the item, and so shows whether one id means the same in two tables."""
+INCLUSION = Role("inclusion_probability", may_be_empty=True)
+"""Each item's chance of having been drawn for labelling. It is empty for those that were not."""
 
 COMMON = {
     role.name: role for role in (TRUTH, PREDICTION, SCORE, ID, WEIGHT, COUNT, GROUP, TIME, QUESTION)

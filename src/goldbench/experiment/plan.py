@@ -33,6 +33,9 @@ class Plan:
     """The folder of the benchmark file. Without one, no folds are kept."""
     fresh: bool = False
     resume: bool = False
+    until_settled: bool = False
+    budget: float | None = None
+    """In the units of the prices."""
     audit: bool = False
     needs_ids: bool = False
     """Whether the result is to be joined to raters' items."""

@@ -1,8 +1,9 @@
 """Runs a benchmark from its plan to its result."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from goldbench.core.about import About
 from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import InputError, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Inputs
-from goldbench.core.result import Result
+from goldbench.core.result import Listing, Result
 from goldbench.experiment import across, remarks
 from goldbench.experiment.data.loading import load_dataset
 from goldbench.experiment.dataset_run import DatasetRun, Tables, prepare
@@ -49,69 +50,97 @@ class Outcome:
         return pl.concat(named, how="diagonal_relaxed")
 
 
+Answered = tuple[Sequence[Entry], Mapping[str, Listing]]
+"""The entries of the systems and judges on one data set, and the judges' own tables."""
+
+
 def run_plan(plan: Plan) -> Outcome:
     """Runs a benchmark: splits each data set, runs every system on it, and scores the answers."""
-    dataset_runs = _prepared(plan)
-    if plan.judges or any(system.saves_answers for system in plan.systems):
-        from goldbench.experiment.chat.saved import with_saved_answers
+    runner = Runner.of(plan)
+    answered = runner.answered(runner.dataset_runs, [system.name for system in plan.systems])
+    pairs = zip(runner.dataset_runs, answered, strict=True)
+    return runner.outcome([(run, *own) for run, own in pairs])
 
-        plan = with_saved_answers(plan)
-    datasets = [dataset_run.data for dataset_run in dataset_runs]
-    abouts = [provenance(dataset_run.data, dataset_run.splits) for dataset_run in dataset_runs]
-    cache = None
-    if plan.keep_beside is not None:
+
+@dataclass(frozen=True)
+class Runner:
+    """A plan whose data are read, checked and split, ready to ask for answers and to score them."""
+
+    plan: Plan
+    dataset_runs: Sequence[DatasetRun]
+    abouts: Sequence[About]
+    cache: FoldCache | None
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        runs = _prepared(plan)
+        if plan.judges or any(system.saves_answers for system in plan.systems):
+            from goldbench.experiment.chat.saved import with_saved_answers
+
+            plan = with_saved_answers(plan)
+        abouts = [provenance(run.data, run.splits) for run in runs]
+        if plan.keep_beside is None:
+            return cls(plan, runs, abouts, None)
         keys = [
-            repr((about["fingerprints"]["data"], data.name, data.task, data.used))
-            for data, about in zip(datasets, abouts, strict=True)
+            repr((about["fingerprints"]["data"], run.data.name, run.data.task, run.data.used))
+            for run, about in zip(runs, abouts, strict=True)
         ]
         cache = FoldCache(plan.keep_beside, keys, fresh=plan.fresh, resume=plan.resume)
-    jobs = {
-        (run, system.name): run.jobs(system, position)
-        for position, whole in enumerate(dataset_runs)
-        for system in plan.systems
-        for run in filter(None, (whole, whole.validation if system.on_request else None))
-    }
-    flat = [job for own in jobs.values() for job in own]
-    outcomes = run_jobs(flat, datasets, plan.execution, cache)
+        return cls(plan, runs, abouts, cache)
 
-    def entry(run: DatasetRun, name: str) -> Entry:
-        whole = collected(jobs[run, name], outcomes, run)
-        if run.validation is None or (run.validation, name) not in jobs:
-            return whole
-        inner = collected(jobs[run.validation, name], outcomes, run.validation)
-        if inner.failure and not whole.failure:
-            return replace(inner, failed_where=" on the validation rows")
-        if whole.table is None or inner.table is None:
-            return whole
-        # Answers that cannot be scored are found, and blamed, when the test rows are.
-        with suppress(InputError):
-            return replace(whole, table=run.with_choices(whole.table, inner.table))
-        return whole
+    def answered(self, runs: Sequence[DatasetRun], names: Collection[str]) -> list[Answered]:
+        """The graded answers of these systems to the test rows of a run of each data set."""
+        systems = [system for system in self.plan.systems if system.name in names]
+        jobs = {
+            (run, system.name): run.jobs(system, position)
+            for position, whole in enumerate(runs)
+            for system in systems
+            for run in filter(None, (whole, whole.validation if system.on_request else None))
+        }
+        flat = [job for own in jobs.values() for job in own]
+        outcomes = run_jobs(flat, [run.data for run in runs], self.plan.execution, self.cache)
 
-    parts = [
-        _scored(run, [entry(run, system.name) for system in plan.systems], about, plan)
-        for run, about in zip(dataset_runs, abouts, strict=True)
-    ]
-    result = parts[0].result
-    if len(parts) > 1:
-        results = {part.dataset_run.data.name: part.result for part in parts}
-        result = across.combined(results, dataset_runs[0])
-    references, unmatched = remarks.references(plan.references, result)
-    entries = [entry for part in parts for entry in part.entries]
-    return Outcome(
-        replace(
+        def entry(run: DatasetRun, name: str) -> Entry:
+            whole = collected(jobs[run, name], outcomes, run)
+            if run.validation is None or (run.validation, name) not in jobs:
+                return whole
+            inner = collected(jobs[run.validation, name], outcomes, run.validation)
+            if inner.failure and not whole.failure:
+                return replace(inner, failed_where=" on the validation rows")
+            if whole.table is None or inner.table is None:
+                return whole
+            # Answers that cannot be scored are found, and blamed, when the test rows are.
+            with suppress(InputError):
+                return replace(whole, table=run.with_choices(whole.table, inner.table))
+            return whole
+
+        def graded(run: DatasetRun) -> Answered:
+            entries = [entry(run, system.name) for system in systems]
+            _check_shown(run, entries)
+            return with_grades(run, entries, self.plan)
+
+        return list(map(graded, runs))
+
+    def outcome(
+        self, answered: Sequence[tuple[DatasetRun, Sequence[Entry], Mapping[str, Listing]]]
+    ) -> Outcome:
+        """Scores the answers on each data set, and on all of them together."""
+        plan, pairs = self.plan, zip(answered, self.abouts, strict=True)
+        parts = [_scored(*own, about, plan) for own, about in pairs]
+        result = parts[0].result
+        if len(parts) > 1:
+            results = {part.dataset_run.data.name: part.result for part in parts}
+            result = across.combined(results, self.dataset_runs[0])
+        references, unmatched = remarks.references(plan.references, result)
+        entries = [entry for part in parts for entry in part.entries]
+        of_the_cache = self.cache.findings() if self.cache else ()
+        result = replace(
             result,
-            findings=[
-                *result.findings,
-                *remarks.optimism(plan.systems),
-                *unmatched,
-                *(cache.findings() if cache else ()),
-            ],
+            findings=[*result.findings, *remarks.optimism(plan.systems), *unmatched, *of_the_cache],
             tables={**result.tables, "operations": remarks.operations_table(entries)},
             about={**result.about, "references": references, "versions": versions()},
-        ),
-        parts,
-    )
+        )
+        return Outcome(result, parts)
 
 
 def _prepared(plan: Plan) -> list[DatasetRun]:
@@ -142,9 +171,13 @@ def _prepared(plan: Plan) -> list[DatasetRun]:
     return dataset_runs
 
 
-def _scored(dataset_run: DatasetRun, entries: Sequence[Entry], about: About, plan: Plan) -> Scored:
-    _check_shown(dataset_run, entries)
-    entries, of_judges = with_grades(dataset_run, entries, plan)
+def _scored(
+    dataset_run: DatasetRun,
+    entries: Sequence[Entry],
+    of_judges: Mapping[str, Listing],
+    about: About,
+    plan: Plan,
+) -> Scored:
     if plan.judges:
         systems = [system.name for system in plan.systems]
         about = {**about, "judges": {one.name: one.record(systems) for one in plan.judges}}

@@ -34,6 +34,8 @@ class Usage:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cost: float | None = None
+    spent: float | None = None
+    """The part of the cost that this run paid, and no earlier one."""
     peak_memory_bytes: int | None = None
     model_bytes: int | None = None
     chosen: Mapping[str, Any] = field(default_factory=dict)

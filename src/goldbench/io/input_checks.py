@@ -100,7 +100,7 @@ def id_as_truth(gold: Gold, system: Predictions) -> Iterator[Finding]:
         suspicious = answers is None or not _start_distinct(answers, share=0.5)
         if suspicious and truth.kind == "integer" and truth.missing(numeric=True) is None:
             suspicious = float(np.ptp(truth.numbers())) < 2 * len(truth)
-    if suspicious and not len(repeated_rows(truth)):
+    if suspicious and truth.missing() is None and not len(repeated_rows(truth)):
         yield ID_AS_TRUTH(
             f"The truth, {quoted(truth.name)}, is different in each of its "
             f"{counted(len(truth), 'row')}, like a column of ids."

@@ -19,6 +19,7 @@ from goldbench.core.schema import Schema
 from goldbench.io import input_checks
 from goldbench.io.align.items import Items, Source
 from goldbench.io.align.join import Keyed, refuse_repeats
+from goldbench.io.align.label_sheet import is_sheet, with_sheet
 from goldbench.io.align.late_labels import with_late_labels
 from goldbench.io.align.questions import find_question
 from goldbench.io.align.repeats import Repetition
@@ -52,7 +53,9 @@ def read_rows(
         tables, sources = with_whole_records(tables, sources)
     tables, sources = laid_out(tables, with_recalled(sources, tables.all))
     unlabelled = None
-    if sources.labels_come_late and tables.systems and sources.has_gold:
+    if is_sheet(tables.gold):
+        tables, sources = with_sheet(tables, sources)
+    elif sources.labels_come_late and tables.systems and sources.has_gold:
         tables, sources, unlabelled = with_late_labels(tables, sources)
     inputs = _Reading(tables, sources, entries(sources, tables.systems)).inputs()
     return (

@@ -68,6 +68,13 @@ def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
     ]
     parts.about |= scope.window()
     add_details(parts, scope, metrics)
+    if setup.surveyed is not None:
+        from goldbench.scoring.surveys.worth import worth
+
+        about, findings = worth(scope, metrics[0])
+        about["conclusions"] = [*parts.about.get("conclusions", ()), *about["conclusions"]]
+        parts.about |= about
+        parts.findings += findings
     if digest := fingerprint():
         parts.about["fingerprints"] = {"data": digest}
     command = "compare" if len({*scope.systems} - {setup.inputs.blind}) > 1 else "score"

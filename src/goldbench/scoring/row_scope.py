@@ -81,7 +81,9 @@ class RowScope(Scope):
     def _sample(self, system: str, metric: Metric) -> Sample:
         if self.setup.scale and self.setup.scale.ranks(metric):
             return self._rescaled.sample(system, metric)
-        return mean_over([sampler.sample(metric) for sampler in self._samplers[system]])
+        sample = mean_over([sampler.sample(metric) for sampler in self._samplers[system]])
+        surveyed = self.setup.surveyed if self.wants_intervals else None
+        return sample if surveyed is None else surveyed.sample(sample, system, metric, self.items)
 
     @cached_property
     def _rescaled(self) -> "RowScope":

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from goldbench.core import user_code
 from goldbench.core.about import About, Missing
 from goldbench.core.arrays import Ints
-from goldbench.core.doubts import with_doubts_noted
+from goldbench.core.doubts import Doubt, with_doubts_noted
 from goldbench.core.errors import (
     InputError,
     counted,
@@ -24,7 +24,7 @@ from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.core.roles import DESIGN, role_of
+from goldbench.core.roles import DESIGN, INCLUSION, role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
 from goldbench.io.align.missing import Complete
@@ -39,6 +39,9 @@ from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.problem import Problem
 from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
+
+if TYPE_CHECKING:
+    from goldbench.scoring.surveys.weighting import Surveyed
 
 MOST_SYSTEMS = 100
 ROW_ORDER = "row order"
@@ -67,6 +70,8 @@ class Setup:
     """Whether slices are judged as a family. A gate divides its level among them itself."""
     serial: bool | None = None
     """Whether the order of the rows is their time, where other rows than these have settled it."""
+    surveyed: "Surveyed | None" = None
+    """Where the items are a sample of a pool, drawn with unequal chances."""
 
     @cached_property
     def rescaled(self) -> "Setup":
@@ -136,7 +141,7 @@ class Setup:
         result = Result(
             command=command,
             task=self.task.name,
-            rows=rows,
+            rows=rows if self.surveyed is None else self.surveyed.pool,
             unit="item" if self.layout.item is not None and problem.unit == "row" else problem.unit,
             positive=problem.positive,
             classes=problem.classes,
@@ -162,6 +167,8 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
             f"There are {counted(len(inputs.systems), 'system')}, and the limit is "
             f"{MOST_SYSTEMS}. Compare fewer at a time."
         )
+    if INCLUSION.name in inputs.gold.columns:
+        return _of_a_sample(inputs, options)
     task, given = choose_task(inputs, options.task), inputs.gold
     _check_options(task, inputs, options)
     if options[NA] and task.children is None:
@@ -203,6 +210,42 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
     inputs = layout.as_given(inputs, laid)
     chosen = list(metrics.values())
     return Setup(task, problem, chosen, options, given, inputs, cleaned, findings, layout, further)
+
+
+def _of_a_sample(pool: Inputs, options: Options) -> Setup:
+    """The setup of the labelled items of a pool, weighted so that they stand for all of it."""
+    from goldbench.scoring.surveys.guesses import guesses_of
+    from goldbench.scoring.surveys.weighting import (
+        Surveyed,
+        design_of,
+        labelled_items,
+        with_weights,
+    )
+
+    for name in ("interval", "test"):
+        if getattr(options, name) is not None:
+            raise inapplicable(name, "a sample with inclusion probabilities")
+    items, chances, blank = labelled_items(pool)
+    if len(items) < 2:
+        raise InputError("The sheet has no labels yet. Fill in its column truth.")
+    first = set_up(with_weights(pool.take(items), 1 / chances), options)
+    if first.kept is not None:
+        items, chances = items[first.kept], chances[first.kept]
+    guesses = guesses_of(pool, first.task, first.metrics[0], options)
+    survey, origins, truth = design_of(guesses, items, chances, options.seed)
+    setup = set_up(with_weights(pool.take(items), survey.weights[: len(items)]), options)
+    same = options.changed(task=setup.task.name, metrics=setup.metrics, intervals=True)
+    same = same if setup.problem.positive is None else same.changed(positive=setup.problem.positive)
+    padded = set_up(with_weights(pool.take(items[origins]), survey.weights, truth), same)
+    return replace(
+        setup,
+        given=pool.gold,
+        inputs=pool,
+        # The checks of answers count rows, and these were drawn for being doubtful.
+        findings=[f for f in first.findings if f in pool.findings or not isinstance(f, Doubt)],
+        cleaned=replace(first.cleaned, inputs=setup.cleaned.inputs, kept=items),
+        surveyed=Surveyed(survey, padded.problem.systems, origins, len(pool.gold), blank),
+    )
 
 
 def _check_options(task: Task, inputs: Inputs, options: Options) -> None:

@@ -100,6 +100,18 @@ class ForGates(Generic[R]):
         return np.ones(len(rows), dtype=bool)
 
 
+class ForMonitors(Generic[R]):
+    """What a monitor asks while labels have not arrived."""
+
+    def expected(self, reference: R, rows: R) -> tuple[R, Ints] | None:
+        """Each row under every gold that it may have, weighted by the chance of that.
+
+        The chances are calibrated on the `reference`. It also gives the row that each stands for.
+        None if the answers say nothing of them.
+        """
+        return None
+
+
 class ForReports(Generic[R]):
     """What a result shows beyond the metrics that were asked for."""
 

@@ -16,6 +16,7 @@ from goldbench.inference.resampling.units import Units
 from goldbench.tasks.hooks import (
     ForFolds,
     ForGates,
+    ForMonitors,
     ForOwnMetrics,
     ForReports,
     ForStreams,
@@ -56,7 +57,9 @@ COMPOUND = Sampling(compound=True)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Problem(ForOwnMetrics[R], ForFolds[R], ForGates[R], ForReports[R], ForStreams):
+class Problem(
+    ForOwnMetrics[R], ForFolds[R], ForGates[R], ForMonitors[R], ForReports[R], ForStreams
+):
     """Inputs that a task has checked. Every system has the same items in the same order.
 
     A task must give `systems`, `items`, `defaults` and `losses`. Its bases hold optional hooks.

@@ -61,6 +61,11 @@ class Judge:
         return self.model.owner
 
     @property
+    def compares(self) -> bool:
+        """Whether a system's grade depends on the others' answers."""
+        return len(self.SEES) > 1
+
+    @property
     def outcome(self) -> Outcome:
         return Outcome(self.name, self.best, self.scale.range)
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from goldbench.core.digits import number
 from goldbench.core.errors import counted, keyword
 from goldbench.core.findings import FindingType
 from goldbench.core.result import Finding
@@ -108,7 +109,7 @@ class ChatModel:
         saved = {key: saved[key] for key in keys if key in saved}
         known = saved if self.resume else {}
         waiting = [at for at, key in enumerate(keys) if key not in known]
-        faults, blanked = Faults(any_answered=bool(known)), list[int]()
+        faults, blanked, paid = Faults(any_answered=bool(known)), list[int](), list[float]()
 
         def request(connection: Connection, at: int) -> Reply | None:
             try:
@@ -120,11 +121,19 @@ class ChatModel:
             if (safe := self.client.address.secrets.from_answer(reply.text)) is not reply.text:
                 blanked.append(at)
             journal.add(keys[at], reply := replace(reply, text=safe))
+            paid.append(self.price.of(reply) if self.price else 0)
             return reply
+
+        def cost(done: int) -> str:
+            spent = sum(paid)
+            return (
+                f"cost {number(spent, 3)} of about {number(spent / done * len(waiting), 2)}"
+                * bool(spent)
+            )
 
         traffic, start = list[Traffic](), time.perf_counter()
         with journal.open(stale=saved.keys() - known.keys()):
-            done = self.client.each(request, waiting, traffic, self.owner)
+            done = self.client.each(request, waiting, traffic, self.owner, cost)
         if _of_other_models(known.values(), done.values()):
             return replace(self, resume=False).ask(cells, samples)
         replies = [known.get(key) or done[at] for at, key in enumerate(keys)]
@@ -132,6 +141,7 @@ class ChatModel:
         usage = usage_of(
             traffic,
             predict_seconds=None if known else time.perf_counter() - start,
+            spent=sum(paid),
             latencies=[reply.seconds for reply in given],
             findings=[
                 *ending_findings(self.owner, given),

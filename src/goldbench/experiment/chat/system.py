@@ -46,6 +46,10 @@ class Chat(System):
     model: ChatModel
 
     @property
+    def is_priced(self) -> bool:
+        return self.model.price is not None
+
+    @property
     def asked(self) -> Collection[str]:
         return sorted(self.model.prompt.fields)
 

@@ -112,6 +112,7 @@ class Client:
         items: Sequence[T],
         traffic: list[Traffic],
         doing: str,
+        detail: Callable[[int], str] = lambda done: "",
     ) -> dict[T, R]:
         """What `work` gives for each item, with progress shown as `doing`.
 
@@ -142,7 +143,7 @@ class Client:
                     connection = Connection(self, context, loop)
                     traffic.append(connection.traffic)
                     threading.Thread(target=serve, args=(connection,), daemon=True).start()
-                return dict(tracked((next_result() for _ in items), len(items), doing))
+                return dict(tracked((next_result() for _ in items), len(items), doing, detail))
             finally:
                 loop.call(loop.stop, True)
 

@@ -86,6 +86,11 @@ class System:
     """Whether it saves each answer itself, as it arrives."""
 
     @property
+    def is_priced(self) -> bool:
+        """Whether it can say what its answers cost."""
+        return False
+
+    @property
     def asked(self) -> Collection[str]:
         """The columns that it is asked as questions, which reports show beside its answers."""
         return ()

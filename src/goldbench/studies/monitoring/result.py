@@ -18,6 +18,7 @@ from goldbench.scoring.explaining.found_slices import Search
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import Setup
 from goldbench.studies.monitoring import drift
+from goldbench.studies.monitoring.estimated import Estimator, assumption
 from goldbench.studies.monitoring.findings import (
     new_classes,
     on_the_periods,
@@ -78,7 +79,14 @@ def monitor(
         if watch
         else []
     )
-    tables = {"periods": _periods_table(periods, labelled, watch, base.setup)}
+    estimated: dict[str, dict[str, float]] = {}
+    if not labelled.all() and (estimator := Estimator.of(base.setup, live, options)):
+        estimated = estimator.by_period(
+            periods, np.flatnonzero(labelled == 0), [*base.setup.metrics]
+        )
+        if estimated:
+            findings += [*(estimator.checked(watch) if watch else ()), assumption(estimated, unit)]
+    tables = {"periods": _periods_table(periods, labelled, watch, base.setup, estimated)}
     if drifts:
         reading = (
             f"by_chance is the PSI that {options.level:.0%} of periods with no drift stay under."
@@ -133,15 +141,22 @@ def _columns(live: Inputs, features: Sequence[str]) -> dict[str, str]:
     return {role: names for role, names in named.items() if names and live.schema.columns}
 
 
-def _periods_table(periods: Periods, labelled: Ints, watch: Watch | None, setup: Setup) -> Listing:
+def _periods_table(
+    periods: Periods,
+    labelled: Ints,
+    watch: Watch | None,
+    setup: Setup,
+    estimated: Mapping[str, Mapping[str, float]],
+) -> Listing:
     names = [metric.name for metric in setup.metrics]
     found: dict[str, dict[str, Estimate]] = {}
     for one in watch.estimates if watch else ():
         found.setdefault((one.slice or {})["period"], {})[one.metric] = one
     blank = dict.fromkeys(key for name in names for key in (name, *ends_of(name)))
+    blank |= dict.fromkeys(next(iter(estimated.values()), ()))
 
     def row(period: str, size: int, known: int, status: str) -> Mapping[str, Any]:
-        measured = blank | cells(found.get(period, {}))
+        measured = {**blank, **cells(found.get(period, {})), **estimated.get(period, {})}
         return {"period": period, "rows": size, "labelled": known, **measured, "status": status}
 
     sizes = (len(own) for own in periods.rows)

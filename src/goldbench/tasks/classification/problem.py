@@ -22,6 +22,7 @@ from goldbench.tasks.classification.best_threshold import Choice
 from goldbench.tasks.classification.conclusions import conclusions
 from goldbench.tasks.classification.costs import EXAMPLE_COST, Prices
 from goldbench.tasks.classification.curves import Band
+from goldbench.tasks.classification.expected import expected
 from goldbench.tasks.classification.fairness import gaps_among, group_sizes
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, PREVALENCE
@@ -225,6 +226,9 @@ class Classification(Problem[Classified]):
         else:
             scores = ItemScores("accuracy", 1.0 * (rows.truth == rows.predicted), "high", (0, 1))
         return scores._replace(classes=rows.truth)
+
+    def expected(self, reference: Classified, rows: Classified) -> tuple[Classified, Ints] | None:
+        return expected(reference, rows)
 
     def pairs(self, rows: Classified) -> Answered | None:
         if rows.score is not None and rows.positive is not None and _follows_score(rows):

@@ -11,7 +11,7 @@ import numpy as np
 from goldbench.core.errors import InputError, inapplicable
 from goldbench.core.inputs import Inputs
 from goldbench.core.origins import Origin
-from goldbench.core.roles import COMMON, PREDICTION, SCORE, TRUTH
+from goldbench.core.roles import COMMON, INCLUSION, PREDICTION, SCORE, TRUTH
 from goldbench.io.formats.frames import from_records
 from goldbench.io.formats.glance import names_in, opening
 from goldbench.io.formats.text import is_path
@@ -61,6 +61,11 @@ def read(sources: Sources) -> Inputs:
     """Reads graded items from tables, or from an evaluation harness's logs."""
     from goldbench.tasks.graded.logs.files import runs_at
 
+    if (sheet := _sheet_in(sources.extras.get(HUMAN.name))) is not None:
+        from goldbench.tasks.graded.sheet import with_sheet
+
+        extras = {role: own for role, own in sources.extras.items() if role != HUMAN.name}
+        return with_sheet(read(replace(sources, extras=extras)), sheet)
     for name in (name for name in _OF_A_GOLD if getattr(sources, name) is not None):
         raise inapplicable(name, "items that are already graded")
     named = _named(sources)
@@ -80,6 +85,13 @@ def read(sources: Sources) -> Inputs:
     slim = {name: _slimmed(source, paths) for name, source in named.items()}
     tables = open_tables(sources, list(slim.items()))
     return _as_outcomes(read_rows(sources, tables, entries_of))
+
+
+def _sheet_in(given: Any) -> Any:
+    """The sheet of people's grades, if that is what was given in place of a column."""
+    given = given[0] if isinstance(given, list) and len(given) == 1 else given
+    is_file = isinstance(given, str | os.PathLike) and os.path.isfile(given)  # noqa: PTH113
+    return given if is_file or INCLUSION.name in getattr(given, "columns", ()) else None
 
 
 def _as_outcomes(inputs: Inputs) -> Inputs:

@@ -1,0 +1,1 @@
+"""Labelling only some of the items: which ones, and what their labels say of all."""
