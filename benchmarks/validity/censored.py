@@ -1,5 +1,6 @@
 """A population of times to an event, of which some are censored."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,3 +45,10 @@ def survival(
 
 def _parted(given: dict[str, Any]) -> dict[str, Any]:
     return given | {"truth": given["truth"][:, 0], "event": given["truth"][:, 1] == 1}
+
+
+def event_risks(rng: np.random.Generator, **traits: Any) -> Population:
+    """The same, with each score turned into a risk of an event by half of the study's time."""
+    scored = survival(rng, **traits)
+    risks = {name: -np.expm1(-0.4 * np.exp(own)) for name, own in scored.answers.items()}
+    return replace(scored, answers=risks, keywords={"metrics": ["brier@0.5"]})

@@ -67,6 +67,7 @@ def for_population(population: Population) -> Peer | None:
         population.weight is not None
         or truth.ndim > 1
         or population.pack
+        or "metrics" in population.keywords
         or task != "classification"
     ):
         return None

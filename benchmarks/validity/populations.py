@@ -151,6 +151,55 @@ def regression(
     return mirrored(truth, answers, "prediction", group_size=group_size)
 
 
+def measuring(population: Population, *metrics: str, **keywords: Any) -> Population:
+    """The population with these metrics in place of the default ones."""
+    return replace(population, keywords={**population.keywords, **keywords, "metrics": metrics})
+
+
+def intervals(
+    rng: np.random.Generator, *, nominal: float, freedom: float | None = None
+) -> Population:
+    """Intervals of uneven width around `regression`'s predictions, with about this coverage."""
+    points = regression(rng, freedom=freedom)
+    half = 0.5 * ndtri(0.5 + nominal / 2) * np.tile(rng.lognormal(0, 0.2, SIZE), 2)
+    answers = {
+        name: np.column_stack([own - half * scale, own + half * scale])
+        for (name, own), scale in zip(points.answers.items(), (1, 1, 0.95), strict=True)
+    }
+
+    def pack(given: dict[str, Any]) -> dict[str, Any]:
+        ends = given.pop("prediction").items()
+        return given | {
+            role: {name: own[:, at] for name, own in ends}
+            for at, role in enumerate(("lower", "upper"))
+        }
+
+    return replace(points, answers=answers, keywords={"nominal": nominal}, pack=pack)
+
+
+def label_sets(rng: np.random.Generator, *, classes: int, gap: float, cut: float) -> Population:
+    """Each set holds the classes whose probability is above `cut`."""
+    chances = multiclass(rng, classes=classes, gap=gap)
+    answers = {name: own > cut for name, own in chances.answers.items()}
+    return measuring(replace(chances, answers=answers, role="prediction"), "coverage", "set_size")
+
+
+def label_scores(
+    rng: np.random.Generator, *, labels: int, gap: float, unmeasured: float = 0.0
+) -> Population:
+    """A score for each label. The errors of a row's labels go together."""
+    shape = (SIZE // 4, labels)
+    truth = rng.random(shape) < np.geomspace(0.5, 0.1, labels)
+    own = zip(noises(rng, (truth.size,), labels), (1, 1, 1.15), strict=True)
+    answers = [expit(noise.reshape(shape) + skill * gap * (truth - 0.5)) for noise, skill in own]
+    gold = np.where(rng.random(shape) < unmeasured, np.nan, truth)
+    metrics = [
+        f"{m}_{over}" for m in ("roc_auc", "average_precision") for over in ("macro", "micro")
+    ]
+    keywords = {"metrics": metrics, "missing": "drop", "task": "multilabel"}
+    return mirrored(gold, answers, "probabilities", keywords=keywords)
+
+
 def multilabel(
     rng: np.random.Generator, *, labels: int, gap: float, lead: float = 1.15
 ) -> Population:

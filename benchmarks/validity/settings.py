@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.validity import partial_credit as partly
 from benchmarks.validity import populations as p
 from benchmarks.validity import tokens
-from benchmarks.validity.censored import survival
+from benchmarks.validity.censored import event_risks, survival
 from benchmarks.validity.trials import Setting
 
 
@@ -20,6 +20,15 @@ def _weighted(populate: Callable) -> Callable:
 
 def _labels(task: str = "classification", **traits: float) -> Callable:
     return lambda rng: p.labels_only(p.multiclass(rng, **traits), task)
+
+
+def _further(**traits: float) -> Callable:
+    metrics = ("bias", "rmsle", "pearson", "spearman", "pinball@0.9")
+    return lambda rng: p.measuring(p.regression(rng, **traits), *metrics)
+
+
+def _ordered(**traits: float) -> Callable:
+    return lambda rng: p.measuring(_labels(**traits)(rng), "mae")
 
 
 _binary = partial(_sized, "binary")
@@ -49,6 +58,27 @@ SETTINGS = [
     *_regression("heavy tails, t(5)", (30, 200), partial(p.regression, freedom=5)),
     *_regression("weights", (200,), _weighted(p.regression)),
     *_regression("groups of 10", (30,), partial(p.regression, group_size=10)),
+    *_regression("further metrics", (30, 200), _further()),
+    *_regression("further metrics, near-perfect", (100,), _further(error=0.05)),
+    *_regression("further metrics, t(5)", (30, 200), _further(freedom=5, error=0.3)),
+    *_regression("further metrics, weights", (200,), _weighted(_further())),
+    *_regression("further metrics, groups of 10", (30,), _further(group_size=10)),
+    *_regression("90% intervals", (30, 200), partial(p.intervals, nominal=0.9)),
+    *_regression("95% intervals, t(5)", (100,), partial(p.intervals, nominal=0.95, freedom=5)),
+    *_multiclass("5 ordered classes", (30, 200), _ordered(classes=5, gap=1.5)),
+    *_multiclass("5 ordered classes, near-perfect", (100,), _ordered(classes=5, gap=4.0)),
+    *_multiclass("sets", (30, 200), partial(p.label_sets, classes=5, gap=1.5, cut=0.1)),
+    *_multiclass("sets, near-perfect", (100,), partial(p.label_sets, classes=5, gap=4.5, cut=0.1)),
+    *_sized("multilabel", "scores", (30, 200), partial(p.label_scores, labels=5, gap=1.5)),
+    *_sized(
+        "multilabel", "scores, near-perfect", (100,), partial(p.label_scores, labels=5, gap=3.5)
+    ),
+    *_sized(
+        "multilabel",
+        "scores, 30% unmeasured",
+        (100,),
+        partial(p.label_scores, labels=5, gap=1.5, unmeasured=0.3),
+    ),
     *_sized("multilabel", "5 labels", (30, 200), partial(p.multilabel, labels=5, gap=2.0)),
     *_sized("multilabel", "near-perfect", (100,), partial(p.multilabel, labels=5, gap=4.5)),
     *_sized("clustering", "3 classes", (30, 200), _labels("clustering", classes=3, gap=1.8)),
@@ -84,4 +114,7 @@ SETTINGS = [
     *_survival("tied times", (100,), partial(survival, censored=0.4, steps=8)),
     *_survival("weights", (200,), _weighted(partial(survival, censored=0.4))),
     *_survival("groups of 10", (30,), partial(survival, censored=0.4, group_size=10)),
+    *_survival("risks, 40% censored", (50, 200), partial(event_risks, censored=0.4)),
+    *_survival("risks, 85% censored", (100,), partial(event_risks, censored=0.85)),
+    *_survival("risks, tied times", (100,), partial(event_risks, censored=0.4, steps=8)),
 ]

@@ -30,7 +30,8 @@ def metrics_of(world):
     """The world's metrics by the name that asks for them, those with one value first."""
     covered = [metric for metric in TASKS[world.task].catalogue if world.covers(metric)]
     return {
-        metric.name + (f"@{metric.parameter.example}" if metric.parameter else ""): metric
+        metric.name
+        + (f"@{metric.parameter.example}" if metric.parameter and not world.bare else ""): metric
         for metric in sorted(covered, key=lambda metric: metric.per_class)
     }
 

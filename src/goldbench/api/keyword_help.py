@@ -33,7 +33,7 @@ _DATA = {
     "find_slices": "True looks for weak slices in the other columns. Or a frame of features.",
     "show": "Name of a column to show beside the items, or a list of them.",
     "save_items": "Path of a table for every item, as `report.per_item()` gives them.",
-    "bins": "Into how many bins a numeric `by` is cut (4). With 0, each value is a slice.",
+    "bins": "Into how many bins a numeric `by` or `protected` is cut (4). With 0, into none.",
     "raters": "A path or a frame of annotators' ratings, to score humans as a system.",
     "sheet": "Sheet of a workbook.",
     "encoding": "Encoding of a text file, if the detected one is wrong.",
@@ -114,5 +114,6 @@ def _of_tasks() -> Mapping[str, str]:
     return {name: text.replace(" Repeatable.", " Or a list.") for name, text in helps.items()} | {
         "classes": "The classes, in order.",
         "cost": 'Prices such as {"fp": 1, "fn": 5}, a matrix of them, or a column.',
+        "protected": "Column of groups to find gaps between, or a list of columns to cross.",
         "na": "A value that means missing, or a list of them. False for none.",
     }

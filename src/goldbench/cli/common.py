@@ -100,7 +100,7 @@ class Columns:
     truth: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of right answers, or one for each label."""
     prediction: Annotated[list[str] | None, _EVERYDAY] = None
-    """Column of predictions."""
+    """Column of predictions; --lower, --upper, --nominal."""
     score: Annotated[list[str] | None, _EVERYDAY] = None
     """Column of scores for the positive class."""
     probabilities: Annotated[list[str] | None, Parameter(name="--probability")] = None
@@ -181,7 +181,7 @@ class Measuring:
     """For empty cells: error, drop or wrong."""
     no_na: Annotated[bool, _UNLISTED] = False
     bins: Annotated[int | None, _READING] = None
-    """Bins for a numeric --by column (4); 0 for none."""
+    """Bins of a numeric --by, --protected (4); 0 for none."""
 
     @property
     def files(self) -> list[str]:

@@ -25,6 +25,8 @@ class Role:
     """Whether the command's help lists its flag. If not, another flag's help names it."""
     of_systems: bool = False
     """Whether each system has it, in any number of columns under keys such as `role:name`."""
+    beside_prediction: bool = False
+    """Whether, being of systems, it is one column for each, and named as their predictions are."""
     several: bool = False
     """Whether the gold has it in any number of columns, under such keys."""
     compound: bool = False

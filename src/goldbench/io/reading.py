@@ -140,6 +140,7 @@ class _Reading:
             named.append(given.truth)
         for entry in (entry for entry in self.entries if entry.table is table):
             named += [own.name if is_column(own) else own for own in entry.given.values()]
+            named += entry.beside.values()
         # A column that is only a part of the key still describes the item.
         taken, parts = (key, []) if len(key) == 1 else ([], key)
         return ColumnResolver(table, [*names_among(*named), *taken], [*given.shared, *parts])
@@ -174,7 +175,7 @@ class _Reading:
         table = self.gold_table if entry.table is None else entry.table
         names_columns = entry.table is not None or any(
             isinstance(one, str) or (isinstance(one, Mapping) and names_among(one))
-            for one in entry.given.values()
+            for one in (*entry.given.values(), *entry.beside.values())
         )
         resolver = self.resolvers[table] if names_columns else ColumnResolver(None)
         return find_predictions(entry, resolver, self.gold, self.given), table

@@ -24,7 +24,7 @@ from goldbench.core.inputs import Gold, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Finding, Result
-from goldbench.core.roles import DESIGN, INCLUSION, role_of
+from goldbench.core.roles import DESIGN, INCLUSION, columns_in, role_of
 from goldbench.core.rows import Rows
 from goldbench.core.version import __version__
 from goldbench.io.align.missing import Complete
@@ -38,6 +38,7 @@ from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.options import NA
 from goldbench.tasks.placeholders import without_placeholders
 from goldbench.tasks.problem import Problem
+from goldbench.tasks.protected import PROTECTED
 from goldbench.tasks.registry import ADDED_ROLES, choose_task, tasks_with
 
 if TYPE_CHECKING:
@@ -249,14 +250,17 @@ def _of_a_sample(pool: Inputs, options: Options) -> Setup:
 
 
 def _check_options(task: Task, inputs: Inputs, options: Options) -> None:
-    for name in (*options.settings, *(ADDED_ROLES.keys() & map(role_of, inputs.gold.columns))):
+    roles = {role_of(key) for side in inputs.sides for key in side.columns}
+    for name in (*options.settings, *sorted(ADDED_ROLES.keys() & roles)):
         if name not in task.role and all(option.name != name for option in task.options):
             inferred = "" if options.task else " (inferred from the data)"
             raise InputError(
                 f"{keyword(name)} does not apply to {task.name}{inferred}. Leave it out, or pass "
                 f"another {keyword('task')}."
             )
-    if options.bins is not None and not inputs.gold.by:
+    if options.bins is not None and not (
+        inputs.gold.by or columns_in(inputs.gold.columns, PROTECTED)
+    ):
         raise InputError(
             f"{keyword('bins')} cuts the columns of {keyword('by')}, and there are none. Leave it "
             "out."

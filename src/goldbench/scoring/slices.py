@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, split_by
+from goldbench.core.arrays import Ints, split_by
 from goldbench.core.best import merit, target_of
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column
-from goldbench.core.labels import Labels, natural_order
+from goldbench.core.labels import natural_order
 from goldbench.core.metric import Metric
 from goldbench.core.result import Finding
 from goldbench.inference.distribution import ConfidenceDistribution, normal_scores
 from goldbench.inference.tests.adjust import holm
+from goldbench.io.columns.bins import Edges, bin_names, edges_of, levels_of
 
 SLICE_WORSE = FindingType(
     "slice-worse", "warning", "A system is worse in some slices than in the rest, beyond chance."
@@ -24,27 +24,21 @@ SLICE_WORSE = FindingType(
 
 MOST_SLICES = 1000
 EMPTY = "(empty)"
-_DEFAULT_BINS = 4
-_FEW_NUMBERS = 12
 _MOST_NAMED = 5
 
-Edges = tuple[float, ...] | None
-"""Where a column of numbers is cut. With None, each value is a slice."""
 Cuts = Mapping[str, Edges]
 
 
 def cuts_of(columns: Mapping[str, Column], bins: int | None) -> Cuts:
     """The bin edges of each slicing column, or None where each value is a slice of its own."""
-    return {
-        name: _edges(one, bins) if _binned(one, bins) else None for name, one in columns.items()
-    }
+    return {name: edges_of(one, bins) for name, one in columns.items()}
 
 
 def slices_of(
     columns: Mapping[str, Column], cuts: Cuts, refusal: type[InputError] = InputError
 ) -> Iterator[tuple[dict[str, str], Ints]]:
     """Each slice's name and items, column by column."""
-    cut = {name: _levels(column, cuts[name]) for name, column in columns.items()}
+    cut = {name: levels_of(column, cuts[name]) for name, column in columns.items()}
     check_count({name: len(levels.names) for name, levels in cut.items()}, refusal)
     for name, levels in cut.items():
         codes = np.add(levels.codes, 1, dtype=np.int16)
@@ -68,72 +62,7 @@ def check_count(counts: Mapping[str, int], refusal: type[InputError]) -> None:
 
 def in_order(names: Iterable[str], edges: Edges) -> list[str]:
     """Sorts the names of slices: bins from low to high, and other values in natural order."""
-    return sorted(names, key=natural_order if edges is None else _bin_names(edges).index)
-
-
-def is_numeric(column: Column) -> bool:
-    """Whether a column holds integers or real numbers."""
-    return column.kind in ("integer", "real")
-
-
-def may_be_binned(distinct: int, bins: int | None) -> bool:
-    """Whether a numeric column may be binned: as `bins` says, or else if it has many values."""
-    return distinct > _FEW_NUMBERS if bins is None else bins > 0
-
-
-def _binned(column: Column, bins: int | None) -> bool:
-    """Whether to cut a slicing column into bins.
-
-    Numbers are cut, unless they are few, or count up from 0 or 1 as codes do.
-    """
-    if bins == 0 or not is_numeric(column):
-        return False
-    if bins is not None:
-        return True
-    step = max(1, len(column) // 100_000)
-    sample = column.take(np.arange(0, len(column), step))
-    if (missing := sample.missing(numeric=True)) is not None:
-        sample = sample.take(np.flatnonzero(~missing))
-    distinct = np.unique(sample.numbers())
-    if not may_be_binned(len(distinct), bins):
-        return False
-    codes = column.kind == "integer" and distinct[0] in (0, 1) and distinct[-1] <= len(distinct)
-    return not codes or len(distinct) > min(MOST_SLICES, len(column) / 5)
-
-
-def _numbers(column: Column) -> tuple[Ints, Floats]:
-    """The rows that hold a number, and those numbers."""
-    missing = column.missing(numeric=True)
-    known = np.arange(len(column)) if missing is None else np.flatnonzero(~missing)
-    return known, (column if missing is None else column.take(known)).numbers()
-
-
-def _edges(column: Column, bins: int | None) -> Edges:
-    shares = np.linspace(0, 1, (bins or _DEFAULT_BINS) + 1)
-    quantiles = np.quantile(_numbers(column)[1], shares, method="inverted_cdf")
-    # Edges are rounded to as few digits as keep them apart, so that a name says what it holds.
-    for digits in range(3, 18):
-        rounded = np.array([float(f"{edge:.{digits}g}") for edge in quantiles[1:-1]])
-        if np.abs(rounded - quantiles[1:-1]).max(initial=0) <= 0.002 * np.ptp(
-            quantiles[1:-1].tolist() or [0]
-        ):
-            break
-    return tuple(np.unique(rounded[rounded < quantiles[-1]]).tolist())
-
-
-def _bin_names(edges: Sequence[float]) -> tuple[str, ...]:
-    shown = [f"{edge:.15g}" for edge in edges]
-    between = (f"{low} to {high}" for low, high in pairwise(shown))
-    return (f"<= {shown[0]}", *between, f"> {shown[-1]}") if shown else ("all",)
-
-
-def _levels(column: Column, edges: Edges) -> Labels:
-    if edges is None:
-        return column.labels()
-    known, numbers = _numbers(column)
-    codes = np.full(len(column), -1, dtype=np.int16)
-    codes[known] = np.searchsorted(edges, numbers)
-    return Labels(codes, _bin_names(edges))
+    return sorted(names, key=natural_order if edges is None else bin_names(edges).index)
 
 
 @dataclass

@@ -87,6 +87,8 @@ class Task:
     options: tuple[Option[Any], ...] = ()
     roles: tuple[Role, ...] = ()
     """Those that it adds to the gold, and common ones that it names or reads in its own way."""
+    further_answers: Callable[[Inputs, Sources], Inputs] = lambda inputs, sources: inputs
+    """Finds more of each system's answer among the columns that serve in no role."""
     checks: tuple[Callable[[Inputs, Options], Inputs], ...] = ()
     """Each tests a guess before the rows are prepared, and may drop it, warn or stop."""
     doubts: Callable[[Any, Inputs], Iterable[Finding]] = lambda problem, inputs: ()

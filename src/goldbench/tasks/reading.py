@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from goldbench.core.errors import inapplicable
+from goldbench.core.errors import InputError, inapplicable
 from goldbench.core.inputs import Inputs, Predictions
 from goldbench.core.options import Options
 from goldbench.io.columns.convert import as_written, is_flat_array
@@ -30,17 +30,21 @@ def read_inputs(sources: Sources) -> Inputs:
     if len(golds := gold_files(sources)) == 1:
         sources = replace(sources, gold=golds[0])
     if (task := _task_of(sources)) is not None:
-        inputs = _read(sources, task)
-        if not (sources.task or task.format or task in tasks_with_all(sources.metrics)):
+        try:
+            inputs = _read(sources, task)
+        except InputError:
+            _refuse_roles_beside_sets(sources, task)
+            raise
+        if not (sources.task or task.format or [task] == tasks_with_all(sources.metrics)):
             # A column in one of its roles does not make numbers into classes.
-            task = choose_task(inputs, None)
+            task = choose_task(inputs, None, sources.metrics, sources.settings)
         elif not sources.task and task is text_task_implied(sources.metrics):
             # The tasks of texts read alike, and share some metrics.
             task = choose_task(inputs, None, sources.metrics)
         return _finished(inputs, sources, task)
     tables = open_tables(sources)
     inputs = read_rows(sources, tables)
-    task = choose_task(inputs, None, sources.metrics)
+    task = choose_task(inputs, None, sources.metrics, sources.settings)
     if task.cells == "texts" and not tables.all and all(map(_is_one_column, inputs.systems)):
         # Arrays leave no column to find anew, and records are costly to convert twice.
         systems = tuple(one.changed(as_written) for one in inputs.systems)
@@ -49,6 +53,18 @@ def read_inputs(sources: Sources) -> Inputs:
         # Texts stay as they are written, which tables that are already open allow too.
         inputs = read_rows(_for_task(sources, task), tables)
     return _finished(inputs, sources, task)
+
+
+def _refuse_roles_beside_sets(sources: Sources, implied: Task) -> None:
+    """Blames the role, where it implied a task that cannot read a gold with several labels."""
+    if sources.task is not None or implied is not task_adding(sources.extras):
+        return
+    try:
+        plain = read_rows(replace(sources, extras={}))
+    except InputError:
+        return
+    if plain.gold.indicators:
+        _for_task(sources, choose_task(plain, None))
 
 
 def _is_one_column(system: Predictions) -> bool:
@@ -117,9 +133,10 @@ def _finished(inputs: Inputs, sources: Sources, task: Task) -> Inputs:
     if len(tasks_with_all(sources.metrics)) == 1 or text_task_implied(sources.metrics):
         guessed.discard("task")
     schema = replace(inputs.schema, guessed=frozenset(guessed))
+    inputs = task.further_answers(replace(inputs, task=task.name, schema=schema), sources)
     # A task that is backtested has read its times already, together with its history's.
     timed = task.learning.backtest is None
-    inputs = with_design(replace(inputs, task=task.name, schema=schema), sources, timed=timed)
+    inputs = with_design(inputs, sources, timed=timed)
     if sources.show is None and sources.find_slices is None:
         return inputs
     from goldbench.io.schema.context import with_context

@@ -63,17 +63,31 @@ def task_named(name: str) -> Task:
     return task
 
 
-def task_adding(roles: Collection[str]) -> Task | None:
-    """The task that is meant when a column is given for a role that it alone adds."""
+def tasks_adding(roles: Collection[str]) -> list[Task]:
+    """The tasks that add whichever of these roles the fewest tasks do."""
     given = set(map(role_of, roles))
-    tasks = [task for task in TASKS.values() if not given.isdisjoint(task.added)]
-    return tasks[0] if len(tasks) == 1 else None
+    each = ([t for t in TASKS.values() if name in t.added] for name in ADDED_ROLES if name in given)
+    return min(each, key=len, default=[])
+
+
+def task_adding(roles: Collection[str]) -> Task | None:
+    """The first task that can read the columns given for these roles."""
+    return next(iter(tasks_adding(roles)), None)
 
 
 @lru_cache(maxsize=256)
 def tasks_with(metric: str) -> tuple[Task, ...]:
-    """The tasks that have a built-in metric of this name or synonym."""
-    return tuple(task for task in TASKS.values() if task.catalogue.declaration(metric))
+    """The tasks that have a built-in metric of this name or synonym.
+
+    Where some take a parameter and others none, as with `brier@365`, the name tells them apart.
+    """
+    having = [(task, own) for task in TASKS.values() if (own := task.catalogue.declaration(metric))]
+    fitting = [
+        task
+        for task, own in having
+        if (own.parameter and own.parameter.optional) or bool(own.parameter) == ("@" in metric)
+    ]
+    return tuple(fitting or (task for task, _ in having))
 
 
 def tasks_with_all(metrics: Collection[object]) -> list[Task]:
@@ -90,7 +104,12 @@ def text_task_implied(metrics: Collection[object]) -> Task | None:
     return having[0] if having and all(task.cells == "texts" for task in having) else None
 
 
-def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = ()) -> Task:
+def choose_task(
+    inputs: Inputs,
+    name: str | None,
+    metrics: Collection[object] = (),
+    settings: Collection[str] = (),
+) -> Task:
     """The task that is named, or else the last in `TASKS` that fits the inputs and the metrics.
 
     Where none fits both, the metrics decide if they leave one task. If not, the data does, and
@@ -102,6 +121,18 @@ def choose_task(inputs: Inputs, name: str | None, metrics: Collection[object] = 
     having = [task for task in tasks_with_all(metrics) if task.recognises][::-1]
     if len(having) == 1 and not having[0].format:
         return having[0]
+    if len(having) > 1 and _all_numbers(inputs):
+        # Whole numbers could be classes too, but a metric of quantities, such as MAE, says not.
+        for task in (task for task in having if "truth" in task.numeric):
+            if {*settings} <= {option.name for option in task.options}:
+                return task
     if (plainest := text_task_implied(metrics)) is not None:
         return next((t for t in having if t.recognises and t.recognises(inputs)), plainest)
     return next(t for t in (*having, *inferable) if t.recognises and t.recognises(inputs))
+
+
+def _all_numbers(inputs: Inputs) -> bool:
+    """Whether the gold, and each system's predictions, are one number for each row."""
+    given = (one.columns.get("prediction") for one in inputs.systems)
+    columns = (inputs.gold.columns.get("truth"), *given)
+    return all(one is not None and one.kind not in ("text", "list") for one in columns)

@@ -23,3 +23,5 @@ class World:
     weighted: bool = True
     arrays: bool = True
     """Whether it has an array for each role, as the tests of every verb need. One world must."""
+    bare: bool = False
+    """Whether optional parameters are left out, as one that counts rows and not weight must be."""

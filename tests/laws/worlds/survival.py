@@ -8,7 +8,7 @@ rng = np.random.default_rng(0)
 HAZARD = rng.normal(size=POOL)
 FAILS = 30 * np.ceil(rng.exponential(15 * np.exp(-HAZARD)))
 LEAVES = 30 * np.ceil(rng.uniform(0, 40, POOL)) + 15 * (np.arange(POOL) % 2)
-RISK = (HAZARD + rng.normal(size=POOL) / 2).round(1)
+RISK = 1 / (1 + np.exp(-(HAZARD + rng.normal(size=POOL) / 2).round(1)))
 
 
 def survival(items, rename=False, weight=None):

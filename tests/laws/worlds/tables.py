@@ -47,6 +47,32 @@ def regression(items, rename=False, weight=None):
     return {"truth": NUMBER[items], "prediction": GUESS[items], "weight": weight}
 
 
+def intervals(items, rename=False, weight=None):
+    ends = {"lower": GUESS[items] - 1 - CHANCES[items, 0], "upper": GUESS[items] + 1}
+    return regression(items, rename, weight) | ends | {"nominal": 0.8}
+
+
+def sets(items, rename=False, weight=None):
+    return {
+        "truth": names(rename)[CLASS[items]],
+        "prediction": [list(names(rename)[row > 0.2]) for row in CHANCES[items]],
+        "weight": weight,
+    }
+
+
+def assays(items, rename=False, weight=None):
+    """A score for each label, and a gold in which some cells were not measured."""
+    measured = np.where(LOGITS > -1, TAGS, np.nan)
+    return {
+        "truth": dict(zip(names(rename), measured[items].T, strict=True)),
+        "probabilities": dict(
+            zip(names(rename), (0.3 * TAGS + 0.7 * CHANCES).round(1)[items].T, strict=True)
+        ),
+        "missing": "drop",
+        "weight": weight,
+    }
+
+
 def multilabel(items, rename=False, weight=None):
     return {
         "truth": [list(names(rename)[row]) for row in TAGS[items]],
@@ -71,14 +97,19 @@ WORLDS = [
         binary,
         lambda metric: metric.needs in (*_OF_ONE_CLASS, "labels", "probabilities"),
     ),
-    World("protected", "classification", protected, lambda m: m.needs == "protected groups"),
+    World(
+        "protected", "classification", protected, lambda m: m.needs == "protected groups", bare=True
+    ),
     World(
         "multiclass",
         "classification",
         multiclass,
-        lambda m: m.needs not in (*_OF_ONE_CLASS, "protected groups"),
+        lambda m: m.needs not in (*_OF_ONE_CLASS, "protected groups", "sets of labels"),
     ),
-    World("regression", "regression", regression),
-    World("multilabel", "multilabel", multilabel),
+    World("sets", "classification", sets, lambda m: m.needs == "sets of labels", arrays=False),
+    World("regression", "regression", regression, lambda m: m.needs == "labels"),
+    World("intervals", "regression", intervals, lambda m: m.needs != "labels", arrays=False),
+    World("multilabel", "multilabel", multilabel, lambda m: m.needs == "labels"),
+    World("assays", "multilabel", assays, arrays=False),
     World("clustering", "clustering", clustering),
 ]

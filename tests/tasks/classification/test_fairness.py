@@ -71,6 +71,34 @@ def test_equal_groups_are_not_called_fair_and_unequal_ones_are_told_apart(tmp_pa
     assert "differ by more than chance" in " ".join(str(unequal).split())
 
 
+def test_a_number_is_cut_into_the_bands_that_slices_have():
+    sliced = gb.score(Y, SAID, by={"x": X}, bins=3, metrics="selection_rate").estimates
+    rates = {one.slice["x"]: one.value for one in sliced if one.slice}
+    report = gb.score(Y, SAID, protected={"x": X}, bins=3)
+    assert {row["x"]: row["selection_rate"] for row in report.tables["groups"]} == rates
+    assert report[GAPS[0]].value == pytest.approx(np.ptp(list(rates.values())))
+
+
+def test_the_ratio_is_that_of_the_favourable_outcome():
+    spared = [1 - SAID[name == B].mean() for name in np.unique(B)]
+    report = gb.score(Y, SAID, protected=B, favourable=0)
+    assert report[GAPS[1]].value == pytest.approx(min(spared) / max(spared))
+    assert [row["favourable_rate"] for row in report.tables["groups"]] == pytest.approx(spared)
+    assert report["recall"].value == gb.score(Y, SAID)["recall"].value
+
+
+def test_the_headline_rests_on_groups_that_are_large_enough():
+    alone = np.arange(len(Y)) == SAID.argmax()
+    report = gb.score(Y, SAID, protected=np.where(alone, "rare", B))
+    large = gb.score(Y[~alone], SAID[~alone], protected=B[~alone])[GAPS[0]]
+    deciding = report.estimates[0]
+    assert deciding.metric == f"{GAPS[0]}@30"
+    assert (deciding.value, deciding.high) == pytest.approx((large.value, large.high))
+    assert report[GAPS[0]].value > 0.4
+    headline = " ".join(str(report).split("\n\n")[0].split())
+    assert "leaving out 1 group too small to judge" in headline and "rare" not in headline
+
+
 def test_a_group_with_no_positives_is_left_out_and_named():
     report = gb.score(Y * (A != "c"), SAID, protected={"region": A})
     recalls = [SAID[(name == A) & (Y == 1)].mean() for name in "ab"]
@@ -104,8 +132,10 @@ def test_a_benchmark_measures_gaps_on_its_pooled_folds(tmp_path):
     [
         ({"truth": Y, "prediction": SAID, "metrics": GAPS[0]}, "protected="),
         ({"truth": A, "prediction": A, "protected": B}, "positive="),
-        ({"truth": Y, "prediction": SAID, "protected": X}, "into bands"),
-        ({"truth": X, "prediction": X + 1, "protected": B}, "does not apply to regression"),
+        ({"truth": Y, "prediction": SAID, "protected": X, "bins": 0}, "fewer bands"),
+        ({"truth": X, "score": X, "event": Y, "protected": B}, "does not apply to survival"),
+        ({"truth": Y, "prediction": SAID, "favourable": 0}, "protected="),
+        ({"truth": Y, "prediction": SAID, "protected": B, "favourable": 2}, "none of the classes"),
         ({"truth": Y, "prediction": SAID, "protected": [None, *B[1:]]}, "has no protected"),
     ],
 )

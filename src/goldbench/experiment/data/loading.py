@@ -28,7 +28,14 @@ from goldbench.io.nested_reading import NestedFormat
 from goldbench.io.table import Table
 from goldbench.tasks.options import CLASSES, NA
 from goldbench.tasks.placeholders import without_placeholders
-from goldbench.tasks.registry import TASKS, choose_task, task_adding, task_named, text_task_implied
+from goldbench.tasks.registry import (
+    TASKS,
+    choose_task,
+    task_adding,
+    task_named,
+    tasks_adding,
+    text_task_implied,
+)
 
 
 def load_dataset(
@@ -56,6 +63,9 @@ def load_dataset(
         parts, gold_file = [part], GoldFile.read(gold, format, part.used.get("id", "id"))
     if source.test_data is not None:
         parts.append(read_part(test_side(source, parts[0]), need_gold))
+    if options.task is None and len(tasks_adding(source.roles)) > 1:
+        # They read such a column alike, so it does not say which of them this is.
+        meant = None
     named = likely_task if meant is None else meant.name
     if meant is None and text_task_implied(options.metrics):
         named = choose_task(Inputs(parts[0].gold, ()), None, options.metrics).name

@@ -76,8 +76,13 @@ def complete(
             (drop if policy == "drop" else wrong).append(system.absent)
         elif system.absent is not None and system.absent.any() and not finds_nothing:
             raise absent_error(columns["id"], system.system, system.absent)
+    unmeasured = _unmeasured(inputs) if policy != "error" else {}
+    if unmeasured:
+        drop.append(np.all([unmeasured[id(c)] for c in inputs.gold.indicators.values()], axis=0))
     for role, column, numeric, answered in _columns(inputs, roles):
         if (missing := _gaps(roles, role, column, numeric, answered=answered)) is None:
+            continue
+        if id(column) in unmeasured and not (missing := missing & ~unmeasured[id(column)]).any():
             continue
         can_be_wrong = answered and not numeric
         if policy == "error" or (policy == "wrong" and answered and numeric):
@@ -95,6 +100,24 @@ def complete(
         inputs, kept = inputs.take(weighty), weighty if kept is None else kept[weighty]
     counted_wrong = int(np.any(wrong, axis=0)[... if kept is None else kept].sum()) if wrong else 0
     return Complete(inputs, kept, dropped, counted_wrong)
+
+
+def _unmeasured(inputs: Inputs) -> dict[int, Bools]:
+    """Where the gold has a column for each label, the rows on which it leaves each one empty.
+
+    They are keyed by the identity of that label's columns on every side. Such a cell costs only
+    itself, and needs no answer. With no systems yet, rows are for learning, and must be whole.
+    """
+    gaps = {label_key(name): one.missing() for name, one in inputs.gold.indicators.items()}
+    if not inputs.systems or all(rows is None for rows in gaps.values()):
+        return {}
+    none = np.zeros(len(inputs.gold), dtype=bool)
+    return {
+        id(column): none if (rows := gaps.get(label_key(name))) is None else rows
+        for side in inputs.sides
+        for part in ("indicators", "probabilities")
+        for name, column in side.parts().get(part, {}).items()
+    }
 
 
 def whole_answers(repeats: Repeats, roles: Roles, policy: Missing) -> tuple[Repeats, Ints]:

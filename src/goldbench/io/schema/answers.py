@@ -70,6 +70,9 @@ def find_predictions(
     system = _given(entry, resolver, gold, sources)
     if entry.alone and resolver.table is not None:
         system = _with_found(system, resolver, gold, sources)
+    if entry.beside:
+        beside = {role: resolver.given(value, role) for role, value in entry.beside.items()}
+        system = replace(system, columns={**system.columns, **beside})
     if system.columns or system.probabilities or system.indicators:
         return system
     if resolver.table is None:
@@ -92,6 +95,9 @@ def _given(entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources)
     truth = gold.columns.get("truth")
     for role, value in entry.given.items():
         name = f"{role}[{entry.name!r}]" if sources.several else role
+        if role == "prediction" and getattr(value, "shape", ())[2:] == (1,):
+            # MAPIE gives its sets a last axis, with an entry for each confidence level.
+            value = value[..., 0]
         if are_names(value) and len(value) == 1 and resolver.has(value[0]):
             value = value[0]
         if are_names(value) and len(value) == len(gold.indicators) and resolver.has(value[0]):

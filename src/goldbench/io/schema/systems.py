@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from goldbench.core.errors import InputError, listed, quoted
+from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.io.formats.tables import stem_of
 from goldbench.io.formats.text import is_path
 from goldbench.io.names import are_names, names_among, shown
@@ -33,6 +34,8 @@ class Entry:
     """Names or arrays, by role, or under keys such as `role:name`."""
     alone: bool = True
     """Whether the table holds no other system, so that roles not given may be looked for."""
+    beside: Mapping[str, Any] = field(default_factory=dict)
+    """Names or arrays for the roles that go with a prediction, such as an interval's ends."""
 
 
 def named_sources(sources: Sources) -> list[tuple[str, Any]]:
@@ -81,6 +84,45 @@ def named_files(paths: Sequence[Any], stem: Callable[[Any], str]) -> dict[str, A
 
 def entries_of(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
     """Splits the user's tables and columns of predictions into one `Entry` for each system."""
+    entries = _entries(sources, tables)
+    for role in (role.name for role in sources.roles.values() if role.beside_prediction):
+        if (value := sources.extras.get(role)) is not None and value is not False:
+            if isinstance(value, Mapping) and not (
+                tables or any(one.given or one.beside for one in entries)
+            ):
+                # With no predictions, these alone name the systems.
+                entries = [Entry(str(name), None, alone=False) for name in value]
+            pairs = zip(entries, _one_for_each(value, role, entries), strict=True)
+            entries = [
+                one if own is None else replace(one, beside={**one.beside, role: own})
+                for one, own in pairs
+            ]
+    return entries
+
+
+def _one_for_each(value: Any, role: str, entries: Sequence[Entry]) -> list[Any]:
+    """Each system's column in a role, from a mapping, a list in their order, or a shared name."""
+    names = [entry.name for entry in entries]
+    if isinstance(value, Mapping):
+        if (own := {str(name): cells for name, cells in value.items()}).keys() <= {*names}:
+            return [own.get(name) for name in names]
+    elif (
+        isinstance(value, list | tuple)
+        and len(value) == len(names)
+        and not isinstance(value[0], Real)
+    ):
+        return list(value)
+    elif len(columns := names_among(value)) == 1 and all(entry.alone for entry in entries):
+        return columns * len(names)
+    elif len(names) == 1 and not columns:
+        return [value]
+    raise InputError(
+        f"{keyword(role)} needs one column for each of the systems {listed(names)}. Give them in "
+        "that order, or in Python as a mapping by those names."
+    )
+
+
+def _entries(sources: Sources, tables: Mapping[str, Table]) -> list[Entry]:
     given = {role: value for role in _ROLES if (value := getattr(sources, role)) is not None}
     given = {role: value for role, value in given.items() if not _is_empty_listing(value)}
     if not sources.several:

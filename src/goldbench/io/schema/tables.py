@@ -107,6 +107,9 @@ def with_recalled(sources: Sources, tables: Sequence[Table], ids: Sequence[str] 
         changes["id"] = list(key) if len(key) > 1 else key[0]
     own = (r for r in sources.roles.values() if r.help and not (r.of_systems or r.several))
     extras: dict[str, Any] = {role.name: name for role in own if (name := present(role.name))}
+    for role in (role.name for role in sources.roles.values() if role.beside_prediction):
+        if role not in sources.recalled.guessed and (name := present(role)):
+            extras[role] = name
     for role in (role.name for role in sources.roles.values() if role.compound):
         if len(names := columns.get(role, ())) > 1 and all(name in tables[0] for name in names):
             extras[role] = list(names)

@@ -10,6 +10,7 @@ from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key
 from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
+from goldbench.io.columns.bins import is_numeric, may_be_binned
 from goldbench.scoring import slices
 from goldbench.scoring.scope import BUCKETS_FOR_SLICES
 from goldbench.scoring.setup import Setup
@@ -62,7 +63,7 @@ class Slices:
             )
             names[key := (column, label_key(level))] = level
             tallies[key] = tallies[key] + own if key in tallies else own
-        numeric = (name for name, column in columns.items() if slices.is_numeric(column))
+        numeric = (name for name, column in columns.items() if is_numeric(column))
         return cls(cuts, frozenset(numeric), names, tallies, cells)
 
     def __add__(self, other: Self) -> "Slices":
@@ -91,7 +92,7 @@ class Slices:
     def as_in_memory(self, bins: int | None) -> bool:
         """Whether all the rows at once would surely be cut into these slices."""
         counts = _counts(self.names)
-        return not any(slices.may_be_binned(counts[column], bins) for column in self.numeric) and (
+        return not any(may_be_binned(counts[column], bins) for column in self.numeric) and (
             all(edges is None for edges in self.cuts.values())
         )
 

@@ -24,11 +24,9 @@ def conclusions(
     system: str, rows: Classified, metrics: Sequence[Metric], measure: Measure
 ) -> Iterator[str]:
     """Sentences that interpret a system's fairness gap, calibration and net benefit."""
-    gaps = (
-        (one, measure(system, one)) for one in ([] if rows.lacks(GROUPS) else gaps_among(metrics))
-    )
-    if first := next((pair for pair in gaps if not np.isnan(pair[1].value)), None):
-        yield gap_in_words(rows, *first)
+    gaps = [] if rows.lacks(GROUPS) else gaps_among(metrics)
+    if first := next((one for one in gaps if not np.isnan(measure(system, one).value)), None):
+        yield gap_in_words(system, rows, first, measure)
     if rows.lacks(RISKS):
         return
     faults: dict[str, None] = {}

@@ -13,7 +13,7 @@ from goldbench.core.options import Options
 from goldbench.core.schema import Schema
 from goldbench.tasks.classification import best_threshold, scores
 from goldbench.tasks.classification.costs import best_constant, read_prices, two_classes
-from goldbench.tasks.classification.fairness import GAPS
+from goldbench.tasks.classification.fairness import default_gaps
 from goldbench.tasks.classification.options import BEST_THRESHOLD, COST, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
 from goldbench.tasks.classification.problem import Classification
@@ -65,7 +65,7 @@ def decide(problem: Classification, options: Options, inputs: Inputs) -> Classif
             f"{keyword('prevalence')} is the share of positives, so it needs "
             f"{two_classes(first)}, or leave it out."
         )
-    lead = list(GAPS) if problem.protected and not first.prevalence else []
+    lead = default_gaps(first) if problem.protected and not first.prevalence else []
     if (prices := read_prices(options[COST], problem.items, first)) is not None:
         problem, lead = replace(problem, prices=prices), [*lead, "expected_cost"]
     if (goal := options[BEST_THRESHOLD]) is not None:
@@ -121,6 +121,7 @@ def _against_the_rest(problem: Classification) -> Classification:
             class_scores=None,
             classes=classes,
             positive=1,
+            favourable=None if rows.favourable is None else 1,
             two_classes=True,
             unmet={**rows.unmet, CLASS_SCORES: "the other classes were merged into one"},
         )
@@ -246,6 +247,7 @@ def _in_numeric_order(problem: Classification) -> Classification:
             class_scores=None if rows.class_scores is None else rows.class_scores[:, order],
             classes=classes,
             positive=None if rows.positive is None else int(code[rows.positive]),
+            favourable=None if rows.favourable is None else int(code[rows.favourable]),
         )
 
     systems = {name: recoded(rows) for name, rows in problem.systems.items()}

@@ -1,18 +1,21 @@
 """Gaps between the rates of protected groups, as fairlearn defines them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, ratio
-from goldbench.core.errors import listed
+from goldbench.core.arrays import Floats, Ints, ratio
+from goldbench.core.errors import counted, listed, quoted
 from goldbench.core.findings import FindingType
-from goldbench.core.metric import HIGH, LOW, Metric
-from goldbench.core.result import Estimate, Finding
+from goldbench.core.metric import HIGH, LOW, Metric, Parameter
+from goldbench.core.result import Finding
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.largest_gap import LargestGap
 from goldbench.tasks.classification.rows import CATALOGUE, GROUPS, Classified
+from goldbench.tasks.hooks import Measure
+from goldbench.tasks.protected import ENOUGH_ROWS
 
 GROUPS_TOO_SMALL = FindingType(
     "groups-too-small",
@@ -26,37 +29,47 @@ GROUP_LEFT_OUT = FindingType(
     "A rate is undefined in a protected group, which its disparity leaves out.",
 )
 
-_ENOUGH_ROWS = 30
-"""With fewer, a rate near a half is not known to within 0.18 either way."""
 _SELECTION, _RECALL, _FALSE_ALARMS = "selection rate", "recall", "false-positive rate"
 _AMONG = {_SELECTION: [0, 1], _RECALL: [1], _FALSE_ALARMS: [0]}
 _NOUNS = {_SELECTION: "rows", _RECALL: "positives", _FALSE_ALARMS: "negatives"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Groups:
+    names: tuple[str, ...]
+    sizes: Mapping[str, Ints]
+    """For each rate, how many rows of each group are behind it."""
+    selects_negatives: bool
+    """Whether the favourable outcome is to be called negative, as with a risk of default."""
 
 
 class Selections(Tally):
     """Cells: the gold's class, whether the row was called positive, and the group."""
 
     @classmethod
-    def frame_for(cls, rows: Classified, focus: Callable[..., Any] | None) -> tuple[str, ...]:
-        return rows.protected_names
+    def frame_for(cls, rows: Classified, focus: Callable[..., Any] | None) -> _Groups:
+        sizes = {rate: _sizes(rows, rate) for rate in _AMONG}
+        return _Groups(rows.protected_names, sizes, rows.favourable not in (None, rows.positive))
 
     @classmethod
-    def count(cls, rows: Classified, buckets: Buckets, frame: tuple[str, ...]) -> Floats:
+    def count(cls, rows: Classified, buckets: Buckets, frame: _Groups) -> Floats:
         assert rows.protected is not None
         outcome = 2 * rows.is_positive + (rows.predicted == rows.positive)
-        cells = buckets.cells(outcome * len(frame) + rows.protected, 4 * len(frame), rows.weights)
-        return cells.reshape(-1, 2, 2, len(frame))
+        groups = len(frame.names)
+        cells = buckets.cells(outcome * groups + rows.protected, 4 * groups, rows.weights)
+        return cells.reshape(-1, 2, 2, groups)
 
     def counts(self, rates: Sequence[str]) -> tuple[Floats, Floats]:
-        """The rows called positive, and all rows, for each rate and group."""
+        """The rows selected or called positive, and all rows, for each rate and group."""
         cells = np.stack([self.sums[..., _AMONG[one], :, :].sum(axis=-3) for one in rates], -3)
-        return cells[..., 1, :], cells.sum(axis=-2)
+        called = [int(one != _SELECTION or not self.frame.selects_negatives) for one in rates]
+        return cells[..., range(len(rates)), called, :], cells.sum(axis=-2)
 
     def pseudo_observations(
         self, rng: np.random.Generator, draws: int, count: int | None
     ) -> Floats:
         """One of each class that a group has."""
-        shape = (draws, 2, 1, len(self.frame))
+        shape = (draws, 2, 1, len(self.frame.names))
         called = rng.integers(2, size=shape) == np.arange(2)[:, None]
         present = self.sums.sum(axis=1, keepdims=True) > 0
         return np.asarray(rng.standard_exponential(shape) * called * present)
@@ -66,18 +79,38 @@ class Selections(Tally):
 
 
 class _Gap(LargestGap):
-    def __init__(self, *rates: str, relative: bool = False) -> None:
-        super().__init__(counts=lambda tally: tally.counts(rates), relative=relative)
+    """The largest gap in any of these rates, between the groups with `fewest` rows behind it."""
+
+    def __init__(self, *rates: str, relative: bool = False, fewest: float | None = None) -> None:
+        def counts(tally: Selections) -> tuple[Floats, Floats]:
+            large = np.array([tally.frame.sizes[rate] for rate in rates]) >= (fewest or 0)
+            hits, trials = tally.counts(rates)
+            return hits * large, trials * large
+
+        super().__init__(counts=counts, relative=relative)
         self.rates = rates
+
+    def among(self, fewest: float | None) -> "_Gap":
+        return _Gap(*self.rates, relative=self.relative, fewest=fewest)
+
+
+def among_its_groups(metric: Metric) -> Metric:
+    """A gap with an interval that is about the same groups as its value."""
+    gap = metric.interval
+    if not isinstance(gap, _Gap) or metric.argument is None:
+        return metric
+    undefined = f"of the groups with {metric.argument:g} rows or more, {metric.undefined}"
+    return replace(metric, interval=gap.among(metric.argument), undefined=undefined)
 
 
 def _declare(name: str, summary: str, gap: _Gap) -> str:
     CATALOGUE.add(
         Metric(
             name=name,
-            summary=summary,
+            summary=f"{summary} With N, of groups with at least N rows for that rate.",
             form=Selections,
-            function=gap.value,
+            function=lambda tally, fewest: gap.among(fewest).value(tally),
+            parameter=Parameter("N", 1, np.inf, example="30", whole=True, optional=True),
             best=HIGH if gap.relative else LOW,
             interval=gap,
             range=(0, 1),
@@ -116,24 +149,37 @@ GAPS = (
 def gaps_among(metrics: Sequence[Metric]) -> list[Metric]:
     """Where none was asked for, those that the groups' usual rates show."""
     asked = [metric for metric in metrics if metric.needs == GROUPS]
-    return asked or [metric for metric in CATALOGUE if metric.name in (GAPS[0], GAPS[-1])]
+    return asked or [*filter(None, map(CATALOGUE.find, (GAPS[0], GAPS[-1])))]
+
+
+def default_gaps(rows: Classified) -> list[str]:
+    """The gaps to show. The first decides, so it leaves out groups that are too small to judge."""
+    sizes = _sizes(rows, _SELECTION)
+    if 1 < np.count_nonzero(sizes >= ENOUGH_ROWS) < np.count_nonzero(sizes):
+        return [f"{GAPS[0]}@{ENOUGH_ROWS}", *GAPS]
+    return list(GAPS)
+
+
+def _sizes(rows: Classified, rate: str) -> Ints:
+    """How many rows of each group are behind a rate."""
+    assert rows.protected is not None
+    behind = np.isin(rows.is_positive, _AMONG[rate])
+    return np.bincount(rows.protected[behind], minlength=len(rows.protected_names))
 
 
 def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding]:
     """The groups that lack a rate which these metrics compare, or have too few rows for it."""
-    assert rows.protected is not None
     names = np.array(rows.protected_names, dtype=object)
-    sizes = np.bincount(rows.protected + len(names) * rows.is_positive, minlength=2 * len(names))
-    present = sizes.reshape(2, -1).any(axis=0)
+    present = _sizes(rows, _SELECTION) > 0
     small: dict[str, str] = {}
-    for rate, among in _AMONG.items():
+    for rate in _AMONG:
         users = [
             m.name for m in metrics if isinstance(m.interval, _Gap) and rate in m.interval.rates
         ]
         if not users:
             continue
-        size, noun = sizes.reshape(2, -1)[among].sum(axis=0), _NOUNS[rate]
-        for at in np.flatnonzero((size > 0) & (size < _ENOUGH_ROWS)):
+        size, noun = _sizes(rows, rate), _NOUNS[rate]
+        for at in np.flatnonzero((size > 0) & (size < ENOUGH_ROWS)):
             small.setdefault(names[at], f"{size[at]} {noun.removesuffix('s' * int(size[at] == 1))}")
         if lacking := names[present & (size == 0)].tolist():
             yield GROUP_LEFT_OUT.doubt(
@@ -153,19 +199,36 @@ def group_sizes(rows: Classified, metrics: Sequence[Metric]) -> Iterator[Finding
         )
 
 
-def gap_in_words(rows: Classified, metric: Metric, estimate: Estimate) -> str:
-    """What was measured, and no more: an unproven gap is not an absent one."""
+def gap_in_words(system: str, rows: Classified, metric: Metric, measure: Measure) -> str:
+    """What was measured between the groups that are large enough to judge.
+
+    It says no more than that: an unproven gap is not an absent one.
+    """
     gap = metric.interval
     assert isinstance(gap, _Gap)
-    names = rows.protected_names
-    rates = ratio(*Selections(Selections.count(rows, Buckets(), names)[0], names).counts(gap.rates))
+    sizes = np.array([_sizes(rows, rate) for rate in gap.rates])
+    fewest = metric.argument or ENOUGH_ROWS
+    large, caveat = sizes >= fewest, ""
+    if not (judged := large.sum(axis=1) > 1).any():
+        return f"Fewer than two groups are large enough to judge the {gap.rates[0]} of {system}."
+    if small := int(((sizes > 0) & ~large).any(axis=0).sum()):
+        kinds = [rate for rate, enough in zip(gap.rates, judged, strict=True) if enough]
+        gap = _Gap(*kinds, relative=gap.relative, fewest=fewest)
+        name = metric.name if metric.argument and judged.all() else f"{metric.name} of large groups"
+        metric = replace(metric, name=name, function=gap.value, interval=gap)
+        caveat = f", leaving out {counted(small, 'group')} too small to judge"
+    estimate, frame = measure(system, metric), Selections.frame_for(rows, None)
+    rates = ratio(*gap.counts(Selections(Selections.count(rows, Buckets(), frame)[0], frame)))
     kind = int(np.argmax(np.nanmax(rates, axis=1) - np.nanmin(rates, axis=1)))
     least, most = np.nanargmin(rates[kind]), np.nanargmax(rates[kind])
     if rates[kind, least] == rates[kind, most]:
-        return f"{estimate.system} has the same {' and '.join(gap.rates)} in each group here."
+        return f"{system} has the same {' and '.join(gap.rates)} in each group here{caveat}."
+    what = f"{gap.rates[kind]} of {system}"
+    if gap.rates[kind] == _SELECTION and rows.favourable is not None:
+        what = f"share that {system} gives {quoted(rows.classes[rows.favourable])}"
     said = (
-        f"The {gap.rates[kind]} of {estimate.system} runs from {rates[kind, least]:.2f} for "
-        f"{names[least]} to {rates[kind, most]:.2f} for {names[most]}."
+        f"The {what} runs from {rates[kind, least]:.2f} for "
+        f"{frame.names[least]} to {rates[kind, most]:.2f} for {frame.names[most]}{caveat}."
     )
     if np.isnan(estimate.low):
         return said

@@ -5,13 +5,12 @@ instead gives every row's influence on it, which costs one sort of each class's 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
 import numpy as np
 
-from goldbench.core.arrays import Floats, Ints, effective_count, split_by
+from goldbench.core.arrays import Floats, effective_count, split_by
 from goldbench.core.metric import HIGH, Form, Metric
 from goldbench.core.parallel import in_threads
 from goldbench.inference.assumptions import Violation
@@ -19,46 +18,21 @@ from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.classification.rows import CATALOGUE, CLASS_SCORES, Classified
+from goldbench.tasks.one_vs_rest import OneVsRest, share_below
 from goldbench.tasks.rare_classes import rare_classes
 
 _ROWS_PER_THREAD = 20_000
 
 
-@dataclass(frozen=True)
-class _OneVsRest:
-    """One class against the rest. A row's cell says where it falls among the members' scores:
-    cell 2i + 1 ties with the i-th distinct one, and cell 2i lies just below it.
-    """
-
-    label: int
-    members: Ints
-    cell: Ints
-    width: int
-
-    def histograms(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The weight of members, and of the others, in each cell."""
-        own = np.bincount(self.cell[self.members], weights[self.members], self.width)
-        rest = np.bincount(self.cell, weights, self.width) - own
-        return own.astype(np.float64), np.maximum(rest, 0).astype(np.float64)
-
-
-def _each_class(rows: Classified) -> Iterator[_OneVsRest]:
+def _each_class(rows: Classified) -> Iterator[tuple[int, OneVsRest]]:
     members = split_by(rows.truth)
 
-    def ranking(label: int) -> _OneVsRest:
+    def ranking(label: int) -> tuple[int, OneVsRest]:
         assert rows.class_scores is not None
-        scores = np.ascontiguousarray(rows.class_scores[:, label])
-        distinct = np.unique(scores[members[label]])
-        edges = np.stack([distinct, np.nextafter(distinct, np.inf)], axis=1).ravel()
-        cell = np.searchsorted(edges, scores, "right")
-        return _OneVsRest(label, members[label], cell, len(edges) + 1)
+        return label, OneVsRest.of(rows.class_scores[:, label], members[label])
 
     present = [label for label, own in enumerate(members) if len(own)]
     return in_threads(ranking, present, most=1 + len(rows) // _ROWS_PER_THREAD)
-
-
-def _share_below(histogram: Floats) -> Floats:
-    return np.asarray((np.cumsum(histogram) - histogram / 2) / histogram.sum())
 
 
 def _class_shares(rows: Classified) -> tuple[Floats, Floats]:
@@ -74,15 +48,14 @@ def _one_vs_rest(rows: Classified, *, by_share: bool) -> Floats:
     if present < 2:
         return np.full(len(rows), np.nan)
     pseudo = np.zeros(len(rows))
-    for ranking in _each_class(rows):
-        own, rest = ranking.histograms(weights)
-        share, beaten = shares[ranking.label], _share_below(rest)
-        auc = own @ beaten / own.sum()
-        scale = share if by_share else 1 / present
-        terms = (scale * (1 - _share_below(own) - auc) / rest.sum())[ranking.cell]
-        placed = beaten[ranking.cell[ranking.members]]
-        terms[ranking.members] = placed if by_share else scale * (placed - auc) / share
-        pseudo += terms if by_share else terms + scale * auc
+    for label, ranking in _each_class(rows):
+        auc, slopes = ranking.roc_auc(weights)
+        if by_share:
+            # A member also adds to its own class's part in the average.
+            pseudo += shares[label] * slopes
+            pseudo[ranking.members] += auc
+        else:
+            pseudo += (auc + slopes) / present
     return pseudo
 
 
@@ -140,10 +113,10 @@ def roc_auc_ovo(rows: Classified) -> Floats:
     # With every class given the same weight, the rest stands for the mean over rival classes.
     within = weights / shares[rows.truth]
     placements = np.zeros(len(rows))
-    for ranking in _each_class(rows):
+    for _, ranking in _each_class(rows):
         own, rest = ranking.histograms(within)
-        terms = ((1 - _share_below(own)) / (present - 1))[ranking.cell]
-        terms[ranking.members] = _share_below(rest)[ranking.cell[ranking.members]]
+        terms = ((1 - share_below(own)) / (present - 1))[ranking.cell]
+        terms[ranking.members] = share_below(rest)[ranking.cell[ranking.members]]
         placements += terms / present
     means = np.bincount(rows.truth, within * placements)
     # Each pair of rows was counted from both of its ends.
@@ -159,15 +132,7 @@ def average_precision_macro(rows: Classified) -> Floats:
     """Average precision of each gold class against the rest, averaged with equal weights."""
     weights, shares = _class_shares(rows)
     pseudo = np.zeros(len(rows))
-    for ranking in _each_class(rows):
-        own, rest = ranking.histograms(weights)
-        found = np.cumsum(own[::-1])[::-1]
-        called = np.maximum(np.cumsum((own + rest)[::-1])[::-1], 1e-150)
-        precision, share = found / called, shares[ranking.label]
-        average = own @ precision / share
-        # Any row lowers the precision of the members below it; a member also raises it.
-        dilutes, adds = np.cumsum(own * precision / called), np.cumsum(own / called)
-        terms = -dilutes[ranking.cell]
-        terms[ranking.members] += (precision - average + adds)[ranking.cell[ranking.members]]
-        pseudo += average + terms / share
+    for _, ranking in _each_class(rows):
+        average, slopes = ranking.average_precision(weights)
+        pseudo += average + slopes
     return pseudo / np.count_nonzero(shares)

@@ -1,4 +1,4 @@
-"""Weighted kappa, for classes that have an order."""
+"""Weighted kappa and MAE, for classes that have an order."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
-from goldbench.core.metric import HIGH
+from goldbench.core.labels import natural_order
+from goldbench.core.metric import HIGH, LOW, Form
 from goldbench.core.tally import Buckets, Tally
+from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.classification.rows import CATALOGUE, Classified
 
 ORDERED_LABELS = "labels in an order"
@@ -70,3 +72,21 @@ def kappa_linear(d: Distances) -> Floats:
 def kappa_quadratic(d: Distances) -> Floats:
     """Kappa in which an error counts by the square of how many classes it is off."""
     return d.agreement(2)
+
+
+# A good sample may hold no error, and the commonest is that of one class.
+@CATALOGUE.metric(
+    Form.PER_UNIT,
+    best=LOW,
+    range=(0, np.inf),
+    needs=ORDERED_LABELS,
+    interval=BootstrapT(unseen_loss=lambda mean: 1 + mean),
+)
+def mae(rows: Classified) -> Floats:
+    """Mean absolute error over ordered classes: by their values if numbers, or else in steps."""
+    assert rows.predicted is not None
+    numeric = all(natural_order(name)[0] == 0 for name in rows.classes)
+    values = np.array(rows.classes if numeric else range(len(rows.classes)), dtype=np.float64)
+    truth = values[rows.truth]
+    farthest = np.maximum(truth - values.min(), values.max() - truth)
+    return np.where(rows.predicted < 0, farthest, np.abs(values[rows.predicted] - truth))

@@ -22,7 +22,7 @@ from goldbench.tasks.classes import (
 )
 from goldbench.tasks.classification import scores
 from goldbench.tasks.classification.decisions import decide
-from goldbench.tasks.classification.options import PREVALENCE
+from goldbench.tasks.classification.options import FAVOURABLE, PREVALENCE
 from goldbench.tasks.classification.problem import Classification
 from goldbench.tasks.classification.rows import (
     CLASS_SCORES,
@@ -31,8 +31,8 @@ from goldbench.tasks.classification.rows import (
     Classified,
 )
 from goldbench.tasks.direction import SURE, share_above
-from goldbench.tasks.options import CLASSES, POSITIVE
-from goldbench.tasks.protected import Protected
+from goldbench.tasks.options import CLASSES, NOMINAL, POSITIVE
+from goldbench.tasks.protected import NEEDS_ALL_ROWS, Protected
 
 PROBABILITIES_AS_LABELS = FindingType(
     "probabilities-as-labels",
@@ -63,6 +63,12 @@ class _Answers:
 
 def prepare(inputs: Inputs, options: Options) -> Classification:
     """Checks and codes the gold's classes and each system's predicted labels and scores."""
+    if options[NOMINAL] is not None:
+        raise InputError(
+            f"{keyword('nominal')} is the coverage that sets of labels claim, and these answers "
+            f"are no sets. Give a list of labels for each row or, for intervals of numbers, pass "
+            f"{keyword('task', 'regression')}."
+        )
     column = inputs.gold.columns["truth"]
     gold = column.labels()
     check_class_count(len(gold.names), column.name)
@@ -82,15 +88,19 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
     positive = _positive(book, gold_codes, answers, options)
     if len(book.names) == 1:
         book.add(f"not {book.names[0]}")
-    protected = Protected.of(inputs.gold)
+    protected = Protected.of(inputs.gold, options.bins)
+    favourable = _favourable(book, positive, protected, options)
+    positive = favourable if positive is None else positive
     if protected and positive is None:
         raise InputError(
             f"{keyword('protected')} compares how often each group gets one of the classes "
-            f"{listed(book.names)}. Name that class with {keyword('positive')}."
+            f"{listed(book.names)}. Name that class with {keyword('positive')} or "
+            f"{keyword('favourable')}."
         )
     base = Classified(
         protected=protected.codes if protected else None,
         protected_names=protected.names if protected else (),
+        favourable=favourable,
         truth=gold.recoded(gold_codes),
         weights=weights_of(inputs.gold),
         classes=tuple(book.names),
@@ -116,9 +126,33 @@ def prepare(inputs: Inputs, options: Options) -> Classification:
     )
 
 
+def _favourable(
+    book: ClassBook, positive: int | None, protected: Protected | None, options: Options
+) -> int | None:
+    """The code of the class that the user named as the favourable outcome."""
+    if (named := options[FAVOURABLE]) is None:
+        return None
+    if protected is None:
+        raise InputError(
+            f"{keyword('favourable')} is the outcome by which groups are compared, and there are "
+            f"none. Name them with {keyword('protected')}."
+        )
+    if (code := book.find(named)) is None:
+        raise InputError(
+            f"The favourable outcome {quoted(named)} is none of the classes {listed(book.names)}. "
+            "Give it as the data spells it."
+        )
+    if len(book.names) > 2 and positive not in (None, code):
+        raise InputError(
+            f"Of more than two classes, {keyword('favourable')} and {keyword('positive')} must "
+            "name the same one. Pass one of them."
+        )
+    return code
+
+
 def _hindrance(options: Options, protected: Protected | None) -> str | None:
     if protected:
-        return f"{keyword('protected')} needs all the rows at once. Score them in memory."
+        return NEEDS_ALL_ROWS
     # Which answer is the wrong one depends on how many classes there are.
     if options.missing == "wrong" and options[CLASSES] is None:
         return (

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from goldbench.core.arrays import Bools, Floats, Ints, split_by
+from goldbench.core.arrays import Bools, Floats, Ints
 from goldbench.core.errors import InputError, keyword, listed
 from goldbench.core.findings import FindingType
 from goldbench.core.labels import label_key
@@ -23,7 +23,7 @@ from goldbench.tasks.classification.conclusions import conclusions
 from goldbench.tasks.classification.costs import EXAMPLE_COST, Prices
 from goldbench.tasks.classification.curves import Band
 from goldbench.tasks.classification.expected import expected
-from goldbench.tasks.classification.fairness import gaps_among, group_sizes
+from goldbench.tasks.classification.fairness import among_its_groups, gaps_among, group_sizes
 from goldbench.tasks.classification.label_tally import LabelConfusion
 from goldbench.tasks.classification.options import BEST_THRESHOLD, PREVALENCE
 from goldbench.tasks.classification.ordinal_metrics import ORDERED_LABELS
@@ -104,6 +104,8 @@ class Classification(Problem[Classified]):
                     f"{keyword('prevalence')}."
                 )
             metric = replace(metric, textbook=Textbook(placements=metric.textbook.placements))
+        if need == GROUPS:
+            metric = among_its_groups(metric)
         if need == RISKS:
             metric = within_its_ends(metric)
         if need == COSTS and self.prices is not None:
@@ -179,14 +181,11 @@ class Classification(Problem[Classified]):
             [self.fit(found) for name in names if (found := CATALOGUE.find(name))]
             for names in (_GROUP_RATES, _FURTHER_GROUP_RATES)
         )
+        if (first := next(iter(self.systems.values()))).favourable not in (None, first.positive):
+            rates.insert(0, _favourable_rate(rates[0]))
         shown = {one.name: one for one in (*(others if options.metrics else ()), *rates)}
-        return Breakdown(
-            name="groups",
-            title="Rates of each protected group",
-            slices=list(zip(groups.levels, split_by(groups.codes), strict=True)),
-            metrics=list((shown | {one.name: one for one in (*further, *others)}).values()),
-            shown=len(shown),
-        )
+        every = shown | {one.name: one for one in (*further, *others)}
+        return groups.breakdown("Rates of each protected group", [*every.values()], len(shown))
 
     def conclusions(
         self, system: str, metrics: Sequence[Metric], measure: Measure
@@ -281,6 +280,16 @@ class Classification(Problem[Classified]):
     def keywords(self) -> Mapping[str, Any]:
         positive = next(iter(self.systems.values())).positive
         return {} if positive is None else {"pos_label": self.class_values()[positive].item()}
+
+
+def _favourable_rate(selection_rate: Metric) -> Metric:
+    """The share of rows that are called negative, where that is the favourable outcome."""
+    return replace(
+        selection_rate,
+        name="favourable_rate",
+        function=lambda counts: 1 - selection_rate.function(counts),
+        textbook=Textbook(),
+    )
 
 
 def _follows_score(rows: Classified) -> bool:

@@ -43,6 +43,8 @@ class Classified(Rows):
     protected: Ints | None = None
     """Codes into `protected_names`."""
     protected_names: tuple[str, ...] = ()
+    favourable: int | None = None
+    """The class by whose rate the groups' parity is judged, if the user named one."""
     classes: tuple[str, ...]
     two_classes: bool
     """Whether the problem has two, whatever stray labels a system may predict."""

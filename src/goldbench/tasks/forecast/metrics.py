@@ -11,12 +11,13 @@ from goldbench.core.tally import Counts
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.catalogue import Catalogue
-from goldbench.tasks.regression.metrics import Predicted
+from goldbench.tasks.regression.metrics import POINTS, QUANTILE_LEVEL, Predicted, pinball_loss
 from goldbench.tasks.regression.task import REGRESSION
 
 CATALOGUE = Catalogue()
 for _metric in REGRESSION.catalogue:
-    CATALOGUE.add(_metric)
+    if _metric.needs == POINTS:
+        CATALOGUE.add(_metric)
 
 HISTORY, QUANTILES = "history", "quantiles"
 
@@ -113,17 +114,11 @@ def wape(counts: Counts) -> Floats:
     return ratio(counts.sums[..., 0], counts.sums[..., 1])
 
 
-@CATALOGUE.metric(Form.PER_UNIT, best="near 0")
-def bias(rows: Forecasts) -> Floats:
-    """Mean of forecast minus actual."""
-    return rows.predicted - rows.truth
-
-
 _of_quantiles = partial(
     CATALOGUE.metric,
     Form.PER_UNIT,
     needs=QUANTILES,
-    parameter=Parameter("Q", 0, 1, example="0.9"),
+    parameter=QUANTILE_LEVEL,
     undefined="the system does not forecast that quantile",
 )
 
@@ -131,8 +126,7 @@ _of_quantiles = partial(
 @_of_quantiles(best=LOW, range=(0, np.inf))
 def pinball(rows: Forecasts, level: float) -> Floats:
     """Loss of the Q-quantile: Q for each unit that it is short, 1 - Q for each that it is over."""
-    short = rows.truth - rows.quantile(level)
-    return np.maximum(level * short, (level - 1) * short)
+    return pinball_loss(rows.truth, rows.quantile(level), level)
 
 
 @_of_quantiles(best="neither", range=(0, 1))

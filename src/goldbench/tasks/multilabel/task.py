@@ -1,25 +1,24 @@
 """The task `multilabel`: how its inputs are prepared, and what it declares to the registry."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from goldbench.core.arrays import Bools, Floats, Ints, ratio, reaches
-from goldbench.core.errors import InputError, keyword, listed, quoted
-from goldbench.core.inputs import Column, Gold, Inputs, Predictions
+from goldbench.core.arrays import Bools, Floats, Ints, reaches
+from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.findings import FindingType
+from goldbench.core.inputs import Column, Gold, Inputs, Predictions, numbers_or_nan
 from goldbench.core.labels import label_name
-from goldbench.core.metric import HIGH, LOW, Form, Metric
+from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Finding
 from goldbench.core.roles import PREDICTION, TRUTH
-from goldbench.core.rows import Rows
-from goldbench.core.tally import Buckets, Tally
+from goldbench.core.tally import Tally
+from goldbench.inference.resampling.units import Units
 from goldbench.io.align.missing import null_lists
 from goldbench.tasks.base import Learning, Streaming, Task, answer_column, weights_of
-from goldbench.tasks.catalogue import Catalogue
 from goldbench.tasks.chance import Answered
 from goldbench.tasks.classes import ClassBook, check_class_count
 from goldbench.tasks.classification.scores import outside_unit_range
@@ -30,16 +29,24 @@ from goldbench.tasks.multilabel.checks import (
     reversed_labels,
     vectors_in,
 )
+from goldbench.tasks.multilabel.metrics import CATALOGUE, SCORES, Labelled, LabelSets, hamming_loss
+from goldbench.tasks.multilabel.ranking import labels_not_ranked
 from goldbench.tasks.options import CLASSES, NA, THRESHOLD
-from goldbench.tasks.problem import Problem
-from goldbench.tasks.rates import add_rates, undefined_classes
+from goldbench.tasks.problem import Details, Problem
+from goldbench.tasks.rates import undefined_classes
 
-CATALOGUE = Catalogue()
+CELLS_UNMEASURED = FindingType(
+    "cells-unmeasured",
+    "warning",
+    "Labels that the gold leaves empty on some rows were left out there.",
+)
+
 MOST_CELLS = 500_000_000
 _UNLISTED = (
     "Parts can be tallied only if they know the same labels. List every label with "
     f"{keyword('classes')}, or score the rows in memory."
 )
+_RANKING = ["roc_auc_macro", "average_precision_macro"]
 _DEFAULTS = (
     "f1_micro f1_macro f1_samples precision_micro recall_micro subset_accuracy hamming_loss "
     "precision recall f1"
@@ -47,76 +54,18 @@ _DEFAULTS = (
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Labelled(Rows):
-    """Both arrays are (rows, classes)."""
-
-    truth: Bools
-    predicted: Bools
-    classes: Classes
-    labels: int
-    """How many labels the gold and this system know of, whatever other systems add."""
-    gold_labels: int
-
-
-class LabelSets(Confusion):
-    @classmethod
-    def frame_for(cls, rows: Labelled, focus: Callable[..., Any] | None) -> Classes:
-        return rows.classes
-
-    @classmethod
-    def count(cls, rows: Labelled, buckets: Buckets, frame: Classes) -> Floats:
-        row, label = np.nonzero(rows.truth | rows.predicted)
-        k = len(frame.names)
-        kind = ~rows.truth[row, label] + 2 * ~rows.predicted[row, label]
-        own = buckets if buckets.index is None else Buckets(buckets.index[row], buckets.size)
-        weights = None if rows.weights is None else rows.weights[row]
-        counts = own.cells(kind * k + label, 3 * k, weights).reshape(-1, 3, k)
-        total = buckets.total_weight(rows.weights, len(rows))[:, None, None]
-        return np.concatenate([counts, total - counts.sum(axis=1, keepdims=True)], axis=1)
-
-
-_per_row = partial(CATALOGUE.metric, Form.PER_UNIT, best=HIGH, range=(0, 1))
-
-
-@_per_row()
-def subset_accuracy(rows: Labelled) -> Floats:
-    """Share of rows whose set of labels is exactly right."""
-    return np.asarray((rows.truth == rows.predicted).all(axis=1), dtype=np.float64)
-
-
-@_per_row(best=LOW, in_comparisons=lambda rows: replace(rows, labels=rows.gold_labels))
-def hamming_loss(rows: Labelled) -> Floats:
-    """Share of all (row, label) decisions that are wrong."""
-    return np.asarray(np.minimum((rows.truth != rows.predicted).sum(axis=1) / rows.labels, 1))
-
-
-def _hits_over(rows: Labelled, size: Any) -> Floats:
-    return np.nan_to_num(ratio((rows.truth & rows.predicted).sum(axis=1), size))
-
-
-@_per_row()
-def precision_samples(rows: Labelled) -> Floats:
-    """Precision within each row, averaged. A row with no predicted label counts 0."""
-    return _hits_over(rows, rows.predicted.sum(axis=1))
-
-
-@_per_row()
-def recall_samples(rows: Labelled) -> Floats:
-    """Recall within each row, averaged. A row with no gold label counts 0."""
-    return _hits_over(rows, rows.truth.sum(axis=1))
-
-
-@_per_row()
-def f1_samples(rows: Labelled) -> Floats:
-    """F1 within each row, averaged. A row with no label on either side counts 0."""
-    return _hits_over(rows, (rows.truth.sum(axis=1) + rows.predicted.sum(axis=1)) / 2)
-
-
-add_rates(CATALOGUE, LabelSets)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Multilabel(Problem[Labelled]):
+    def fit(self, metric: Metric) -> Metric:
+        if all(reasons := [rows.lacks(metric.needs) for rows in self.systems.values()]):
+            raise InputError(
+                f"{metric.name} cannot be measured: {reasons[0]}. Pass "
+                f"{keyword('probabilities')} for each of {listed(self.classes)}."
+            )
+        return metric
+
+    def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
+        return Details(findings=[*labels_not_ranked(next(iter(self.systems.values())), metrics)])
+
     def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
         return undefined_classes(system, total, metrics) if isinstance(total, Confusion) else []
 
@@ -137,6 +86,11 @@ class Multilabel(Problem[Labelled]):
         return {side: [", ".join(names[row]) for row in has[items]] for side, has in sides.items()}
 
     def arguments(self, rows: Labelled, needs: str) -> tuple[Any, Any]:
+        if rows.unmeasured is not None:
+            raise InputError(
+                "A metric of your own cannot be told which cells of the gold are empty. Choose a "
+                "built-in one, or leave those rows out."
+            )
         return rows.truth.view(np.int8), rows.predicted.view(np.int8)
 
 
@@ -164,9 +118,14 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     truth, *predicted = (np.zeros((len(gold), len(book.names)), dtype=bool) for _ in marks)
     for table, cells in zip((truth, *predicted), marks, strict=True):
         table[cells] = True
+    unmeasured = _empty_cells(gold, book, truth.shape)
     for system, own in zip(inputs.systems, predicted, strict=True):
         # As of two classes, the wrong answer to each label is the other one.
         np.copyto(own, ~truth, where=_unanswered(system, book, own.shape))
+        own[unmeasured] = False
+    if gaps := int(unmeasured.sum()):
+        message = f"The gold has {counted(gaps, 'empty cell')}. Each costs only itself."
+        book.findings.append(CELLS_UNMEASURED(message, evidence={"cells": gaps}))
     classes = Classes(tuple(book.names), all_count=bool(in_vectors or options[CLASSES]))
     systems = {
         system.system: Labelled(
@@ -175,6 +134,8 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
             classes=classes,
             labels=max(1, known + int(own[:, known:].any(axis=0).sum())),
             gold_labels=max(1, known),
+            scores=_scores(system, book),
+            unmeasured=unmeasured if gaps else None,
             weights=weights_of(gold),
         )
         for system, own in zip(inputs.systems, predicted, strict=True)
@@ -184,22 +145,45 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
     return Multilabel(
         systems=systems,
         items=gold,
-        defaults=_DEFAULTS.split(),
+        defaults=_DEFAULTS.split()
+        + _RANKING * all(rows.scores is not None for rows in systems.values()),
         classes=classes.names,
         findings=book.findings,
         needs_all_rows=None if all_listed else _UNLISTED,
     )
 
 
+def _scores(system: Predictions, book: ClassBook) -> Floats | None:
+    """A system's scores as (rows, classes), if it has them for every label."""
+    codes = book.codes([*map(label_name, system.probabilities)], system.system)
+    by_code = dict(zip(codes, system.probabilities.values(), strict=True))
+    if len(by_code) < len(book.names):
+        return None
+    return np.column_stack([numbers_or_nan(by_code[code]) for code in sorted(by_code)])
+
+
+def _empty_cells(side: Gold | Predictions, book: ClassBook, shape: tuple[int, ...]) -> Bools:
+    gaps = np.zeros(shape, dtype=bool)
+    for name, column in side.indicators.items():
+        if (rows := column.missing()) is not None:
+            gaps[rows, book.find(label_name(name))] = True
+    return gaps
+
+
 def _unanswered(system: Predictions, book: ClassBook, shape: tuple[int, ...]) -> Bools:
     """The cells that are still gaps, and so are to count as wrong."""
-    gaps, column = np.zeros(shape, dtype=bool), system.columns.get("prediction")
+    gaps, column = _empty_cells(system, book, shape), system.columns.get("prediction")
     for rows in (system.absent, None if column is None else null_lists(column)):
         gaps[slice(0) if rows is None else rows] = True
-    for name, column in system.indicators.items():
-        if (rows := column.missing()) is not None:
-            gaps[rows, book.codes([label_name(name)], system.system)[0]] = True
     return gaps
+
+
+def _only_ranks(options: Options) -> bool:
+    """Whether every metric that is asked for reads the scores, and none the labels."""
+    asked = [
+        CATALOGUE.declaration(one) if isinstance(one, str) else None for one in options.metrics
+    ]
+    return bool(asked) and all(one and one.needs == SCORES for one in asked)
 
 
 def _marks(
@@ -210,13 +194,18 @@ def _marks(
     if isinstance(side, Predictions) and side.probabilities:
         listed_too = side.indicators or "prediction" in side.columns
         if threshold is not None or not listed_too:
-            for column in side.probabilities.values():
-                if threshold is None and (reason := outside_unit_range(column.numbers())):
-                    raise InputError(
-                        f"In {quoted(column.name)}, {reason}. Pass {keyword('threshold')}."
-                    )
+            scores = {name: numbers_or_nan(one) for name, one in side.probabilities.items()}
             cut = 0.5 if threshold is None else threshold
-            return _where({k: reaches(c.numbers(), cut) for k, c in side.probabilities.items()})
+            for name, own in scores.items() if threshold is None else ():
+                if reason := outside_unit_range(own[~np.isnan(own)]):
+                    if not _only_ranks(options):
+                        raise InputError(
+                            f"In {quoted(side.probabilities[name].name)}, {reason}. Pass "
+                            f"{keyword('threshold')}."
+                        )
+                    # These labels only choose the errors to show, and margins change sign at 0.
+                    cut = 0.0
+            return _where({name: reaches(own, cut) for name, own in scores.items()})
     if side.indicators:
         return _where({name: _ticks(column) for name, column in side.indicators.items()})
     column = side.columns["truth"] if isinstance(side, Gold) else answer_column(side)

@@ -8,13 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from goldbench.core.arrays import Floats, finite_or_nan, ratio
-from goldbench.core.metric import HIGH, LOW, Textbook
+from goldbench.core.metric import HIGH, LOW, Form, Metric, Parameter, Textbook
 from goldbench.core.rows import Rows
-from goldbench.core.tally import Buckets, Tally
+from goldbench.core.tally import Buckets, Counts, Tally
 from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.tasks.catalogue import Catalogue
 
 CATALOGUE = Catalogue()
+
+# What a metric can need of a system.
+POINTS = Metric.needs
+INTERVALS = "intervals"
+NOMINAL_LEVEL = "intervals of a nominal level"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,6 +28,20 @@ class Predicted(Rows):
 
     truth: Floats
     predicted: Floats
+    """Of a system that gives only intervals, their middles."""
+    has_points: bool = True
+    lower: Floats | None = None
+    upper: Floats | None = None
+    nominal: float | None = None
+    """The share of the gold that the intervals claim to hold."""
+
+    def lacks(self, need: str) -> str | None:
+        if need == POINTS and not self.has_points:
+            return "there are intervals, but no predictions"
+        if need in (INTERVALS, NOMINAL_LEVEL) and self.lower is None:
+            return "there are no prediction intervals"
+        unstated = need == NOMINAL_LEVEL and self.nominal is None
+        return "the nominal level of the intervals is not given" if unstated else None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -102,6 +121,7 @@ def mae(e: Errors) -> Floats:
     return e.absolute_error
 
 
+_SQUARE_AND_ROOT = (np.square, lambda mse: np.sqrt(np.maximum(mse, 0)))
 _of_squares = partial(BootstrapT, gold=lambda rows: rows.sampled(2000).truth)
 
 
@@ -112,7 +132,7 @@ def mse(e: Errors) -> Floats:
 
 
 @_error(
-    interval=_of_squares(power=2, link=(np.square, lambda mse: np.sqrt(np.maximum(mse, 0)))),
+    interval=_of_squares(power=2, link=_SQUARE_AND_ROOT),
     tested_as=CATALOGUE.find("mse"),
 )
 def rmse(e: Errors) -> Floats:
@@ -142,3 +162,43 @@ def r2(e: Errors) -> Floats:
 def mape(e: Errors) -> Floats:
     """Mean of |error| / |gold|, as a share: 0.05 is 5%."""
     return e.relative_error
+
+
+@CATALOGUE.metric(Form.PER_UNIT, best="near 0")
+def bias(rows: Predicted) -> Floats:
+    """Mean of prediction minus gold: above 0 where predictions are too high."""
+    return rows.predicted - rows.truth
+
+
+@np.errstate(all="ignore")
+def _squared_log_errors(rows: Predicted) -> Floats:
+    errors = finite_or_nan(np.log1p(rows.predicted) - np.log1p(rows.truth))
+    return np.column_stack([errors**2, np.ones(len(rows))])
+
+
+@CATALOGUE.metric(
+    Counts,
+    focus=_squared_log_errors,
+    best=LOW,
+    range=(0, np.inf),
+    interval=BootstrapT(power=2, link=_SQUARE_AND_ROOT),
+    undefined="a gold value or a prediction is -1 or less",
+)
+def rmsle(counts: Counts) -> Floats:
+    """Root of the mean squared error of log(1 + value), which weighs relative errors."""
+    return np.sqrt(ratio(counts.sums[..., 0], counts.sums[..., 1]))
+
+
+QUANTILE_LEVEL = Parameter("Q", 0, 1, example="0.9")
+
+
+def pinball_loss(truth: Floats, quantile: Floats, level: float) -> Floats:
+    """Each row's loss, which is least on average for the true quantile of this level."""
+    short = truth - quantile
+    return np.maximum(level * short, (level - 1) * short)
+
+
+@CATALOGUE.metric(Form.PER_UNIT, best=LOW, range=(0, np.inf), parameter=QUANTILE_LEVEL)
+def pinball(rows: Predicted, level: float) -> Floats:
+    """Loss of the prediction as a Q-quantile: Q for each unit short, 1 - Q for each unit over."""
+    return pinball_loss(rows.truth, rows.predicted, level)

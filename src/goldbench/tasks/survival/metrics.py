@@ -1,4 +1,4 @@
-"""Metrics of how well a risk puts early events above the rows that outlast them."""
+"""Metrics of a risk: how well it puts early events first, and how near it is to what happened."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,8 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats
-from goldbench.core.metric import HIGH, Form, Metric, Parameter
+from goldbench.core.metric import HIGH, LOW, Form, Metric, Parameter
 from goldbench.core.rows import Rows
+from goldbench.inference.intervals.studentized import BootstrapT
 from goldbench.inference.intervals.wilson import WilsonJackknife
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.catalogue import Catalogue
@@ -16,7 +17,7 @@ from goldbench.tasks.survival.pairs import Concordance, Pairs, Ranks
 from goldbench.tasks.survival.timeline import Timeline
 
 CATALOGUE = Catalogue()
-RISKS = "risks"
+RISKS, PROBABILITIES = "risks", "probabilities"
 _NO_PAIR = "no pair is comparable, since no row is known to outlast an event"
 
 
@@ -42,6 +43,12 @@ class SurvivalData(Rows):
         return Concordance(Pairs.of(self.timeline, power=0), self.ranks)
 
     def lacks(self, need: str) -> str | None:
+        if need == PROBABILITIES:
+            return (
+                None
+                if 0 <= self.risk.min() <= self.risk.max() <= 1
+                else "the risks are not from 0 to 1"
+            )
         if not self.event.any():
             return "there is no event: every row is censored"
         return None if self.harrell.pairs.total else _NO_PAIR
@@ -93,6 +100,33 @@ def c_index_uno(rows: SurvivalData, before: float | None) -> Floats:
 def auc_at(rows: SurvivalData, time: float) -> Floats:
     """ROC AUC of events by time T against rows that outlast T, weighted for censoring."""
     return Concordance(pairs_across(rows, time), rows.ranks).pseudo_values()
+
+
+@CATALOGUE.metric(
+    Form.PSEUDO_VALUES,
+    best=LOW,
+    range=(0, 1),
+    needs=PROBABILITIES,
+    parameter=_TIME,
+    interval=BootstrapT(unseen_loss=lambda _: 0.7),
+    undefined="T is outside the follow-up: there must be a row beyond it",
+)
+def brier(rows: SurvivalData, time: float) -> Floats:
+    """Mean squared error of the risk of an event by time T, weighted for censoring (Graf)."""
+    line = rows.timeline
+    ended = int(np.searchsorted(line.duration, time, "right"))
+    if ended == len(rows):
+        return np.full(len(rows), np.nan)
+    # An event is weighted as at its own time, and a row that outlasts T as at T.
+    position = np.arange(len(rows))
+    weighed_at = np.minimum(position + 1, ended)
+    failed, known = position < ended, line.event | (position >= ended)
+    errors = known * (failed - rows.risk[line.order]) ** 2
+    losses = errors / np.append(1.0, line.still_followed)[weighed_at]
+    slopes = -np.bincount(weighed_at, line.weights * losses, len(rows) + 1)[1:].astype(np.float64)
+    values = np.empty(len(rows))
+    values[line.order] = losses + line.through_censoring(slopes)
+    return values
 
 
 _PAIRS: dict[str, Callable[[SurvivalData, float | None], Pairs]] = {

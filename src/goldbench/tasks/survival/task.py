@@ -28,7 +28,7 @@ from goldbench.tasks.survival.findings import (
     reversed_risk,
     risk_is_event,
 )
-from goldbench.tasks.survival.metrics import CATALOGUE, SurvivalData, at_its_time
+from goldbench.tasks.survival.metrics import CATALOGUE, PROBABILITIES, SurvivalData, at_its_time
 
 DURATION = replace(
     TRUTH,
@@ -41,6 +41,13 @@ RISK = replace(SCORE, usual=(("score",), ("risk", "risk_score", "y_score")))
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Survival(Problem[SurvivalData]):
     def fit(self, metric: Metric) -> Metric:
+        if metric.needs == PROBABILITIES and all(
+            reasons := [rows.lacks(PROBABILITIES) for rows in self.systems.values()]
+        ):
+            raise InputError(
+                f"{metric.name} cannot be measured: {reasons[0]}. Give each row's probability of "
+                f"an event by that time in {keyword('score')}: 1 less its chance of survival."
+            )
         return at_its_time(metric)
 
     def details(self, metrics: Sequence[Metric], units: Units, options: Options) -> Details:
