@@ -24,6 +24,7 @@ wheel:
 
 bench: .venv/.test
 	$(BIN)/python -m pip install --quiet --group bench
+	$(BIN)/python -m pip install --quiet --no-deps sliceline ssepy
 	$(BIN)/python -m benchmarks
 
 validity: .venv/.base

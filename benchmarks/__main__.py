@@ -13,6 +13,7 @@ for job in (
     "graded",
     "generated",
     "monitoring",
+    "explaining",
     "growth",
     "running",
     "history",

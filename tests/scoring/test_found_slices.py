@@ -81,7 +81,10 @@ def test_a_weak_slice_is_named_and_holds_its_items(where, rule):
     wrong = table["truth"] != table["prediction"]
     assert (row["size"], row["share"]) == (inside.sum(), wrong.filter(inside).sum() / wrong.sum())
     assert row["rest"] == pytest.approx(1 - wrong.filter(~inside).mean())
-    assert row["low"] < 0.5 < row["high"]
+    # So far beyond the bar, the adjustment for picking it leaves Wald's interval.
+    seen = 1 - wrong.filter(inside).mean()
+    half = 1.96 * np.sqrt(seen * (1 - seen) / inside.sum())
+    assert (row["low"], row["high"]) == pytest.approx((seen - half, seen + half), abs=0.003)
 
 
 def test_ids_and_copies_of_the_gold_or_the_answers_are_not_searched():

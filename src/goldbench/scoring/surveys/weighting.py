@@ -79,6 +79,9 @@ def design_of(
     stated = gold.columns["weight"].numbers() if "weight" in gold.columns else np.ones(len(gold))
     groups = gold.columns.get("group")
     units = Survey.folded(np.arange(len(gold)) if groups is None else groups.keys().codes, seed)
+    if groups is None:
+        # No two labelled items share a unit, unless there are more of them than units.
+        units[items] = np.arange(len(items)) % (units.max() + 1)
     shape = (strata.max() + 1, units.max() + 1)
     pool = np.bincount(strata * shape[1] + units, stated, shape[0] * shape[1]).reshape(shape)
     own, sizes = strata[items], pool.sum(axis=1)
