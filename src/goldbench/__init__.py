@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from goldbench.api.rank import rank
     from goldbench.api.raters import raters
     from goldbench.api.report import load
+    from goldbench.api.scorer import scorer
     from goldbench.api.verbs import benchmark, compare, gate, monitor, run, score, split
     from goldbench.report.report import Report
     from goldbench.scoring.own_metrics import metric
@@ -43,6 +44,7 @@ __all__ = [
     "records",
     "run",
     "score",
+    "scorer",
     "split",
     "to_mlflow",
     "trend",
@@ -66,6 +68,7 @@ _HOMES = {
     "records": "api.history",
     "run": "api.verbs",
     "score": "api.verbs",
+    "scorer": "api.scorer",
     "split": "api.verbs",
     "to_mlflow": "api.export",
     "trend": "api.history",

@@ -7,6 +7,7 @@ import time
 import pytest
 
 import goldbench as gb
+from tests.experiment.failing import benchmarked
 
 
 def signs(asked):
@@ -67,7 +68,7 @@ def test_a_slow_and_flaky_server_scores_as_the_function_does(serve, rows):
 def test_a_server_that_fails_is_reported_in_its_own_words(serve, rows, reply, calls, message):
     seen = []
     url = serve(lambda *_: seen.append(1) or reply())
-    said = failure(gb.benchmark({"s": {"url": url, "retries": 1}}, rows, "label"))
+    said = failure(benchmarked({"s": {"url": url, "retries": 1}}, rows, "label"))
     assert re.search(message, said)
     assert len(seen) == calls
 
@@ -75,7 +76,7 @@ def test_a_server_that_fails_is_reported_in_its_own_words(serve, rows, reply, ca
 def test_a_server_that_hangs_times_out(serve, rows):
     url = serve(lambda asked, _: time.sleep(3) or signs(asked))
     system = {"url": url, "timeout": 0.1, "retries": 0}
-    assert "timeout of 0.1 s" in failure(gb.benchmark({"s": system}, rows, "label"))
+    assert "timeout of 0.1 s" in failure(benchmarked({"s": system}, rows, "label"))
 
 
 def test_probabilities_are_matched_by_name(serve, rows):

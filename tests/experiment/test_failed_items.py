@@ -5,6 +5,7 @@ import pytest
 
 import goldbench as gb
 from goldbench.experiment.execution import limits
+from tests.experiment.failing import benchmarked
 
 QUESTIONS = pl.DataFrame({"n": range(100), "truth": [f"w{n}" for n in range(100)]})
 
@@ -16,7 +17,7 @@ def ask(X):
 
 
 def run(system, missing, data=QUESTIONS):
-    return gb.benchmark({"s": system}, data, task="text", missing=missing, metrics="exact_match")
+    return benchmarked({"s": system}, data, task="text", missing=missing, metrics="exact_match")
 
 
 def finding(report, code):
@@ -85,5 +86,5 @@ def test_a_command_that_writes_too_much_is_stopped(rows, target, cause):
     size = limits.LARGEST_OUTPUT + 1
     code = f"import sys, time; open({target}, 'ab').truncate({size}); time.sleep(600)"
     command = ["{python}", "-Sc", code, "{predictions}"]
-    failed = finding(gb.benchmark({"s": {"command": command}}, rows, "label"), "system-failed")
+    failed = finding(benchmarked({"s": {"command": command}}, rows, "label"), "system-failed")
     assert f"{cause} more than the limit of 1,024 MB" in failed.message

@@ -23,13 +23,14 @@ from goldbench.experiment.http.client import Failure, pause_before_retry
 from goldbench.experiment.http.secrets import Secrets
 from goldbench.experiment.systems import endpoint
 from goldbench.experiment.systems.protocol import SystemFault
+from tests.experiment.failing import benchmarked
 
 ZEROS = json.dumps([0] * 60).encode()
 SECRET = 'a "made/up" wörd+1&?>'
 
 
 def failure(rows, **keys):
-    report = gb.benchmark({"s": {"retries": 0, **keys}}, rows, "label", intervals=False)
+    report = benchmarked({"s": {"retries": 0, **keys}}, rows, "label", intervals=False)
     return "".join(one.message for one in report.findings if one.code == "system-failed")
 
 

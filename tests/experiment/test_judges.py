@@ -10,6 +10,7 @@ import pytest
 
 import goldbench as gb
 from goldbench.report.report import Report, folds_of, inputs_of, options_of, result_of
+from tests.experiment.failing import benchmarked
 from tests.experiment.test_chat import completion, finding
 
 ITEMS = 40
@@ -34,7 +35,7 @@ def judge(listen, tmp_path, monkeypatch):
 
 
 def run(systems, **keywords):
-    return gb.benchmark(systems, ASKED, task="text", **keywords)
+    return benchmarked(systems, ASKED, task="text", **keywords)
 
 
 def letters(prompt):

@@ -84,8 +84,8 @@ def test_a_multilabel_estimator():
 def test_a_precomputed_kernel():
     right = cross_val_score(SVC(kernel="linear"), X, Y, cv=FOLDS).mean()
     assert mean_of(SVC(kernel="precomputed"), X @ X.T) == pytest.approx(right)
-    report = gb.benchmark({"m": SVC(kernel="precomputed")}, X, Y, folds=3)
-    assert "square matrix" in next(f.remedy for f in report.findings if f.code == "system-failed")
+    with pytest.raises(gb.InputError, match="square matrix"):
+        gb.benchmark({"m": SVC(kernel="precomputed")}, X, Y, folds=3)
 
 
 def test_a_row_of_probabilities_is_in_the_order_of_scikit_learn():

@@ -125,7 +125,7 @@ def test_probabilities_need_class_names():
         "a",
     ]
     with pytest.raises(InputError, match="classes="):
-        read(truth=[0, 1], probabilities=np.eye(2))
+        read(truth=[1, 0], probabilities=np.eye(2))
 
 
 def test_multilabel():

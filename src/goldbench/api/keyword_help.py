@@ -82,6 +82,7 @@ _TRAINING = {
     "fresh": "True ignores the folds and answers that earlier runs saved.",
     "resume": "True also reuses the saved answers of chat models and endpoints.",
     "audit": "True audits the data in full, and not only with the cheap checks.",
+    "save_model": "Path at which joblib saves the leader, refitted on all rows.",
     "save_predictions": "Path of a CSV, TSV or Parquet file for the out-of-fold predictions.",
 }
 SPLITTING = {

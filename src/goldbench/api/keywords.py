@@ -6,9 +6,11 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from goldbench.core.errors import InputError, quoted, suggestion
+from goldbench.core.errors import InputError, keyword, quoted, suggestion
 from goldbench.core.options import COMMON, Options
 from goldbench.io.sources import Sources
+from goldbench.scoring.scorers import without_negation
+from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.registry import ADDED_ROLES, OPTIONS, tasks_with_all
 
 OPTION_NAMES = frozenset({*COMMON, *OPTIONS})
@@ -41,7 +43,7 @@ def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def options_of(
-    keywords: Mapping[str, Any], folder: Path = Path()
+    keywords: Mapping[str, Any], folder: Path = Path(), *, several: bool = False
 ) -> tuple[Options, dict[str, Any]]:
     """The options, and the columns of tasks' own roles. A file is looked for in `folder`."""
     settings = {}
@@ -54,6 +56,10 @@ def options_of(
             columns |= own
     options = Options(**{name: keywords[name] for name in COMMON if name in keywords})
     options = options.changed(**settings) if settings else options
+    if any(without_negation(one) is not one for one in options.metrics):
+        options = options.changed(metrics=list(map(without_negation, options.metrics)))
+    if isinstance(options[THRESHOLD], Mapping) and not several:
+        raise InputError(f"Only compare takes a {keyword('threshold')} for each system. Give one.")
     # No data shows that it is free text before any system has answered, but a metric can.
     having = tasks_with_all(options.metrics) if options.task is None and not columns else []
     if len(having) == 1 and having[0].cells == "texts":
@@ -63,7 +69,7 @@ def options_of(
 
 def sort_keywords(keywords: Mapping[str, Any], *, several: bool = False) -> tuple[Sources, Options]:
     """Splits a verb's keywords into the data's sources and the evaluation's options."""
-    options, columns = options_of(keywords)
+    options, columns = options_of(keywords, several=several)
     where = {k: v for k, v in {**keywords, **options.settings}.items() if k in _SOURCES}
     where |= {"task": options.task, "settings": options.settings, "metrics": options.metrics}
     return Sources(several=several, extras=columns, **where), options

@@ -22,6 +22,7 @@ class Request:
     record: str | None = None
     store: PathLike | None = None
     save_predictions: PathLike | None = None
+    save_model: PathLike | None = None
     save_items: PathLike | None = None
     raters: Any = None
 

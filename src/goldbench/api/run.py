@@ -9,6 +9,7 @@ from typing import Any
 
 from goldbench.api import history
 from goldbench.api.human import with_humans
+from goldbench.api.leader import Models, check_saving
 from goldbench.api.planning import (
     data_of,
     protocol_of,
@@ -19,20 +20,30 @@ from goldbench.core.findings import FindingType
 from goldbench.core.options import number
 from goldbench.experiment.benchmark_file import BenchmarkFile, read_benchmark
 from goldbench.experiment.config import ReferenceKeys, checked
+from goldbench.experiment.entries import SYSTEM_FAILED
 from goldbench.experiment.execution.dispatch import Execution
 from goldbench.experiment.execution.pool import head_start
+from goldbench.experiment.leader import saving
 from goldbench.experiment.plan import Plan
 from goldbench.experiment.runner import run_plan
 from goldbench.experiment.stopping.rounds import Rule, run_in_rounds
 from goldbench.experiment.systems.building import build_judges, build_systems
 from goldbench.io.formats import export
 from goldbench.io.schema.roles import as_list
-from goldbench.report.report import Report
+from goldbench.report.report import Report, with_models
 from goldbench.studies.raters.ratings import read_ratings
 
 NOT_RECORDED = FindingType(
     "not-recorded", "warning", "A benchmark was not recorded, because one of its systems failed."
 )
+
+_MOST_FAILURES = 3
+
+
+class EverySystemFailedError(InputError):
+    """A benchmark has nothing to show but its failures, which are the findings of `report`."""
+
+    report: Report
 
 
 def run(request: Request, settled: Rule | None = None) -> Report:
@@ -89,7 +100,15 @@ def benchmark(request: Request) -> Report:
         execution=_execution(request),
         judges=build_judges(keywords.get("judge"), keywords.get("judges"), Path()),
     )
-    return _carried_out(plan, request)
+    report = _carried_out(plan, request)
+    failures = [one for one in report.findings if one.code == SYSTEM_FAILED.code]
+    scored = {one.system for one in report.estimates}
+    if failures and scored.isdisjoint(system.name for system in plan.systems):
+        said = (f"{one.message} {one.remedy or ''}".rstrip() for one in failures[:_MOST_FAILURES])
+        error = EverySystemFailedError("\n".join(["No system could be scored.", *said]))
+        error.report = report
+        raise error
+    return report
 
 
 def files_named_by(file: str | os.PathLike[str]) -> list[Path]:
@@ -124,6 +143,8 @@ def _carried_out(plan: Plan, request: Request, settled: Rule | None = None) -> R
         raise InputError(
             f"{keyword('record')} keeps one data set's predictions. Run each data set by itself."
         )
+    if request.save_model is not None:
+        check_saving(plan, request.save_model)
     raters = None if raters is None else read_ratings(raters)
     if request.budget is not None:
         number(1e-12, math.inf, "above 0")("budget", request.budget)
@@ -150,5 +171,11 @@ def _carried_out(plan: Plan, request: Request, settled: Rule | None = None) -> R
     report = Report(result, first.inputs, options, folds)
     if name is not None and any(entry.failure for entry in first.entries):
         skipped = NOT_RECORDED(f"A system failed, so {name} was not recorded.")
-        return Report(replace(result, findings=[*result.findings, skipped]))
-    return history.recorded(report, name, store)
+        report = Report(replace(result, findings=[*result.findings, skipped]))
+    else:
+        report = history.recorded(report, name, store)
+    jobs = {system.name: first.dataset_run.jobs(system, 0)[0] for system in plan.systems}
+    report = with_models(report, Models(jobs, first.dataset_run.data, first.result))
+    if request.save_model is not None and not all(entry.failure for entry in first.entries):
+        saving.save(report.model(), request.save_model)
+    return report

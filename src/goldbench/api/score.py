@@ -1,6 +1,7 @@
 """`score` and `compare`: predictions that are already made, against a gold standard."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from goldbench.core.options import Options
 from goldbench.io.sources import Sources
 from goldbench.report.report import Report
 from goldbench.scoring.evaluate import evaluate
+from goldbench.tasks.options import THRESHOLD
 from goldbench.tasks.reading import read_inputs, settled
 from goldbench.tasks.registry import task_named
 
@@ -46,6 +48,10 @@ def _evaluated(request: Request, *, several: bool) -> Report:
     name, store, raters = request.record, request.store, request.raters
     in_parts = bool(request.stream) or request.scheduler is not None
     _check_combination(request, sources, in_parts=in_parts)
+    if name is not None and isinstance(options[THRESHOLD], Mapping):
+        raise InputError(
+            f"A record has one {keyword('threshold')}. Score and record each system by itself."
+        )
     if name is not None or store is not None:
         from goldbench.api.history import check_record, recorded, recorded_in_parts
 

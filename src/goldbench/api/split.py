@@ -31,8 +31,8 @@ class Folds(Report):
         super().__init__(result)
         self._assignments = assignments
 
-    def to_frame(self) -> pl.DataFrame:
-        return self._assignments
+    def to_frame(self, name: str | None = None) -> pl.DataFrame:
+        return self._assignments if name is None else super().to_frame(name)
 
     def to_dict(self) -> dict[str, Any]:
         return self._with_assignments().to_dict()

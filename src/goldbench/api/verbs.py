@@ -33,7 +33,7 @@ TaskName = Literal[
     "graded",
     "forecast",
 ]
-IntervalName = Literal["wilson", "exact", "delong", "percentile"]
+IntervalName = Literal["wilson", "wald", "exact", "delong", "percentile"]
 TestName = Literal[
     "bootstrap",
     "permutation",
@@ -198,7 +198,7 @@ def compare(
     bins: int | None = None,
     positive: Any = None,
     classes: Iterable[Any] | None = None,
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     best_threshold: str | None = None,
     cost: Any = None,
     prevalence: float | None = None,
@@ -464,6 +464,7 @@ def run(
     record: str | None = None,
     store: PathLike | None = None,
     save_predictions: PathLike | None = None,
+    save_model: PathLike | None = None,
     human: str | Sequence[str] | None = None,
     limit: int | None = None,
     until_settled: bool | None = None,
@@ -554,6 +555,7 @@ def benchmark(
     record: str | None = None,
     store: PathLike | None = None,
     save_predictions: PathLike | None = None,
+    save_model: PathLike | None = None,
     judge: Mapping[str, Any] | None = None,
     judges: Mapping[str, Mapping[str, Any]] | None = None,
     human: str | Sequence[str] | None = None,
@@ -572,7 +574,8 @@ def benchmark(
     dict with the keys that it has in a benchmark file. `X` is an array, a frame, a list, a path or
     a name such as "sklearn:iris", and `y` an array or a column's name. For several data sets, `X`
     maps each name to `(X, y)`. The keywords are the keys of a benchmark file; `folds` may also be
-    a scikit-learn splitter, and `test_data` may be `(X_test, y_test)`.
+    a scikit-learn splitter, and `test_data` may be `(X_test, y_test)`. `report.model()` is the
+    leader, refitted on all rows. If every system fails, it raises `gb.InputError`.
     """
     return _call("run", "benchmark", locals())
 

@@ -172,7 +172,7 @@ class Measuring:
     no_intervals: bool = False
     """Bare values only."""
     interval: str | None = None
-    """wilson, exact, delong or percentile, to match a paper."""
+    """wilson, wald, exact, delong or percentile, as in a paper."""
     test: str | None = None
     """A test by name, such as mcnemar, delong or permutation."""
     margin: float | None = None

@@ -35,6 +35,8 @@ class Running:
     """Column of people's grades in the predictions, for each judge."""
     save_predictions: Path | None = None
     """Write the out-of-fold predictions to .csv, .tsv or .parquet."""
+    save_model: Path | None = None
+    """Write the leader, refitted on all rows, with joblib."""
     by: list[str] | None = None
     """Column to slice by. Repeatable."""
     find_slices: bool | None = None
@@ -75,7 +77,7 @@ def run(
     """
     output.check()
     spare(
-        [*output.output, running.save_predictions, running.save_items],
+        [*output.output, running.save_predictions, running.save_model, running.save_items],
         benchmark,
         running.raters,
         measuring.files,

@@ -98,7 +98,11 @@ class About(TypedDict, total=False):
     metrics_named: bool
     margin: float | None
     missing: Missing
+    test: str
+    """The test that was asked for by name."""
     threshold: float
+    thresholds: Mapping[str, float]
+    """Where they are given by system."""
     outcomes: Mapping[str, Literal["share", "number"]]
     """The metrics that are means of the user's own grades."""
     signatures: Mapping[str, str]

@@ -68,6 +68,9 @@ class Estimate:
     def __float__(self) -> float:
         return self.value
 
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits)
+
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else str(self)
 
@@ -122,6 +125,8 @@ class Comparison:
     reasons: Sequence[Reason] = ()
     statistic: float = float("nan")
     """The test's own statistic, such as t or z, where it has one."""
+    df: float = float("nan")
+    """The degrees of freedom of a t statistic."""
     more_units: int | None = None
     """About how many more units would show an inconclusive difference, if it is the true one."""
     probabilities: Mapping[str, float] | None = None

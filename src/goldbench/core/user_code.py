@@ -10,6 +10,9 @@ from typing import Any
 
 from goldbench.core.errors import InputError, quoted, suggestion
 
+MODULE_PREFIX = "goldbench_user_"
+"""Starts the name of the module that a user's file becomes."""
+
 
 def load(reference: str, folder: Path = Path()) -> Any:
     """The named object. A file is looked for in `folder`, and can import its neighbours."""
@@ -36,7 +39,7 @@ def _run_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} does not exist. Check the path before the colon.")
     source = path.read_bytes()
     # Named by content, so that an edited file is never served from an earlier import.
-    name = f"goldbench_user_{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]}"
+    name = f"{MODULE_PREFIX}{hashlib.sha256(bytes(path.resolve()) + source).hexdigest()[:16]}"
     if name not in sys.modules:
         if str(path.resolve().parent) not in sys.path:
             sys.path.append(str(path.resolve().parent))

@@ -127,6 +127,8 @@ class DatasetRun:
         rows = self.splits.stacked()
         truth = self.data.gold.columns["truth"].take(rows)
         table = self.automatic.get(self.baseline_name)
+        if self.data.marks is not None and self.options[THRESHOLD] is not None:
+            table = self.data.marks[rows].select(pl.all().cast(pl.Float64).name.prefix("prob_"))
         table = truth.series().to_frame("prediction") if table is None else table
         made_up = {one.name: pl.lit(1.0) for one in self.judged}
         table = table.with_columns(**made_up)

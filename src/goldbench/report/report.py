@@ -1,7 +1,7 @@
 """What every verb returns."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,7 +11,7 @@ from goldbench.core.inputs import Fold, Inputs
 from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Curve, Estimate, Finding, Result
 from goldbench.core.result_json import to_dict
-from goldbench.report import formats, spreadsheet, terminal
+from goldbench.report import formats, terminal
 from goldbench.report.lookup import look_up
 
 if TYPE_CHECKING:
@@ -38,10 +38,11 @@ class Report:
         self._inputs, self._options, self._folds = inputs, options, folds
         # Each with the items that it shows, where they are not to be had from the inputs.
         self._setups = setups
+        self._models: Callable[[str | None], Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A setup holds functions that do not pickle."""
-        return vars(self) | {"_setups": ()}
+        """A setup holds functions that do not pickle, and so may a system."""
+        return vars(self) | {"_setups": (), "_models": None}
 
     @property
     def estimates(self) -> Sequence[Estimate]:
@@ -94,15 +95,17 @@ class Report:
         """The result as strict JSON data, with None and never NaN."""
         return to_dict(self._result)
 
-    def to_frame(self) -> "pl.DataFrame":
-        """The estimates as a Polars frame; `.to_pandas()` converts it."""
-        import polars as pl
+    def to_frame(self, name: str | None = None) -> "pl.DataFrame":
+        """The estimates as a Polars frame or, by name, the `comparisons` or one of the `tables`."""
+        from goldbench.report.frames import frame_of
 
-        numbers = ("value", "low", "high")
-        schema = {
-            c: pl.Float64 if c in numbers else pl.String for c in spreadsheet.ESTIMATE_COLUMNS
-        }
-        return pl.DataFrame(spreadsheet.records(self.estimates), schema=schema)
+        return frame_of(self._result, name or "estimates")
+
+    def to_pandas(self, name: str | None = None) -> Any:
+        """The same as a pandas frame. It needs pandas, and not pyarrow."""
+        from goldbench.report.frames import as_pandas
+
+        return as_pandas(self.to_frame(name))
 
     def per_item(self) -> "pl.DataFrame":
         """A row for each item and system: `id`, `system`, the gold, the answer and `loss`.
@@ -123,6 +126,18 @@ class Report:
             )
         frames = [item_frame(*one) for one in setups]
         return pl.concat(frames, how="diagonal_relaxed")
+
+    def model(self, system: str | None = None) -> Any:
+        """A benchmark's leader, or the system named, refitted on all rows at the first call.
+
+        It has its preprocessing, tuning and threshold, and predicts from rows like the original.
+        """
+        if self._models is None:
+            raise InputError(
+                "This report holds no model. Use the one that gb.benchmark or gb.run returns for "
+                "one data set."
+            )
+        return self._models(system)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the form that the file's ending names, whole or not at all."""
@@ -145,6 +160,12 @@ def _with_options_spelled(result: Result) -> Result:
         for one in result.findings
     ]
     return replace(result, findings=findings, headline=result.headline and spelled(result.headline))
+
+
+def with_models(report: Report, models: Callable[[str | None], Any]) -> Report:
+    """The report, which from now on can hand back a benchmark's systems."""
+    report._models = models
+    return report
 
 
 def result_of(report: Report) -> Result:

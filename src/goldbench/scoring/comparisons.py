@@ -207,6 +207,7 @@ def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
         high=high,
         p_value=outcome.p_value,
         statistic=outcome.statistic,
+        df=outcome.df,
         test=test,
         probabilities=outcome.unit_weights,
     )

@@ -22,6 +22,7 @@ from goldbench.core.tally import Counts
 from goldbench.inference.intervals.dirichlet import Dirichlet
 from goldbench.inference.intervals.percentile import Bootstrap
 from goldbench.inference.intervals.studentized import BootstrapT
+from goldbench.scoring.scorers import is_scorer, unwrapped
 from goldbench.tasks.base import Task
 from goldbench.tasks.problem import Problem
 
@@ -111,6 +112,15 @@ def metric(
 def adopt(function: Any, task: Task, problem: Problem[Any]) -> tuple[Metric, list[Finding]]:
     """Turns a user's function into a Metric, inferring its form and direction if not declared."""
     own = function if isinstance(function, Declared) else Declared(function)
+    if is_scorer(own.function):
+        scorer = unwrapped(own.function, problem.positive)
+        own = replace(
+            own,
+            function=scorer.function,
+            name=own.name or scorer.name,
+            best=own.best or ("low" if scorer.is_loss else "high"),
+            needs=own.needs or ("labels" if scorer.takes_labels else "scores"),
+        )
     inner = own.function.func if isinstance(own.function, partial) else own.function
     name = own.name or getattr(inner, "__name__", type(inner).__name__).strip("<>")
     if not callable(inner):

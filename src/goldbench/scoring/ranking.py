@@ -72,6 +72,8 @@ def rank_systems(scores: Scores, options: Options) -> Result:
         seed=options.seed,
         about={"margin": options.margin, "versions": {"goldbench": __version__}},
     )
+    if options.test is not None:
+        result = replace(result, about={**result.about, "test": options.test})
     several = scores.datasets is not None and len(scores.datasets.names) > 1
     if not several and scores.folds is None and scores.repeats is not None:
         return _across(replace(result, unit="repeat"), scores, options, _reseeding())

@@ -33,6 +33,7 @@ from goldbench.scoring.checks import chance_findings, checked
 from goldbench.scoring.own_metrics import adopt
 from goldbench.scoring.repeats import Layout, laid_out
 from goldbench.scoring.row_order import is_serial
+from goldbench.scoring.scorers import is_scorer
 from goldbench.tasks.base import Task
 from goldbench.tasks.fold_scale import FoldScale
 from goldbench.tasks.options import NA
@@ -139,6 +140,8 @@ class Setup:
             **problem.about,
             **self.layout.about,
         }
+        if options.test is not None:
+            about["test"] = options.test
         result = Result(
             command=command,
             task=self.task.name,
@@ -192,10 +195,11 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
             metric = wanted
         elif isinstance(wanted, str) and (of_data := problem.named(wanted)):
             metric = of_data
-        elif isinstance(wanted, str) and ":" not in wanted:
+        elif isinstance(wanted, str) and ":" not in wanted and not is_scorer(wanted):
             metric = _built_in(wanted, task, problem)
         else:
-            function = user_code.load(wanted) if isinstance(wanted, str) else wanted
+            is_path = isinstance(wanted, str) and ":" in wanted
+            function = user_code.load(wanted) if is_path else wanted
             metric, inferred = adopt(function, task, problem)
             findings += inferred
             own.add(metric.name)

@@ -22,6 +22,8 @@ class Dataset:
 
     name: str
     features: Any
+    from_text: bool = False
+    """Whether goldbench typed the features, which were in a file or a dict."""
     gold: Gold
     task: str
     learning: str | None

@@ -135,6 +135,7 @@ def load_dataset(
     return Dataset(
         name=source.label,
         features=whole.features,
+        from_text=parts[0].table is not None,
         shown_fields=shown_fields,
         gold=replace(gold, columns={"id": numbers} | columns),
         task=task.name,

@@ -119,7 +119,8 @@ class FoldCache:
     def _path(self, job: Job) -> Path:
         split = job.split
         key = (self._datasets[job.dataset], split.digest(), split.repeat, split.fold)
-        return self._folder / f"{_digest([*key, job.system, job.options, job.protocol])}.parquet"
+        settings = (job.system, job.options, job.protocol, *job.sklearn_settings.items())
+        return self._folder / f"{_digest([*key, *settings])}.parquet"
 
     def _metric_files(self, job: Job) -> list[Path]:
         """Tuning depends on the metrics, which may be the user's own code."""

@@ -2,10 +2,11 @@
 
 import tempfile
 import warnings
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from goldbench.core.errors import InputError
 from goldbench.core.options import Options
 from goldbench.experiment.data.dataset import Dataset
 from goldbench.experiment.data.features import take_rows
+from goldbench.experiment.execution.sklearn_config import changed_settings, configured
 from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.splitting.splits import Split
 from goldbench.experiment.systems.answers import read_answers
@@ -35,6 +37,7 @@ class Job:
     options: Options
     protocol: Protocol
     tolerates_gaps: bool = False
+    sklearn_settings: Mapping[str, Any] = field(default_factory=changed_settings)
 
     @property
     def owner(self) -> tuple[int, str]:
@@ -87,6 +90,7 @@ def attempt(job: Job, data: Dataset) -> Answer | Failure:
             tolerates_gaps=job.tolerates_gaps,
         )
         try:
+            stack.enter_context(configured(job.sklearn_settings))
             with warnings.catch_warnings(record=True) as raised, peak_memory(system.memory) as peak:
                 warnings.simplefilter("default")
                 warnings.simplefilter("ignore", ResourceWarning)

@@ -14,6 +14,7 @@ from goldbench.experiment.config import CHAT_KEYS, SystemKeys, checked
 from goldbench.experiment.systems.command import FILLED_IN, PLACEHOLDER, Command
 from goldbench.experiment.systems.estimator import Estimator, built, is_factory
 from goldbench.experiment.systems.function import Function
+from goldbench.experiment.systems.parts import task_of_estimator
 from goldbench.experiment.systems.protocol import System
 from goldbench.experiment.systems.python_code import required_arguments, takes_keyword
 from goldbench.experiment.systems.stored import PredictionsFile
@@ -148,8 +149,6 @@ def _check_estimator(code: Any, params: Mapping[str, Any]) -> str | None:
     """Checks an estimator, and returns the task that scikit-learn says it is for."""
     if not hasattr(code, "get_params"):
         return None
-    from sklearn.utils import get_tags
-
     try:
         own = {name: value for name, value in params.items() if takes_keyword(code, name)}
         model = code(**own) if isinstance(code, type) else code
@@ -164,12 +163,7 @@ def _check_estimator(code: Any, params: Mapping[str, Any]) -> str | None:
         raise
     except Exception as error:
         raise InputError(f"it cannot be made: {error}. Check its parameters.") from error
-    try:
-        kind = get_tags(model).estimator_type
-    except AttributeError:
-        return None
-    tasks = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
-    return tasks.get(kind)
+    return task_of_estimator(model)
 
 
 def _function(account: _Account) -> System:

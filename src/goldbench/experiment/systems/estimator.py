@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from goldbench.core.options import Options
 from goldbench.experiment.data.dataset import Dataset
+from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.systems import fitting
 from goldbench.experiment.systems.answers import ByRole
 from goldbench.experiment.systems.parts import Pretrained, pretrained, tags
@@ -22,7 +24,9 @@ _PREPROCESSING_HINT = (
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class Fitted:
+    """An estimator after `fit`, with the form in which it took the gold."""
+
     model: Any
     data: Dataset
     """The rows that it was fitted on."""
@@ -57,13 +61,8 @@ class Estimator(PythonSystem):
 
     def answer(self, trial: Trial) -> tuple[ByRole, Usage]:
         assert trial.training is not None
-
-        def learn(params: Mapping[str, Any], data: Dataset, features: Any) -> ByRole:
-            return self._fitted(params, data, trial).answers(features)
-
         start = time.perf_counter()
-        chosen, score = choose(self.tune, learn, trial) if self.tune else ({}, None)
-        fitted = self._fitted(chosen, trial.training, trial)
+        fitted, chosen, score = self.trained(trial.training, trial.options, trial.protocol)
         ready = time.perf_counter()
         output = fitted.answers(trial.features)
         return output, Usage(
@@ -76,25 +75,40 @@ class Estimator(PythonSystem):
             remarks=fitted.remarks,
         )
 
-    def _fitted(self, chosen: Mapping[str, Any], data: Dataset, trial: Trial) -> _Fitted:
+    def trained(
+        self, training: Dataset, options: Options, protocol: Protocol
+    ) -> tuple[Fitted, dict[str, Any], float | None]:
+        """The estimator tuned and fitted on these rows, what tuning chose, and its inner score."""
+
+        def learn(params: Mapping[str, Any], data: Dataset, features: Any) -> ByRole:
+            return self._fitted(params, data, options, protocol).answers(features)
+
+        chosen, score = (
+            choose(self.tune, learn, training, options, protocol) if self.tune else ({}, None)
+        )
+        return self._fitted(chosen, training, options, protocol), chosen, score
+
+    def _fitted(
+        self, chosen: Mapping[str, Any], data: Dataset, options: Options, protocol: Protocol
+    ) -> Fitted:
         given, rest = _given(self.loaded(), {**self.params, **chosen})
         if not hasattr(given, "fit"):
             raise SystemFault(
                 f"its factory returned a {type(given).__name__}, which has no fit method",
                 remedy="Have it return an estimator, or name it as a function.",
             )
-        seed, remarks, held = trial.options.seed, [], None
+        seed, remarks, held = options.seed, [], None
         bare = _cloned(given, rest)
         was = pretrained(given, _cloned(given, {}) if rest else bare)
         if share := self.validation or fitting.validation_share(bare, self.fit_params):
-            data, held = fitting.held_out(data, share, trial.protocol, seed)
+            data, held = fitting.held_out(data, share, protocol, seed)
             remarks.append(f"{share:.0%} of each training set to validate on")
         own = tags(bare)
         prepares = self.preprocess
         if prepares is None:
             prepares = own is None or not own.input_tags.pairwise
         refusals: list[Exception] = []
-        for target in targets(bare, data, trial.options):
+        for target in targets(bare, data, options):
             model = _seeded(_cloned(given, rest) if refusals else bare, seed)
             model = _prepared(model) if prepares else model
             try:
@@ -102,7 +116,7 @@ class Estimator(PythonSystem):
             except (ValueError, TypeError, KeyError, AttributeError) as error:
                 refusals.append(error)
             else:
-                return _Fitted(model, data, target, was, [*filter(None, [target.remark]), *remarks])
+                return Fitted(model, data, target, was, [*filter(None, [target.remark]), *remarks])
         if prepares and "parameter" not in str(refusals[0]):
             refusals[0].add_note(_PREPROCESSING_HINT)
         if len(refusals) > 1 and str(refusals[1]) != str(refusals[0]):

@@ -31,6 +31,12 @@ def tags(model: Any) -> Any:
         return None
 
 
+def task_of_estimator(model: Any) -> str | None:
+    """The task that scikit-learn says an estimator is for."""
+    tasks = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
+    return tasks.get(getattr(tags(model), "estimator_type", ""))
+
+
 def fitted_parts(model: Any) -> list[Any]:
     """Those of an estimator and its nested estimators that show signs of having been fitted."""
     return [part for part in parts(model) if _is_fitted(part)]

@@ -93,7 +93,8 @@ class Indicators(Target):
     """Sets of labels as a 0/1 matrix, with a column for each."""
 
     @property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
+        """The label of each column."""
         marks = self.training.marks
         assert marks is not None
         # Many estimators refuse a column of zeros, but the user's own matrix stays whole.
@@ -101,7 +102,7 @@ class Indicators(Target):
 
     def of(self, data: Dataset) -> Any:
         assert data.marks is not None
-        return data.marks[self._names].to_numpy().astype(np.int64)
+        return data.marks[self.names].to_numpy().astype(np.int64)
 
     def answers(self, model: Any, features: Any) -> ByRole:
         assert self.training.marks is not None
@@ -114,7 +115,7 @@ class Indicators(Target):
             matrix = np.column_stack([own @ (np.asarray(seen) == 1) for own, seen in pairs])
         given: Any = model.predict(features) if matrix is None else matrix
         matrix = given.toarray() if is_sparse(given) else np.asarray(given)
-        found = dict(zip(self._names, matrix.reshape(len(matrix), -1).T, strict=True))
+        found = dict(zip(self.names, matrix.reshape(len(matrix), -1).T, strict=True))
         never = np.zeros(len(matrix), matrix.dtype)
         return ByRole({prefix + one: found.get(one, never) for one in self.training.marks.columns})
 

@@ -17,7 +17,7 @@ from goldbench.experiment.data.features import take_rows
 from goldbench.experiment.splitting.protocol import Protocol
 from goldbench.experiment.splitting.splits import Splits, make_splits, tested_gold
 from goldbench.experiment.systems.answers import as_predictions, read_answers, stacked
-from goldbench.experiment.systems.protocol import SystemFault, Trial
+from goldbench.experiment.systems.protocol import SystemFault
 from goldbench.scoring.evaluate import evaluate
 from goldbench.scoring.setup import set_up
 
@@ -52,15 +52,17 @@ def inner_splits(training: Dataset, protocol: Protocol, seed: int) -> Splits:
 
 
 def choose(
-    grid: Mapping[str, Sequence[Any]], learn: Learn, trial: Trial
+    grid: Mapping[str, Sequence[Any]],
+    learn: Learn,
+    data: Dataset,
+    options: Options,
+    protocol: Protocol,
 ) -> tuple[dict[str, Any], float]:
     """Grid search by inner cross-validation: the chosen hyperparameters and their score.
 
     The values that do best on held-out rows by the deciding metric. Ties go to the first.
     """
-    data, options = trial.training, trial.options
-    assert data is not None
-    splits = inner_splits(data, trial.protocol, options.seed)
+    splits = inner_splits(data, protocol, options.seed)
     candidates = combinations(grid)
     answers: list[list[Any]] = [[] for _ in candidates]
     for split in splits.each:

@@ -66,6 +66,12 @@ def _wilson(hits: Floats, trials: Floats, tail: float) -> Ends:
     return wilson.bound(hits / trials, trials, z), wilson.bound(hits / trials, trials, -z)
 
 
+def _wald(hits: Floats, trials: Floats, tail: float) -> Ends:
+    share = hits / trials
+    half_width = -float(scipy.special.ndtri(tail)) * np.sqrt(share * (1 - share) / trials)
+    return share - half_width, share + half_width
+
+
 def _clopper_pearson(hits: Floats, trials: Floats, tail: float) -> Ends:
     low = scipy.special.betaincinv(hits, trials - hits + 1, tail)
     high = scipy.special.betaincinv(hits + 1, trials - hits, 1 - tail)
@@ -89,6 +95,7 @@ def _is_proportion(sample: Sample) -> bool:
 _PROPORTION = "a proportion, such as accuracy, precision or recall"
 INTERVALS: dict[str, Named[Callable[[Sample, float], Ends]]] = {
     "wilson": Named(partial(_binomial, _wilson), _PROPORTION, _is_proportion),
+    "wald": Named(partial(_binomial, _wald), _PROPORTION, _is_proportion),
     "exact": Named(partial(_binomial, _clopper_pearson), _PROPORTION, _is_proportion),
     "delong": Named(_delong, "roc_auc", has_placements),
     "percentile": Named(_percentile, takes_weights=True, difference=_percentile_difference),

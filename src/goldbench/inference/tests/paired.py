@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -35,6 +35,8 @@ class Outcome:
     """For a test of ranks or signs: positive if it favours the first system."""
     unit_weights: Mapping[str, float] | None = None
     """Posterior probabilities that the difference is `below`, `within` or `above` the margin."""
+    df: float = math.nan
+    """The degrees of freedom of a t statistic."""
 
 
 def differences(first: Floats, second: Floats) -> Floats:
@@ -56,9 +58,8 @@ def student(mean: float, error: float, df: float, level: float) -> Outcome:
     if error == 0:
         return Outcome(math.nan, bounds=(math.nan, math.nan), note=NO_VARIANCE)
     t, half_width = mean / error, float(scipy.special.stdtrit(df, 0.5 + level / 2)) * error
-    return Outcome(
-        2 * float(scipy.special.stdtr(df, -abs(t))), t, (mean - half_width, mean + half_width)
-    )
+    p_value = 2 * float(scipy.special.stdtr(df, -abs(t)))
+    return Outcome(p_value, t, (mean - half_width, mean + half_width), df=float(df))
 
 
 def t_test(d: Floats, level: float, overlap: float = 0.0) -> Outcome:
@@ -91,14 +92,14 @@ def bayesian_t(d: Floats, level: float, overlap: float, margin: float) -> Outcom
         len(d) - 1, [(-margin - mean) / error, (mean - margin) / error]
     ).tolist()
     unit_weights = {"below": below, "within": max(0.0, 1 - below - above), "above": above}
-    return Outcome(test.p_value, test.statistic, test.bounds, unit_weights=unit_weights)
+    return replace(test, unit_weights=unit_weights)
 
 
 def five_by_two(d: Floats) -> Outcome:
     """Dietterich's (1998) t-test on differences of shape (5, 2); the first is the numerator."""
     error = math.sqrt(float(np.square(d[:, 0] - d[:, 1]).mean()) / 2)
     test = student(float(d[0, 0]), error, 5, 0.95)
-    return Outcome(test.p_value, test.statistic, note=test.note)
+    return replace(test, bounds=None)
 
 
 def sign_test(d: Floats) -> Outcome:

@@ -118,7 +118,7 @@ def _given(entry: Entry, resolver: ColumnResolver, gold: Gold, sources: Sources)
         classes = sources.classes
         if classes is None and gold.indicators:
             classes = list(gold.indicators)
-        per_class = resolver.per_class(value, name, classes)
+        per_class = resolver.per_class(value, name, classes, truth)
         if len(per_class) == 1 and is_packed(only := next(iter(per_class.values()))):
             per_class = unpacked(only, resolver, truth, classes) or per_class
         multilabel = bool(gold.indicators) or (truth is not None and truth.kind == "list")

@@ -16,6 +16,7 @@ from goldbench.io.columns.ids import positions
 from goldbench.io.formats.tables import read_tables
 from goldbench.io.limits import check_columns
 from goldbench.io.names import MOST_NAMES, are_names, folded, shown, words_of
+from goldbench.io.schema.class_order import sorted_classes
 from goldbench.io.sources import Sources
 from goldbench.io.table import Table
 
@@ -118,7 +119,9 @@ class ColumnResolver:
         free = [name for name in names if self.is_free(name)]
         return by_class([(_after(name, _PREFIXES[role]), self.take(name)) for name in free], role)
 
-    def per_class(self, value: Any, role: str, classes: Sequence[Any] | None) -> dict[str, Column]:
+    def per_class(
+        self, value: Any, role: str, classes: Sequence[Any] | None, truth: Column | None = None
+    ) -> dict[str, Column]:
         """One column for each class, from names, a mapping, a frame or an (n, k) array."""
         if isinstance(value, Mapping):
             named = [(key, self.given(cells, f"{role}[{key!r}]")) for key, cells in value.items()]
@@ -131,7 +134,9 @@ class ColumnResolver:
             if classes is not None and table.names == tuple(map(str, range(len(columns)))):
                 return _in_order(columns, classes, role)
         else:
-            return _in_order(_array_columns(value, role), classes, role)
+            columns = _array_columns(value, role)
+            classes = sorted_classes(columns, truth) if classes is None else classes
+            return _in_order(columns, classes, role)
         prefixes = _PREFIXES.get(role, ()) + _OTHER_PROBABILITY_PREFIXES
         return by_class([(_after(c.name, prefixes) or c.name, c) for c in columns], role)
 
@@ -278,8 +283,8 @@ def _array_columns(value: Any, role: str) -> list[Column]:
 def _in_order(columns: list[Column], classes: Sequence[Any] | None, role: str) -> dict[str, Column]:
     if classes is None:
         raise InputError(
-            f"{role} has {counted(len(columns), 'column')} with no names, and probabilities are "
-            "matched to classes by name. Pass classes= in the order of the columns, such as "
+            f"{role} has {counted(len(columns), 'column')} with no names, which do not fit the "
+            "gold's classes in sorted order. Pass classes= in the order of the columns, such as "
             "classes=model.classes_, or pass one score to a row as score=."
         )
     if isinstance(classes, str) or not hasattr(classes, "__len__"):

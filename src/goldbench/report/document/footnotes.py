@@ -8,6 +8,7 @@ from goldbench.core.digits import number
 from goldbench.core.errors import counted
 from goldbench.core.result import Result, notes_of
 from goldbench.report import verdict
+from goldbench.report.document.named_tests import named_tests
 from goldbench.report.text import and_list, dependence, directions, inferred
 
 _MOST_NOTES = 8
@@ -41,6 +42,7 @@ def footer(result: Result) -> list[str]:
     about = result.about
     task = result.task and f"{result.task}{' (inferred)' if about.get('task_inferred') else ''}"
     has_intervals = any(not math.isnan(one.low) for one in result.estimates)
+    cuts = [f"{cut:g} for {system}" for system, cut in about.get("thresholds", {}).items()]
     facts = [
         task,
         counted(result.rows, result.unit),
@@ -48,11 +50,13 @@ def footer(result: Result) -> list[str]:
         about.get("protocol", {}).get("description"),
         result.positive is not None and f'positive class "{result.positive}"',
         "threshold" in about and f"scores cut at {about['threshold']:g}",
+        cuts and f"scores cut at {and_list(cuts)}",
         has_intervals and f"{result.level * 100:g}% intervals",
     ]
     columns = (f'{role} = "{name}"' for role, name in about.get("columns", {}).items())
     recorded = [about["record"]["reference"]] if "record" in about else []
     return [
+        *named_tests(result),
         *_sentence("", facts),
         *_sentence("", [inferred(result)]),
         *_sentence("", [directions(result)]),

@@ -14,6 +14,7 @@ _PLAIN = ("score", "compare", "run")
 _NO_SYSTEMS = ("audit", "raters")
 _INTERVALS = {
     "wilson": "Wilson's score method",
+    "wald": "Wald's method",
     "exact": "the Clopper-Pearson method",
     "delong": "DeLong's method",
     "percentile": "the percentile bootstrap",
@@ -27,7 +28,7 @@ _INTERVALS = {
     "corrected-t": "Student's t over the folds, corrected for their shared training rows",
     "t": "Student's t",
 }
-_TESTS = {
+TEST_NAMES = {
     "bootstrap": "a paired bootstrap test",
     "permutation": "a paired permutation test",
     "mcnemar": "McNemar's exact test",
@@ -108,6 +109,8 @@ def _data(view: View) -> Iterator[str]:
         yield f"The positive class was “{result.positive}”."
     if "threshold" in about:
         yield f"Scores of {about['threshold']:g} or more were called positive."
+    for system, cut in about.get("thresholds", {}).items():
+        yield f"For {system}, scores of {cut:g} or more were called positive."
     missing = about.get("missing", {})
     fates = {"left out": missing.get("dropped"), "counted as wrong": missing.get("counted_wrong")}
     yield from (f"We {k} {counted(n, 'row')} with missing values." for k, n in fates.items() if n)
@@ -151,7 +154,7 @@ def _statistics(view: View) -> Iterator[str]:
             yield "Each item weighs the same, however many samples it has."
     tested = [one for one in result.comparisons if one.test and not math.isnan(one.p_value)]
     if tests := list(dict.fromkeys(str(one.test) for one in tested)):
-        named = and_list([_TESTS.get(test, f"the {test} test") for test in tests])
+        named = and_list([TEST_NAMES.get(test, f"the {test} test") for test in tests])
         adjusted = any(one.p_adjusted > one.p_value for one in tested)
         holm = ", and p-values were adjusted by Holm's method within each metric" * adjusted
         alpha = f"{(1 - result.level) * 100:.3g}%"

@@ -25,7 +25,7 @@ from goldbench.tasks.classification.rows import (
     SCORES,
     Classified,
 )
-from goldbench.tasks.options import CLASSES, THRESHOLD
+from goldbench.tasks.options import CLASSES, THRESHOLD, thresholds_of
 
 ONE_AGAINST_REST = FindingType(
     "one-against-rest", "info", "The score is for one class, so all the others count as one."
@@ -74,10 +74,14 @@ def decide(problem: Classification, options: Options, inputs: Inputs) -> Classif
     ordered = options[CLASSES] is not None or all(
         natural_order(name)[0] == 0 for name in problem.classes
     )
-    cuts = {name: _cut(rows, options[THRESHOLD]) for name, rows in problem.systems.items()}
+    given = thresholds_of(options, problem.systems)
+    cuts = {name: _cut(rows, given[name]) for name, rows in problem.systems.items()}
     decided = {name: _labelled(rows, cuts[name]) for name, rows in problem.systems.items()}
-    if used := [cut for name, cut in cuts.items() if cut is not None and name != blind]:
-        problem = replace(problem, about={"threshold": used[0]})
+    used = {name: cut for name, cut in cuts.items() if cut is not None and name != blind}
+    if isinstance(options[THRESHOLD], dict):
+        problem = replace(problem, about={"thresholds": used})
+    elif used:
+        problem = replace(problem, about={"threshold": next(iter(used.values()))})
     if blind in decided:
         decided[blind] = _shrewd(decided[blind], problem)
     decided = {name: _priced(rows, problem, ordered=ordered) for name, rows in decided.items()}
@@ -95,8 +99,9 @@ def _check_cut(problem: Classification, options: Options) -> None:
             f"{keyword('threshold')} and {keyword('best_threshold')} contradict each other. Pass "
             "one."
         )
-    cutting = options[THRESHOLD] is not None or options[BEST_THRESHOLD] is not None
+    given = thresholds_of(options, problem.systems)
     for name, rows in problem.systems.items():
+        cutting = given[name] is not None or options[BEST_THRESHOLD] is not None
         if cutting and rows.score is None:
             raise InputError(
                 f"A threshold cuts a score for the positive class, and {quoted(name)} has none. "

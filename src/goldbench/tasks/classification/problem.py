@@ -152,7 +152,9 @@ class Classification(Problem[Classified]):
         shown = Details()
         if options.intervals:
             band = Band.at(options.level, units)
-            used = [options[THRESHOLD], *(choice.threshold for choice in self.choices.values())]
+            given = options[THRESHOLD]
+            stated = given.values() if isinstance(given, dict) else [given]
+            used = [*stated, *(choice.threshold for choice in self.choices.values())]
             finite = [cut for cut in used if cut is not None and np.isfinite(cut)]
             shown = details.drawn(self.systems, self.baseline, band, self.prices, finite)
             shown = replace(shown, curves=[*shown.curves, *risk_curves(self.rivals, metrics, band)])

@@ -23,7 +23,7 @@ from goldbench.tasks.detection.formats.format import BOX_ROLE, FORMAT
 from goldbench.tasks.detection.matching import overlaps
 from goldbench.tasks.detection.metrics import AP50, BY_CLASS, CATALOGUE, COCO_NUMBERS
 from goldbench.tasks.detection.rows import MOST_BOXES, SCORES, Detected, Ranking, outcomes_of
-from goldbench.tasks.options import THRESHOLD
+from goldbench.tasks.options import THRESHOLD, thresholds_of
 from goldbench.tasks.problem import Details
 from goldbench.tasks.rates import CLASS_NOT_IN_GOLD
 
@@ -142,6 +142,7 @@ def prepare(inputs: Inputs, options: Options) -> Detection:
     truth = boxes(children_of(inputs.gold), "truth", "The gold")
     answers = {name: boxes(side, "prediction", name) for name, side in sides.items()}
     classes, systems = tuple(book.names) or (_ONLY_CLASS,), {}
+    cuts = thresholds_of(options, answers)
     for name, predicted in answers.items():
         ranking = Ranking.of(truth, predicted, iou)
         systems[name] = Detected(
@@ -150,15 +151,16 @@ def prepare(inputs: Inputs, options: Options) -> Detection:
             sides=(truth, predicted),
             classes=classes,
             ranking=ranking,
-            outcomes=outcomes_of(ranking, iou, options[THRESHOLD]),
+            outcomes=outcomes_of(ranking, iou, cuts[name]),
         )
-    unscored = [name for name, rows in systems.items() if rows.lacks(SCORES)]
-    if unscored and options[THRESHOLD] is not None:
+    if unscored := [n for n, rows in systems.items() if cuts[n] is not None and rows.lacks(SCORES)]:
         raise InputError(
             f"{keyword('threshold')} cuts scores, and {quoted(unscored[0])} has none. Name their "
             f"column with {keyword('score')}, or leave it out."
         )
-    cut = "" if options[THRESHOLD] is None else f", from a score of {options[THRESHOLD]:g}"
+    given = options[THRESHOLD]
+    least = "each system's threshold" if isinstance(given, dict) else f"a score of {given or 0:g}"
+    cut = "" if given is None else f", from {least}"
     findings = [one for name, rows in systems.items() for one in _doubts(name, rows)]
     return Detection(
         systems=systems,

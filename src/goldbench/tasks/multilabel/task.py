@@ -31,7 +31,7 @@ from goldbench.tasks.multilabel.checks import (
 )
 from goldbench.tasks.multilabel.metrics import CATALOGUE, SCORES, Labelled, LabelSets, hamming_loss
 from goldbench.tasks.multilabel.ranking import labels_not_ranked
-from goldbench.tasks.options import CLASSES, NA, THRESHOLD
+from goldbench.tasks.options import CLASSES, NA, THRESHOLD, thresholds_of
 from goldbench.tasks.problem import Details, Problem
 from goldbench.tasks.rates import undefined_classes
 
@@ -106,8 +106,9 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
             f"{keyword('threshold')} cuts probabilities, and there are none. Leave it out."
         )
     known = len(book.names)
+    cuts = thresholds_of(options, [system.system for system in inputs.systems])
     for system in inputs.systems:
-        rows, codes, names = _marks(system, options, in_vectors=in_vectors)
+        rows, codes, names = _marks(system, options, cuts[system.system], in_vectors=in_vectors)
         marks.append((rows, np.array(book.codes(names, system.system), dtype=np.intp)[codes]))
     check_class_count(len(book.names), "the labels")
     if not book.names or len(gold) * len(book.names) > MOST_CELLS:
@@ -187,10 +188,9 @@ def _only_ranks(options: Options) -> bool:
 
 
 def _marks(
-    side: Gold | Predictions, options: Options, *, in_vectors: bool
+    side: Gold | Predictions, options: Options, threshold: float | None = None, *, in_vectors: bool
 ) -> tuple[Ints, Ints, list[str]]:
     """The row and the code of every label that is given, and the names behind the codes."""
-    threshold = options[THRESHOLD]
     if isinstance(side, Predictions) and side.probabilities:
         listed_too = side.indicators or "prediction" in side.columns
         if threshold is not None or not listed_too:
