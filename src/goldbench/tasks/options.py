@@ -43,7 +43,7 @@ def _number(text: str) -> float | str:
 THRESHOLD = Option[float | dict[str, float]](
     "threshold",
     list[str],
-    "Lowest score of a positive (0.5) or a kept box.",
+    "Cut for scores (0.5). In compare, also SYSTEM=CUT.",
     _thresholds,
     "system",
 )
