@@ -99,6 +99,22 @@ def test_each_name_of_scikit_learn_is_a_metric(name):
     assert sign * report[shown].value == pytest.approx(metrics.get_scorer(name)(model, X, y))
 
 
+def test_a_floor_is_on_the_loss_and_not_on_its_negative():
+    gb.gate(AMOUNT, AMOUNT + FIRST, metrics="neg_max_error", require="max_error<=1")
+    with pytest.raises(gb.InputError, match="neg_max_error"):
+        gb.gate(AMOUNT, AMOUNT + FIRST, require="neg_max_error>=-1")
+
+
+def test_a_scorer_takes_a_risk_for_survival():
+    class Risk:
+        def predict(self, X):
+            return -X[:, 0]
+
+    y = np.array([(True, time) for time in AMOUNT], dtype=[("event", bool), ("time", float)])
+    concordance = (stats.kendalltau(X[:, 0], AMOUNT).statistic + 1) / 2
+    assert gb.scorer("c_index")(Risk(), X, y) == pytest.approx(concordance)
+
+
 def test_make_scorer_gives_a_metric():
     f2 = metrics.make_scorer(metrics.fbeta_score, beta=2, pos_label="fraud")
     loss = metrics.make_scorer(
@@ -161,7 +177,7 @@ def test_a_named_test_reports_its_statistic_and_degrees_of_freedom():
     one, right = report.comparisons[0], stats.ttest_rel(*errors)
     assert (one.statistic, one.df, one.p_value) == pytest.approx((right[0], right.df, right[1]))
     said = " ".join(str(report).split())
-    assert f"b - a in mae, by the paired t-test: t = {right[0]:.3f}, df = 119, p" in said
+    assert f"a - b in mae, by the paired t-test: t = {-right[0]:.3f}, df = 119, p" in said
     ranked = gb.compare(AMOUNT, answers, metrics="mae", test="wilcoxon")
     assert f"W = {stats.wilcoxon(*errors).statistic:g}, p" in " ".join(str(ranked).split())
     assert "df =" not in str(gb.compare(AMOUNT, answers, metrics="mae"))

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from goldbench.api.verbs import score
 from goldbench.core.best import merit
 from goldbench.core.errors import InputError, keyword, quoted, suggestion
 from goldbench.core.labels import label_key
-from goldbench.experiment.systems.parts import task_of_estimator
+from goldbench.experiment.systems.parts import tags, task_of_estimator
 from goldbench.report.report import result_of
 from goldbench.scoring.scorers import without_negation
 from goldbench.tasks.registry import GOLD_ROLES, OPTIONS, TASKS, tasks_with
@@ -48,6 +47,10 @@ def scorer(name: str, **options: Any) -> "Scorer":
     return Scorer(name, options)
 
 
+def _is_classifier(estimator: Any) -> bool:
+    return getattr(tags(estimator), "estimator_type", None) == "classifier"
+
+
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """A built-in metric with its options, called as scikit-learn calls a scorer."""
@@ -60,11 +63,11 @@ class Scorer:
         for role in _COLUMNS.intersection(self.options):
             given[role] = X[given[role]]
         y = y.toarray() if hasattr(y, "toarray") else y
-        has_labels = is_classifier(estimator) and np.ndim(y) == 2 and np.shape(y)[1] > 1
+        has_labels = _is_classifier(estimator) and np.ndim(y) == 2 and np.shape(y)[1] > 1
         if has_labels:
             y = np.asarray(y)
-            given = {"task": "multilabel", "classes": range(y.shape[1]), **given}
-        given.setdefault("task", task_of_estimator(estimator))
+            given = {"classes": range(y.shape[1]), **given}
+        given.setdefault("task", None if has_labels else task_of_estimator(estimator))
         answers = self._answers(estimator, X, y, given["task"], has_labels=has_labels)
         report = score(y, **answers, metrics=[self.name], intervals=False, **given)
         estimate = report.estimates[0]
@@ -86,7 +89,7 @@ class Scorer:
             return {"score": labels}
         needs = {metric.needs for one in tasks if (metric := one.catalogue.declaration(self.name))}
         cuts = self.options.get("threshold") is not None
-        if not is_classifier(estimator) or (needs <= {"labels"} and not cuts):
+        if not _is_classifier(estimator) or (needs <= {"labels"} and not cuts):
             return {"prediction": labels}
         method = getattr(estimator, "predict_proba", None) or getattr(
             estimator, "decision_function", None

@@ -10,6 +10,16 @@ from typing import Any, NamedTuple
 from goldbench.core.errors import InputError, keyword, quoted
 from goldbench.core.labels import label_key
 
+# Listed here so that a mistyped name need not import scikit-learn.
+_BORROWED_LOSSES = (
+    *("max_error", "mean_gamma_deviance", "mean_poisson_deviance"),
+    *("mean_squared_log_error", "root_mean_squared_log_error"),
+)
+_BORROWED = {
+    *("adjusted_mutual_info_score", "fowlkes_mallows_score", "mutual_info_score", "rand_score"),
+    *("d2_absolute_error_score", "d2_brier_score", "d2_log_loss_score", "explained_variance"),
+    *("jaccard_samples", "roc_auc_ovo_weighted", *_BORROWED_LOSSES),
+}
 _NEGATED = {
     "neg_brier_score": "brier",
     "neg_log_loss": "log_loss",
@@ -19,14 +29,7 @@ _NEGATED = {
     "neg_median_absolute_error": "median_ae",
     "neg_negative_likelihood_ratio": "lr_negative",
     "neg_root_mean_squared_error": "rmse",
-}
-# Listed here so that a mistyped name need not import scikit-learn.
-_BORROWED = {
-    *("adjusted_mutual_info_score", "fowlkes_mallows_score", "mutual_info_score", "rand_score"),
-    *("d2_absolute_error_score", "d2_brier_score", "d2_log_loss_score", "explained_variance"),
-    *("neg_max_error", "neg_mean_gamma_deviance", "neg_mean_poisson_deviance"),
-    *("neg_mean_squared_log_error", "neg_root_mean_squared_log_error", "roc_auc_ovo_weighted"),
-    "jaccard_samples",
+    **{f"neg_{name}": name for name in _BORROWED_LOSSES},
 }
 
 
@@ -40,7 +43,7 @@ class Unwrapped(NamedTuple):
 
 
 def without_negation(metric: Any) -> Any:
-    """The built-in loss behind a name such as `neg_log_loss`. Anything else as it is."""
+    """The loss behind a name such as `neg_log_loss`. Anything else as it is."""
     return _NEGATED.get(metric, metric) if isinstance(metric, str) else metric
 
 
@@ -55,7 +58,7 @@ def unwrapped(scorer: Any, positive: str | None) -> Unwrapped:
     if isinstance(scorer, str):
         from sklearn.metrics import get_scorer
 
-        name, scorer = scorer.removeprefix("neg_"), get_scorer(scorer)
+        name, scorer = scorer, get_scorer("neg_" * (scorer in _BORROWED_LOSSES) + scorer)
     keywords, takes_labels = dict(scorer._kwargs), scorer._response_method == "predict"
     if not takes_labels:
         # Beside scores, the gold comes as codes, and 1 stands for the positive class.

@@ -195,7 +195,7 @@ def set_up(inputs: Inputs, options: Options) -> Setup:
             metric = wanted
         elif isinstance(wanted, str) and (of_data := problem.named(wanted)):
             metric = of_data
-        elif isinstance(wanted, str) and ":" not in wanted and not is_scorer(wanted):
+        elif isinstance(wanted, str) and ":" not in wanted and not _is_borrowed(wanted, task):
             metric = _built_in(wanted, task, problem)
         else:
             is_path = isinstance(wanted, str) and ":" in wanted
@@ -275,6 +275,10 @@ def _check_options(task: Task, inputs: Inputs, options: Options) -> None:
                 f"{keyword(name)} and {keyword('intervals', False)} contradict each other. Pass "
                 "one."
             )
+
+
+def _is_borrowed(name: str, task: Task) -> bool:
+    return is_scorer(name) and task.catalogue.declaration(name) is None
 
 
 def _built_in(name: str, task: Task, problem: Problem[Any]) -> Metric:
