@@ -62,6 +62,9 @@ class Scorer:
         given = {"weight": sample_weight, **self.options}
         for role in _COLUMNS.intersection(self.options):
             given[role] = X[given[role]]
+        if fields := getattr(getattr(y, "dtype", None), "names", None):
+            # scikit-survival's gold has the event first, and then the time.
+            given["event"], y = y[fields[0]], y[fields[1]]
         y = y.toarray() if hasattr(y, "toarray") else y
         has_labels = _is_classifier(estimator) and np.ndim(y) == 2 and np.shape(y)[1] > 1
         if has_labels:
