@@ -1,6 +1,7 @@
 """What the systems' answers say of each item before it has a label, and how much a label adds."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from goldbench.core.labels import label_key
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.tasks.base import Task
-from goldbench.tasks.options import THRESHOLD
+from goldbench.tasks.options import thresholds_of
 
 _EDGES = (0.4, 0.65, 0.8, 0.9, 0.95)
 """Quantiles of the doubt. They are finer at the top, where it changes most."""
@@ -28,7 +29,7 @@ class Guesses:
     """Whether the answers are amounts, and not classes."""
     by_labels: bool = True
     """Whether the deciding metric counts labels, and not scores."""
-    threshold: float = 0.5
+    thresholds: Mapping[str, float | None] = field(default_factory=dict)
 
     @cached_property
     def labels(self) -> tuple[list[str], Ints]:
@@ -46,7 +47,8 @@ class Guesses:
             return list(labels.names), labels.codes
         if system.probabilities:
             return list(system.probabilities), self.chances(system).argmax(axis=0)
-        return ["0", "1"], (numbers_or_nan(system.columns["score"]) >= self.threshold) * 1
+        cut = 0.5 if (given := self.thresholds.get(system.system)) is None else given
+        return ["0", "1"], (numbers_or_nan(system.columns["score"]) >= cut) * 1
 
     @staticmethod
     def chances(system: Predictions) -> Floats:
@@ -120,5 +122,5 @@ def guesses_of(pool: Inputs, task: Task, deciding: Metric | None, options: Optio
             "A sample for labelling needs one answer to each item. Give one run alone."
         )
     by_labels = deciding is None or deciding.needs == "labels"
-    threshold = 0.5 if (given := options[THRESHOLD]) is None else given
-    return Guesses(pool, task.learning.kind == "numbers", by_labels, threshold)
+    thresholds = thresholds_of(options, [one.system for one in pool.systems])
+    return Guesses(pool, task.learning.kind == "numbers", by_labels, thresholds)
