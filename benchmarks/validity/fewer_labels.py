@@ -50,9 +50,9 @@ def visits() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @cache
 def two_classifiers() -> Pool:
-    """One of them lacks two columns, so they disagree on about a tenth of the people."""
+    """One of them lacks a column, so they disagree on about a tenth of the people."""
     _, features, often = visits()
-    views = {"all": features, "fewer": np.delete(features, [1, 4], axis=1)}
+    views = {"all": features, "fewer": features[:, 1:]}
     said = {
         k: public_data.out_of_fold(own, often, "classes").argmax(axis=1) for k, own in views.items()
     }

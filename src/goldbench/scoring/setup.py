@@ -10,7 +10,7 @@ import numpy as np
 from goldbench.core import user_code
 from goldbench.core.about import About, Missing
 from goldbench.core.arrays import Ints
-from goldbench.core.doubts import Doubt, with_doubts_noted
+from goldbench.core.doubts import with_doubts_noted
 from goldbench.core.errors import (
     InputError,
     counted,
@@ -247,7 +247,7 @@ def _of_a_sample(pool: Inputs, options: Options) -> Setup:
         given=pool.gold,
         inputs=pool,
         # The checks of answers count rows, and these were drawn for being doubtful.
-        findings=[f for f in first.findings if f in pool.findings or not isinstance(f, Doubt)],
+        findings=[*pool.findings, *first.cleaned.findings, *first.problem.findings],
         cleaned=replace(first.cleaned, inputs=setup.cleaned.inputs, kept=items),
         surveyed=Surveyed(survey, padded.problem.systems, origins, len(pool.gold), blank),
     )

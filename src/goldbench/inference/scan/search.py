@@ -89,13 +89,15 @@ class Scan:
         Each comes with whether it owes its losses to its mix of `classes` alone. After the first
         that does, the search allows for the classes, or every proxy of a hard one would follow.
         Losses are `exchangeable` unless their variance may differ where their mean does not.
-        A rule must have a positive sum of `signed`, if that is given.
+        A rule's own mean of `signed`, if that is given, must be clearly above zero.
         """
         left, rules, counts = np.arange(len(losses)), self.rules, self._counts
         within_classes = None if classes is None else Clusters(classes, 0).centred(losses)
         while len(left) > 2 * self._fewest:
             sized = counts if signed is None else counts * (rules.sums(signed[left])[0] > _ROUNDING)
-            best = self._clearest(rules, sized, losses[left], left, exchangeable=exchangeable)
+            best = self._clearest(
+                rules, sized, losses[left], left, signed, exchangeable=exchangeable
+            )
             if best is None:
                 return
             inside = rules.holds(best.rule)
@@ -112,7 +114,14 @@ class Scan:
             left, rules = left[~inside], rules.take(np.flatnonzero(~inside))
 
     def _clearest(
-        self, rules: Rules, counts: Floats, losses: Floats, rows: Ints, *, exchangeable: bool
+        self,
+        rules: Rules,
+        counts: Floats,
+        losses: Floats,
+        rows: Ints,
+        signed: Floats | None,
+        *,
+        exchangeable: bool,
     ) -> Found | None:
         losses = _clipped(losses)
         allowed = self._allowed & (counts >= self._fewest) & (counts <= len(rows) - self._fewest)
@@ -135,6 +144,8 @@ class Scan:
                 break
             rule, bar = (int(named[at, 0]), int(named[at, 1])), self.bars[tiers[at]]
             inside = rules.holds(rule)
+            if signed is not None and not _is_positive(signed[rows[inside]]):
+                continue
             deflated = partial(_deflated, clusterings, losses, inside)
             # The likelihood ratio finds a slice's edges best, though it may overstate its z.
             sharp = deflated(float(zs[at]))
@@ -161,6 +172,11 @@ class Scan:
         zs = tilting.z(means * sizes, sizes, losses.sum(), rows) / math.sqrt(max([1, *effects]))
         enough = means[zs > self.bars[1] + scipy.special.ndtri(0.8)]
         return float(enough[0] - losses.mean()) if len(enough) else math.nan
+
+
+def _is_positive(values: Floats) -> bool:
+    """Whether their mean is two standard errors above zero."""
+    return bool(values.sum() > 2 * np.sqrt(values @ values))
 
 
 def _deflated(clusterings: Sequence[Clusters], losses: Floats, inside: Bools, z: float) -> float:

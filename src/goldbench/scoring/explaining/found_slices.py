@@ -18,7 +18,7 @@ from goldbench.core.result import ENDS, Finding, Listing
 from goldbench.core.roles import CROSSED
 from goldbench.inference.scan.rules import Rules
 from goldbench.inference.scan.search import FEWEST_ROWS, LEAST_SHARE, Found, Scan, after_selection
-from goldbench.inference.scan.tails import Clusters, influences
+from goldbench.inference.scan.tails import Clusters, influences, self_normalised
 from goldbench.scoring.explaining.conditions import Feature
 from goldbench.scoring.explaining.searchable import searchable
 from goldbench.scoring.setup import Setup
@@ -93,6 +93,9 @@ class Search:
             self._slice(target, *one)
             for target in (self._targets if self._features else ())
             for one in islice(self._found(target), MOST_RULES)
+            # A later rule is found outside the earlier ones, and may not stand out beside them.
+            if self_normalised(self._weighted(target.losses), self._scan.rules.holds(one[0].rule))
+            > 1
         ]
         kept: list[Slice] = []
         for one in sorted(found, key=lambda one: one.row["p_adjusted"]):

@@ -16,7 +16,11 @@ from goldbench.scoring.explaining.conditions import Feature, features_of
 
 _SAME = 0.98
 _FEW_VALUES = 30
-_OF_ANSWERS = {"prediction", "predicted", "pred", "confidence", "logit", "proba", "residual"}
+_OF_ANSWERS = {
+    *("confidence", "logit", "proba", "residual", "answer", "solution", "reply", "response"),
+    *("completion", "reasoning"),
+}
+"""The last word of a column that holds answers."""
 
 
 def searchable(
@@ -29,7 +33,8 @@ def searchable(
     known += [as_column(own[some], "loss") for own in losses]
     codes = [_ranks(column) for column in known]
     for name, column in (inputs.gold.searched or {}).items():
-        of_answers = is_score_like(name) or not _OF_ANSWERS.isdisjoint(words_of(name))
+        of_answers = is_score_like(name) or not _OF_ANSWERS.isdisjoint(words_of(name)[-1:])
+        of_answers |= not set(PREDICTION.words).isdisjoint(words_of(name))
         if is_id_like(name) or of_answers or folded(name) in TRUTH.names:
             continue
         with suppress(InputError):
