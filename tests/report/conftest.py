@@ -1,4 +1,5 @@
 import shutil
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pytest
@@ -32,6 +33,19 @@ class Visit:
 
 @pytest.fixture
 def visit(browser, tmp_path):
+    with visiting(browser, tmp_path) as open_page:
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def visit_once(browser, tmp_path_factory):
+    """For a page that a module's tests share."""
+    with visiting(browser, tmp_path_factory.mktemp("pages")) as open_page:
+        yield open_page
+
+
+@contextmanager
+def visiting(browser, tmp_path):
     """Opens a report's page. Any complaint on the console, or any request, fails the test."""
     visits = []
 

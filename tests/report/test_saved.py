@@ -1,6 +1,7 @@
 """A saved result gives the same report again."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,9 @@ import pytest
 
 import goldbench as gb
 from tests.report.gallery import GALLERY
+
+# A saved result holds no items, so its page has no browser of them.
+BROWSER = re.compile(rb'<a href="#items">Items</a>|<section id="items">.*?</section>', re.DOTALL)
 
 
 @pytest.mark.parametrize("name", GALLERY)
@@ -21,9 +25,8 @@ def test_a_saved_result_gives_the_same_files(name, cli, tmp_path):
     assert done.status == 0, done.err
     for ending in endings:
         report.save(tmp_path / f"live.{ending}")
-        same = (tmp_path / f"live.{ending}").read_bytes() == (
-            tmp_path / f"again.{ending}"
-        ).read_bytes()
+        live = BROWSER.sub(b"", (tmp_path / f"live.{ending}").read_bytes())
+        same = live == (tmp_path / f"again.{ending}").read_bytes()
         assert same, ending
     assert (tmp_path / "live.html").stat().st_size < 2e6
 

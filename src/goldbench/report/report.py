@@ -114,12 +114,9 @@ class Report:
         """
         import polars as pl
 
-        from goldbench.scoring.explaining.items import item_frame, set_up_again
+        from goldbench.scoring.explaining.items import item_frame
 
-        setups = self._setups
-        if not setups and self._inputs is not None and self._options is not None:
-            setups = [set_up_again(self._inputs, self._options, self._folds)]
-        if not setups:
+        if not (setups := self._items()):
             raise InputError(
                 "This report holds no items: it was loaded, streamed, or is of no one test set. "
                 f"Score the predictions again, with {keyword('stream', False)}."
@@ -139,9 +136,17 @@ class Report:
             )
         return self._models(system)
 
+    def _items(self) -> Sequence[tuple["Setup", Ints]]:
+        """Each evaluation behind the report with its items, if the report holds any."""
+        if self._setups or self._inputs is None or self._options is None:
+            return self._setups
+        from goldbench.scoring.explaining.items import set_up_again
+
+        return [set_up_again(self._inputs, self._options, self._folds)]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the form that the file's ending names, whole or not at all."""
-        formats.save(self._result, path)
+        formats.save(self._result, path, self._items)
 
     def save_plots(
         self, folder: str | os.PathLike[str], format: Literal["svg", "png", "pdf"] = "svg"

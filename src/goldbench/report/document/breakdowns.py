@@ -12,7 +12,15 @@ from goldbench.report.charts.counts import thin_bars
 from goldbench.report.charts.ranks import critical_difference
 from goldbench.report.charts.style import Spec
 from goldbench.report.charts.whiskers import Dot, grouped, strips
-from goldbench.report.document.parts import Cell, Exhibit, Table, estimated, most_rows, plain_cell
+from goldbench.report.document.parts import (
+    Cell,
+    Exhibit,
+    Link,
+    Table,
+    estimated,
+    most_rows,
+    plain_cell,
+)
 from goldbench.report.document.view import View, span
 from goldbench.report.text import slice_name
 
@@ -84,7 +92,11 @@ def slice_table(view: View, estimates: Sequence[Estimate], metrics: Sequence[str
     header = ["slice", *["size"] * bool(sizes), *(key[alone] for key in keys)]
     names = list(found)[: most_rows(len(header))]
     rows = [
-        [Cell(name), *[plain_cell(sizes.get(name))] * bool(sizes), *(shown(name, k) for k in keys)]
+        [
+            Cell(name, link=Link("slice", (name,))),
+            *[plain_cell(sizes.get(name))] * bool(sizes),
+            *(shown(name, k) for k in keys),
+        ]
         for name in names
     ]
     note = "" if alone else f"Values are {metrics[0]}."
@@ -113,7 +125,13 @@ def groups(view: View) -> Iterator[Exhibit]:
             ]
             drawn = grouped(dots, metric, series)
             yield Exhibit(f"{name}_{metric}", f"{metric} by group", reading, drawn, half=True)
-        yield Exhibit(name, listing.title, table=view.table(name))
+        table = view.table(name)
+        names = (slice_name({key: row[key] for key in keys}) for row in listing.rows)
+        linked = [
+            [replace(first, link=Link("slice", (group,), row.get("system"))), *rest]
+            for (first, *rest), group, row in zip(table.rows, names, listing.rows, strict=False)
+        ]
+        yield Exhibit(name, listing.title, table=replace(table, rows=linked))
 
 
 def folds(view: View) -> Iterator[Exhibit]:

@@ -7,7 +7,15 @@ from goldbench.core.digits import UNDEFINED, number
 from goldbench.core.result import Estimate, Listing
 from goldbench.report import verdict
 from goldbench.report.charts.counts import bars, matrix
-from goldbench.report.document.parts import Cell, Exhibit, Slider, Table, estimated, plain_cell
+from goldbench.report.document.parts import (
+    Cell,
+    Exhibit,
+    Link,
+    Slider,
+    Table,
+    estimated,
+    plain_cell,
+)
 from goldbench.report.document.view import MOST_PICKED, Row, View
 from goldbench.report.text import cell
 
@@ -49,7 +57,9 @@ def matrix_table(rows: Sequence[Row], order: Sequence[str], colour: str) -> Tabl
 
     def shown(gold: str, answer: str) -> Cell:
         n, share = found.get((gold, answer), (0, 0))
-        return Cell(cell(n), n, f"({_percent(share)})" if n else "", colour=colour, shade=share)
+        link = Link("confusion", (gold, answer), rows[0]["system"]) if n else None
+        aside = f"({_percent(share)})" if n else ""
+        return Cell(cell(n), n, aside, colour=colour, shade=share, link=link)
 
     cells = [
         [Cell(names[gold]), *(shown(gold, answer) for answer in classes)]
@@ -93,8 +103,13 @@ def _commonest(view: View, table: str, system: str, wrong: list[Row]) -> Exhibit
     pairs = {(row["truth"], row["prediction"] or _NO_ANSWER): row for row in top}
     counts = {" → ".join(pair): row["count"] for pair, row in pairs.items()}
     cells = [
-        [*map(Cell, pair), plain_cell(row["count"]), Cell(_percent(row["share"]), row["share"])]
-        for pair, row in pairs.items()
+        [
+            Cell(gold, link=Link("confusion", (gold, row["prediction"]), system)),
+            Cell(answer),
+            plain_cell(row["count"]),
+            Cell(_percent(row["share"]), row["share"]),
+        ]
+        for (gold, answer), row in pairs.items()
     ]
     return Exhibit(
         table,
@@ -131,7 +146,10 @@ def by_class(view: View) -> Iterator[Exhibit]:
 def class_table(found: Mapping[str, Mapping[str, Estimate]], note: str = "") -> Table:
     """A row for each class, from one system's estimates by class and metric."""
     metrics = list(dict.fromkeys(metric for own in found.values() for metric in own))
-    rows = [[Cell(name), *(estimated(own.get(m)) for m in metrics)] for name, own in found.items()]
+    rows = [
+        [Cell(name, link=Link("class", (name,))), *(estimated(own.get(m)) for m in metrics)]
+        for name, own in found.items()
+    ]
     return Table(["class", *metrics], rows, note, rows_are="classes")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from goldbench.report.charts.whiskers import Dot, whiskers
-from goldbench.report.document.parts import Cell, Exhibit, Table, measured, plain_cell
+from goldbench.report.document.parts import Cell, Exhibit, Link, Table, measured, plain_cell
 from goldbench.report.document.view import Row, View, span
 from goldbench.report.text import p_text
 
@@ -17,10 +17,13 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
     pairs = {(row["system"], row.get("against")) for row in rows}
     compared = rows[0].get("against") is not None
     whose = f" of {_pair(rows[0])}" if compared and len(pairs) == 1 else ""
-    header = ["", "size", metric, "rest", "share", ""]
+    header = ["slice" * drawn, "size", metric, "rest", "share", "adjusted p" * drawn]
     cells = [
         [
-            Cell(_name(row, several=len(pairs) > 1)),
+            Cell(
+                _name(row, several=len(pairs) > 1),
+                link=Link("rule", (row["rule"],), row["system"], row.get("against")),
+            ),
             plain_cell(row["size"]),
             measured(*span(row, "value")),
             measured(row["rest"]),
@@ -33,6 +36,9 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
         # As precise as the value that it stands against.
         digits = len(own[2].text.partition(".")[2])
         own[3] = replace(own[3], text=f"{own[3].value:.{digits}f}", ends=None)
+        if not drawn:
+            # The terminal would give a bare number its own digits again.
+            own[3:5] = [Cell(one.text) for one in own[3:5]]
     dots = [
         Dot(own[0].text, *span(row, "value"), view.colour(row["system"]))
         for own, row in zip(cells, rows, strict=True)

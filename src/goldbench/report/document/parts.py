@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from goldbench.core.digits import fixed, number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
@@ -17,6 +17,16 @@ _MOST_CELLS = 5000
 _MOST_ROWS = 1000
 # Such numbers are names, and take no thousands separator.
 _NAMING = ("id", "row", "seed", "item")
+
+
+class Link(NamedTuple):
+    """The items that a cell stands for, which the page shows when it is clicked."""
+
+    kind: Literal["class", "slice", "rule", "confusion"]
+    names: tuple[str | None, ...]
+    """One name, or of a confusion the gold class and the predicted one."""
+    system: str | None = None
+    against: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Cell:
     colour: str | None = None
     shade: float | None = None
     """From 0 to 1, in a matrix. Without it, a colour shows as a dot before the text."""
+    link: Link | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from goldbench.report.names import pair_namer
 from goldbench.report.text import gravest_first, p_text, slice_name
 
 _MOST_MATRIX_CLASSES = 8
+_MOST_REGRESSIONS = 5
 _FIRST, _LAST = 3, 8
 
 
@@ -77,6 +78,8 @@ def _listing(view: View, name: str, listing: Listing) -> Exhibit:
     if elided:
         dots = [Cell("..."), *(Cell("") for _ in table.header[1:])]
         table = replace(table, rows=[*table.rows[:_FIRST], dots, *table.rows[_FIRST:]])
+    if name == "regressions":
+        table = table.cut(_MOST_REGRESSIONS)
     return Exhibit(name, listing.title, table=table)
 
 

@@ -2,16 +2,19 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup
 from platformdirs import user_cache_path
 
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError
 from goldbench.core.files import replacing
 from goldbench.core.result import Result
@@ -20,12 +23,17 @@ from goldbench.report.document.outline import outline
 from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
+if TYPE_CHECKING:
+    from goldbench.scoring.setup import Setup
+
+_MOST_BYTES = 4_900_000
 _MOST_DOUBTS = 3
 _NOTEBOOK_ROWS = 20
 _FIGURES = re.compile(r"((?:\[[-+\d.,e]+ [-+\d.,e]+\]|\(p [<=] [\d.]+\))[.,:]?|--[a-z-]{1,20})")
 
 
-def as_html(result: Result) -> str:
+def as_html(result: Result, setups: Sequence[tuple["Setup", Ints]] = ()) -> str:
+    """A result's page, with a browser of the items of these evaluations."""
     document = outline(result)
     sections = {
         title: [list(group) for _, group in groupby(exhibits, lambda one: one.name)]
@@ -34,7 +42,8 @@ def as_html(result: Result) -> str:
     # Without a chart to stand beside, the findings are the answer.
     doubts = [one for one in document.findings if one.severity != "info"]
     first = doubts[:_MOST_DOUBTS] if document.opening else doubts
-    return _template("page.html").render(
+    page = partial(
+        _template("page.html").render,
         document=document,
         sections=sections,
         first_findings=first,
@@ -44,6 +53,14 @@ def as_html(result: Result) -> str:
         script=_asset("page.js"),
         vega=_vega() if any(one.chart for one in document.exhibits) else "",
     )
+    bare = page(items="")
+    if not setups:
+        return bare
+    from goldbench.report.page.browser import browser_data
+
+    room = _MOST_BYTES - len(bare.encode(errors="replace"))
+    items = Markup(browser_data(result, document, setups, room))
+    return page(items=items, items_script=_asset("items.js"))
 
 
 def for_notebook(result: Result) -> str:

@@ -44,11 +44,15 @@ def item_frame(setup: Setup, items: Ints) -> pl.DataFrame:
         first = np.argmax([*(one.inside for one in found), np.ones(len(items), bool)], axis=0)
         rules = pl.Series([*(one.row["rule"] for one in found), None], dtype=pl.String)
         shared = {FOUND_SLICE: rules.gather(first), **shared}
-    shown, ids, frames = {one.system: one.shown for one in inputs.systems}, _ids(setup, items), []
+    shown, ids, frames = (
+        {one.system: one.shown for one in inputs.systems},
+        item_ids(setup, items),
+        [],
+    )
     for system, rows in problem.rivals.items():
         losses = problem.item_scores(rows, None).losses[items]
-        described = {name: _series(cells) for name, cells in problem.describe(rows, items).items()}
-        columns = {"id": ids, "system": pl.repeat(system, len(items), eager=True), **described}
+        own = {name: _series(cells) for name, cells in described(setup, system, items).items()}
+        columns = {"id": ids, "system": pl.repeat(system, len(items), eager=True), **own}
         columns["loss"] = pl.Series(losses)
         for name, cells in {**shared, **_texts(shown.get(system, {}), items)}.items():
             columns[f"{name}_" if name in columns else name] = cells
@@ -56,8 +60,22 @@ def item_frame(setup: Setup, items: Ints) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal_relaxed")
 
 
-def _ids(setup: Setup, items: Ints) -> pl.Series:
-    """With no ids, an item's is its row's number from 0."""
+def described(setup: Setup, system: str, items: Ints) -> dict[str, Sequence[Any]]:
+    """The task's description of a system's answers, with the texts that it shortened made whole."""
+    problem, inputs = setup.problem, setup.cleaned.inputs
+    columns = dict(problem.describe(problem.systems[system], items))
+    sides = (inputs.gold, *(one for one in inputs.systems if one.system == system))
+    given = {role: column for side in sides for role, column in side.columns.items()}
+    for name in columns.keys() & given.keys():
+        cells = columns[name] = list(columns[name])
+        cut = [at for at, cell in enumerate(cells) if isinstance(cell, str) and cell[-3:] == "..."]
+        for at, text in zip(cut, given[name].take(items[cut]).texts(), strict=True):
+            cells[at] = text
+    return columns
+
+
+def item_ids(setup: Setup, items: Ints) -> pl.Series:
+    """These items' ids. With no ids, an item's is its row's number from 0."""
     ids = setup.problem.items.columns.get("id")
     if ids is None:
         return pl.Series(items if setup.kept is None else setup.kept[items])

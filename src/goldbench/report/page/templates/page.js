@@ -116,7 +116,7 @@ for (const button of all("thead button")) button.onclick = () => sort(button.par
 for (const select of all("figcaption select")) select.onchange = () => pick(select.value);
 
 const searched = (text) => text.trim().toLowerCase().replace(/(?<=\d),(?=\d{3})/g, "");
-for (const search of all("[type=search]")) {
+for (const search of all(".table > [type=search]")) {
   search.oninput = () => {
     const wanted = searched(search.value);
     const rows = all(".scroll tbody tr", search.parentElement);
