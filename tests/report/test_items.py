@@ -14,11 +14,11 @@ CHAT = json.dumps([{"role": "user", "content": HOSTILE}, {"role": "assistant", "
 
 
 def animals(count=6000):
-    """The new system fails on the young and in the north, which overlap."""
+    """One system fails on the young and another in the north, which overlap."""
     rng = np.random.default_rng(0)
     truth, young, north = rng.integers(3, size=count), *(rng.random((2, count)) < 0.15)
     names = np.array(["cat", "dog", "eel"])
-    chances = {"old": 0.1, "new": 0.1 + 0.4 * (young | north), "other": 0.15}
+    chances = {"old": 0.1, "new": 0.1 + 0.4 * young, "other": 0.1 + 0.5 * north}
     return pl.DataFrame(
         {
             "id": [f"a{i}" for i in range(count)],
@@ -84,17 +84,23 @@ def test_counts_are_of_all_the_items_and_a_cut_list_says_so(page):
 
 
 def test_a_found_slice_shows_every_item_that_its_rule_holds(report, seen, page):
-    rules = {"age = young": pl.col("age") == "young", "region = north": pl.col("region") == "north"}
+    rules = {
+        "new - old: age = young": pl.col("age") == "young",
+        "other - old: region = north": pl.col("region") == "north",
+    }
     exhibit = seen.figure("found_slices")
     dots = exhibit.locator(".role-mark.mark-symbol path")
     assert dots.count() == len(report.tables["found_slices"])
     for rule, inside in rules.items():
-        row = exhibit.locator("tr", has=page.get_by_text(re.compile(f"new - old: {rule}$")))
+        row = exhibit.locator("tr", has=page.get_by_text(rule, exact=True))
         assert row.locator("td").first.inner_text() == f"{len(ids(inside)):,}"
         row.locator("button").press("Enter")
         assert page.inner_text(":focus") == "Items"
         assert sizes(page)["All"] == len(ids(inside))
-        assert sizes(page)["Broken"] == len(ids(inside & BROKEN))
+        wrong = pl.col(rule.split()[0]) != pl.col("truth")
+        assert sizes(page)["Broken"] == len(
+            ids(inside & wrong & (pl.col("old") == pl.col("truth")))
+        )
         assert listed(page) and set(listed(page)) <= set(ids(inside))
 
 
@@ -161,7 +167,7 @@ def test_long_texts_leave_the_page_under_five_megabytes(tmp_path):
 
 
 def test_a_failed_gate_tells_of_five_broken_items_and_where_they_gather(tmp_path):
-    table = ANIMALS.head(1500).with_columns(question="What is *" + pl.col("id") + "*?")
+    table = ANIMALS.head(1500).with_columns(question=pl.lit("What is *this*?"))
     old, new = (
         table.select("id", "truth", "age", "question", prediction=s) for s in ("old", "new")
     )
@@ -170,7 +176,7 @@ def test_a_failed_gate_tells_of_five_broken_items_and_where_they_gather(tmp_path
     failure.value.report.save(tmp_path / "gate.md")
     text, broken = (tmp_path / "gate.md").read_text("utf-8"), table.filter(BROKEN)
     assert re.findall(r"^- \*\*id .*", text, re.M) == [
-        rf"- **id {row['id']}** question: What is \*{row['id']}\*?; gold: {row['truth']}; "
+        rf"- **id {row['id']}** question: What is \*this\*?; gold: {row['truth']}; "
         f"prediction was {row['old']}, and is now {row['new']}"
         for row in broken.head(5).to_dicts()
     ]

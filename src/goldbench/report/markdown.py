@@ -40,7 +40,7 @@ def as_markdown(result: Result) -> str:
     ]
     shown = document.for_print
     if document.is_brief:
-        shown = [one for one in shown if one.name in _BRIEF_TABLES]
+        shown = [one for name in _BRIEF_TABLES for one in shown if one.name == name]
     for exhibit in shown:
         assert exhibit.table is not None
         if document.is_brief and exhibit.name == "regressions":

@@ -65,7 +65,7 @@ def _evaluation(
         "systems": systems,
         "systemsLeftOut": every - len(systems),
         "noun": "item" if setup.layout.item is None else "sample",
-        "graded": bool(lists.graded),
+        "graded": lists.graded,
         "filters": [(one.kind, names, one.system) for one in filters for names in one.names],
         "counts": lists.counts(),
         "shared": list(shared),
@@ -85,10 +85,11 @@ def _worst_first(setup: Setup, system: str, items: Ints) -> tuple[Floats, Ints]:
     """A system's losses, and the items in their order, with ties broken as the task would."""
     problem, rows = setup.problem, setup.problem.systems[system]
     losses = np.nan_to_num(problem.item_scores(rows, None).losses[items])
-    severity = problem.severity(rows)
-    ties = (problem.losses(rows) if severity is None else severity)[items]
-    keys = [-losses] if np.array_equal(ties, losses) else [-ties, -losses]
-    return losses, np.lexsort(keys)
+    # Sorting takes most of the time, and the items that are right need no order.
+    wrong, severity = np.flatnonzero(losses > 0), problem.severity(rows)
+    ties = (problem.losses(rows) if severity is None else severity)[items[wrong]]
+    order = wrong[np.lexsort((-ties, -losses[wrong]))]
+    return losses, np.concatenate([order, np.flatnonzero(losses <= 0)])
 
 
 Columns = dict[str, Sequence[Any]]

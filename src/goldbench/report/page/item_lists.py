@@ -47,7 +47,7 @@ class ItemLists:
     def graded(self) -> bool:
         """Whether hardly any item is exactly right, so that every growth of the loss counts."""
         errors = self.losses[0][self._wrong[0]]
-        return len(errors) > (1 - _RARELY_RIGHT) * len(self.losses[0]) and np.ptp(errors) > 0
+        return len(errors) > (1 - _RARELY_RIGHT) * len(self.losses[0]) and bool(np.ptp(errors))
 
     @cached_property
     def _wrong(self) -> list[Bools]:

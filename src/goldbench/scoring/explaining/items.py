@@ -64,8 +64,8 @@ def described(setup: Setup, system: str, items: Ints) -> dict[str, Sequence[Any]
     """The task's description of a system's answers, with the texts that it shortened made whole."""
     problem, inputs = setup.problem, setup.cleaned.inputs
     columns = dict(problem.describe(problem.systems[system], items))
-    sides = (inputs.gold, *(one for one in inputs.systems if one.system == system))
-    given = {role: column for side in sides for role, column in side.columns.items()}
+    answers = {one.system: one.columns for one in inputs.systems}
+    given = {**inputs.gold.columns, **answers.get(system, {})}
     for name in columns.keys() & given.keys():
         cells = columns[name] = list(columns[name])
         cut = [at for at, cell in enumerate(cells) if isinstance(cell, str) and cell[-3:] == "..."]
