@@ -26,7 +26,7 @@ def animals(count=6000):
             **{name: names[(truth + (rng.random(count) < p)) % 3] for name, p in chances.items()},
             "age": np.where(young, "young", "adult"),
             "region": np.where(north, "north", "south"),
-            "site": [f"s{i % 40}" for i in range(count)],
+            "site": [f"s{i % 3}" for i in range(count)],
             "chat": CHAT,
             "private": "not for the page",
         }
@@ -109,8 +109,8 @@ def test_a_confusion_and_a_slice_lead_to_their_items(seen, page):
     seen.figure("confusion").locator("td").nth(1).click()
     confused = ids((pl.col("truth") == "cat") & (pl.col("other") == "dog"))
     assert (sizes(page)["All"], listed(page)) == (len(confused), confused[:10])
-    seen.figure("slices").get_by_role("button", name="site = s39").press("Enter")
-    assert sizes(page)["All"] == len(ids(pl.col("site") == "s39"))
+    seen.figure("slices").get_by_role("button", name="site = s2").press("Enter")
+    assert sizes(page)["All"] == len(ids(pl.col("site") == "s2"))
     page.fill("#items input", listed(page)[1].upper())
     assert "The search finds" in page.inner_text("#items .count")
     assert listed(page) and all(
@@ -126,25 +126,32 @@ def test_text_stays_text_and_fits_a_phone(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_long_answers_are_whole_and_their_differences_marked(visit):
+def test_long_answers_are_whole_and_their_differences_marked(browser, tmp_path):
     def answer(city):
         return json.dumps({"about": "word " * 200, "address": {"city": city}})
 
     gold = [answer("Oslo")] * 2
     new = [answer("Bergen"), "It is in Bergen, I think."]
     old = [answer("Oslo"), "It is in Oslo, I think."]
-    page = visit(gb.compare(gold, {"old": old, "new": new}, task="structured")).page
+    report = gb.compare(gold, {"old": old, "new": new}, task="structured", intervals=False)
+    page = browser.new_page(offline=True)
+    # By itself, since the charts take far longer to draw.
+    page.set_content(section(report, tmp_path / "page.html"))
     row = page.locator("#items tr", has_text="address.city")
     assert row.locator("td").all_text_contents() == ['"Oslo"', '"Oslo"', '"Bergen"']
     assert row.locator("mark").all_text_contents() == ['"Bergen"']
     page.get_by_role("button", name="Wrong in all").click()
     assert page.locator(".answer mark").all_text_contents() == ["Oslo", "Bergen"]
+    page.close()
+
+
+def section(report, path):
+    report.save(path)
+    return re.search('<section id="items">.*?</section>', path.read_text("utf-8"), re.S)[0]
 
 
 def page_data(report, path):
-    report.save(path)
-    found = re.search('<section id="items">.*?json">(.*?)</script>', path.read_text("utf-8"), re.S)
-    return json.loads(found[1])[0]
+    return json.loads(re.search('json">(.*?)</script>', section(report, path))[1])[0]
 
 
 def test_every_slice_has_its_worst_items_however_mild(tmp_path):

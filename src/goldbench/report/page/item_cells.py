@@ -26,7 +26,9 @@ def shown(value: Any) -> Shown:
             if parsed := json.loads(value):
                 if isinstance(parsed, list) and all(map(_is_turn, parsed)):
                     return {"turns": _fitted([(_text(t["role"]), _said(t)) for t in parsed])}
-                return {"fields": _fitted(list(_fields(parsed, "")))}
+                # A plain list, such as several references, has no field to name.
+                if (fields := list(_fields(parsed, "")))[0][0] or len(fields) > 1:
+                    return {"fields": _fitted(fields)}
     return _cut(value, _LONGEST_TEXT)
 
 
