@@ -41,6 +41,7 @@ FRAUD_AP = metrics.make_scorer(
         ("roc_auc_ovo", {}, "roc_auc_ovo", LogisticRegression(), THREE),
         ("mae", {}, "neg_mean_absolute_error", Ridge(), TWO),
         ("f1_macro", {}, "f1_macro", KNeighborsClassifier(), SETS),
+        ("roc_auc_macro", {}, "roc_auc", KNeighborsClassifier(), SETS),
         ("ari", {}, "adjusted_rand_score", KMeans(3, n_init=1, random_state=0), THREE),
     ],
 )
