@@ -285,7 +285,7 @@ def test_the_usual_synonyms_work(synonym, name):
     assert gb.gate(TRUTH, score=CHANCE, require=synonym + floor)
 
 
-@pytest.mark.parametrize("other", ["rmsle", "smape", "mase", "msle", "wape", "r3", "nrmse"])
+@pytest.mark.parametrize("other", ["rmspe", "smape", "mase", "msle", "wape", "r3", "nrmse"])
 def test_another_metric_that_is_spelt_alike_is_never_suggested(other):
     with pytest.raises(gb.InputError) as refusal:
         gb.score(CHANCE, CHANCE + 1, metrics=other, task="regression")

@@ -115,6 +115,6 @@ def _of_tasks() -> Mapping[str, str]:
     return {name: text.replace(" Repeatable.", " Or a list.") for name, text in helps.items()} | {
         "classes": "The classes, in order.",
         "cost": 'Prices such as {"fp": 1, "fn": 5}, a matrix of them, or a column.',
-        "protected": "Column of groups to find gaps between, or a list of columns to cross.",
+        "positive": "The class that scores and recall are about.",
         "na": "A value that means missing, or a list of them. False for none.",
     }

@@ -9,7 +9,7 @@ from goldbench.core.labels import label_name, natural_order
 from goldbench.core.options import Option, Options, number, several
 
 POSITIVE = Option[Any](
-    "positive", str, "The class that scores and recall are about.", belongs_to="gold"
+    "positive", str, "The class that scores are about; also --favourable.", belongs_to="gold"
 )
 CLASSES = Option[list[Any]](
     "classes", list[str], "The classes in order. Repeat for each.", several, "gold"

@@ -15,7 +15,7 @@ from goldbench.tasks.hooks import Breakdown
 
 PROTECTED = Role(
     "protected",
-    help="Column of groups to find gaps between; --favourable.",
+    help="Column of groups to find gaps between. Repeatable.",
     several=True,
     incidental=True,
 )

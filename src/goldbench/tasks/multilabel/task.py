@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from goldbench.core.arrays import Bools, Floats, Ints, reaches
-from goldbench.core.errors import InputError, counted, keyword, listed, quoted
+from goldbench.core.errors import InputError, keyword, listed, quoted
 from goldbench.core.findings import FindingType
 from goldbench.core.inputs import Column, Gold, Inputs, Predictions, numbers_or_nan
 from goldbench.core.labels import label_name
@@ -124,9 +124,9 @@ def prepare(inputs: Inputs, options: Options) -> Multilabel:
         # As of two classes, the wrong answer to each label is the other one.
         np.copyto(own, ~truth, where=_unanswered(system, book, own.shape))
         own[unmeasured] = False
-    if gaps := int(unmeasured.sum()):
-        message = f"The gold has {counted(gaps, 'empty cell')}. Each costs only itself."
-        book.findings.append(CELLS_UNMEASURED(message, evidence={"cells": gaps}))
+    if gaps := unmeasured.any():
+        message = "Where the gold leaves a label empty, that cell was left out, but not its row."
+        book.findings.append(CELLS_UNMEASURED(message))
     classes = Classes(tuple(book.names), all_count=bool(in_vectors or options[CLASSES]))
     systems = {
         system.system: Labelled(

@@ -10,10 +10,16 @@ from goldbench.core.arrays import Floats, Ints, finite_or_nan, ratio
 from goldbench.core.metric import HIGH, Form
 from goldbench.core.tally import Buckets, Tally
 from goldbench.inference.intervals.studentized import BootstrapT
+from goldbench.inference.resampling.samples import TallySample
 from goldbench.tasks.base import weights_or_ones
 from goldbench.tasks.regression.metrics import CATALOGUE, Predicted
 
 _NEARLY_ONE = 1 - 1e-6
+_FISHERS_Z = (
+    lambda r: np.arctanh(np.clip(r, -1, 1) * _NEARLY_ONE),
+    lambda z: np.tanh(z) / _NEARLY_ONE,
+)
+"""To and from the scale on which a correlation is closest to a mean."""
 
 
 class Moments(Tally):
@@ -45,17 +51,25 @@ class Moments(Tally):
         return means[..., i, j] - means[..., 0, i] * means[..., 0, j]
 
 
+class _ForRanks(BootstrapT):
+    """The bootstrap-t, with its end away from zero moved out by the bias of a rank correlation.
+
+    A sample's rho has the mean ((n - 2) rho + 3 tau) / (n + 1), which near 1 is many standard
+    errors too low. Kendall's tau is taken to be that of normal data with this rho.
+    """
+
+    def draws(self, sample: TallySample) -> Floats:
+        draws, rho = super().draws(sample), float(sample.value)
+        tau = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi * rho / 6), -1, 1))
+        shortfall = 3 * (rho - tau) / max(sample.units.effective_rows - 2, 1)
+        return np.clip(draws + shortfall * ((draws - rho) * rho > 0), -1, 1)
+
+
 _correlation = partial(
     CATALOGUE.metric,
     best=HIGH,
     range=(-1, 1),
-    # Fisher's z is the scale on which a correlation is closest to a mean.
-    interval=BootstrapT(
-        link=(
-            lambda r: np.arctanh(np.clip(r, -1, 1) * _NEARLY_ONE),
-            lambda z: np.tanh(z) / _NEARLY_ONE,
-        )
-    ),
+    interval=BootstrapT(link=_FISHERS_Z),
     undefined="the gold or the predictions are constant",
 )
 
@@ -67,7 +81,7 @@ def pearson(m: Moments) -> Floats:
     return ratio(m.covariance(1, 2), spread).clip(-1, 1)
 
 
-@_correlation(Form.PSEUDO_VALUES)
+@_correlation(Form.PSEUDO_VALUES, interval=_ForRanks(link=_FISHERS_Z))
 def spearman(rows: Predicted) -> Floats:
     """Rank correlation with the gold (Spearman's rho). Ties share their ranks."""
     weights = weights_or_ones(rows) / weights_or_ones(rows).sum()
