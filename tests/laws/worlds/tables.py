@@ -90,7 +90,11 @@ def clustering(items, rename=False, weight=None):
 
 
 _OF_ONE_CLASS = ("scores", "costs", "risks")
+# The last world of a task is its usual one, which the tests of composition take.
 WORLDS = [
+    World("sets", "classification", sets, lambda m: m.needs == "sets of labels", arrays=False),
+    World("intervals", "regression", intervals, lambda m: m.needs != "labels", arrays=False),
+    World("assays", "multilabel", assays, arrays=False),
     World(
         "binary",
         "classification",
@@ -106,10 +110,7 @@ WORLDS = [
         multiclass,
         lambda m: m.needs not in (*_OF_ONE_CLASS, "protected groups", "sets of labels"),
     ),
-    World("sets", "classification", sets, lambda m: m.needs == "sets of labels", arrays=False),
     World("regression", "regression", regression, lambda m: m.needs == "labels"),
-    World("intervals", "regression", intervals, lambda m: m.needs != "labels", arrays=False),
     World("multilabel", "multilabel", multilabel, lambda m: m.needs == "labels"),
-    World("assays", "multilabel", assays, arrays=False),
     World("clustering", "clustering", clustering),
 ]

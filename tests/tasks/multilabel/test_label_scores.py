@@ -41,6 +41,15 @@ def test_an_unmeasured_cell_costs_only_itself_and_needs_no_answer():
     assert "cells-unmeasured" in [one.code for one in report.findings]
 
 
+def test_a_metric_of_your_own_gets_only_whole_rows():
+    def agreement(y_true, y_pred):
+        return (y_true == y_pred).mean(axis=1)
+
+    gold, said = np.where(MEASURED, TRUTH, np.nan), CHANCES > 0.5
+    report = gb.score(gold, said, missing="drop", metrics=gb.metric(agreement, best="high"))
+    assert report["agreement"].value == pytest.approx((said == TRUTH)[MEASURED.all(axis=1)].mean())
+
+
 def test_a_label_that_no_row_has_is_left_out_and_named():
     report = gb.score(TRUTH * [1, 1, 1, 0], probabilities=CHANCES)
     expected = metrics.roc_auc_score(TRUTH[:, :3], CHANCES[:, :3])

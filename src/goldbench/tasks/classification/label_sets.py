@@ -63,7 +63,7 @@ class SetPrediction(Problem[PredictedSets]):
     protected: Protected | None = None
 
     def fit(self, metric: Metric) -> Metric:
-        if metric.needs != SETS:
+        if metric.needs != SETS and CATALOGUE.declaration(metric.name):
             raise InputError(
                 f"{metric.name} needs one label for each row, and these are scored as sets of "
                 "labels. Choose among coverage and set_size, or give single labels."
@@ -91,6 +91,10 @@ class SetPrediction(Problem[PredictedSets]):
 
     def losses(self, rows: PredictedSets) -> Floats:
         return 1 - coverage(rows)
+
+    def arguments(self, rows: PredictedSets, needs: str) -> tuple[Any, Any]:
+        """As MAPIE's metrics take them: each row's class as a column of the matrix of sets."""
+        return rows.truth, rows.members
 
     def describe(self, rows: PredictedSets, items: Ints) -> Mapping[str, Sequence[Any]]:
         names = np.array(self.classes, dtype=object)

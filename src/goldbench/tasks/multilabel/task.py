@@ -86,11 +86,6 @@ class Multilabel(Problem[Labelled]):
         return {side: [", ".join(names[row]) for row in has[items]] for side, has in sides.items()}
 
     def arguments(self, rows: Labelled, needs: str) -> tuple[Any, Any]:
-        if rows.unmeasured is not None:
-            raise InputError(
-                "A metric of your own cannot be told which cells of the gold are empty. Choose a "
-                "built-in one, or leave those rows out."
-            )
         return rows.truth.view(np.int8), rows.predicted.view(np.int8)
 
 
@@ -177,6 +172,19 @@ def _unanswered(system: Predictions, book: ClassBook, shape: tuple[int, ...]) ->
     for rows in (system.absent, None if column is None else null_lists(column)):
         gaps[slice(0) if rows is None else rows] = True
     return gaps
+
+
+def whole_rows_for_own_metrics(inputs: Inputs, options: Options) -> Inputs:
+    """Empties each row of the gold that has a gap, if a metric cannot be told which cells count."""
+    gold = inputs.gold
+    built_in = all(isinstance(one, str) and ":" not in one for one in options.metrics)
+    if built_in or options.missing == "error":
+        return inputs
+    if not (gaps := [rows for c in gold.indicators.values() if (rows := c.missing()) is not None]):
+        return inputs
+    kept = np.where(np.any(gaps, axis=0), -1, np.arange(len(gold)))
+    emptied = {name: column.take(kept) for name, column in gold.indicators.items()}
+    return replace(inputs, gold=replace(gold, indicators=emptied))
 
 
 def _only_ranks(options: Options) -> bool:
@@ -266,7 +274,7 @@ MULTILABEL = Task(
     prepare=prepare,
     recognises=recognises,
     options=(CLASSES, THRESHOLD, NA),
-    checks=(lists_are_sets,),
+    checks=(lists_are_sets, whole_rows_for_own_metrics),
     doubts=doubts,
     cells="sets",
     learning=Learning(indicators=indicators),

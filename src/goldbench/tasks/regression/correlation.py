@@ -62,7 +62,7 @@ class _ForRanks(BootstrapT):
         draws, rho = super().draws(sample), float(sample.value)
         tau = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi * rho / 6), -1, 1))
         shortfall = 3 * (rho - tau) / max(sample.units.effective_rows - 2, 1)
-        return np.clip(draws + shortfall * ((draws - rho) * rho > 0), -1, 1)
+        return np.asarray(draws + shortfall * ((draws - rho) * rho > 0)).clip(-1, 1)
 
 
 _correlation = partial(
