@@ -72,6 +72,11 @@ def cell(value: Any) -> str:
     return str(value)
 
 
+def exactly(value: float) -> str:
+    """A number with all its digits, for a threshold: rounding would move rows across it."""
+    return repr(float(value)).removesuffix(".0")
+
+
 def and_list(names: list[str]) -> str:
     """Names joined as in a sentence: "a, b and c"."""
     return " and ".join(names) if len(names) < 3 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -17,7 +17,7 @@ from goldbench.report.document.parts import (
     plain_cell,
 )
 from goldbench.report.document.view import MOST_PICKED, Row, View
-from goldbench.report.text import cell
+from goldbench.report.text import cell, exactly
 
 _MOST_MATRIX_CLASSES = 12
 _MOST_CONFUSIONS = 12
@@ -180,11 +180,9 @@ def thresholds(view: View) -> Iterator[Exhibit]:
 
 def _slider(view: View, rows: Sequence[Row], start: Row) -> Slider:
     rates = [key for key in _RATES if any(key in row for row in rows)]
-    cuts = [row["threshold"] for row in rows]
-    digits = next((d for d in range(4, 17) if len({number(c, d) for c in cuts}) == len(cuts)), 4)
     steps = [
         [
-            number(row["threshold"], digits),
+            exactly(row["threshold"]),
             *(cell(row[key]) for key in _COUNTS),
             *(UNDEFINED if row[key] is None else _rate(row[key]) for key in rates),
         ]

@@ -9,7 +9,7 @@ from goldbench.core.errors import counted
 from goldbench.core.result import Result, notes_of
 from goldbench.report import verdict
 from goldbench.report.document.named_tests import named_tests
-from goldbench.report.text import and_list, dependence, directions, inferred
+from goldbench.report.text import and_list, dependence, directions, exactly, inferred
 
 _MOST_NOTES = 8
 _ADJUSTED = "a gap is significant alone, but not once adjusted for the number of pairs"
@@ -42,14 +42,14 @@ def footer(result: Result) -> list[str]:
     about = result.about
     task = result.task and f"{result.task}{' (inferred)' if about.get('task_inferred') else ''}"
     has_intervals = any(not math.isnan(one.low) for one in result.estimates)
-    cuts = [f"{cut:g} for {system}" for system, cut in about.get("thresholds", {}).items()]
+    cuts = [f"{exactly(cut)} for {system}" for system, cut in about.get("thresholds", {}).items()]
     facts = [
         task,
         counted(result.rows, result.unit),
         *dependence(result),
         about.get("protocol", {}).get("description"),
         result.positive is not None and f'positive class "{result.positive}"',
-        "threshold" in about and f"scores cut at {about['threshold']:g}",
+        "threshold" in about and f"scores cut at {exactly(about['threshold'])}",
         cuts and f"scores cut at {and_list(cuts)}",
         has_intervals and f"{result.level * 100:g}% intervals",
     ]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from itertools import product
 
 import numpy as np
 
@@ -80,7 +82,20 @@ def cross_fit(
     for held_out in range(len(chosen)):
         kept = np.flatnonzero(ranked_fold != held_out)
         chosen[held_out] = _best(ranked.take(kept), extra[kept], merit)
-    return Choice(_best(ranked, extra, merit), chosen, rows.score >= chosen[fold])
+    best = _best(ranked, extra, merit)
+    below = rows.score[rows.score < best].max(initial=-np.inf)
+    above = rows.score[rows.score >= best].min(initial=np.inf)
+    return Choice(shortened(best, below, above), chosen, rows.score >= chosen[fold])
+
+
+def shortened(threshold: float, below: float, above: float) -> float:
+    """A threshold with the fewest digits, from four, that keep it between two scores.
+
+    People deploy the number that they read, so it must be the very one that was counted with.
+    """
+    ways = product(range(4, 17), (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING))
+    tried = (float(Context(*way).create_decimal_from_float(threshold)) for way in ways)
+    return next((one for one in tried if one == threshold or below < one < above), threshold)
 
 
 def _folds(rows: Classified, units: Ints | None, seed: int) -> Ints:

@@ -192,7 +192,9 @@ class Classification(Problem[Classified]):
     def conclusions(
         self, system: str, metrics: Sequence[Metric], measure: Measure
     ) -> Iterable[str]:
-        return conclusions(system, self.systems[system], metrics, measure)
+        if (choice := self.choices.get(system)) is not None:
+            yield f"To deploy {system}, call a score of {choice.threshold!r} or more positive."
+        yield from conclusions(system, self.systems[system], metrics, measure)
 
     def remarks(self, system: str, total: Tally, metrics: Sequence[Metric]) -> list[Finding]:
         if isinstance(total, Recalibration):

@@ -1,12 +1,14 @@
 """The tables that go with a classification result."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from goldbench.core.arrays import Floats, ratio
 from goldbench.core.parallel import chunks, in_threads
+from goldbench.tasks.classification.best_threshold import shortened
 from goldbench.tasks.classification.costs import Prices, deployed_weights
 from goldbench.tasks.classification.label_tally import pair_codes
 from goldbench.tasks.classification.rows import PROBABILITIES, Classified
@@ -69,7 +71,15 @@ def cuts_for(systems: Mapping[str, Classified], used: Sequence[float]) -> dict[s
     if crowded:
         picks = np.quantile(crowded, np.linspace(0, 1, 80), method="inverted_cdf")
         shared = np.union1d(shared, [_short(pick) for pick in picks])
-    return {name: np.union1d(shared if name in chances else own[name], used) for name in systems}
+    return {
+        name: np.union1d(shared if name in chances else _printable(own[name]), used)
+        for name in systems
+    }
+
+
+def _printable(ascending: Floats) -> list[float]:
+    """Scores as thresholds of few digits, each lowered by less than the step to the one before."""
+    return [shortened(cut, below, cut) for below, cut in pairwise([-np.inf, *ascending.tolist()])]
 
 
 def _short(chance: float) -> float:
