@@ -9,6 +9,8 @@ from goldbench.core.metric import Metric
 from goldbench.core.result import Estimate
 from goldbench.tasks.classification import risk_metrics
 from goldbench.tasks.classification.fairness import gap_in_words, gaps_among
+from goldbench.tasks.classification.group_calibration import calibration_in_words
+from goldbench.tasks.classification.probability_metrics import Calibration
 from goldbench.tasks.classification.rows import GROUPS, RISKS, Classified
 from goldbench.tasks.hooks import Measure
 
@@ -24,6 +26,12 @@ def conclusions(
     system: str, rows: Classified, metrics: Sequence[Metric], measure: Measure
 ) -> Iterator[str]:
     """Sentences that interpret a system's fairness gap, calibration and net benefit."""
+    calibrating = any(
+        one.function in _BELOW_AND_ABOVE or one.form is Calibration for one in metrics
+    )
+    by_group = calibrating and rows.protected is not None and not rows.lacks(RISKS)
+    if by_group and (said := calibration_in_words(system, rows, measure)):
+        yield said
     gaps = [] if rows.lacks(GROUPS) else gaps_among(metrics)
     if first := next((one for one in gaps if not np.isnan(measure(system, one).value)), None):
         yield gap_in_words(system, rows, first, measure)
@@ -35,7 +43,10 @@ def conclusions(
         if estimate.high < target or estimate.low > target:
             faults[_BELOW_AND_ABOVE[metric.function][estimate.low > target]] = None
     if faults:
-        yield f"The risks of {system} are {' and '.join(faults)}."
+        yield (
+            f"The risks of {system} are {' and '.join(faults)}. Recalibrate them on other rows "
+            "before they are read as probabilities."
+        )
     for metric in risk_metrics.net_benefits(list(metrics))[:_MOST_THRESHOLDS]:
         over_none = measure(system, metric)
         over_all = measure(system, risk_metrics.over_treating_all(metric))

@@ -27,11 +27,17 @@ GROUP_LEFT_OUT = FindingType(
     "group-left-out",
     "warning",
     "A rate is undefined in a protected group, which its disparity leaves out.",
+    "Collect rows of the missing class in that group, or merge it with another.",
 )
 
 _SELECTION, _RECALL, _FALSE_ALARMS = "selection rate", "recall", "false-positive rate"
 _AMONG = {_SELECTION: [0, 1], _RECALL: [1], _FALSE_ALARMS: [0]}
 _NOUNS = {_SELECTION: "rows", _RECALL: "positives", _FALSE_ALARMS: "negatives"}
+_NEXT_STEPS = {
+    _SELECTION: "Base rates may differ too, so compare their fpr and fnr.",
+    _RECALL: "Look at the positives that it misses in the first of them.",
+    _FALSE_ALARMS: "Look at the negatives that it flags in the second of them.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,6 +239,6 @@ def gap_in_words(system: str, rows: Classified, metric: Metric, measure: Measure
     if np.isnan(estimate.low):
         return said
     if estimate.high < 1 if gap.relative else estimate.low > 0:
-        return f"{said} The groups differ by more than chance."
+        return f"{said} The groups differ by more than chance. {_NEXT_STEPS[gap.rates[kind]]}"
     bound = f"ratio as low as {estimate.low:.2f}" if gap.relative else f"gap of {estimate.high:.2f}"
     return f"{said} That may be chance, but the data allow a {bound}."
