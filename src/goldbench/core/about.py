@@ -82,6 +82,13 @@ class Stopped(TypedDict):
     cost: NotRequired[float]
 
 
+WHY_STOPPED = {
+    "winner": "once there was a winner",
+    "equivalent": "once the systems were shown to be equivalent",
+    "settled": "once the gate was settled",
+    "budget": "to stay within the budget",
+    "failure": "when a system failed",
+}
 JUDGES = "judges"
 Recorded = Mapping[str, Any]
 
@@ -93,7 +100,7 @@ class About(TypedDict, total=False):
     inferred: Sequence[str]
     """Which of `group` and `time` were taken unasked."""
     baseline: str | None
-    """The system that goldbench added, which ignores the inputs."""
+    """The system that goldbench added: a constant or, for `series`, the seasonal naive forecast."""
     task_inferred: bool
     metrics_named: bool
     margin: float | None
@@ -103,6 +110,8 @@ class About(TypedDict, total=False):
     threshold: float
     thresholds: Mapping[str, float]
     """Where they are given by system."""
+    prevalence: float
+    """The share of positives for which the metrics are restated."""
     outcomes: Mapping[str, Literal["share", "number"]]
     """The metrics that are means of the user's own grades."""
     signatures: Mapping[str, str]
@@ -142,6 +151,8 @@ class About(TypedDict, total=False):
     record: Recorded
     records: Sequence[Recorded]
     gold_changes: Sequence[float]
+    # Monitoring
+    reference_rows: int
     # Audits
     inputs: Sequence[str]
     test_rows: int

@@ -4,19 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from goldbench.core.about import Stopped
+from goldbench.core.about import WHY_STOPPED, Stopped
 from goldbench.core.best import merit
 from goldbench.core.digits import number
 from goldbench.core.errors import counted
 from goldbench.core.result import Comparison, Note, Result, changed, noted
-
-_WHY = {
-    "winner": "once there was a winner",
-    "equivalent": "once the systems were shown to be equivalent",
-    "settled": "once the gate was settled",
-    "budget": "to stay within the budget",
-    "failure": "when a system failed",
-}
 
 
 def _against_leader(result: Result) -> tuple[str | None, list[Comparison]]:
@@ -75,7 +67,7 @@ def as_stopped(
     said = f"{stopped['asked']:,} of the {counted(stopped['of'], 'item')} were asked"
     said += f", at a cost of {number(stopped['cost'], 3)}" if "cost" in stopped else ""
     if stopped["asked"] < stopped["of"]:
-        said += f": the run stopped {_WHY[stopped['reason']]}"
+        said += f": the run stopped {WHY_STOPPED[stopped['reason']]}"
     allowed = " Intervals and p-values allow for its looks." * (result.level != level)
     conclusions = [*result.about.get("conclusions", ()), f"{said}.{allowed}"]
     return replace(

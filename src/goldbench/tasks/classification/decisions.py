@@ -82,6 +82,8 @@ def decide(problem: Classification, options: Options, inputs: Inputs) -> Classif
         problem = replace(problem, about={"thresholds": used})
     elif used:
         problem = replace(problem, about={"threshold": next(iter(used.values()))})
+    if first.prevalence is not None:
+        problem = replace(problem, about={**problem.about, "prevalence": first.prevalence})
     if blind in decided:
         decided[blind] = _shrewd(decided[blind], problem)
     decided = {name: _priced(rows, problem, ordered=ordered) for name, rows in decided.items()}
