@@ -133,11 +133,8 @@ def assumption(estimates: Mapping[str, Mapping[str, float]], unit: str) -> Findi
     name, value = next(iter([*estimates.values()][-1].items()))
     return METRICS_ESTIMATED(
         f"For {counted(len(estimates), unit)} with no labels, {name.removeprefix(PREFIX)} is "
-        "estimated "
-        f"from the scores: {number(value, 3)} in the latest. That assumes that a score means what "
-        "it "
-        "did in the reference, so it sees a shift of the inputs, and not a change in what is "
-        "right. "
-        "It is never an alarm.",
+        f"estimated from the scores: {number(value, 3)} in the latest. That assumes that a score "
+        "means what it did in the reference, so it sees a shift of the inputs, and not a change "
+        "in what is right. It is no verdict, and never an alarm.",
         evidence={"periods": list(estimates)},
     )

@@ -9,9 +9,10 @@ import numpy as np
 
 from goldbench.core.arrays import Floats, Ints, effective_count
 from goldbench.core.best import in_words
+from goldbench.core.digits import number
 from goldbench.core.inputs import Inputs
 from goldbench.core.options import Options
-from goldbench.core.result import Axis, Curve, Drawing, Estimate, Listing, Result
+from goldbench.core.result import Axis, Curve, Drawing, Estimate, Listing, Note, Result, noted
 from goldbench.scoring.breakdown import cells, ends_of, heights
 from goldbench.scoring.estimates import estimates_of
 from goldbench.scoring.explaining.found_slices import Search
@@ -29,13 +30,14 @@ from goldbench.studies.monitoring.findings import (
 from goldbench.studies.monitoring.periods import Period, Periods
 from goldbench.studies.monitoring.setup import as_in, labelled_rows, reference_scope, watch_of
 from goldbench.studies.monitoring.verdict import Verdict, statuses, verdict_of
-from goldbench.studies.monitoring.watch import Watch
+from goldbench.studies.monitoring.watch import MonitoredMetric, Watch
 from goldbench.tasks.base import Task
 from goldbench.tasks.problem import Details
 from goldbench.tasks.registry import choose_task
 
 REFERENCE = "reference"
 _MOST_EMPTY_LISTED = 500
+_UNLABELLED = Note("undefined", "no monitored row has a label yet")
 
 
 def monitor(
@@ -55,9 +57,9 @@ def monitor(
     options = as_in(base.setup)
     watch = watch_of(base, live, periods, options)
     labelled = np.bincount(periods.codes[labelled_rows(live, options)], minlength=len(periods))
-    verdict = (
-        verdict_of(watch) if watch else Verdict(f"There is no verdict yet: no {unit} has labels.")
-    )
+    states = statuses(watch, labelled.tolist())
+    unjudged = Verdict(f"There is no verdict yet: no {unit} has labels, so none was judged.")
+    verdict = verdict_of(watch, states) if watch else unjudged
     findings = [
         *filter(None, [verdict.alarm]),
         *swings_allowed_for(base),
@@ -77,7 +79,10 @@ def monitor(
         estimates_of(RowScope(watch.live, se_inflation=base.se_inflation), watch.live.metrics)
         + watch.estimates
         if watch
-        else []
+        else [
+            noted(Estimate(system=system, metric=one.metric, value=math.nan), _UNLABELLED)
+            for one in before
+        ]
     )
     estimated: dict[str, dict[str, float]] = {}
     if not labelled.all() and (estimator := Estimator.of(base.setup, live, options)):
@@ -86,7 +91,9 @@ def monitor(
         )
         if estimated:
             findings += [*(estimator.checked(watch) if watch else ()), assumption(estimated, unit)]
-    tables = {"periods": _periods_table(periods, labelled, watch, base.setup, estimated)}
+    tables = {"periods": _periods_table(periods, labelled, states, watch, base.setup, estimated)}
+    if watch and verdict.worst_slice:
+        tables["alarm_slice"] = _slice_table(watch, verdict.worst_slice)
     if drifts:
         reading = (
             f"by_chance is the PSI that {options.level:.0%} of periods with no drift stay under."
@@ -110,13 +117,13 @@ def monitor(
             "columns": _columns(live, features),
             "inferred": ["group"] * ("group" in live.schema.guessed),
             "tabulated": ["period"],
+            "reference_rows": base.size,
             "task_inferred": "task" in live.schema.guessed,
         },
     )
     unique = {finding.message: finding for finding in result.findings}
-    systems = [system, name] if watch else [name]
     return replace(
-        result, systems=systems, findings=list(unique.values())
+        result, systems=[system, name], findings=list(unique.values())
     ), watch.live if watch else None
 
 
@@ -144,6 +151,7 @@ def _columns(live: Inputs, features: Sequence[str]) -> dict[str, str]:
 def _periods_table(
     periods: Periods,
     labelled: Ints,
+    states: Sequence[str],
     watch: Watch | None,
     setup: Setup,
     estimated: Mapping[str, Mapping[str, float]],
@@ -160,9 +168,7 @@ def _periods_table(
         return {"period": period, "rows": size, "labelled": known, **measured, "status": status}
 
     sizes = (len(own) for own in periods.rows)
-    rows = list(
-        map(row, periods.names, sizes, labelled.tolist(), statuses(watch, labelled.tolist()))
-    )
+    rows = list(map(row, periods.names, sizes, labelled.tolist(), states))
     if len(periods.empty) <= _MOST_EMPTY_LISTED:
         rows += [row(name, 0, 0, "no rows") for name in periods.named(periods.empty)]
     return Listing(
@@ -175,6 +181,19 @@ def _periods_table(
     )
 
 
+def _slice_table(watch: Watch, track: MonitoredMetric) -> Listing:
+    """The metric of the slice behind an alarm, in each period."""
+    name = track.metric.name
+    return Listing(
+        f"Each {watch.periods.unit}{track.place}",
+        [{**(one.slice or {}), **cells({name: one})} for one in watch.by_period(track)],
+        in_summary=True,
+        kind="sequence",
+        reading=f"In the reference, this slice has {number(track.reference.value, 3)}.",
+        intervals={name: ends_of(name)},
+    )
+
+
 def _curves(watch: Watch | None, verdict: Verdict) -> Iterator[Curve]:
     """The track that rang comes first."""
     if watch is None:
@@ -182,10 +201,11 @@ def _curves(watch: Watch | None, verdict: Verdict) -> Iterator[Curve]:
     periods, (system,) = watch.periods, watch.live.problem.systems
     seconds = dict(zip(periods.names, periods.seconds.tolist(), strict=True))
     tracks = [track for track in watch.tracks if track.slice is None]
-    for at, track in enumerate(dict.fromkeys([*filter(None, [verdict.track]), *tracks])):
+    alarmed = [*filter(None, [verdict.track, verdict.worst_slice])]
+    for at, track in enumerate(dict.fromkeys([*alarmed, *tracks])):
         name = track.metric.name
         own = [one for one in watch.by_period(track) if not math.isnan(one.value)]
-        rang = verdict.began if track is verdict.track else None
+        rang = verdict.began if track in alarmed else None
         drawing = Drawing(
             f"{name} by {periods.unit}{track.place}",
             "The level line is the reference's value."

@@ -1,12 +1,13 @@
 """Says whether the alarm rang: when the change began, where it lies, or what could have shown."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from goldbench.core.digits import with_interval
+from goldbench.core.digits import number, with_interval
 from goldbench.core.errors import counted, keyword
 from goldbench.core.findings import FindingType
 from goldbench.core.result import Estimate, Finding
@@ -26,6 +27,7 @@ _SOON = 4
 _LIKELY = float(ndtri(0.8))
 _MOST_NAMED = 3
 _UNSTEADY_BELOW = 0.002
+_WHY_NOT_JUDGED = {"no labels": "no labels", "undefined": "an undefined metric"}
 
 
 class Verdict(NamedTuple):
@@ -35,9 +37,28 @@ class Verdict(NamedTuple):
     alarm: Finding | None = None
     track: MonitoredMetric | None = None
     began: int | None = None
+    worst_slice: MonitoredMetric | None = None
+    """The slice that rang, or else the one that shows the change most clearly."""
 
 
-def verdict_of(watch: Watch) -> Verdict:
+def verdict_of(watch: Watch, states: Sequence[str]) -> Verdict:
+    """The verdict on the periods that could be judged, and a sentence on those that could not."""
+    verdict, unit = _of_judged(watch), watch.periods.unit
+    unjudged = [state for state in states if state in _WHY_NOT_JUDGED]
+    if not 0 < len(unjudged) < len(states):
+        return verdict
+    latest = list(takewhile(_WHY_NOT_JUDGED.__contains__, reversed(states)))
+    earlier = len(unjudged) - len(latest)
+    which = [f"the latest {counted(len(latest), unit).removeprefix('1 ')}"] * bool(latest)
+    which += [counted(earlier, f"earlier {unit}")] * bool(earlier)
+    why = " or ".join(dict.fromkeys(map(_WHY_NOT_JUDGED.__getitem__, unjudged)))
+    said = f"{' and '.join(which).capitalize()} could not be judged, with {why}."
+    # An all-clear on old periods must not pass for one on the present.
+    lines = [said, verdict.headline] if latest and not verdict.alarm else [verdict.headline, said]
+    return verdict._replace(headline="\n".join(lines))
+
+
+def _of_judged(watch: Watch) -> Verdict:
     """Describes the first alarm and when the change began, or else the change it could detect."""
     firsts = {track: int(track.alarms.argmax()) for track in watch.tracks if track.alarms.any()}
     if not firsts:
@@ -55,12 +76,18 @@ def verdict_of(watch: Watch) -> Verdict:
     said = [
         f"Alarm in the {unit} of {names[look]}: {track.metric.name} {change}{track.place}, "
         f"probably from the {unit} of {names[began]}.",
-        f"From then until the alarm it was {_shown(since)}, against the reference's "
+        f"From then until the alarm it was {_shown(since)}{' there' * bool(track.slice)}, against "
+        "the reference's "
         f"{_shown(track.reference)}.",
     ]
     if track.slice is None and places:
         more = f", and in {len(places) - _MOST_NAMED} more slices" * (len(places) > _MOST_NAMED)
-        said.append(f"It shows{' and'.join(one.place for one in places[:_MOST_NAMED])}{more}.")
+        figures = (
+            f"{one.place} ({number(watch.over(one, began, look).value, 3)} against "
+            f"{number(one.reference.value, 3)})"
+            for one in places[:_MOST_NAMED]
+        )
+        said.append(f"It shows{' and'.join(figures)}{more}.")
     elif track.slice is None and any(one.slice for one in watch.tracks):
         said.append("No one slice shows it alone.")
     ringing = np.any([one.alarms for one in watch.tracks], axis=0)
@@ -91,7 +118,10 @@ def verdict_of(watch: Watch) -> Verdict:
         f"Look at what changed around {names[began]}: the inputs, the labelling or the system. "
         "Once that is mended, or accepted as the new reference, watch only the periods after it."
     )
-    return Verdict("\n".join(said), MONITOR_ALARM(message, remedy, evidence), track, began)
+    alarm = MONITOR_ALARM(message, remedy, evidence)
+    return Verdict(
+        "\n".join(said), alarm, track, began, track if track.slice else next(iter(places), None)
+    )
 
 
 def _where(watch: Watch, rung: MonitoredMetric, began: int, look: int) -> list[MonitoredMetric]:
