@@ -14,6 +14,8 @@ DOCS = Path(__file__).parents[2] / "docs" / "history.md"
 def test_the_recipe(write, tmp_path, monkeypatch):
     (workflow,) = re.findall(r"```yaml\n(.*?)```", DOCS.read_text("utf-8"), re.DOTALL)
     fetch, record, gate = map(textwrap.dedent, re.findall(r"run: \|\n((?: {10}.*\n)+)", workflow))
+    # Without a queue, GitHub cancels the run that waits, and its record is never made.
+    assert "\n  queue: max\n" in workflow and "cancel-in-progress" not in workflow
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
     def shell(script):

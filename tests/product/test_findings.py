@@ -109,6 +109,12 @@ def trend(**changed):
     return gb.trend("main")
 
 
+def missed_floor():
+    with pytest.raises(gb.GateFailed) as failure:
+        gb.gate(Y, wrong_on([0]), require="accuracy>=1")
+    return failure.value.report
+
+
 def against_the_best_of_three():
     systems = {name: wrong_on([at, at + 5]) for at, name in enumerate("abc")}
     past = gb.compare(Y, systems, metrics="accuracy")
@@ -326,6 +332,7 @@ CASES = {
     "other-metric-worse": [
         lambda: gb.gate(Y, score=0.45 + 0.1 * Y, metrics="accuracy", against=gb.score(Y, score=P))
     ],
+    "requirement-missed": [missed_floor, {"requirements": ["accuracy >= 1"]}],
     "past-was-picked": [against_the_best_of_three, {"systems": 3}],
     "settings-changed": [lambda: trend(prevalence=0.1)],
     "levels-differ": [lambda: trend(level=0.9), {"levels": [0.9, 0.95]}],

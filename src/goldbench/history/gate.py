@@ -45,7 +45,7 @@ OTHER_METRIC_WORSE = FindingType(
     "other-metric-worse",
     "warning",
     "A metric that does not decide the gate got worse.",
-    f"Leave out {keyword('metrics')} to judge all that the reference vouches for.",
+    f"To fail on such a loss too, leave {keyword('metrics')} out of the gate.",
 )
 
 _KEPT_TABLES = ("slices", "found_slices", "flips", "groups")
@@ -190,7 +190,7 @@ def _changes(
             checks.append(omitted.check(pairing, further))
         others = list(other_checks(pairing, further))
         if rules.first_decides_alone:
-            findings += _other_metrics(pairing, others)
+            findings += _other_metrics(pairing, others, rules.floors)
         else:
             checks += others
     note = f"it is in {reference.label}, and has no successor here"
@@ -257,14 +257,19 @@ def _name(metric: Any) -> str:
     return str(getattr(metric, "name", None) or getattr(metric, "__name__", ""))
 
 
-def _other_metrics(pairing: PairedComparison, checks: Sequence[Check]) -> Iterator[Finding]:
-    failed = [one for one in checks if one.outcome == "failed"]
+def _other_metrics(
+    pairing: PairedComparison, checks: Sequence[Check], floors: Sequence[Floor]
+) -> Iterator[Finding]:
+    """Warnings of losses on metrics that do not decide, but for those whose floor is missed."""
+    held = (one for floor in floors for one in floor_checks(pairing, floor, strict=False))
+    missed = {one.metric for one in held if one.outcome == "failed"}
+    failed = [one for one in checks if one.outcome == "failed" and one.metric not in missed]
     for metric in dict.fromkeys(one.metric for one in failed):
         one = next(one for one in failed if one.metric == metric)
         state = "can no longer be judged" if one.note else "is worse"
         yield OTHER_METRIC_WORSE(
             f"{one.system} {state} on {metric}{' in a slice' if one.slice else ''}, but only "
-            f"{pairing.deciding} decides the gate."
+            f"a loss on {pairing.deciding} fails the gate."
         )
 
 

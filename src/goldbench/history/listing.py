@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from goldbench.core.best import merit
 from goldbench.core.digits import with_interval
@@ -23,7 +23,7 @@ from goldbench.core.result import (
     Listing,
     Result,
 )
-from goldbench.history.movement import change
+from goldbench.history.movement import change, from_the_best, threshold_of
 from goldbench.history.reuse import reuse_findings
 from goldbench.history.selection import Selection
 from goldbench.history.store import Record, Store
@@ -129,8 +129,8 @@ def trend(store: Store, selection: Selection, metric: str | None) -> Result:
         systems=list(lines),
         metrics={newest.metric: newest.best},
         level=newest.record.level,
-        headline=_movement(lines, len(kept), tested),
-        comparisons=list(tested.values()),
+        headline="\n".join([*_movement(lines, len(kept), tested), *_thresholds(store, lines)]),
+        comparisons=[one for own in tested.values() for one in own if one],
         curves=[_curve(name, line) for name, line in lines.items()],
         tables={"trend": _listing(newest.metric, rows)},
         findings=[
@@ -218,41 +218,101 @@ def _start(line: Sequence[_Point]) -> int:
     return max((i + 1 for i, differs in enumerate(unlike) if differs), default=0)
 
 
-def _tested(store: Store, lines: dict[str, list[_Point]]) -> dict[str, Comparison]:
-    ends = {name: (line[_start(line)], line[-1]) for name, line in lines.items()}
-    moved = [(name, first, last) for name, (first, last) in ends.items() if first is not last]
-    found = {
-        name: change(
-            store, a.record, b.record, b.metric, None if name == b.record.name else b.system
-        )
-        for name, a, b in (moved if len(moved) <= _MOST_TESTED else ())
-    }
-    return {name: one for name, one in found.items() if one and not math.isnan(one.p_value)}
+class _Changes(NamedTuple):
+    """The paired tests of a line's newest record. Each is None where it was not made."""
+
+    from_first: Comparison | None = None
+    from_best: Comparison | None = None
+    """Only where a record after the first has a better value than both."""
+
+
+def _ends(line: Sequence[_Point]) -> tuple[_Point, _Point, _Point]:
+    """The first, the best and the newest of a line's comparable points."""
+    first, last = line[_start(line)], line[-1]
+    if last.best == "neither":
+        return first, last, last
+    # The newest wins a tie.
+    defined = [point for point in (last, *line[_start(line) :]) if not math.isnan(point.value)]
+    return first, max(defined, key=lambda p: merit(p.value, p.best), default=last), last
+
+
+def _moved(lines: dict[str, list[_Point]]) -> dict[str, list[_Point]]:
+    """The lines that have two comparable points, unless they are too many to test."""
+    moved = {name: line for name, line in lines.items() if _start(line) < len(line) - 1}
+    return moved if len(moved) <= _MOST_TESTED else {}
+
+
+def _tested(store: Store, lines: dict[str, list[_Point]]) -> dict[str, _Changes]:
+    def since(name: str, then: _Point, now: _Point) -> Comparison | None:
+        system = None if name == now.record.name else now.system
+        found = change(store, then.record, now.record, now.metric, system)
+        return found if found and not math.isnan(found.p_value) else None
+
+    tested = {}
+    for name, line in _moved(lines).items():
+        first, best, last = _ends(line)
+        drop = None if best is first or best is last else since(name, best, last)
+        earlier = len(line) - _start(line) - 1
+        drop = drop and from_the_best(drop, earlier, last.record.level)
+        tested[name] = _Changes(since(name, first, last), drop)
+    return tested
 
 
 def _in_words(one: Comparison) -> str:
     state = f"is {one.verdict}" if one.winner else "may be chance"
-    p = "p < 0.001" if one.p_value < 0.001 else f"p = {one.p_value:.2g}"
-    return f"{with_interval(one.difference, one.low, one.high)}, which {state} ({p})"
+    value, adjusted = (
+        (one.p_adjusted, "adjusted ") if "selected" in one.reasons else (one.p_value, "")
+    )
+    p = "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
+    return f"{with_interval(one.difference, one.low, one.high)}, which {state} ({adjusted}{p})"
 
 
-def _movement(lines: dict[str, list[_Point]], records: int, tested: dict[str, Comparison]) -> str:
+def _movement(
+    lines: dict[str, list[_Point]], records: int, tested: dict[str, _Changes]
+) -> list[str]:
+    """The headline's sentences. A fall from the best record comes before a gain on the first."""
+    drops = []
+    for name, line in lines.items():
+        if drop := tested.get(name, _Changes()).from_best:
+            _, best, last = _ends(line)
+            drops.append(
+                f"{last.metric} of {name} is {last.value:.4g}, against its best of "
+                f"{best.value:.4g} in {drop.against}: a change of {_in_words(drop)}."
+            )
+    changes = {name: own.from_first for name, own in tested.items() if own.from_first}
     name, line = next(iter(lines.items()))
-    last = line[-1]
+    first, _, last = _ends(line)
     if len(lines) > 1:
-        each = "".join(f"\nFor {name} the change is {_in_words(c)}." for name, c in tested.items())
-        return f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}.{each}"
-    start = _start(line)
-    changed = "settings" if line[start - 1].record.gold == last.record.gold else "gold standard"
-    first, since = line[start], f" since the {changed} changed" if start else ""
+        each = [f"For {name} the change is {_in_words(c)}." for name, c in changes.items()]
+        whole = f"{last.metric} of {len(lines):,} systems over {counted(records, 'record')}."
+        return [whole, *drops, *each]
     if first is last or math.isnan(first.value + last.value):
         value = "undefined" if math.isnan(last.value) else f"{last.value:.4g}"
-        return f"{last.metric} of {name} is {value} in {last.record.reference}."
-    test = f": a change of {_in_words(tested[name])}" if tested else ", which was not tested"
-    return (
-        f"{last.metric} of {name} went from {first.value:.4g} to {last.value:.4g} over "
-        f"{counted(len(line) - start, 'record')}{since}{test}."
-    )
+        return drops or [f"{last.metric} of {name} is {value} in {last.record.reference}."]
+    start = _start(line)
+    changed = "settings" if line[start - 1].record.gold == last.record.gold else "gold standard"
+    since = f" since the {changed} changed" if start else ""
+    test = f": a change of {_in_words(changes[name])}" if changes else ", which was not tested"
+    return [
+        *drops,
+        f"{'It' if drops else f'{last.metric} of {name}'} went from {first.value:.4g} to "
+        f"{last.value:.4g} over {counted(len(line) - start, 'record')}{since}{test}.",
+    ]
+
+
+def _thresholds(store: Store, lines: dict[str, list[_Point]]) -> Iterator[str]:
+    """A sentence for each line whose newest record cuts its scores elsewhere than earlier ones."""
+    for name, line in _moved(lines).items():
+        first, best, last = _ends(line)
+        if (now := threshold_of(store, last.record, last.system)) is None:
+            continue
+        for then in dict.fromkeys([line[-2], best, first]):
+            if (cut := threshold_of(store, then.record, then.system)) not in (None, now):
+                yield (
+                    f"The threshold of {name} changed, from {cut} in {then.record.reference} to "
+                    f"{now}. That alone moves a metric of labels."
+                )
+                break
 
 
 def _changed_settings(lines: dict[str, list[_Point]]) -> list[Finding]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from goldbench.core.errors import InputError
-from goldbench.core.result import Comparison
+from goldbench.core.result import Comparison, Note, noted
 from goldbench.history.pairing import pairings
 from goldbench.history.store import Record, Store
 
@@ -32,3 +32,19 @@ def change(
             for found in (one for one in pairing.result.comparisons if one.slice is None):
                 return replace(found, system=last.reference, against=first.reference)
     return None
+
+
+def from_the_best(one: Comparison, earlier: int, level: float) -> Comparison:
+    """A change from the best of several records, with Bonferroni's allowance for its luck."""
+    p = min(one.p_value * earlier, 1.0)
+    verdict = one.verdict if p < 1 - level else "inconclusive"
+    note = Note("selected", f"{one.against} was the best of {earlier:,} earlier records")
+    return noted(replace(one, p_adjusted=p, verdict=verdict), note)
+
+
+def threshold_of(store: Store, record: Record, system: str) -> float | None:
+    """The threshold, given or tuned, at which a record cut this system's scores."""
+    result = store.result(record)
+    tuned = (table for table in result.tables.values() if table.kind == "chosen-thresholds")
+    cuts = {row["system"]: row["threshold"] for table in tuned for row in table.rows}
+    return (cuts or result.about.get("thresholds", {})).get(system, result.about.get("threshold"))

@@ -13,7 +13,7 @@ from goldbench.core.result_json import plain
 from goldbench.history.checks import Check
 from goldbench.history.gate import Judgment
 from goldbench.history.regressions import MOST_LISTED
-from goldbench.report.text import slice_name
+from goldbench.report.text import and_list, slice_name
 from goldbench.report.verdict import window
 
 LOSS_NOT_RULED_OUT = FindingType(
@@ -24,6 +24,10 @@ LOSS_NOT_RULED_OUT = FindingType(
     f"{keyword('strict', True)} to fail on such doubts.",
 )
 
+REQUIREMENT_MISSED = FindingType(
+    "requirement-missed", "error", "A system does not meet a limit that the gate requires."
+)
+
 _OUTCOMES = ("failed", "skipped", "passed")
 _MOST_RESERVATIONS = 3
 
@@ -31,7 +35,9 @@ _MOST_RESERVATIONS = 3
 def gate_result(judgment: Judgment) -> Result:
     """A gate's judgment as a result, with a headline and tables of checks and regressions."""
     result = judgment.result
-    checks = sorted(judgment.checks, key=lambda check: _OUTCOMES.index(check.outcome))
+    checks = sorted(
+        judgment.checks, key=lambda check: (not _is_missed(check), _OUTCOMES.index(check.outcome))
+    )
     several = len({check.system for check in checks}) > 1
     described: list[JudgedCheck] = [
         plain(check)
@@ -66,10 +72,35 @@ def gate_result(judgment: Judgment) -> Result:
     return replace(
         result,
         headline="\n".join([_headline(judgment, checks), *window(result)]),
-        findings=[*_reservations(judgment), *result.findings],
+        findings=[*_requirements(checks), *_reservations(judgment), *result.findings],
         tables={**tables, **result.tables},
         about={**result.about, "gate": gate},
     )
+
+
+def _is_missed(check: Check) -> bool:
+    """Whether it is a requirement that failed. No margin or other reference can mend that."""
+    return check.against is None and check.outcome == "failed"
+
+
+def _requirements(checks: list[Check]) -> list[Finding]:
+    """A finding that names the requirements that were missed, with the remedy for the first."""
+    if not (missed := list(filter(_is_missed, checks))):
+        return []
+    first = missed[0]
+    step = "Improve the system"
+    if first.note:
+        step = "Gate on items where it can be judged"
+    elif first.strict and (first.value > first.limit) == first.relation.startswith(">"):
+        step = "Only its interval misses the limit, so gate on more items"
+    rules = list(dict.fromkeys(f"{c.metric} {c.relation} {c.limit:.12g}" for c in missed))
+    return [
+        REQUIREMENT_MISSED(
+            f"Required, and not met: {and_list(rules)}.",
+            f"{step}, or change the requirement.",
+            {"requirements": rules},
+        )
+    ]
 
 
 def _headline(judgment: Judgment, checks: list[Check]) -> str:
@@ -78,7 +109,10 @@ def _headline(judgment: Judgment, checks: list[Check]) -> str:
     level = judgment.result.level
     if failed := sum(check.outcome == "failed" for check in checks):
         count = f"\n{failed} of {len(checks)} checks failed." if len(checks) > 1 else ""
-        return f"Gate failed: {_said(checks[0], level)}{count}"
+        # The first of each kind: a missed requirement, and a loss against the reference.
+        firsts = {_is_missed(check): check for check in reversed(checks[:failed])}
+        said = "\nAlso, ".join(_said(firsts[kind], level) for kind in sorted(firsts, reverse=True))
+        return f"Gate failed: {said}{count}"
     passed = [check for check in checks if check.outcome == "passed"]
     if doubtful := [check for check in passed if check.unproven_loss]:
         return f"Gate passed, but only for want of evidence: {_said(doubtful[0], level)}"
