@@ -21,7 +21,6 @@ from goldbench.report.text import harmless
 BAD_INPUT = 2
 CRASHED = 4
 INTERRUPTED = 130
-CLOSED_PIPE = 141
 _TRACEBACK = "GOLDBENCH_TRACEBACK"
 
 # Each command is imported only when it is run.
@@ -79,11 +78,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        return _stop(CLOSED_PIPE)
+        return _stop(0)
     except BaseException as error:
         # Rich, which prints the help, answers a closed pipe with an exit of its own.
         if isinstance(error.__context__, BrokenPipeError):
-            return _stop(CLOSED_PIPE)
+            return _stop(0)
         # Not Python's own status 1, which says that a gate failed. A user's `sys.exit` lands here.
         if os.environ.get(_TRACEBACK):
             traceback.print_exc()
@@ -108,14 +107,20 @@ def _import_uncollected(chosen: Sequence[str]) -> None:
 def _run(arguments: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    app = build_app(arguments[:1])
+    if _COMMANDS.keys() & arguments[:1] and {"--help", "-h"} & {*arguments}:
+        from goldbench.cli.task_help import TaskHelp
+
+        app.help_formatter = TaskHelp(arguments)
     try:
         with progress_bars():
-            status = build_app(arguments[:1])(arguments, print_error=False, exit_on_error=False)
+            status = app(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         command = " ".join(["goldbench", *(error.command_chain or ())])
         return _stop(BAD_INPUT, f"{error}\nSee `{command} --help`.")
-    sys.stdout.flush()
-    return status if isinstance(status, int) else 0
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    return _stop(status if isinstance(status, int) else 0)
 
 
 def _stop(status: int, message: str | None = None) -> int:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -72,9 +73,7 @@ def with_roles(roles: Mapping[str, Role]) -> Callable[[C], C]:
         {
             name: (
                 list[str] if role.of_systems or role.several or role.compound else str,
-                Parameter(
-                    help=role.help, group=_group_of(role), show=role.listed and not role.of_children
-                ),
+                Parameter(help=role.help, group=_group_of(role), show=not role.of_children),
             )
             for name, role in roles.items()
         }
@@ -85,7 +84,7 @@ def _flag_of(option: Option[Any]) -> tuple[Any, Parameter]:
     # A class may be called -1.
     is_class = option.belongs_to == "gold" and option.kind is str
     return option.kind, Parameter(
-        help=option.help, group=_group_of(option), allow_leading_hyphen=is_class, show=option.listed
+        help=option.help, group=_group_of(option), allow_leading_hyphen=is_class
     )
 
 
@@ -164,7 +163,7 @@ class Measuring:
     metrics: Annotated[list[str] | None, Parameter(name=("--metric", "-m"), group=_FIRST)] = None
     """Metric, or file.py:name. Repeatable; the first decides."""
     task: Annotated[str | None, _EVERYDAY] = None
-    """Kind of task. Inferred if left out."""
+    """Inferred if left out. With --help, shows its flags."""
     level: float | None = None
     """Confidence level (0.95)."""
     seed: int | None = None
@@ -197,6 +196,8 @@ class Output:
 
     json: bool = False
     """Print the result as JSON, and no summary."""
+    verbose: Annotated[bool, Parameter(name=("--verbose", "-v"))] = False
+    """Print every metric, row and note."""
     output: Annotated[list[Path], Parameter(name=("--output", "-o"), group=_FIRST)] = field(
         default_factory=list
     )
@@ -299,4 +300,7 @@ def finish(report: Report, output: Output) -> None:
         report.save(path)
     if output.plots is not None:
         report.save_plots(output.plots, output.plot_format or "svg")
-    sys.stdout.write(formats.as_json(result_of(report)) if output.json else f"{report}\n")
+    summary = not output.json and f"{report.summary(verbose=output.verbose)}\n"
+    # A reader that has seen enough, such as `head`, must not change a gate's status.
+    with suppress(BrokenPipeError):
+        sys.stdout.write(summary or formats.as_json(result_of(report)))

@@ -1,4 +1,4 @@
-"""Shows long work on standard error: a bar in a terminal, an occasional line in a log."""
+"""Shows long work as a bar, where standard error is a terminal."""
 
 import sys
 import time
@@ -13,26 +13,17 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 _PATIENCE_SECONDS = 0.5
-_LOG_EVERY_SECONDS = 5.0
 
 
 class _Bars:
     def __init__(self) -> None:
-        self._last_shown = time.monotonic()
+        self._started = time.monotonic()
         self._display: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
 
     def __call__(self, doing: str, done: int, total: int, detail: str) -> None:
-        waited = time.monotonic() - self._last_shown
-        if not sys.stderr.isatty():
-            if waited > _LOG_EVERY_SECONDS and 0 < done < total:
-                print(
-                    f"{harmless(doing)}: {done:,} of {total:,} {detail}".strip(),
-                    file=sys.stderr,
-                    flush=True,
-                )
-                self._last_shown = time.monotonic()
-        elif done >= total:
+        waited = time.monotonic() - self._started
+        if done >= total:
             self._finish(doing)
         elif waited > _PATIENCE_SECONDS:
             display = self._display or self._open()
@@ -72,6 +63,9 @@ class _Bars:
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Shows the progress of long work on standard error while the context is open."""
+    if not sys.stderr.isatty():
+        yield
+        return
     bars = _Bars()
     token = watcher.set(bars)
     try:

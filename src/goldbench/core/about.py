@@ -107,6 +107,8 @@ class About(TypedDict, total=False):
     missing: Missing
     test: str
     """The test that was asked for by name."""
+    adjustment: str
+    """`romano-wolf`, where the deciding metric's p-values were adjusted so, and not by Holm."""
     threshold: float
     thresholds: Mapping[str, float]
     """Where they are given by system."""

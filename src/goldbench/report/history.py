@@ -13,7 +13,7 @@ from goldbench.report.text import gravest_first
 class HistoryReport(Report):
     """A report of records or of a trend, which prints every row on a line of its own."""
 
-    def __str__(self) -> str:
+    def summary(self, *, verbose: bool = False) -> str:
         result = result_of(self)
         ((name, listing),) = result.tables.items()
         rows = [_line(row, several=len(result.systems) > 1) for row in listing.rows]
@@ -21,12 +21,10 @@ class HistoryReport(Report):
         table = Table(header, [[Cell(row[key]) for key in header] for row in rows])
         document = Document(
             verdict=verdict.sentences(result),
-            opening=[Exhibit(name, table=table, whole=True)],
+            opening=[Exhibit(name, table=table)],
             findings=gravest_first(result.findings),
         )
         return terminal.draw(document)
-
-    __repr__ = __str__
 
 
 def _line(row: Mapping[str, Any], *, several: bool) -> dict[str, str]:

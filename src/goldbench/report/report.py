@@ -12,6 +12,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Curve, Estimate, Finding, Result
 from goldbench.core.result_json import to_dict
 from goldbench.report import formats, terminal
+from goldbench.report.leaderboard import with_leaderboard
 from goldbench.report.lookup import look_up
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Report:
         *,
         setups: Sequence[tuple["Setup", Ints]] = (),
     ) -> None:
-        self._result = _with_options_spelled(result)
+        self._result = with_leaderboard(_with_options_spelled(result))
         # How the result was made, which recording and gating need.
         self._inputs, self._options, self._folds = inputs, options, folds
         # Each with the items that it shows, where they are not to be had from the inputs.
@@ -72,8 +73,12 @@ class Report:
         """
         return look_up(self._result, key if isinstance(key, tuple) else (key,))
 
+    def summary(self, *, verbose: bool = False) -> str:
+        """The result as text: one screen, as `print` shows it, or with `verbose` every table."""
+        return terminal.as_text(self._result, verbose=verbose)
+
     def __str__(self) -> str:
-        return terminal.as_text(self._result)
+        return self.summary()
 
     __repr__ = __str__
 

@@ -1,20 +1,20 @@
 """A document as plain text for the terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from goldbench.core.digits import number, with_interval
 from goldbench.core.result import Finding, Result
 from goldbench.report.document.parts import Cell, Document, Exhibit, Table
 from goldbench.report.document.summary import summary
 from goldbench.report.grid import grid, wrapped
-from goldbench.report.text import LABELS, cell
+from goldbench.report.names import told_apart
+from goldbench.report.text import LABELS
 
-_MOST_ROWS = 20
+_NAME_WIDTHS = (34, 30, 26, 22)
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Result, *, verbose: bool = False) -> str:
     """A result's summary as the terminal shows it."""
-    return draw(summary(result))
+    return draw(summary(result, verbose=verbose))
 
 
 def draw(document: Document) -> str:
@@ -48,17 +48,18 @@ def _exhibit(exhibit: Exhibit) -> Iterator[str]:
         return
     if exhibit.title:
         yield from wrapped(f"{exhibit.caption}:")
-    # The line that tells of one more row would take that row's place.
-    if not exhibit.whole and len(table.rows) > _MOST_ROWS + 1:
-        table = table.cut(_MOST_ROWS)
     yield from _table(table)
     if table.left_out:
-        yield f"... and {table.left_out:,} more {table.rows_are}, in the saved result."
+        yield f"... and {table.left_out:,} more {table.rows_are}."
+    if any(one.mark for row in table.rows for one in row):
+        yield from wrapped(table.note)
 
 
 def _table(table: Table) -> list[str]:
-    rows = [table.header, *([_text(one) for one in row] for row in table.rows)]
+    rows = _texts(table)
     across = grid(rows, table.keys)
+    if "" in across and not table.may_turn:
+        return next((lines for lines in _narrower(table) if "" not in lines), across)
     if not table.may_turn or (len(table.rows) > 1 and "" not in across):
         return across
     down = grid(list(zip(*rows, strict=True)))
@@ -68,10 +69,18 @@ def _table(table: Table) -> list[str]:
     return min(across, down, key=lambda lines: (lines.count(""), len(lines)))
 
 
-def _text(one: Cell) -> str:
-    """A cell as text. Each number has its own digits, as it has in the verdict above it."""
-    if one.value is None:
-        return one.text
-    if one.ends is None:
-        return cell(one.value)
-    return with_interval(one.value, *one.ends) if one.ends else number(one.value)
+def _narrower(table: Table) -> Iterator[list[str]]:
+    """The table with fewer intervals, and then with shorter names too."""
+    rows = _texts(table, table.may_shed)
+    yield grid(rows, table.keys)
+    if table.rows_are == "systems":
+        for width in _NAME_WIDTHS:
+            short = told_apart((row[0] for row in rows), width)
+            yield grid([[short[name], *rest] for name, *rest in rows])
+
+
+def _texts(table: Table, bare: Collection[int] = ()) -> list[Sequence[str]]:
+    def text(column: int, one: Cell) -> str:
+        return " ".join(filter(None, (one.text, one.aside * (column not in bare), one.mark)))
+
+    return [table.header, *([text(*one) for one in enumerate(row)] for row in table.rows)]

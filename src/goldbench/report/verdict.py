@@ -2,16 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from goldbench.core.best import merit, target_of
-from goldbench.core.digits import number, with_interval
+from goldbench.core.digits import number, side_by_side, with_interval
 from goldbench.core.errors import counted
-from goldbench.core.result import Comparison, Estimate, Result, Verdict, notes_of
+from goldbench.core.result import Best, Comparison, Estimate, Result, Verdict, notes_of
 from goldbench.report.text import and_list, p_text, slice_name, unit_of
 
 _MIRROR: dict[str, Verdict] = {"better": "worse", "worse": "better"}
+_MOST_NAMED = 4
 
 
 def overall(result: Result, metric: str) -> dict[str, Estimate]:
@@ -53,29 +55,33 @@ def by_class(result: Result, system: str) -> dict[str, dict[str, Estimate]]:
 def compared(
     result: Result, metrics: Iterable[str], pairs: list[tuple[str, str]]
 ) -> list[Comparison]:
-    """The overall comparisons of these pairs of systems on these metrics, where they exist."""
-    return [one for metric in metrics for pair in pairs if (one := between(result, metric, *pair))]
+    """The overall comparisons of these pairs on these metrics, however they are stored."""
+    kept = {(c.metric, c.system, c.against): c for c in result.comparisons if c.slice is None}
+    return [
+        one if one.system == system else _mirrored(one)
+        for metric in metrics
+        for system, against in pairs
+        if (one := kept.get((metric, system, against)) or kept.get((metric, against, system)))
+    ]
 
 
 def between(result: Result, metric: str, system: str, against: str) -> Comparison | None:
-    """The comparison of `system` with `against`, whichever way round it was stored."""
-    for one in result.comparisons:
-        if one.metric == metric and one.slice is None:
-            if (one.system, one.against) == (system, against):
-                return one
-            if (one.against, one.system) == (system, against):
-                chances = one.probabilities
-                return replace(
-                    one,
-                    system=system,
-                    against=against,
-                    difference=-one.difference,
-                    low=-one.high,
-                    high=-one.low,
-                    verdict=_MIRROR.get(one.verdict, one.verdict),
-                    probabilities=chances and {_MIRROR.get(k, k): p for k, p in chances.items()},
-                )
-    return None
+    """The comparison of `system` with `against`, if they were compared."""
+    return next(iter(compared(result, [metric], [(system, against)])), None)
+
+
+def _mirrored(one: Comparison) -> Comparison:
+    chances = one.probabilities
+    return replace(
+        one,
+        system=one.against,
+        against=one.system,
+        difference=-one.difference,
+        low=-one.high,
+        high=-one.low,
+        verdict=_MIRROR.get(one.verdict, one.verdict),
+        probabilities=chances and {_MIRROR.get(k, k): p for k, p in chances.items()},
+    )
 
 
 def sentences(result: Result) -> list[str]:
@@ -112,15 +118,18 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
     lead = between(result, metric, leader, second)
     if lead is None or math.isnan(lead.difference):
         return [f"There is no verdict: {lead.note if lead else 'the systems were not compared'}."]
-    said = [_lead(result, lead), *window(result), *_doubts(lead)]
+    said = [*_lead(result, lead), *window(result), *_doubts(lead)]
     if lead.probabilities is not None:
         chances = ", ".join(f"{word} {p:.1%}" for word, p in lead.probabilities.items())
         said.append(f"The chance that {leader} is {chances}.")
-    said += [*_advice(result, lead), *_other_outcomes(result, lead)]
+    said += _advice(result, lead)
+    # A leaderboard says instead who could be first, and at what price.
+    if len(rivals) <= 2:
+        said += _other_outcomes(result, lead)
     if result.metrics[metric] == "neither":
         return said
     if len(rivals) > 2:
-        said += _the_rest(result, metric, leader, rivals[2:])
+        said += [*_could_be_first(result), *_cheapest(result, leader)]
     if result.baseline in order and len(rivals) > 1 and not math.isnan(lead.p_value):
         said.append(_baseline(result, metric, rivals))
     return said
@@ -196,12 +205,12 @@ def _against_target(result: Result, one: Estimate) -> str:
     return f" That is {'below' if one.high < target else 'above'} the ideal of {target:g}."
 
 
-def _lead(result: Result, lead: Comparison) -> str:
+def _lead(result: Result, lead: Comparison) -> list[str]:
+    """Who is ahead, with the two scores, in a sentence that stands alone. Then the gap."""
     a, b, metric = lead.system, lead.against, lead.metric
     best = result.metrics[metric]
     sign = 1 if best in ("high", "neither") else -1
-    if (target := target_of(best)) is not None:
-        metric += f"'s distance from {target:g}"
+    target = target_of(best)
     amount = with_interval(
         sign * lead.difference + 0.0, *(sign * lead.low, sign * lead.high)[::sign]
     )
@@ -210,38 +219,92 @@ def _lead(result: Result, lead: Comparison) -> str:
         amount = number(sign * lead.difference + 0.0)
     adjusted = "adjusted " * (lead.p_adjusted > lead.p_value)
     p = "" if math.isnan(lead.p_adjusted) else f" ({adjusted}{p_text(lead.p_adjusted)})"
+    values = overall(result, lead.metric)
+    scores = " against ".join(side_by_side(values[a].value, values[b].value))
+    gap = f"The gap{f' in distance from {target:g}' if target is not None else ''} is {amount}{p}"
     if lead.verdict == "equivalent":
         margin = number(result.about["margin"] or 0)
-        return f"{a} and {b} are equivalent on {metric}: the gap of {amount} is within ±{margin}."
+        return [
+            f"{a} and {b} are equivalent on {metric}: {scores}.",
+            f"The gap of {amount} is within ±{margin}.",
+        ]
     if lead.verdict != "inconclusive":
-        return f"{a} is {lead.verdict} than {b} on {metric} by {amount}{p}."
+        return [f"{a} is {lead.verdict} than {b} on {metric}: {scores}.", f"{gap}."]
     if lead.difference == 0:
-        return f"{a} and {b} tie on {metric}."
+        return [f"{a} and {b} tie on {metric}."]
     if best == "neither":
-        return f"{a} minus {b} on {metric} is {amount}{p}; neither direction is better."
+        return [f"{a} minus {b} on {metric} is {amount}{p}; neither direction is better."]
+    ahead = f"{a} is ahead of {b} on {metric}, {scores}"
     if not p or "test-against-mean" in lead.reasons:
-        return f"{a} is ahead of {b} on {metric} by {amount}{p}; no verdict: {lead.note}."
-    return f"{a} is ahead of {b} on {metric} by {amount}, which may be chance{p}."
+        return [f"{ahead}; no verdict: {lead.note}.", f"{gap}."]
+    return [f"{ahead}, which may be chance.", f"{gap}."]
 
 
-def _beaten(result: Result, metric: str, system: str | None, against: str | None) -> bool:
-    one = between(result, metric, system, against) if system and against else None
-    return one is not None and one.verdict == "better"
+def _could_be_first(result: Result) -> list[str]:
+    board = result.tables["leaderboard"].rows if "leaderboard" in result.tables else ()
+    first = [row["system"] for row in board if row["best_rank"] == 1]
+    if not first or len(first) == len(board):
+        return [f"Any of the {len(board)} could be first."] if first else []
+    if len(first) == 1:
+        return [f"{first[0]} is better than all {len(board) - 1} others."]
+    others = counted(len(board) - len(first), "other")
+    if len(first) > _MOST_NAMED:
+        return [f"{len(first)} systems could be first, and the {others} cannot."]
+    return [f"{and_list(first)} could be first, and the {others} cannot."]
 
 
-def _the_rest(result: Result, metric: str, leader: str, rest: list[str]) -> list[str]:
-    beaten = [system for system in rest if _beaten(result, metric, leader, system)]
-    if not beaten:
+def _cheapest(result: Result, leader: str) -> list[str]:
+    """Names the cheapest system that is not shown to be worse than the leader."""
+    cost = second_outcome(result)
+    if cost is None or cost.best != "low" or leader not in cost.values:
         return []
-    names = and_list(beaten) if len(beaten) <= 4 else f"{len(beaten)} of the others"
-    return [f"{leader} is better than {names}."]
+    pairs = [(system, leader) for system in cost.values]
+    close = [c.system for c in compared(result, list(result.metrics)[:1], pairs) if not c.winner]
+    cheapest = min([leader, *close], key=cost.values.__getitem__)
+    own, leaders = (number(cost.values[system], 3) for system in (cheapest, leader))
+    if cheapest == leader:
+        if min(cost.values.values()) == cost.values[leader]:
+            return [f"The leader also has the lowest {cost.name}, {own}."]
+        return [f"Every system with a lower {cost.name} than the leader's {own} is worse."]
+    return [
+        f"{cheapest} has the lowest {cost.name} of those not shown to be worse than the leader: "
+        f"{own} against {leaders}."
+    ]
+
+
+class SecondOutcome(NamedTuple):
+    """What a choice among systems weighs against the deciding metric, such as their cost."""
+
+    name: str
+    best: Best
+    values: Mapping[str, float]
+
+
+def second_outcome(result: Result) -> SecondOutcome | None:
+    """The first cost among the other outcomes, or else the price of a run, or any other outcome."""
+    rivals = [system for system in result.systems if system != result.baseline]
+    found = [
+        SecondOutcome(name, best, {s: e.value for s, e in overall(result, name).items()})
+        for name, best in list(result.metrics.items())[1:]
+        if name in result.about.get("outcomes", {}) and best in ("high", "low")
+    ]
+    if spent := result.tables.get("operations"):
+        prices = {row["system"]: row["cost"] for row in spent.rows if row.get("cost") is not None}
+        found.append(SecondOutcome("cost", "low", prices))
+    for one in sorted(found, key=lambda one: one.best != "low"):
+        known = {s: one.values[s] for s in rivals if not math.isnan(one.values.get(s, math.nan))}
+        if len(known) > 1:
+            return one._replace(values=known)
+    return None
 
 
 def _baseline(result: Result, metric: str, rivals: list[str]) -> str:
-    short = [system for system in rivals if not _beaten(result, metric, system, result.baseline)]
+    tests = compared(result, [metric], [(system, result.baseline or "") for system in rivals])
+    verdicts = {one.system: one.verdict for one in tests}
+    short = [system for system in rivals if verdicts.get(system) != "better"]
     if not short:
         return f"{'Both' if len(rivals) == 2 else 'All'} beat the baseline."
-    worse = [system for system in short if _beaten(result, metric, result.baseline, system)]
+    worse = [system for system in short if verdicts.get(system) == "worse"]
     if len(short) == len(rivals) and not worse:
         return f"{'Neither' if len(rivals) == 2 else 'None'} is shown to beat the baseline."
     doubtful = [system for system in short if system not in worse]

@@ -21,7 +21,7 @@ def _reaching_zero(one: Comparison, alpha: float) -> Comparison:
 
 
 def with_adjusted_interval(one: Comparison, alpha: float) -> Comparison:
-    """With the interval at the level that Holm's method held its p-value to."""
+    """With the interval at the level that the adjustment held its p-value to."""
     own = alpha * max(one.p_value, 1e-300) / one.p_adjusted
     factor = normal_quantile(own / 2) / normal_quantile(alpha / 2)
     low, high = (one.difference + factor * (end - one.difference) for end in (one.low, one.high))

@@ -2,13 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import combinations
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
 
-from goldbench.core.arrays import ratio
+from goldbench.core.arrays import Floats, ratio
 from goldbench.core.best import as_compared, distance_note, target_of
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
@@ -32,6 +31,7 @@ from goldbench.inference.tests.few_flips import least_p_value
 from goldbench.inference.tests.named import DEFAULT_TEST, TESTS
 from goldbench.inference.tests.paired import Outcome
 from goldbench.scoring.agreement import no_bolder_than, with_adjusted_interval
+from goldbench.scoring.families import pairs
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.violations import caveats
 
@@ -41,17 +41,16 @@ Ends = tuple[float, float]
 _UNKNOWN = (math.nan, math.nan)
 
 
-def pairs(systems: Iterable[str]) -> list[tuple[str, str]]:
-    """Every pair of systems as (system, against), where `against` is the one listed earlier."""
-    return [(later, earlier) for earlier, later in combinations(systems, 2)]
-
-
 def comparisons_of(
-    scope: Scope, metrics: Sequence[Metric], repeats: Sequence[Scope] = ()
+    scope: Scope,
+    metrics: Sequence[Metric],
+    repeats: Sequence[Scope] = (),
+    leader: str | None = None,
 ) -> list[Comparison]:
     """Paired comparisons of every two systems on each metric that is not per class.
 
     With further `repeats`, each difference is between the means over them all.
+    With a `leader`, the others are compared with it alone.
     """
 
     def mean(system: str, metric: Metric) -> float:
@@ -68,7 +67,7 @@ def comparisons_of(
         )
         for metric in metrics
         if not metric.per_class
-        for pair in pairs(scope.systems)
+        for pair in pairs(scope.systems, leader)
     ]
 
 
@@ -214,16 +213,24 @@ def tested(comparison: Comparison, test: str, outcome: Outcome) -> Comparison:
 
 
 def judged(
-    comparisons: Sequence[Comparison], best: dict[str, Best], options: Options, units: int | None
+    comparisons: Sequence[Comparison],
+    best: dict[str, Best],
+    options: Options,
+    units: int | None,
+    joint: Mapping[str, Floats] | None = None,
 ) -> list[Comparison]:
-    """Adjusts each metric's p-values over these comparisons (Holm) and gives the verdicts."""
+    """Adjusts each metric's p-values over these comparisons, and gives the verdicts.
+
+    That is by Holm's method, unless `joint` holds the metric's adjusted p-values already.
+    """
     families = defaultdict(list)
     for position, comparison in enumerate(comparisons):
         families[comparison.metric].append(position)
     done = list(comparisons)
     for metric, positions in families.items():
-        adjusted = holm([comparisons[position].p_value for position in positions]).tolist()
-        for position, p in zip(positions, adjusted, strict=True):
+        raw = [comparisons[position].p_value for position in positions]
+        adjusted = joint[metric] if joint and metric in joint else holm(raw)
+        for position, p in zip(positions, adjusted.tolist(), strict=True):
             one = changed(comparisons[position], p_adjusted=p)
             one = _with_verdict(one, best[metric], options)
             torn = not {"test-against-mean", "no-direction"}.isdisjoint(one.reasons)

@@ -31,8 +31,9 @@ from goldbench.core.result import (
 )
 from goldbench.inference.resampling.samples import TallySample
 from goldbench.inference.tests import paired
-from goldbench.scoring.comparisons import compare_pair, judged, pairs, tested, within_range
+from goldbench.scoring.comparisons import compare_pair, judged, tested, within_range
 from goldbench.scoring.estimates import bounded, mean_estimate, moved, undefined
+from goldbench.scoring.families import leader_of_many, pairs
 from goldbench.scoring.fold_tests import MODERATED, Design
 from goldbench.scoring.result import Parts, add_details, check_comparable, evaluate_scope
 from goldbench.scoring.row_scope import RowScope
@@ -187,6 +188,7 @@ class _CrossValidation:
         for system in first.systems:
             parts.estimates += [e for metric in metrics for e in self._estimates(system, metric)]
         ends = {(one.system, one.metric): (one.low, one.high) for one in parts.estimates}
+        leader = leader_of_many(parts.estimates, metrics[0], self.setup.problem.baseline)
         compared = [
             within_range(
                 self._comparison(metric, *pair),
@@ -195,7 +197,7 @@ class _CrossValidation:
             )
             for metric in metrics
             if not metric.per_class
-            for pair in pairs(first.systems)
+            for pair in pairs(first.systems, None if metric is metrics[0] else leader)
         ]
         best = {metric.name: metric.best for metric in metrics}
         parts.comparisons = judged(compared, best, options, first.units.count)

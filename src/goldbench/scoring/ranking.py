@@ -15,7 +15,8 @@ from goldbench.core.options import Options
 from goldbench.core.result import Best, Comparison, Estimate, Finding, Listing, Note, Result, noted
 from goldbench.core.version import __version__
 from goldbench.inference.tests import paired, ranks
-from goldbench.scoring.comparisons import judged, pairs, tested
+from goldbench.scoring.comparisons import judged, tested
+from goldbench.scoring.families import pairs
 from goldbench.scoring.fold_tests import INDEPENDENT_TESTS, Design, independent_test
 from goldbench.scoring.selection import with_mean_picked
 

@@ -18,6 +18,7 @@ from goldbench.scoring.breakdown import broken_down
 from goldbench.scoring.comparisons import comparisons_of, judged
 from goldbench.scoring.dependence import doubtful_unit, not_allowed_for
 from goldbench.scoring.estimates import estimate_of, estimates_of, mean_estimate, metrics_for
+from goldbench.scoring.families import jointly_adjusted, leader_of_many
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.scope import Scope
 from goldbench.scoring.selection import Sliced, with_leader_picked, with_worst_slices_picked
@@ -61,7 +62,13 @@ def _evaluated(scope: Scope, fingerprint: Callable[[], str | None]) -> Result:
     if len(scope.systems) > 1:
         # More items do nothing about the variance between runs.
         units = None if any(setup.further_runs.values()) else scope.units.count
-        parts.comparisons = judged(comparisons_of(scope, metrics), best, setup.options, units)
+        leader = leader_of_many(parts.estimates, metrics[0], setup.problem.baseline)
+        compared = comparisons_of(scope, metrics[:1])
+        joint = jointly_adjusted(compared, scope, metrics[0])
+        if joint:
+            parts.about["adjustment"] = "romano-wolf"
+        compared += comparisons_of(scope, metrics[1:], leader=leader)
+        parts.comparisons = judged(compared, best, setup.options, units, joint)
     parts.findings += [
         *not_allowed_for(scope),
         *doubtful_unit(scope, metrics[0], parts.comparisons),
@@ -185,6 +192,7 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
     worst_slices, sizes = WorstSlices(deciding), []
     compared: list[Comparison] = []
     sliced: list[Sliced] = []
+    leader = leader_of_many(parts.estimates, deciding, whole.setup.problem.baseline)
     slices = whole.slices()
     for _ in tracked(range(len(slices)), len(slices), "Scoring slices"):
         # Taken off the list, so that its replicates are let go.
@@ -192,7 +200,7 @@ def _add_slices(parts: Parts, whole: Scope, metrics: Sequence[Metric]) -> None:
         name, scopes = scope.slice or {}, [scope, *scope.repeats]
         found = {(s, m): mean_estimate(scopes, s, m) for s in scope.systems for m in shown}
         parts.estimates += [one for own in found.values() for one in own]
-        compared += comparisons_of(scope, shown, scope.repeats)
+        compared += comparisons_of(scope, shown, scope.repeats, leader)
         sizes.append({"slice": name, "rows": scope.size})
         if scope.wants_intervals and not scope.too_few and not deciding.per_class:
             for system in scope.systems:

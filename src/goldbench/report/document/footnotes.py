@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from goldbench.core.digits import number
 from goldbench.core.errors import counted
@@ -11,12 +11,11 @@ from goldbench.report import verdict
 from goldbench.report.document.named_tests import named_tests
 from goldbench.report.text import and_list, dependence, directions, exactly, inferred
 
-_MOST_NOTES = 8
-_ADJUSTED = "a gap is significant alone, but not once adjusted for the number of pairs"
+_ADJUSTED = "the lead is significant alone, but not once adjusted for the number of pairs"
 
 
-def notes(result: Result) -> Iterator[str]:
-    """Each remark once, with the metrics that it is about."""
+def notes(result: Result, shown: Collection[str]) -> Iterator[str]:
+    """Each remark on the metrics that are shown, once, with those that it is about."""
     # Findings have said what is in doubt, and which metrics were pooled.
     said = {"in-doubt", *("pooled" for one in result.findings if one.code == "metrics-pooled")}
     about: dict[str, dict[str, None]] = defaultdict(dict)
@@ -26,15 +25,17 @@ def notes(result: Result) -> Iterator[str]:
             about["; ".join(unsaid)][one.metric] = None
     for one in (one for one in verdict.sliced(result) if "selected" in one.reasons):
         about["the worst slice's interval is adjusted for picking the worst"][one.metric] = None
+    first_two = set(verdict.contenders(result)[:2])
     for pair in (one for one in result.comparisons if one.slice is None):
         if "test-against-mean" in pair.reasons and pair.p_value < 1 - result.level:
             about[f"for {pair.system} and {pair.against}, {pair.note}"][pair.metric] = None
-        elif "lost-to-adjustment" in pair.reasons and pair.against != result.baseline:
+        elif "lost-to-adjustment" in pair.reasons and {pair.system, pair.against} == first_two:
             about[_ADJUSTED][pair.metric] = None
     about.pop("", None)
-    for note, metrics in list(about.items())[:_MOST_NOTES]:
-        every = len(metrics) > 3 and len(metrics) >= len(result.metrics) / 2
-        yield f"{note}." if every else f"{and_list(list(metrics))}: {note}."
+    for note, its in about.items():
+        if metrics := [metric for metric in its if metric in shown]:
+            every = len(metrics) > 3 and len(metrics) >= len(shown) / 2
+            yield f"{note}." if every else f"{and_list(metrics)}: {note}."
 
 
 def footer(result: Result) -> list[str]:

@@ -36,9 +36,6 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
         # As precise as the value that it stands against.
         digits = len(own[2].text.partition(".")[2])
         own[3] = replace(own[3], text=f"{own[3].value:.{digits}f}", ends=None)
-        if not drawn:
-            # The terminal would give a bare number its own digits again.
-            own[3:5] = [Cell(one.text) for one in own[3:5]]
     dots = [
         Dot(own[0].text, *span(row, "value"), view.colour(row["system"]))
         for own, row in zip(cells, rows, strict=True)

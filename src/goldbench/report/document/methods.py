@@ -239,6 +239,13 @@ def _statistics(view: View) -> Iterator[str]:
         holm = ", and p-values were adjusted by Holm's method within each metric" * adjusted
         alpha = f"{(1 - result.level) * 100:.3g}%"
         yield f"Differences were tested with {named} at the {alpha} level{holm}."
+        if "adjustment" in result.about:
+            yield (
+                f"For {next(iter(result.metrics))} on all items, Romano and Wolf's step-down "
+                "method, which allows for the errors that systems share, took the place of Holm's."
+            )
+        if "leaderboard" in result.tables:
+            yield "A system's interval of ranks holds those that these tests leave open."
     if "found_slices" in result.tables:
         yield (
             "Slices were searched for among rules of one or two conditions. Their p-values allow "

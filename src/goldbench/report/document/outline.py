@@ -14,6 +14,7 @@ from goldbench.report.document import (
     methods,
     operations,
     scores,
+    standings,
 )
 from goldbench.report.document.found_slices import found_slices
 from goldbench.report.document.parts import Document
@@ -38,7 +39,12 @@ def outline(result: Result) -> Document:
     ]
     sections = {
         "Summary": [*found_slices(view)],
-        "Scores": [*charts[1:], *scores.all_scores(view), *listings.wholes(view)],
+        "Scores": [
+            *charts[1:],
+            *standings.leaderboard(view),
+            *scores.all_scores(view),
+            *listings.wholes(view),
+        ],
         "Over time": over_time[1:],
         "Comparison": [*differences.differences(view)],
         "Groups": [*breakdowns.groups(view)],

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from goldbench.core.digits import fixed, number, rounded
+from goldbench.core.digits import decimals_for_three_digits, fixed, number, rounded
 from goldbench.core.result import Estimate, Finding, Listing
 from goldbench.report.charts.style import Spec
 from goldbench.report.status import Status
-from goldbench.report.text import cell
+from goldbench.report.text import cell, exactly
 
 _LONGEST_CELL = 300
 _MOST_CELLS = 5000
@@ -65,6 +65,8 @@ class Table:
     """What to call the rows that are left out."""
     may_turn: bool = False
     """Whether a narrow form may swap its rows and columns to make it fit."""
+    may_shed: Collection[int] = ()
+    """The columns whose intervals a narrow form may leave out to make it fit."""
 
     def __post_init__(self) -> None:
         columns = map(_rounded_alike, zip(*self.rows, strict=True))
@@ -120,8 +122,6 @@ class Exhibit:
     """Whether the page shows the table only when asked."""
     half: bool = False
     """Whether it can share a row with another."""
-    whole: bool = False
-    """Whether the terminal shows every row of the table, however many."""
 
     @property
     def caption(self) -> str:
@@ -166,25 +166,29 @@ class Document:
         return kept
 
 
-def measured(value: float, low: float = math.nan, high: float = math.nan) -> Cell:
+def measured(
+    value: float, low: float = math.nan, high: float = math.nan, *, mark: str = ""
+) -> Cell:
     """A table cell for a value, with its confidence interval in brackets if it has one."""
     if math.isnan(high - low):
-        return Cell(number(value), None if math.isnan(value) else value, ends=())
+        return Cell(number(value), None if math.isnan(value) else value, ends=(), mark=mark)
     shown, *ends = rounded(value, low, high)
-    return Cell(shown, value, "[{}, {}]".format(*ends), (low, high))
+    return Cell(shown, value, "[{}, {}]".format(*ends), (low, high), mark)
 
 
 def _rounded_alike(column: Sequence[Cell]) -> list[Cell]:
     """A column with its estimates at its usual decimals, unless they are on unlike scales."""
     own = [one for one in column if one.ends is not None and one.value is not None]
-    known = [one for one in own if one.ends] or own
-    decimals = sorted(len(one.text.partition(".")[2]) for one in known)
-    largest = max((abs(one.value or 0) for one in own), default=0)
+    sizes = [abs(one.value or 0) for one in own]
     if len(own) < 2 or any("e" in one.text for one in own):
         return list(column)
-    if decimals[-1] - decimals[0] > (4 if largest <= 1 else 2):
+    usual = decimals_for_three_digits(min(sizes))
+    if usual - decimals_for_three_digits(max(sizes)) > 3:
         return list(column)
-    usual = max(decimals[len(decimals) // 2], decimals[-1] - 1)
+    if decimals := sorted(len(one.text.partition(".")[2]) for one in own if one.ends):
+        usual = max(usual, decimals[len(decimals) // 2], decimals[-1] - 1)
+    else:
+        usual = max(usual, _decimals(sizes), 2 - math.floor(math.log10(max(sizes) or 1)), 0)
 
     def again(one: Cell) -> Cell:
         if one.ends is None or one.value is None:
@@ -214,11 +218,11 @@ def most_rows(columns: int) -> int:
 
 
 def _decimals(column: Sequence[Any]) -> int:
-    """The decimals for a whole column, so that its points line up: about four digits at most."""
+    """The decimals for a whole column, so that its points line up: three or four digits."""
     values = [abs(value) for value in column if isinstance(value, float) and value]
     if not values or not 0.01 <= max(values) < 1000:
         return 0
-    most = min(4, 3 - math.floor(math.log10(max(*values, 1) if max(values) > 0.1 else 0.1)))
+    most = 3 - math.floor(math.log10(max(*values, 1) if max(values) > 0.1 else 0.1))
     return next((d for d in range(most) if all(round(v, d) == v for v in values)), most)
 
 
@@ -239,6 +243,8 @@ def table_of(listing: Listing, colours: Mapping[str, str], verbatim: Collection[
         value = row.get(key)
         if key == "system":
             return Cell(cell(value), colour=colours.get(cell(value)))
+        if (listing.kind, key) == ("chosen-thresholds", "threshold") and value is not None:
+            return Cell(exactly(value), value)
         if key in (*_NAMING, listing.item) and isinstance(value, int):
             return Cell(str(value), value)
         if spanned := _interval_at(listing, row, key):

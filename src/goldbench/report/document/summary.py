@@ -1,11 +1,13 @@
 """The short outline: which of a report's tables a summary has, and what it leaves out of them."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from goldbench.core.best import target_of
-from goldbench.core.result import Comparison, Listing, Result
+from goldbench.core.best import merit, target_of
+from goldbench.core.errors import counted, in_the_command
+from goldbench.core.result import Comparison, Estimate, Finding, Listing, Result
 from goldbench.report import verdict
 from goldbench.report.document import (
     breakdowns,
@@ -14,88 +16,225 @@ from goldbench.report.document import (
     footnotes,
     operations,
     scores,
+    standings,
 )
 from goldbench.report.document.found_slices import found_slices
-from goldbench.report.document.parts import Cell, Document, Exhibit, Table, table_of
+from goldbench.report.document.parts import Cell, Document, Exhibit, Table, measured, table_of
 from goldbench.report.document.view import View
 from goldbench.report.names import pair_namer
-from goldbench.report.text import gravest_first, p_text, slice_name
+from goldbench.report.text import and_list, gravest_first, p_text, slice_name
 
-_MOST_MATRIX_CLASSES = 8
-_MOST_REGRESSIONS = 5
-_FIRST, _LAST = 3, 8
+_MOST_METRICS = 4
+_MOST_SYSTEMS = 10
+_MOST_ROWS = 10
+_MOST_WORST = 5
+"""Of slices, classes and items, which come worst first."""
+_MOST_SLICED_SYSTEMS = 2
+_MOST_NOTES = 3
+_MOST_MATRIX_CLASSES = 5
+_MOST_VERBOSE_MATRIX_CLASSES = 20
+_FIRST, _LAST = 2, 6
 
 
-def summary(result: Result) -> Document:
-    """Lays a result out as a short document: the answer, then the numbers, then the doubts."""
-    view = View(result)
+@dataclass
+class _Room:
+    """How much a summary may show, and what it has left out."""
+
+    verbose: bool
+    left_out: list[str] = field(default_factory=list)
+    has_cut: bool = False
+
+    def cut(self, table: Table, most: int) -> Table:
+        # The line that tells of one more row would take that row's place.
+        if self.verbose or len(table.rows) <= most + 1:
+            return table
+        self.has_cut = True
+        return table.cut(most)
+
+    def extra(self, name: str, exhibits: Sequence[Exhibit]) -> Sequence[Exhibit]:
+        """Exhibits that only a verbose summary has."""
+        if not self.verbose and any(one.table and one.table.rows for one in exhibits):
+            self.left_out.append(name)
+        return exhibits if self.verbose else ()
+
+    def pointer(self) -> list[str]:
+        flag = "--verbose" if in_the_command.get() else "report.summary(verbose=True)"
+        if self.left_out:
+            return [f"{flag} adds {and_list(self.left_out)}."]
+        return [f"{flag} shows every row."] * self.has_cut
+
+
+def summary(result: Result, *, verbose: bool = False) -> Document:
+    """Lays a result out for one screen: the answer, then the numbers, then the doubts."""
+    view, room = View(result), _Room(verbose)
+    metrics = list(result.metrics)
+    if not (verbose or result.about.get("metrics_named")) and len(metrics) > _MOST_METRICS + 1:
+        room.left_out.append(counted(len(metrics) - _MOST_METRICS, "more metric"))
+        metrics = metrics[:_MOST_METRICS]
+    exhibits = [*_scores(view, room, metrics), *found_slices(view, drawn=False)]
+    exhibits += [
+        _listing(view, room, name, listing)
+        for name, listing in result.tables.items()
+        if listing.in_summary and listing.rows and name not in view.shown_tables
+    ]
+    exhibits += _slices(view, room)
+    if verbose or len(view.rivals) > 2:
+        exhibits += room.extra("the differences", list(_differences(view)))
+    # The classes of one system are the next thing to look at, unless something else was asked for.
+    by_class = [*_confusions(view, room), *_classes(view, room)]
+    is_bare = len(exhibits) == len(view.order) == 1
+    exhibits += by_class if is_bare else room.extra("the classes", by_class)
+    findings, notes = _remarks(result, room, metrics)
     return Document(
         verdict=verdict.sentences(result),
-        opening=[
-            *_scores(view),
-            *found_slices(view, drawn=False),
-            *(
-                _listing(view, name, listing)
-                for name, listing in result.tables.items()
-                if listing.in_summary and listing.rows and name not in view.shown_tables
-            ),
-            *_slices(view),
-            *_differences(view),
-            *_confusions(view),
-            *_classes(view),
-        ],
-        findings=gravest_first(result.findings),
-        notes=list(footnotes.notes(result)),
-        facts=footnotes.footer(result),
+        opening=exhibits,
+        findings=findings,
+        notes=notes,
+        facts=[*footnotes.footer(result), *room.pointer()],
         signatures=["|".join(pair) for pair in result.about.get("signatures", {}).items()],
     )
 
 
-def _scores(view: View) -> Iterator[Exhibit]:
-    """Every system on every metric, and what it costs to run."""
+def _remarks(result: Result, room: _Room, metrics: list[str]) -> tuple[list[Finding], list[str]]:
+    """Every error and warning, and the first few of the milder findings and the notes."""
+    findings, notes = gravest_first(result.findings), list(footnotes.notes(result, metrics))
+    grave = sum(one.severity != "info" for one in findings)
+    spare = len(findings) - grave + len(notes) - _MOST_NOTES
+    if room.verbose or spare <= 0:
+        return list(findings), notes
+    room.left_out.append(counted(spare, "more note"))
+    return list(findings[: grave + _MOST_NOTES]), notes[: max(len(notes) - spare, 0)]
+
+
+def _scores(view: View, room: _Room, metrics: list[str]) -> Iterator[Exhibit]:
+    """The systems on these metrics: as a leaderboard, or two with their difference, or one."""
     result = view.result
+    boards = [] if "ranks" in result.tables else list(standings.leaderboard(view, drawn=False))
+    for board in boards:
+        assert board.table is not None
+        yield replace(board, table=room.cut(_with_costs(view, board.table), _MOST_SYSTEMS))
     systems = view.order if result.comparisons else result.systems
     names, columns = scores.score_columns(view, systems)
+    columns = {metric: columns[metric] for metric in metrics if metric in columns}
     if not columns:
         return
-    if result.command == "run" and result.baseline in systems:
-        # A benchmark's baseline is there for scale, and its interval would widen every column.
+    if result.baseline in systems:
+        # The baseline is there for scale, and its interval would widen every column.
         at = systems.index(result.baseline)
         for column in columns.values():
-            column[at] = Cell(column[at].text)
-    costs = operations.cost_columns(view, [name.text for name in names])
-    rows = list(zip(names, *columns.values(), *costs.values(), strict=True))
-    table = Table(["", *columns, *costs], rows, may_turn=True)
-    yield Exhibit("metrics", table=table, whole=True)
+            column[at] = replace(column[at], aside="", ends=column[at].ends and ())
+    table = Table(["", *columns], list(zip(names, *columns.values(), strict=True)), may_turn=True)
+    if not boards:
+        table = _with_costs(view, table)
+    if len(view.rivals) == 2 and not room.verbose and (gaps := _gaps(view, list(columns))):
+        table = _with_gaps(view, table, gaps)
+    exhibit = Exhibit("metrics", table=room.cut(table, _MOST_ROWS) if table.may_turn else table)
+    # Metrics that were asked for by name are shown, however many systems there are.
+    asked = result.about.get("metrics_named") and not set(columns) <= _titles(boards)
+    if not boards or asked:
+        yield exhibit
+    elif not set(result.metrics) <= _titles(boards) or room.verbose:
+        room.left_out.clear()
+        yield from room.extra("the other metrics", [exhibit])
 
 
-def _listing(view: View, name: str, listing: Listing) -> Exhibit:
+def _titles(exhibits: Sequence[Exhibit]) -> set[str]:
+    return {title for one in exhibits if one.table for title in one.table.header}
+
+
+def _with_costs(view: View, table: Table) -> Table:
+    costs = operations.cost_columns(view, [row[0].text for row in table.rows])
+    costs = {title: column for title, column in costs.items() if title not in table.header}
+    rows = [[*row, *(own[at] for own in costs.values())] for at, row in enumerate(table.rows)]
+    return replace(table, header=[*table.header, *costs], rows=rows)
+
+
+def _gaps(view: View, metrics: list[str]) -> dict[str, Comparison]:
+    # A gate has its own table of checks, at its own level.
+    if view.result.command == "gate":
+        return {}
+    first, second = view.rivals
+    return {one.metric: one for one in verdict.compared(view.whole, metrics, [(first, second)])}
+
+
+def _with_gaps(view: View, table: Table, gaps: dict[str, Comparison]) -> Table:
+    """The table turned, with a last column for the difference between two systems."""
+
+    def gap(metric: str) -> Cell:
+        one = gaps.get(metric)
+        return Cell("") if one is None else measured(one.difference, one.low, one.high)
+
+    names, *columns = zip(*table.rows, strict=True)
+    # Each metric has its own scale, so its cells keep the digits that they have in its row.
+    rows = [
+        [Cell(_directed(view, title) if title in gaps else title)]
+        + [replace(one, ends=None) for one in (*column, gap(title))]
+        for title, column in zip(table.header[1:], columns, strict=True)
+    ]
+    header = ["", *(name.text for name in names), pair_namer(view.order, " - ")(*view.rivals)]
+    return Table(header, rows, may_shed=range(1, len(header) - 1))
+
+
+def _listing(view: View, room: _Room, name: str, listing: Listing) -> Exhibit:
     """A table that asks to be in the summary. A long sequence shows its two ends."""
     rows = listing.rows
-    elided = listing.kind == "sequence" and len(rows) > _FIRST + _LAST + 1
+    elided = listing.kind == "sequence" and len(rows) > _FIRST + _LAST + 1 and not room.verbose
     kept = replace(listing, rows=[*rows[:_FIRST], *rows[-_LAST:]]) if elided else listing
     table = table_of(kept, view.colours, verbatim=view.result.metrics)
     if elided:
         dots = [Cell("..."), *(Cell("") for _ in table.header[1:])]
         table = replace(table, rows=[*table.rows[:_FIRST], dots, *table.rows[_FIRST:]])
-    if name == "regressions":
-        table = table.cut(_MOST_REGRESSIONS)
-    return Exhibit(name, listing.title, table=table)
+        room.has_cut = True
+    most = _MOST_WORST if name == "regressions" else _MOST_ROWS
+    return Exhibit(name, listing.title, table=room.cut(table, most))
 
 
-def _slices(view: View) -> Iterator[Exhibit]:
-    """Tables by slice, of every metric that was asked for or else of the first defaults."""
+def _slices(view: View, room: _Room) -> Iterator[Exhibit]:
+    """Tables by slice, worst first: of the metrics that were asked for, or the first defaults."""
     result, alone = view.result, len(view.rivals) == 1
-    most = None if result.about.get("metrics_named") else 2 if len(result.systems) == 1 else 1
-    shown = list(result.metrics)[:most]
-    sliced = [one for one in verdict.sliced(result) if one.class_ is None]
+    named = result.about.get("metrics_named") and (alone or room.verbose)
+    shown = list(result.metrics)[: None if named else 2 if len(result.systems) == 1 else 1]
+    systems = view.rivals if room.verbose else view.rivals[:_MOST_SLICED_SYSTEMS]
+    sliced = [one for one in verdict.sliced(result) if one.class_ is None and one.system in systems]
     for metrics in [shown] if alone else [[metric] for metric in shown]:
         if own := [one for one in sliced if one.metric in metrics]:
-            table = breakdowns.slice_table(view, own, metrics)
-            table = replace(table, header=["" if alone else metrics[0], *table.header[1:]])
+            table = breakdowns.slice_table(view, _worst_first(view, own, metrics[0]), metrics)
+            rows = [[replace(one, mark="") for one in row] for row in table.rows]
+            header = ["" if alone else metrics[0], *table.header[1:]]
+            table = replace(table, header=header, rows=rows)
             if len(view.rivals) == 2:
                 table = _with_winners(view, table, metrics[0])
-            yield Exhibit("slices", table=table)
+            yield Exhibit("slices", table=room.cut(table, _MOST_WORST))
+
+
+def _worst_first(view: View, estimates: list[Estimate], metric: str) -> list[Estimate]:
+    """The estimates by slice: first where the leader is beaten, then where it is surely worst."""
+    leader = view.rivals[0]
+    lost = {
+        slice_name(one.slice)
+        for one in view.result.comparisons
+        if one.metric == metric and leader in (one.system, one.against)
+        if one.winner not in (None, leader)
+    }
+    own = [one for one in estimates if (one.system, one.metric) == (leader, metric)]
+    order = sorted(_by_weakness(view, own), key=lambda one: slice_name(one.slice) not in lost)
+    place = {slice_name(one.slice): at for at, one in enumerate(order)}
+    return sorted(estimates, key=lambda one: place.get(slice_name(one.slice), len(place)))
+
+
+def _by_weakness(view: View, estimates: Sequence[Estimate]) -> list[Estimate]:
+    """Worst first. The few that are shown are picked by their intervals, so none is a fluke."""
+
+    def at_best(one: Estimate, *values: float) -> float:
+        merits = [merit(value, view.result.metrics.get(one.metric, "high")) for value in values]
+        return math.inf if any(map(math.isnan, merits)) else max(merits)
+
+    def by_value(one: Estimate) -> float:
+        return at_best(one, one.value)
+
+    surely = sorted(estimates, key=lambda e: (at_best(e, e.low, e.high), by_value(e)))
+    shown = _MOST_WORST + (len(surely) == _MOST_WORST + 1)
+    return [*sorted(surely[:shown], key=by_value), *sorted(surely[shown:], key=by_value)]
 
 
 def _with_winners(view: View, table: Table, metric: str) -> Table:
@@ -105,16 +244,18 @@ def _with_winners(view: View, table: Table, metric: str) -> Table:
         if one.metric == metric and {one.system, one.against} == set(view.rivals)
     }
     rows = [[*row, Cell(winners.get(row[0].text) or "unclear")] for row in table.rows]
-    return replace(table, header=[*table.header, "better"], rows=rows)
+    return replace(table, header=[*table.header, "better"], rows=rows, may_shed=(2, 3))
 
 
 def _differences(view: View) -> Iterator[Exhibit]:
     """The paired differences: two systems on every metric, or more on the deciding one."""
     result = view.whole
-    # A gate has its own table of checks, at its own level.
     if not result.comparisons or len(result.systems) < 2 or result.command == "gate":
         return
-    pairs = list(combinations(view.rivals if len(view.rivals) > 1 else view.order, 2))
+    systems = view.rivals if len(view.rivals) > 1 else view.order
+    pairs = list(combinations(systems, 2))
+    if len(systems) > _MOST_SYSTEMS:
+        pairs = pairs[: len(systems) - 1]
     minus = pair_namer(result.systems, " - ")
     several = len(pairs) > 1
     listed = verdict.compared(result, [view.metric] if several else result.metrics, pairs)
@@ -122,11 +263,11 @@ def _differences(view: View) -> Iterator[Exhibit]:
     def name(one: Comparison) -> str:
         return minus(one.system, one.against) if several else _directed(view, one.metric)
 
-    if len(listed) > 1:
+    if listed:
         title = _directed(view, view.metric) if several else minus(*pairs[0])
         tests = differences.tests_table(listed, name, ("", title))
         rows = [
-            [label, difference, Cell(p_text(one.p_adjusted)), outcome]
+            [label, replace(difference, mark=""), Cell(p_text(one.p_adjusted)), outcome]
             for one, (label, outcome, difference, _) in zip(listed, tests.rows, strict=True)
         ]
         header = ["", title, "adjusted" * (len(result.systems) > 2), ""]
@@ -140,19 +281,25 @@ def _directed(view: View, metric: str) -> str:
     return metric + " (lower wins)" * (best == "low")
 
 
-def _confusions(view: View) -> Iterator[Exhibit]:
+def _confusions(view: View, room: _Room) -> Iterator[Exhibit]:
     """The confusion matrix of a lone system, if it is small."""
     result = view.result
-    if len(result.systems) == 1 and len(result.classes) <= _MOST_MATRIX_CLASSES:
+    most = _MOST_VERBOSE_MATRIX_CLASSES if room.verbose else _MOST_MATRIX_CLASSES
+    if len(result.systems) == 1 and len(result.classes) <= most:
         for name, listing in classes.confusion_listings(view):
             table = classes.matrix_table(listing.rows, result.classes, view.colour(view.order[0]))
-            yield Exhibit(name, table=table)
+            rows = [[replace(one, aside="") for one in row] for row in table.rows]
+            yield Exhibit(name, table=replace(table, rows=rows))
 
 
-def _classes(view: View) -> Iterator[Exhibit]:
-    """The leading system's per-class metrics, if it has any."""
+def _classes(view: View, room: _Room) -> Iterator[Exhibit]:
+    """The leading system's per-class metrics, if it has any. Of many classes, the worst first."""
     for leader in verdict.contenders(view.whole)[:1]:
-        table = classes.class_table(verdict.by_class(view.result, leader))
+        found = verdict.by_class(view.result, leader)
+        if len(found) > _MOST_WORST + 1:
+            first = [next(iter(own.values())) for own in found.values()]
+            found = {str(e.class_): found[str(e.class_)] for e in _by_weakness(view, first)}
+        table = classes.class_table(found)
         if len(view.order) > 1:
             table = replace(table, header=[f"{leader}, by class", *table.header[1:]])
-        yield Exhibit("classes", table=table)
+        yield Exhibit("classes", table=room.cut(table, _MOST_WORST))

@@ -9,7 +9,8 @@ from goldbench.core.result import INTERVALS_OFF, Best, Comparison, Listing, Resu
 from goldbench.core.version import __version__
 from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.unpaired import newcombe, welch
-from goldbench.scoring.comparisons import judged, pairs, tested
+from goldbench.scoring.comparisons import judged, tested
+from goldbench.scoring.families import pairs
 from goldbench.scoring.setup import MOST_SYSTEMS
 from goldbench.studies.ab_tests.usage_log import UsageLog
 from goldbench.studies.common import estimate, too_few_in

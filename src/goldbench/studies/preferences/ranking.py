@@ -30,7 +30,8 @@ from goldbench.inference.intervals.average import Average
 from goldbench.inference.tests.few_flips import sign_bound
 from goldbench.io.table import Table
 from goldbench.scoring.agreement import no_bolder_than
-from goldbench.scoring.comparisons import judged, pairs, tested
+from goldbench.scoring.comparisons import judged, tested
+from goldbench.scoring.families import pairs
 from goldbench.studies.common import check_options, estimate, too_few_in, with_widest_grouping
 from goldbench.studies.preferences import biases, bradley_terry
 from goldbench.studies.preferences.bradley_terry import Fit

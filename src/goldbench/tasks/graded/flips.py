@@ -47,7 +47,9 @@ def flips(grades: Mapping[str, Floats], ids: Column, outcome: Outcome) -> dict[s
         return {}
     reading = f"The largest differences first, and at most {_MOST_LISTED} each way."
     return {
-        "flip_counts": Listing(f"Items that differ on {outcome.name}", counts, in_summary=True),
+        "flip_counts": Listing(
+            f"Items that differ on {outcome.name}", counts, in_summary=len(grades) == 2
+        ),
         "flips": Listing(f"Each item that differs on {outcome.name}", listed, reading=reading),
     }
 
