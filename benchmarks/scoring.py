@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -142,14 +143,20 @@ def many_systems() -> None:
     truth, score = binary(5000)
     noise = 0.5 * np.random.default_rng(1).standard_normal((100, len(score)))
     systems = [(f"s{at}", expit(np.log(score / (1 - score)) + own)) for at, own in enumerate(noise)]
-    race(
-        "Comparing 100 systems, 5,000 rows",
-        lambda: gb.compare(truth, score=dict(systems))["roc_auc", "s0"].value,
-        "Comparing ten",
-        lambda: gb.compare(truth, score=dict(systems[:10]))["roc_auc", "s0"].value,
-        target=1 / 20,
-        rounds=2,
-    )
+    slices = {"region": np.random.default_rng(2).integers(8, size=len(score)).astype(str)}
+
+    def compared(count: int, by: object) -> float:
+        return gb.compare(truth, score=dict(systems[:count]), by=by)["roc_auc", "s0"].value
+
+    for by, said in ((None, ""), (slices, ", 8 slices")):
+        race(
+            f"Comparing 100 systems, 5,000 rows{said}",
+            partial(compared, 100, by),
+            "Comparing ten",
+            partial(compared, 10, by),
+            target=1 / 15,
+            rounds=2,
+        )
 
 
 def in_parts() -> None:

@@ -10,13 +10,14 @@ from benchmarks.validity import (
     found_slices,
     generated,
     graded,
+    leaderboards,
     monitoring,
 )
 from benchmarks.validity.topic import Topic
 
 TOPICS: list[Topic] = [graded.GRADED, graded.JUDGES, graded.PREFERENCES]
 TOPICS += [deployment.FORECASTS, deployment.RISKS, deployment.ECE, deployment.GAPS]
-TOPICS += [monitoring.MONITOR, found_slices.FOUND_SLICES]
+TOPICS += [monitoring.MONITOR, found_slices.FOUND_SLICES, leaderboards.LEADERBOARDS]
 TOPICS += [generated.GENERATED] if wmt.FOLDER else []
 
 

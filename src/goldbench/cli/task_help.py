@@ -29,7 +29,7 @@ class TaskHelp(DefaultFormatter):
 
 
 def _flags_of(task: Task) -> set[str]:
-    return {one.name for one in (*task.roles, *task.options)}
+    return {*task.role, *(option.name for option in task.options)}
 
 
 def _not_for(task: Task) -> set[str]:

@@ -246,7 +246,8 @@ def _could_be_first(result: Result) -> list[str]:
     if not first or len(first) == len(board):
         return [f"Any of the {len(board)} could be first."] if first else []
     if len(first) == 1:
-        return [f"{first[0]} is better than all {len(board) - 1} others."]
+        rest = "both" if len(board) == 3 else f"all {len(board) - 1}"
+        return [f"{first[0]} is better than {rest} others."]
     others = counted(len(board) - len(first), "other")
     if len(first) > _MOST_NAMED:
         return [f"{len(first)} systems could be first, and the {others} cannot."]

@@ -1,45 +1,43 @@
 """Systems placed by their score and their cost, with the frontier that the best of them form."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 from goldbench.core.digits import number
-from goldbench.report.charts.style import GREY, INK, Spec, chart, layer, literal, quantity
+from goldbench.report.charts.style import COLOURS, GREY, Spec, chart, keyed, layer, quantity
 from goldbench.report.charts.whiskers import Dot
-from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
 _WIDE_RANGE = 20
-_LONGEST_LABEL = 22
-_ALIGN = "scale('x', datum.cost) < width / 3 ? 'left' : 'right'"
 
 
 def frontier(
     dots: Sequence[Dot], costs: Mapping[str, float], best: Sequence[str], axes: tuple[str, str]
 ) -> Spec:
     """A dot for each system. Those in `best` are filled, named and joined by a line."""
-    short = told_apart(best, _LONGEST_LABEL)
     rows = [
         {
+            "name": harmless(dot.name),
             "value": dot.value,
             "cost": costs[dot.name],
-            "colour": dot.colour,
-            "label": harmless(short.get(dot.name, "")),
             "tip": harmless(f"{dot.name}: {number(dot.value)} at {number(costs[dot.name])}"),
         }
         for dot in dots
     ]
-    least, most = min(costs.values()), max(costs.values())
+    own = {dot.name: dot.colour for dot in dots if dot.name in best}
+    # A system far down the board has no colour of its own in the other charts.
+    spare = cycle([colour for colour in COLOURS if colour not in own.values()] or [GREY])
+    colours = {name: colour if colour in COLOURS else next(spare) for name, colour in own.items()}
     x = quantity("cost", axes[0], padding=12)
-    if most > _WIDE_RANGE * least > 0:
+    if max(costs.values()) > _WIDE_RANGE * min(costs.values()) > 0:
         x["scale"] = {"type": "log", "nice": False, "padding": 12}
-    place = {"x": x, "y": quantity("value", axes[1], padding=20)}
-    each = place | {"color": literal("colour"), "tooltip": {"field": "tip"}}
-    on = [row for row, dot in zip(rows, dots, strict=True) if dot.name in short]
-    named = place | {"text": {"field": "label"}}
+    place = {"x": x, "y": quantity("value", axes[1], padding=12)}
+    each = place | {"tooltip": {"field": "tip"}}
+    named = keyed("name", colours) | {"legend": {"title": None, "columns": 2}}
+    on = [row for row, dot in zip(rows, dots, strict=True) if dot.name in own]
     layers = [
         layer("line", place, on, color=GREY),
-        layer("point", each, size=60, opacity=1),
-        layer("circle", each, on, size=110, opacity=1),
-        layer("text", named, on, dy=-11, align={"expr": _ALIGN}, color=INK, fontSize=11),
+        layer("point", each, size=60, color=GREY),
+        layer("circle", each | {"color": named}, on, size=130, opacity=1),
     ]
     return chart(rows, layers, 300)

@@ -25,6 +25,9 @@ def leaderboard(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
             own.append(
                 Cell("") if value is None else measured(value, mark="*" * row["on_frontier"])
             )
+    if (baseline := view.result.baseline) in scores:
+        bare = [view.named(baseline), measured(scores[baseline].value)]
+        cells.append(bare + [Cell("")] * (len(header) - 2))
     note = f"* marks the frontier: no system is better on both {header[1]} and {header[-1]}."
     table = Table(header, cells, note * bool(second), rows_are="systems")
     yield Exhibit("leaderboard", listing.title * drawn, listing.reading, table=table)

@@ -297,8 +297,8 @@ def _classes(view: View, room: _Room) -> Iterator[Exhibit]:
     for leader in verdict.contenders(view.whole)[:1]:
         found = verdict.by_class(view.result, leader)
         if len(found) > _MOST_WORST + 1:
-            first = [next(iter(own.values())) for own in found.values()]
-            found = {str(e.class_): found[str(e.class_)] for e in _by_weakness(view, first)}
+            last = [[*own.values()][-1] for own in found.values()]
+            found = {str(e.class_): found[str(e.class_)] for e in _by_weakness(view, last)}
         table = classes.class_table(found)
         if len(view.order) > 1:
             table = replace(table, header=[f"{leader}, by class", *table.header[1:]])
