@@ -27,8 +27,9 @@ def test_the_joint_adjustment_of_independent_systems_is_tukeys():
 
 
 def test_copies_of_a_system_cost_no_power():
-    report, grades = board({"a": 0.7, "b": 0.635})
-    alone = report.comparisons[0].p_value
+    a, b = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [300, 90, 58, 152], axis=1)
+    grades = {name: np.random.default_rng(0).permutation(own) for name, own in (("a", a), ("b", b))}
+    alone = gb.compare(outcome=grades).comparisons[0].p_value
     copies = gb.compare(outcome=grades | {f"copy {at}": grades["b"] for at in range(8)})
     assert 0.05 / 45 < alone < 0.03
     assert copies.comparisons[0].p_adjusted == pytest.approx(alone, abs=0.01)

@@ -122,8 +122,9 @@ def _on_the_deciding_metric(result: Result) -> list[str]:
     if lead.probabilities is not None:
         chances = ", ".join(f"{word} {p:.1%}" for word, p in lead.probabilities.items())
         said.append(f"The chance that {leader} is {chances}.")
-    said += _advice(result, lead)
     # A leaderboard says instead who could be first, and at what price.
+    if len(rivals) <= _MOST_NAMED:
+        said += _advice(result, lead)
     if len(rivals) <= 2:
         said += _other_outcomes(result, lead)
     if result.metrics[metric] == "neither":
@@ -246,12 +247,13 @@ def _could_be_first(result: Result) -> list[str]:
     if not first or len(first) == len(board):
         return [f"Any of the {len(board)} could be first."] if first else []
     if len(first) == 1:
-        rest = "both" if len(board) == 3 else f"all {len(board) - 1}"
-        return [f"{first[0]} is better than {rest} others."]
-    others = counted(len(board) - len(first), "other")
+        every = "both" if len(board) == 3 else f"all {len(board) - 1}"
+        return [f"{first[0]} is better than {every} others."]
+    rest = [row["system"] for row in board if row["best_rank"] > 1]
+    others = rest[0] if len(rest) == 1 else f"the {len(rest)} others"
     if len(first) > _MOST_NAMED:
-        return [f"{len(first)} systems could be first, and the {others} cannot."]
-    return [f"{and_list(first)} could be first, and the {others} cannot."]
+        return [f"{len(first)} systems could be first, and {others} cannot."]
+    return [f"{and_list(first)} could be first, and {others} cannot."]
 
 
 def _cheapest(result: Result, leader: str) -> list[str]:

@@ -17,7 +17,7 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
     pairs = {(row["system"], row.get("against")) for row in rows}
     compared = rows[0].get("against") is not None
     whose = f" of {_pair(rows[0])}" if compared and len(pairs) == 1 else ""
-    header = ["slice" * drawn, "size", metric, "rest", "share", "adjusted p" * drawn]
+    header = ["slice" * drawn, "size", metric, "rest", "share", *["adjusted p"] * drawn]
     cells = [
         [
             Cell(
@@ -28,7 +28,7 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
             measured(*span(row, "value")),
             measured(row["rest"]),
             Cell("" if row["share"] is None else f"{row['share']:.0%}", row["share"]),
-            Cell(p_text(row["p_adjusted"])),
+            *[Cell(p_text(row["p_adjusted"]))] * drawn,
         ]
         for row in rows
     ]

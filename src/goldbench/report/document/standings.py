@@ -1,6 +1,6 @@
 """The leaderboard as a table, and its frontier as a chart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from goldbench.report import verdict
 from goldbench.report.charts.frontier import frontier
@@ -8,30 +8,20 @@ from goldbench.report.document.parts import Cell, Exhibit, Table, estimated, mea
 from goldbench.report.document.view import Row, View
 
 
-def leaderboard(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
+def leaderboard(view: View) -> Iterator[Exhibit]:
     """Each system with its score, its rank and the ranks that it could have, and any cost."""
     if not (rows := view.take("leaderboard", "best_rank")):
         return
     listing, scores = view.result.tables["leaderboard"], verdict.overall(view.whole, view.metric)
-    header = ["system" * drawn, view.metric, "rank"]
+    systems = [row["system"] for row in rows]
+    columns, note = rank_columns(view, systems)
     cells = [
-        [view.named(row["system"]), estimated(scores[row["system"]]), _rank(row)] for row in rows
+        [view.named(system), estimated(scores[system]), *rest]
+        for system, *rest in zip(systems, *columns.values(), strict=True)
     ]
-    second = verdict.second_outcome(view.whole)
-    if second:
-        header.append(second.name)
-        for own, row in zip(cells, rows, strict=True):
-            value = second.values.get(row["system"])
-            own.append(
-                Cell("") if value is None else measured(value, mark="*" * row["on_frontier"])
-            )
-    if (baseline := view.result.baseline) in scores:
-        bare = [view.named(baseline), measured(scores[baseline].value)]
-        cells.append(bare + [Cell("")] * (len(header) - 2))
-    note = f"* marks the frontier: no system is better on both {header[1]} and {header[-1]}."
-    table = Table(header, cells, note * bool(second), rows_are="systems")
-    yield Exhibit("leaderboard", listing.title * drawn, listing.reading, table=table)
-    if second and drawn:
+    table = Table(["system", view.metric, *columns], cells, note)
+    yield Exhibit("leaderboard", listing.title, listing.reading, table=table)
+    if second := verdict.second_outcome(view.whole):
         placed = [row for row in rows if row["on_frontier"] is not None]
         chart = frontier(
             [view.dot(row["system"], scores[row["system"]]) for row in placed],
@@ -41,6 +31,24 @@ def leaderboard(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
         )
         reading = "The line joins the frontier: the systems that no other beats on both counts."
         yield Exhibit("frontier", f"{view.metric} against {second.name}", reading, chart)
+
+
+def rank_columns(view: View, systems: Sequence[str]) -> tuple[dict[str, list[Cell]], str]:
+    """These systems' ranks and any second outcome, and a note on the mark of the frontier."""
+    rows = {row["system"]: row for row in view.take("leaderboard", "best_rank")}
+    if not rows:
+        return {}, ""
+    columns = {"rank": [_rank(rows[s]) if s in rows else Cell("") for s in systems]}
+    if (second := verdict.second_outcome(view.whole)) is None:
+        return columns, ""
+    columns[second.name] = [
+        measured(second.values[s], mark="*" * rows[s]["on_frontier"])
+        if s in rows and s in second.values
+        else Cell("")
+        for s in systems
+    ]
+    note = f"* marks the frontier: no system is better on both {view.metric} and {second.name}."
+    return columns, note
 
 
 def _rank(row: Row) -> Cell:

@@ -67,10 +67,7 @@ class _Room:
 def summary(result: Result, *, verbose: bool = False) -> Document:
     """Lays a result out for one screen: the answer, then the numbers, then the doubts."""
     view, room = View(result), _Room(verbose)
-    metrics = list(result.metrics)
-    if not (verbose or result.about.get("metrics_named")) and len(metrics) > _MOST_METRICS + 1:
-        room.left_out.append(counted(len(metrics) - _MOST_METRICS, "more metric"))
-        metrics = metrics[:_MOST_METRICS]
+    metrics = _shown_metrics(result, room)
     exhibits = [*_scores(view, room, metrics), *found_slices(view, drawn=False)]
     exhibits += [
         _listing(view, room, name, listing)
@@ -95,6 +92,16 @@ def summary(result: Result, *, verbose: bool = False) -> Document:
     )
 
 
+def _shown_metrics(result: Result, room: _Room) -> list[str]:
+    """Those that were asked for. Of the defaults, the first few, or on a leaderboard the first."""
+    metrics = list(result.metrics)
+    most = 1 if "leaderboard" in result.tables else _MOST_METRICS
+    if room.verbose or result.about.get("metrics_named") or len(metrics) <= most + 1:
+        return metrics
+    room.left_out.append(counted(len(metrics) - most, "more metric"))
+    return metrics[:most]
+
+
 def _remarks(result: Result, room: _Room, metrics: list[str]) -> tuple[list[Finding], list[str]]:
     """Every error and warning, and the first few of the milder findings and the notes."""
     findings, notes = gravest_first(result.findings), list(footnotes.notes(result, metrics))
@@ -109,10 +116,6 @@ def _remarks(result: Result, room: _Room, metrics: list[str]) -> tuple[list[Find
 def _scores(view: View, room: _Room, metrics: list[str]) -> Iterator[Exhibit]:
     """The systems on these metrics: as a leaderboard, or two with their difference, or one."""
     result = view.result
-    boards = [] if "ranks" in result.tables else list(standings.leaderboard(view, drawn=False))
-    for board in boards:
-        assert board.table is not None
-        yield replace(board, table=room.cut(_with_costs(view, board.table), _MOST_SYSTEMS))
     systems = view.order if result.comparisons else result.systems
     names, columns = scores.score_columns(view, systems)
     columns = {metric: columns[metric] for metric in metrics if metric in columns}
@@ -123,30 +126,22 @@ def _scores(view: View, room: _Room, metrics: list[str]) -> Iterator[Exhibit]:
         at = systems.index(result.baseline)
         for column in columns.values():
             column[at] = replace(column[at], aside="", ends=column[at].ends and ())
-    table = Table(["", *columns], list(zip(names, *columns.values(), strict=True)), may_turn=True)
-    if not boards:
-        table = _with_costs(view, table)
-    if len(view.rivals) == 2 and not room.verbose and (gaps := _gaps(view, list(columns))):
-        table = _with_gaps(view, table, gaps)
-    exhibit = Exhibit("metrics", table=room.cut(table, _MOST_ROWS) if table.may_turn else table)
-    # Metrics that were asked for by name are shown, however many systems there are.
-    asked = result.about.get("metrics_named") and not set(columns) <= _titles(boards)
-    if not boards or asked:
-        yield exhibit
-    elif not set(result.metrics) <= _titles(boards) or room.verbose:
-        room.left_out.clear()
-        yield from room.extra("the other metrics", [exhibit])
-
-
-def _titles(exhibits: Sequence[Exhibit]) -> set[str]:
-    return {title for one in exhibits if one.table for title in one.table.header}
-
-
-def _with_costs(view: View, table: Table) -> Table:
-    costs = operations.cost_columns(view, [row[0].text for row in table.rows])
-    costs = {title: column for title, column in costs.items() if title not in table.header}
-    rows = [[*row, *(own[at] for own in costs.values())] for at, row in enumerate(table.rows)]
-    return replace(table, header=[*table.header, *costs], rows=rows)
+    listed = [name.text for name in names]
+    # A ranking over data sets has its own table of mean ranks.
+    ranks, note = ({}, "") if "ranks" in result.tables else standings.rank_columns(view, listed)
+    # The ranks follow the deciding metric, and a cost that they show is not shown again.
+    first, *others = columns.items()
+    shown = dict([first]) | ranks
+    for title, column in (*others, *operations.cost_columns(view, listed).items()):
+        shown.setdefault(title, column)
+    rows = list(zip(names, *shown.values(), strict=True))
+    table = Table(["", *shown], rows, note, rows_are="systems", may_turn=not ranks)
+    if ranks:
+        table = replace(table, may_shed=range(3, len(table.header)))
+    if len(view.rivals) == 2 and not room.verbose and (gaps := _gaps(view, metrics)):
+        yield Exhibit("metrics", table=_with_gaps(view, table, gaps))
+    else:
+        yield Exhibit("metrics", table=room.cut(table, _MOST_SYSTEMS))
 
 
 def _gaps(view: View, metrics: list[str]) -> dict[str, Comparison]:
