@@ -206,13 +206,44 @@ def test_texts_are_kept_beside_the_grades():
         "reply": "la" * 1000,
         "reasoning": "It sings.",
     }
-    line = {"doc_id": 0, "doc": {"q": "Why?"}, "target": "So.", "filtered_resps": ["No."], "em": 0}
+    line = {"doc_id": 0, "doc": {"question": "Why?", "answer": "So."}, "target": "So."}
+    line |= {"filtered_resps": ["No."], "em": 0}
     assert first_texts(write.lines("samples.jsonl", [line])) == {
-        "question": '{"q": "Why?"}',
+        "question": "Why?",
         "target": "So.",
         "reply": "No.",
     }
     assert first_texts(write.promptfoo("out.json", {"a": HALF})) == {"question": '{"word": 0}'}
+
+
+ASKED = 'Why is "blue" the sky\'s colour?'
+PROMPT = f"Q: Two and two?\nA: Four.\n\nQ: {ASKED}\nA:"
+
+
+@pytest.mark.parametrize(
+    ("field", "arguments", "question"),
+    [
+        (ASKED, {"gen_args_0": {"arg_0": PROMPT}}, ASKED),
+        (ASKED, {"gen_args_0": {"arg_0": [json.dumps([{"content": PROMPT}])]}}, ASKED),
+        (ASKED, [[PROMPT, {"until": ["Q:"]}]], ASKED),
+        ("sky", [["x" * 3000 + PROMPT, " Air"]], ("x" * 3000 + PROMPT)[-2000:]),
+    ],
+    ids=["text", "chat", "early version", "no field"],
+)
+def test_a_question_of_any_name_is_what_the_prompt_holds_of_the_doc(field, arguments, question):
+    doc = {"stem": field, "worked": "Air scatters short waves more than it does long ones."}
+    line = {"doc_id": 0, "doc": doc, "arguments": arguments, "em": 0}
+    assert first_texts(write.lines("samples.jsonl", [line])) == {"question": question}
+
+
+def test_a_logs_gold_is_not_searched():
+    lines = [
+        {"doc_id": at, "doc": {"question": f"Is {at // 4} odd?", "choice": at % 4}}
+        | {"target": "ABCD"[at % 4], "em": int(at % 4 > 0)}
+        for at in range(400)
+    ]
+    report = gb.score(data=write.lines("samples.jsonl", lines), find_slices=True)
+    assert not report.tables["found_slices"]
 
 
 def test_texts_change_no_number():

@@ -31,13 +31,17 @@ _SHORTEST_BODY = 12
 _HALF = np.uint64(32)
 
 
+def is_question(name: str, usual: str = "|".join(_NAMES)) -> bool:
+    """Whether a column's name is one of the usual ones for a question."""
+    return bool(re.fullmatch(rf"(.*\.)?({usual})s?(_text)?", folded(name)))
+
+
 def find_question(table: Table, reserved: Collection[str], *, may_be_reply: bool) -> Column | None:
     """The column of text with the surest such name. It may be nested, as `doc.question` is."""
     taken = set(map(folded, reserved))
     names = {folded(name): name for name in table.names if folded(name) not in taken}
     for usual in _NAMES if may_be_reply else (*_NAMES, _BESIDE_A_GOLD):
-        pattern = re.compile(rf"(.*\.)?({usual})s?(_text)?")
-        for name in (names[key] for key in names if pattern.fullmatch(key)):
+        for name in (names[key] for key in names if is_question(key, usual)):
             first = table.first_cell(name) or "a"
             if re.search(r"[^\d.,+-]", first) and table.column(name).kind in ("text", "list"):
                 return table.column(name)

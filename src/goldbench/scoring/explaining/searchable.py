@@ -18,7 +18,7 @@ _SAME = 0.98
 _FEW_VALUES = 30
 _OF_ANSWERS = {
     *("confidence", "logit", "proba", "residual", "answer", "solution", "reply", "response"),
-    *("completion", "reasoning"),
+    *("completion", "reasoning", "rationale", "output", "generation"),
 }
 """The last word of a column that holds answers."""
 
@@ -29,7 +29,10 @@ def searchable(
     """The features of these items. `losses` has each system's, which a column may restate too."""
     some = sample_rows(len(items), 2000)
     sides = (column for side in inputs.sides for column in _answers(side.parts()))
-    known = [column.take(items[some]) for column in sides if column.kind != "list"]
+    # A log of graded items has its gold and its answers only as texts to show.
+    shown = [one for name, one in inputs.gold.shown.items() if name in TRUTH.names]
+    shown += [one for system in inputs.systems for one in system.shown.values()]
+    known = [column.take(items[some]) for column in (*sides, *shown) if column.kind != "list"]
     known += [as_column(own[some], "loss") for own in losses]
     codes = [_ranks(column) for column in known]
     for name, column in (inputs.gold.searched or {}).items():

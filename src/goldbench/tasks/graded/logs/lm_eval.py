@@ -1,5 +1,6 @@
 """lm-evaluation-harness: `samples_TASK_DATE.jsonl`, with a line for each document and filter."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -11,10 +12,11 @@ from typing import Any
 
 from goldbench.core.errors import InputError, Place, quoted
 from goldbench.core.result import Best
+from goldbench.io.align.questions import is_question
 from goldbench.io.formats.json_stream import json_lines, json_members
 from goldbench.io.paths import dig, slim
 from goldbench.tasks.graded.logs.log import HASH, ID, GroupSummary, Log, Run, is_grade, is_number
-from goldbench.tasks.graded.logs.texts import texts
+from goldbench.tasks.graded.logs.texts import LONGEST, texts
 
 _NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+?)\.jsonl(?:\.gz)?")
 _NOT_METRICS = frozenset(
@@ -23,6 +25,8 @@ _NOT_METRICS = frozenset(
 )
 # Its lines hold a log-likelihood under this name.
 _AGGREGATIONS = {"perplexity": "perplexity"}
+_SHORTEST_QUESTION = 20
+"""A shorter field that the prompt holds is more likely a subject or one of the choices."""
 _DIRECTIONS: dict[object, Best] = {True: "high", False: "low"}
 # The other model arguments say how a model is run, and may hold secrets.
 _OF_WEIGHTS = (
@@ -75,8 +79,7 @@ def _read(path: Path, task: str, summary: Mapping[str, Any], paths: Collection[s
         seen[item] += 1
         if item not in rows:
             rows[item] = slim(line, paths, within=["doc"]) | texts(
-                # The prompt may begin with thousands of characters of worked examples.
-                question=line.get("doc") or dig(line, "arguments.gen_args_0.arg_0"),
+                question=_question(line),
                 target=line.get("target"),
                 reply=line.get("filtered_resps"),
             )
@@ -122,6 +125,33 @@ def _read(path: Path, task: str, summary: Mapping[str, Any], paths: Collection[s
         skipped=skipped,
     )
     return [log]
+
+
+def _question(line: Mapping[str, Any]) -> str:
+    """What was asked, without the answer that `doc` holds too or the prompt's worked examples.
+
+    It is the field `question`, or else the longest field that the prompt quotes, or the prompt's
+    end.
+    """
+    doc = line.get("doc")
+    fields = doc if isinstance(doc, dict) else {}
+    own = {name: text for name, text in fields.items() if isinstance(text, str)}
+    if "question" in own:
+        return own["question"]
+    # Early versions list the arguments, and a chat's messages are one JSON text in a list.
+    given = dig(line, "arguments.gen_args_0.arg_0") or dig(line, "arguments.0.0") or ""
+    prompt = str(given[-1] if isinstance(given, list) else given)
+    asked = (
+        text
+        for name, text in own.items()
+        if is_question(name) or (len(text) >= _SHORTEST_QUESTION and _quotes(prompt, text))
+    )
+    return max(asked, key=len, default=prompt[-LONGEST:])
+
+
+def _quotes(prompt: str, text: str) -> bool:
+    forms = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (False, True))
+    return text in prompt or any(form in prompt for form in forms)
 
 
 def _groups(summary: Mapping[str, Any], task: str, metric: str) -> Iterator[GroupSummary]:
