@@ -14,6 +14,7 @@ from goldbench.core.options import Options
 from goldbench.core.result import Comparison, Estimate, Result
 from goldbench.history.common_gold import common_gold
 from goldbench.history.evaluation import Evaluation
+from goldbench.io.schema.context import with_reference_context
 from goldbench.scoring.comparisons import comparisons_of
 from goldbench.scoring.folds import score_folds
 from goldbench.scoring.result import evaluate_scope
@@ -156,6 +157,7 @@ def pairings(
         before = older[then].take(rows)
         before = replace(before, system=f"{called} (past)" if called == name else called)
         inputs = replace(shared, systems=(before, now[name]))
+        inputs = with_reference_context(inputs, reference.inputs, then, rows)
         paired[name] = PairedComparison(new, inputs, replace(options, bins=bins), cut, then)
     lone = [name for name in fresh if name not in names]
     gone = [name for name in older if name not in names.values()]

@@ -55,8 +55,12 @@ class Regressions:
             if ids is None
             else {"id": ids.take(found).texts()}
         )
-        names |= shown_beside(pairing.setup, pairing.system, found)
-        shown = (names, *(problem.describe(rows, found) for rows in (old, new) if len(found)))
+        sides = (
+            {**shown_beside(pairing.setup, system, found), **problem.describe(rows, found)}
+            for system, rows in ((pairing.reference, old), (pairing.system, new))
+            if len(found)
+        )
+        shown = (names, *sides)
         grown = [
             _Item(
                 before[i] > 0,

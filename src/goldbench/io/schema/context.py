@@ -6,12 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from goldbench.core.arrays import Ints
 from goldbench.core.errors import InputError, counted, keyword, listed, quoted, suggestion
 from goldbench.core.inputs import Column, Inputs, Unread, sample_rows
+from goldbench.io.align.questions import is_question
 from goldbench.io.formats.tables import read_table
 from goldbench.io.names import folded
 from goldbench.io.schema.other_columns import unread_of
 from goldbench.io.schema.roles import as_list
+
+_COMPARED = 2000
 
 
 def with_context(inputs: Inputs, show: Any, find_slices: Any) -> Inputs:
@@ -27,6 +31,9 @@ def with_context(inputs: Inputs, show: Any, find_slices: Any) -> Inputs:
     if searching and find_slices is not True:
         others = _own_table(find_slices, len(gold))
     in_use = [*gold.by.values(), *(gold.columns[r] for r in ("time", "group") if r in gold.columns)]
+    # Tables with no ids may be joined on their questions, which then are no free column.
+    if (key := gold.columns.get("id")) is not None and is_question(key.name):
+        in_use.append(key)
     columns: dict[str, list[Unread]] = defaultdict(list)
     for one in (*others, *map(Unread.of, in_use)):
         columns[one.name].append(one)
@@ -46,6 +53,34 @@ def with_context(inputs: Inputs, show: Any, find_slices: Any) -> Inputs:
     )
     gold = replace(gold, shown=shown, searched=searched)
     return replace(inputs, gold=gold, systems=tuple(systems))
+
+
+def with_reference_context(pair: Inputs, reference: Inputs, system: str, rows: Ints) -> Inputs:
+    """A reference's system and a new one, with the columns in which they differ kept apart.
+
+    Only the new table was read for its context, so its answers passed for facts of the items.
+    `rows` has the reference's row for each item.
+    """
+    gold, (before, now) = pair.gold, pair.systems
+    some = sample_rows(len(gold), _COMPARED)
+    some = some[rows[some] >= 0]
+    ours = {**(gold.searched or {}), **gold.shown, **now.shown}
+    unread = reference.others.unread() if ours and reference.others else []
+    theirs = {one.name: one for one in reversed(unread) if one.system in (None, system)}
+    answers = set()
+    for name in ours.keys() & theirs.keys():
+        with suppress(InputError):
+            if list(ours[name].take(some).texts()) != list(theirs[name].read(rows[some]).texts()):
+                answers.add(name)
+    own = {name: one for name, one in gold.shown.items() if name in answers} | dict(now.shown)
+    earlier = {name: theirs[name].read(None).take(rows) for name in own if name in theirs}
+    gold = replace(
+        gold,
+        shown={name: one for name, one in gold.shown.items() if name not in answers},
+        searched=gold.searched and {k: one for k, one in gold.searched.items() if k not in answers},
+    )
+    systems = replace(before, shown={**earlier, **before.shown}), replace(now, shown=own)
+    return replace(pair, gold=gold, systems=systems)
 
 
 def _own_table(source: Any, items: int) -> list[Unread]:
@@ -88,5 +123,5 @@ def _alike(copies: Sequence[Unread], items: int) -> bool:
     own = [one for one in copies if one.system is not None]
     if len(own) < 2:
         return True
-    first, *others = (list(one.read(sample_rows(items, 2000)).texts()) for one in own)
+    first, *others = (list(one.read(sample_rows(items, _COMPARED)).texts()) for one in own)
     return all(one == first for one in others)
