@@ -20,6 +20,8 @@ _CANDIDATES = 60
 _CLIPPED = 0.01
 _CLEAR = 3.5
 _ROUNDING = 1e-4
+_STANDS_OUT = 2.0
+"""The z that a shortened rule must have by itself."""
 
 
 class Found(NamedTuple):
@@ -153,7 +155,37 @@ class Scan:
             if z > bar and sharp - bar > widest:
                 p_adjusted = float(scipy.special.ndtr(-z) * self._tests[tiers[at]])
                 best, widest = Found(rule, z, p_adjusted, bar), sharp - bar
-        return best
+        if best is None or best.rule[0] == best.rule[1]:
+            return best
+        own = None if signed is None else signed[rows]
+        return self._shortened(best, rules, losses, clusterings, own)
+
+    def _shortened(
+        self,
+        found: Found,
+        rules: Rules,
+        losses: Floats,
+        clusterings: Sequence[Clusters],
+        signed: Floats | None,
+    ) -> Found:
+        """The rule without a condition whose cut leaves out rows that are like those it keeps.
+
+        Among so many conditions, one always trims a real slice a little by luck. The shorter rule
+        holds the rows that passed the test, so it keeps their p-value.
+        """
+        inside, shorter = rules.holds(found.rule), []
+        needed = -scipy.special.ndtri(self.alpha / (self._tests[0] * _FOR_SINGLES))
+        for one in (one for one in found.rule if self._allowed[one, one]):
+            wider = rules.holds((one, one))
+            if wider.all() or not (signed is None or _is_positive(signed[wider])):
+                continue
+            within = [Clusters(own.codes[wider], own.correlation) for own in clusterings]
+            if _z_of(within, losses[wider], inside[wider]) < needed:
+                shorter.append((_z_of(clusterings, losses, wider), one))
+        z, one = max(shorter, default=(0.0, 0))
+        if z < _STANDS_OUT:
+            return found
+        return Found((one, one), z, found.p_adjusted, min(self.bars[0], z))
 
     def detectable(self, losses: Floats, share: float) -> float:
         """How much higher the mean loss of a slice of this share must be, for 80% power.
@@ -177,6 +209,15 @@ class Scan:
 def _is_positive(values: Floats) -> bool:
     """Whether their mean is two standard errors above zero."""
     return bool(values.sum() > 2 * np.sqrt(values @ values))
+
+
+def _z_of(clusterings: Sequence[Clusters], losses: Floats, inside: Bools) -> float:
+    """That of the losses inside against the others."""
+    if inside.all() or not np.ptp(losses):
+        return 0.0
+    sums, sizes = np.array([losses[inside].sum()]), np.array([float(inside.sum())])
+    z = float(Tilting.of(losses).z(sums, sizes, losses.sum(), len(losses))[0])
+    return _deflated(clusterings, losses, inside, z)
 
 
 def _deflated(clusterings: Sequence[Clusters], losses: Floats, inside: Bools, z: float) -> float:
