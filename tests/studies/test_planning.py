@@ -1,8 +1,11 @@
 """Plans for labelling, and sheets as the gold of a whole pool."""
 
+from bisect import bisect_left
+
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binom
 from sklearn.metrics import f1_score
 
 import goldbench as gb
@@ -110,6 +113,23 @@ def test_the_labels_for_a_gap_are_about_those_of_a_sign_test():
     plan = gb.plan(FILES, gap=0.02, metrics="accuracy").to_dict()["about"]["plan"]
     assert plan["labels"] == pytest.approx(disagreements / 0.93, rel=0.08)
     assert plan["power"] == pytest.approx(0.8, abs=0.01)
+
+
+def test_a_plan_of_few_labels_has_the_power_that_it_promises():
+    gap = DIFFER.mean() / 2
+    sheet = gb.plan(FILES, gap=gap, metrics="accuracy").per_item()
+    rows = rows_of(sheet)
+    disputed = rows[DIFFER[rows]]
+
+    def is_shown(wins):
+        truth = OLD.copy()
+        truth[disputed[:wins]] = NEW[disputed[:wins]]
+        gold = sheet.with_columns(truth=truth[rows])
+        [one] = gb.compare(data=FILES, gold=gold, metrics="accuracy").comparisons
+        return one.winner == "new"
+
+    fewest = bisect_left(range(len(disputed)), True, key=is_shown)
+    assert binom.sf(fewest - 1, len(disputed), 0.75) == pytest.approx(0.8, abs=0.08)
 
 
 def test_one_regression_needs_a_pilot():

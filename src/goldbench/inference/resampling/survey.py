@@ -19,6 +19,12 @@ from goldbench.inference.resampling.units import MOST_BUCKETS, REPLICATES, Units
 _STEP = 1e-4
 
 
+def survey_widening(units: int, strata: int) -> float:
+    """The factor on a survey's intervals, since a Bayesian bootstrap of few units is too narrow."""
+    count = max(units / strata**0.5, 3)
+    return student_factor(count - 1) * float(np.sqrt((count + 1) / (count - 1)))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Cells(Units):
     """Rows whose buckets are given."""
@@ -96,9 +102,7 @@ class Survey:
 
     @cached_property
     def widening(self) -> float:
-        """A Bayesian bootstrap of few units is too narrow, and does not know that it is."""
-        count = max(len(np.unique(self.units)) / len(self.pool) ** 0.5, 3)
-        return student_factor(count - 1) * float(np.sqrt((count + 1) / (count - 1)))
+        return survey_widening(len(np.unique(self.units)), len(self.pool))
 
     def variances(self, sample: Sample, against: Sample | None = None) -> tuple[Floats, float]:
         """Of a metric's influence values, or a difference's: within each stratum, and overall.

@@ -14,7 +14,6 @@ from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.result import Listing, Result
 from goldbench.core.roles import INCLUSION
-from goldbench.inference.distribution import critical_value
 from goldbench.io.align.label_sheet import CHECK, checks_of
 from goldbench.io.columns.convert import as_column
 from goldbench.scoring.setup import set_up
@@ -137,15 +136,13 @@ def _sized(
 ) -> tuple[int | None, list[str], dict[str, float | None]]:
     """The number of labels in all, sentences on what they give, and the same in numbers."""
     pool, gap = int(precision.allocation.sizes.sum()), goal.gap or 0
-    wanted = [] if goal.precision is None else [goal.precision / critical_value(precision.level)]
-    wanted += [precision.error_to_show(gap)] if gap else []
     said = []
     if goal.labels is not None:
         total = before + goal.labels
-    elif not wanted:
+    elif goal.precision is None and not gap:
         hint = f"Pass {keyword('gap')}, {keyword('precision')} or {keyword('labels')} for a sheet."
         return None, [f"The table says how well labels would tell {what}.", hint], {}
-    elif (needed := precision.labels_for(min(wanted), gap)) is None:
+    elif (needed := precision.labels_for(goal.precision, gap)) is None:
         total, said = pool, ["Even all of them fall short of that goal: it takes more items."]
     else:
         total = max(needed, before)

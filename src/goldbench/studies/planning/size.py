@@ -13,7 +13,8 @@ from goldbench.core.inputs import Column, Inputs
 from goldbench.core.metric import Metric
 from goldbench.core.options import Options
 from goldbench.core.roles import INCLUSION
-from goldbench.inference.distribution import critical_value, normal_quantile
+from goldbench.inference.distribution import critical_value
+from goldbench.inference.resampling.survey import survey_widening
 from goldbench.io.columns.convert import as_column
 from goldbench.scoring.row_scope import RowScope
 from goldbench.scoring.setup import set_up
@@ -27,8 +28,6 @@ _NEITHER_RIGHT = 0.2
 """Of the disagreements among more than two classes."""
 _PILOT_COUNTS_AS = 10
 """A stratum's made-up labels weigh as so many of a pilot's."""
-_FOR_FEW = 4
-"""Labels that the intervals' care with small samples costs, in the stratum that matters most."""
 
 
 def with_sample(pool: Inputs, chances: Floats, truth: Column) -> Inputs:
@@ -108,25 +107,31 @@ class Precision:
         spread = np.sqrt(self.within)
         shift = gap * spread / (shares @ spread) if spread.any() else spread
         within = np.maximum(self.within - shift**2, self.within / 4)
-        return math.sqrt(
-            shares**2 @ (within / np.maximum(counts - _FOR_FEW * counts / counts.max(), 1))
-        )
-
-    def power(self, labels: int, gap: float) -> float:
-        """The chance that so many labels show a true gap of this size."""
-        error = self.error(labels, gap)
-        return float(scipy.special.ndtr(gap / error - critical_value(self.level))) if error else 1.0
+        return math.sqrt(shares**2 @ (within / np.maximum(counts, 1)))
 
     def half_width(self, labels: int) -> float:
-        return critical_value(self.level) * self.error(labels)
+        """That of the interval which scoring will give, with its widening for few labels."""
+        widening = survey_widening(labels, len(self.allocation.sizes))
+        return critical_value(self.level) * widening * self.error(labels)
 
-    def labels_for(self, error: float, gap: float = 0) -> int | None:
-        """The fewest that give this standard error. None if even all the items would not."""
+    def power(self, labels: int, gap: float) -> float:
+        """The chance that so many labels show a true gap of this size.
+
+        The interval is skewed towards zero, so an estimate must pass its half-width at no gap, as
+        in a score test. Only the estimate's own spread is lowered by the gap.
+        """
+        if not (error := self.error(labels, gap)):
+            return 1.0
+        return float(scipy.special.ndtr((gap - self.half_width(labels)) / error))
+
+    def labels_for(self, half_width: float | None, gap: float | None) -> int | None:
+        """The fewest that reach this half-width and show this gap. None if not even all would."""
+
+        def suffice(labels: int) -> bool:
+            narrow = half_width is None or self.half_width(labels) <= half_width
+            return narrow and (not gap or self.power(labels, gap) >= POWER)
+
         pool = int(self.allocation.sizes.sum())
         every = range(min(FEWEST_LABELS, pool), pool + 1)
-        at = bisect_left(every, True, key=lambda labels: self.error(labels, gap) <= error)
+        at = bisect_left(every, True, key=suffice)
         return every[at] if at < len(every) else None
-
-    def error_to_show(self, gap: float) -> float:
-        """The standard error at which a gap is shown with the usual power."""
-        return gap / (critical_value(self.level) + normal_quantile(POWER))
