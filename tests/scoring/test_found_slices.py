@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import goldbench as gb
 from goldbench.inference.scan.rules import Binned, Rules
-from goldbench.inference.scan.search import after_selection
+from goldbench.inference.scan.search import Scan, after_selection
 from goldbench.inference.scan.tails import Tilting
 
 ROWS = 2000
@@ -130,6 +130,60 @@ def test_a_gate_says_where_the_regression_lies_and_saves_its_items(tmp_path):
     assert (row["rule"], row["share"], row["rest"]) == ("age < 47 and city = Oslo", 1, 0)
     assert {row["city"] for row in failed.value.report.tables["regressions"]} == {"Oslo"}
     assert len(pl.read_ndjson(tmp_path / "items.jsonl")) == 2 * ROWS
+
+
+def graded(system, right):
+    return pl.DataFrame(
+        {
+            "question": FEATURES["note"],
+            "working": [
+                f"{system} is {'sure' if ok else 'lost'} on {n}" for n, ok in enumerate(right)
+            ],
+            "correct": right,
+        }
+    )
+
+
+def test_a_gate_shows_both_replies_and_like_compare_searches_neither(tmp_path):
+    old, new = graded("old", LUCK > 0.1), graded("new", LUCK > 0.3)
+    options = {"find_slices": True, "show": ["question", "working"]}
+    with pytest.raises(gb.GateFailed) as failed:
+        gb.gate(data=new, against=old, **options)
+    for report in (failed.value.report, gb.compare(data={"old": old, "new": new}, **options)):
+        assert codes(report)["no-slice-found"].evidence["columns"] == ["question"]
+    failed.value.report.save(tmp_path / "gate.md")
+    first, text = np.argmax((LUCK > 0.1) & (LUCK <= 0.3)), (tmp_path / "gate.md").read_text("utf-8")
+    assert f"working was old is sure on {first}, and is now new is lost on {first}" in text
+
+
+def test_a_cause_of_one_condition_seldom_gets_a_second():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        table = pl.DataFrame(rng.normal(size=(600, 4))).with_columns(young=rng.random(600) < 0.15)
+        wrong = rng.random(600) < np.where(table["young"], 0.28, 0.1)
+        found += rules(gb.score(TRUTH[:600], TRUTH[:600] ^ wrong, find_slices=table))[:1]
+    assert len(found) > 20
+    assert sum(" and " in rule for rule in found) < 0.15 * len(found)
+
+
+def test_the_items_keep_each_systems_rules_without_a_second_search(tmp_path, monkeypatch):
+    def answers(**weak):
+        tables = (
+            one.with_row_index("id").with_columns(system=pl.lit(k)) for k, one in weak.items()
+        )
+        return pl.concat(tables)
+
+    sound, in_lima = erring(YOUNG_IN_OSLO, 0.05), pl.col("city") == "Lima"
+    old, new = answers(a=sound, b=sound), answers(a=erring(YOUNG_IN_OSLO), b=erring(in_lima))
+    with pytest.raises(gb.GateFailed) as failed:
+        gb.gate(data=new, against=old, system_column="system", find_slices=True)
+    monkeypatch.delattr(Scan, "found")
+    failed.value.report.save(tmp_path / "page.html")
+    items = failed.value.report.per_item()
+    for system, where in (("a", YOUNG_IN_OSLO), ("b", in_lima)):
+        marked = items.filter(system=system)["found_slice"].is_not_null()
+        assert (marked == FEATURES.select(where).to_series()).all()
+    assert "members" not in failed.value.report.to_dict()["tables"]["found_slices"]
 
 
 def test_a_monitor_and_a_benchmark_search_too():

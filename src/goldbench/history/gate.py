@@ -48,7 +48,7 @@ OTHER_METRIC_WORSE = FindingType(
     f"To fail on such a loss too, leave {keyword('metrics')} out of the gate.",
 )
 
-_KEPT_TABLES = ("slices", "found_slices", "flips", "groups")
+_KEPT_TABLES = ("slices", "flips", "groups")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -277,6 +277,13 @@ def _merged(results: Sequence[Result], findings: Sequence[Finding]) -> Result:
     first, estimates = results[0], [one for result in results for one in result.estimates]
     whole = {one.metric for one in estimates if one.class_ is None}
     every = [*findings, *(finding for result in results for finding in result.findings)]
+    tables = {name: first.tables[name] for name in _KEPT_TABLES if name in first.tables}
+    if found := [one.tables["found_slices"] for one in results if "found_slices" in one.tables]:
+        rows = [dict(row) for table in found for row in table.rows]
+        # A system with no reference has no column `against`.
+        keys = dict.fromkeys(key for row in rows for key in row)
+        members = [own for table in found for own in table.members]
+        tables["found_slices"] = replace(found[0], rows=[keys | r for r in rows], members=members)
     return replace(
         first,
         command="gate",
@@ -286,5 +293,5 @@ def _merged(results: Sequence[Result], findings: Sequence[Finding]) -> Result:
         curves=[one for result in results for one in result.curves],
         # A slice that lags behind the others is no news about a change.
         findings=list({one.message: one for one in every if one.code != SLICE_WORSE.code}.values()),
-        tables={name: first.tables[name] for name in _KEPT_TABLES if name in first.tables},
+        tables=tables,
     )

@@ -126,7 +126,7 @@ class Report:
                 "This report holds no items: it was loaded, streamed, or is of no one test set. "
                 f"Score the predictions again, with {keyword('stream', False)}."
             )
-        frames = [item_frame(*one) for one in setups]
+        frames = [item_frame(self._result, *one) for one in setups]
         return pl.concat(frames, how="diagonal_relaxed")
 
     def model(self, system: str | None = None) -> Any:

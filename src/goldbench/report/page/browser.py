@@ -29,8 +29,8 @@ def browser_data(
     """
     tables = [one.table for one in document.exhibits if one.table]
     links = [cell.link for table in tables for row in table.rows for cell in row if cell.link]
-    standing, share = View(result).order, min(room, _MOST_BYTES) // len(setups)
-    return _json([_evaluation(*one, standing, links, share) for one in setups])
+    share = min(room, _MOST_BYTES) // len(setups)
+    return _json([_evaluation(result, *one, links, share) for one in setups])
 
 
 def _json(data: Any) -> str:
@@ -43,14 +43,15 @@ def _size(data: Any) -> int:
 
 
 def _evaluation(
-    setup: Setup, items: Ints, standing: Sequence[str], links: Sequence[Link], room: int
+    result: Result, setup: Setup, items: Ints, links: Sequence[Link], room: int
 ) -> dict[str, Any]:
     systems = list(setup.problem.rivals or setup.problem.systems)
     every = len(systems)
     if every > 2:
+        standing = View(result).order
         systems.sort(key=lambda name: standing.index(name) if name in standing else len(standing))
         del systems[MOST_PICKED:]
-    filters = list(partitions(setup, items, systems, links))
+    filters = list(partitions(result, setup, items, systems, links))
     # Every pair of systems has a count for every filter.
     while (
         len(systems) > 2 and len(systems) ** 2 * sum(len(p.names) for p in filters) > _MOST_COUNTS

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from goldbench.core.arrays import Ints
+from goldbench.core.result import Result
 from goldbench.report.document.parts import Link
 from goldbench.report.page.item_lists import Codes, Partition
 from goldbench.report.text import slice_name
-from goldbench.scoring.explaining.found_slices import Search
+from goldbench.scoring.explaining.items import found_rules
 from goldbench.scoring.setup import Setup
 from goldbench.scoring.slices import cuts_of, slices_of
 
@@ -18,14 +19,12 @@ _WHOLE_DEPTH, _RULE_DEPTH = 10, 4
 
 
 def partitions(
-    setup: Setup, items: Ints, systems: Sequence[str], links: Sequence[Link]
+    result: Result, setup: Setup, items: Ints, systems: Sequence[str], links: Sequence[Link]
 ) -> Iterator[Partition]:
     """All the items, then every filter. Of confusions, only those to which the page links."""
     yield Partition("all", [()], np.ones(len(items), np.int16), depth=_WHOLE_DEPTH)
-    if any(link.kind == "rule" for link in links):
-        found = Search(setup, items, setup.metrics[0]).slices
-        for rule, inside in {one.row["rule"]: one.inside for one in found}.items():
-            yield Partition("rule", [(rule,)], inside.astype(np.int16), depth=_RULE_DEPTH)
+    for rule, inside in found_rules(result, setup, items).items():
+        yield Partition("rule", [(rule,)], inside.astype(np.int16), depth=_RULE_DEPTH)
     yield from _slices(setup, items)
     yield from _classes(setup, items, systems, links)
 

@@ -83,6 +83,7 @@ class Search:
             kind="found-slices",
             reading="Values and intervals are adjusted for picking the worst of so many slices.",
             intervals={"value": ENDS},
+            members=[self.items[one.inside] for one in self.slices],
         )
         return Details(tables={"found_slices": table}, findings=list(self._findings()))
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goldbench.core.arrays import Ints
+from goldbench.core.arrays import Bools, Ints
 from goldbench.core.inputs import Column, Fold, Inputs, is_numbering
 from goldbench.core.options import Options
-from goldbench.scoring.explaining.found_slices import Search
+from goldbench.core.result import Result
 from goldbench.scoring.folds import without_row_order
 from goldbench.scoring.setup import Setup, set_up
 from goldbench.scoring.slices import cuts_of, slices_of
@@ -31,7 +31,18 @@ def first_pass(setup: Setup, folds: Sequence[Fold]) -> Ints:
     return rows if setup.kept is None else np.flatnonzero(np.isin(setup.kept, rows))
 
 
-def item_frame(setup: Setup, items: Ints) -> pl.DataFrame:
+def found_rules(result: Result, setup: Setup, items: Ints) -> dict[str, Bools]:
+    """Each rule that the search found for a setup's systems, with which of these items it holds."""
+    if (table := result.tables.get("found_slices")) is None:
+        return {}
+    return {
+        row["rule"]: np.isin(items, members, kind="table")
+        for row, members in zip(table.rows, table.members, strict=False)
+        if row["system"] in setup.problem.systems
+    }
+
+
+def item_frame(result: Result, setup: Setup, items: Ints) -> pl.DataFrame:
     """A row for each of these items and each system, or for each sample where there are several.
 
     The columns are `id`, `system`, those by which the task describes an answer, `loss`, the
@@ -40,9 +51,9 @@ def item_frame(setup: Setup, items: Ints) -> pl.DataFrame:
     problem, inputs = setup.problem, setup.cleaned.inputs
     shared = {**_slices(setup, items), **_texts(inputs.gold.shown, items)}
     if inputs.gold.searched is not None:
-        found = Search(setup, items, setup.metrics[0]).slices
-        first = np.argmax([*(one.inside for one in found), np.ones(len(items), bool)], axis=0)
-        rules = pl.Series([*(one.row["rule"] for one in found), None], dtype=pl.String)
+        found = found_rules(result, setup, items)
+        first = np.argmax([*found.values(), np.ones(len(items), bool)], axis=0)
+        rules = pl.Series([*found, None], dtype=pl.String)
         shared = {FOUND_SLICE: rules.gather(first), **shared}
     shown, ids, frames = (
         {one.system: one.shown for one in inputs.systems},
