@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-from goldbench.report.names import told_apart
+from goldbench.report.names import fenced, spaces_shown, told_apart
 from goldbench.report.text import harmless
 
 WIDTH = 80
 _GAP = 3
 _WIDEST_CELL = 38
+_FIGURES = re.compile(r"(?:[-+\d.,e%\[\]()<>*†‡ ]|inf|to)+")
+"""A cell of numbers, such as a value with its interval, which is never cut."""
 _UNBROKEN = re.compile(r" \[[-\d.,e+]+, [-\d.,e+]+\]|p [=<] ")
 
 
@@ -27,8 +29,11 @@ def grid(rows: Sequence[Sequence[str]], keys: int = 1) -> list[str]:
 
     The first row is the header. Columns that do not fit go on below, after the first `keys`.
     """
-    short = told_apart((harmless(text) for row in rows for text in row), _WIDEST_CELL)
-    columns = [[short[harmless(text)] for text in column] for column in zip(*rows, strict=True)]
+    texts = {text: harmless(text) for row in rows for text in row}
+    texts |= {text: harmless(shown) for text, shown in spaces_shown(texts).items()}
+    short = told_apart((one for one in texts.values() if not _FIGURES.fullmatch(one)), _WIDEST_CELL)
+    shown = {text: fenced(short.get(one, one)) for text, one in texts.items()}
+    columns = [[shown[text] for text in column] for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in columns]
     blocks: list[list[int]] = [list(range(keys))]
     for position, width in enumerate(widths[keys:], start=keys):

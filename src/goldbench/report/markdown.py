@@ -7,6 +7,7 @@ from typing import Any
 from goldbench.core.result import Listing, Result
 from goldbench.report.document.outline import outline
 from goldbench.report.document.parts import Cell, Table
+from goldbench.report.names import name_marker
 from goldbench.report.text import LABELS, cell, harmless
 
 _MOST_ROWS = 50
@@ -50,7 +51,7 @@ def as_markdown(result: Result) -> str:
         blocks += [f"### {_text(exhibit.caption)}", "\n".join(_table(table)), _text(table.footnote)]
     if document.methods and not document.is_brief:
         blocks += ["### Methods", _text(document.methods)]
-    return "\n\n".join(block for block in blocks if block) + "\n"
+    return name_marker(result, _text)("\n\n".join(block for block in blocks if block) + "\n")
 
 
 def _text(text: str) -> str:

@@ -1,70 +1,145 @@
-"""Long names cut to a width, so that they can still be told apart."""
+"""Users' names as reports show them: cut to a width or set among other text, and still distinct."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from os.path import commonprefix
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from rich.cells import cell_len, set_cell_size
 
+from goldbench.core.result import Result
+from goldbench.report.text import harmless
+
+ISOLATE, END_ISOLATE = "\u2068", "\u2069"
+"""Text between these two takes its own direction, and has no effect on the order around it."""
+MENU_WIDTH = 32
+"""Letters for a name in a menu that fits a phone."""
+_LEFT_TO_RIGHT_MARK = "\u200e"
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_IDEOGRAPHS = "\u3040-\u9fff"
+_SPACES = re.compile(" {2,}")
 _CUT = "…"
-_LEAST_HEAD = 4
-_LAST_WORD = re.compile(r"[^\W_]*$")
 
 
 def told_apart(names: Iterable[str], width: int) -> dict[str, str]:
-    """Each loses its middle. Those that would then look alike keep the part where they differ."""
-    short = {name: _without_middle(name, width) for name in names}
-    for own in _alike(short) if width >= 3 * _LEAST_HEAD else ():
-        short |= _by_their_difference(own, width)
+    """Each name cut to a width, never inside a number, and no two to the same text.
+
+    A name loses its middle. Where that makes two alike, all that begin as they do keep their
+    rarest words instead.
+    """
+    short = {name: _cut(name, width, {}) for name in names}
+    families = defaultdict(list)
+    for name in short:
+        families[name[:4]].append(name)
+    for opening in {name[:4] for name in _alike(short)}:
+        family = families[opening]
+        counts = Counter(word for name in family for word in set(_pieces(name, width)[1::2]))
+        telling = {word: count for word, count in counts.items() if count < len(family)}
+        short |= {name: _cut(name, width, telling) for name in family}
     # Names may differ in more places than there is room to show.
-    numbered = (name for own in _alike(short) for name in own)
     return short | {
-        name: f"{_head(short[name], width - 5)} #{at}" for at, name in enumerate(numbered, 1)
+        name: f"{_cut(name, width - len(f' #{at}'), {})} #{at}"
+        for at, name in enumerate(_alike(short), 1)
     }
 
 
-def _alike(short: dict[str, str]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for name, cut in short.items():
-        groups[cut].append(name)
-    return [own for own in groups.values() if len(own) > 1]
+def _alike(short: Mapping[str, str]) -> list[str]:
+    counts = Counter(short.values())
+    return [name for name, cut in short.items() if counts[cut] > 1]
 
 
-def _without_middle(name: str, width: int) -> str:
+def _pieces(name: str, width: int) -> list[str]:
+    """A name's words, at the odd places, and what lies around them.
+
+    Each ideograph is a word. So is each part of a word too long to be shown whole.
+    """
+    unit = rf"\d+(?:[.,]\d+)*|[^\W\d_{_IDEOGRAPHS}]"
+    return re.split(f"([{_IDEOGRAPHS}]|(?:{unit}){{1,{max(1, width - 4)}}})", name)
+
+
+def _cut(name: str, width: int, telling: Mapping[str, int]) -> str:
+    """As many words as fit: the `telling` ones, the rarest first, then inwards from both ends."""
     if cell_len(name) <= width:
         return name
-    head = (width - 1) // 2
-    return _head(name, head) + _CUT + _head(name[::-1], width - 1 - head)[::-1]
+    pieces = _pieces(name, width)
+    words = range(1, len(pieces), 2)
+    ends = {-1, len(pieces)}
 
+    def text(kept: set[int]) -> str:
+        # What lies between two words stays only if both do.
+        stays = [i in kept or {i - 1, i + 1} <= kept for i in range(len(pieces))]
+        marked = "".join(piece if stay else _CUT for piece, stay in zip(pieces, stays, strict=True))
+        return re.sub(f"{_CUT}+", _CUT, marked)
 
-def _head(name: str, width: int) -> str:
-    return set_cell_size(name, min(width, cell_len(name))).rstrip()
-
-
-def _by_their_difference(names: list[str], width: int) -> dict[str, str]:
-    before = _shared(names, width)
-    after = _shared([name[len(before) :][::-1] for name in names], width)
-    cores = [name[len(before) : len(name) - len(after)] for name in names]
-    short = told_apart(cores, width - _LEAST_HEAD - 2)
-    room = width - 2 - max(map(cell_len, short.values()))
-    opening = before if cell_len(before) <= room else _head(before, room) + _CUT
-    return {
-        name: opening + short[core] + _CUT * bool(after)
-        for name, core in zip(names, cores, strict=True)
-    }
-
-
-def _shared(names: list[str], width: int) -> str:
-    """How all begin, up to the word in which they part if that is short."""
-    shared = commonprefix(names)  # noqa: RUF071 - these are no paths
-    whole_words = _LAST_WORD.sub("", shared, count=1)
-    return whole_words if len(shared) - len(whole_words) <= width // 3 else shared
+    kept = ends
+    rarest = sorted((i for i in words if pieces[i] in telling), key=lambda i: telling[pieces[i]])
+    for i in [*rarest, *sorted(words, key=lambda i: min(i, len(pieces) - i))]:
+        wanted = pieces[i] in telling or {i - 2, i + 2} & kept
+        if wanted and cell_len(text(kept | {i})) <= width:
+            kept = kept | {i}
+    return set_cell_size(name, width - 1) + _CUT if kept == ends else text(kept)
 
 
 def pair_namer(names: Iterable[str], sign: str, width: int = 38) -> Callable[[str, str], str]:
     """Joins two of the names with the sign. Each is cut on its own, and only if need be."""
     short = told_apart(names, (width - len(sign)) // 2)
-    return lambda a, b: (
-        whole if cell_len(whole := a + sign + b) <= width else short[a] + sign + short[b]
-    )
+
+    def joined(a: str, b: str) -> str:
+        a, b = (a, b) if cell_len(a + sign + b) <= width else (short[a], short[b])
+        return fenced(a) + sign + b
+
+    return joined
+
+
+def fenced(text: str) -> str:
+    """Text with a mark after it if it holds Arabic or Hebrew, so that what follows stays after it.
+
+    It is for terminals, few of which know isolates.
+    """
+    return text + _LEFT_TO_RIGHT_MARK if _RIGHT_TO_LEFT.search(text) else text
+
+
+def spaces_shown(names: Iterable[str]) -> dict[str, str]:
+    """The names that differ from another only in the number of spaces, with those as "␣"."""
+    squeezed = {name: _SPACES.sub(" ", name) for name in names}
+    return {
+        name: _SPACES.sub(lambda run: "␣" * len(run[0]), name)
+        for name in _alike(squeezed)
+        if name != squeezed[name]
+    }
+
+
+def name_marker(result: Result, escaped: Callable[[str], str] = harmless) -> Callable[[str], str]:
+    """A function that marks the result's names wherever they stand in a text.
+
+    An Arabic or Hebrew name is isolated, and spaces that tell two names apart are shown. The text
+    must have been through `escaped`.
+    """
+    names = {escaped(n) for n in set(_names(result)) if " " in n or _RIGHT_TO_LEFT.search(n)}
+    marked = spaces_shown(names)
+    for name in filter(_RIGHT_TO_LEFT.search, names):
+        marked[name] = ISOLATE + marked.get(name, name) + END_ISOLATE
+    if not marked:
+        return lambda text: text
+    # A name that is only a word of a right-to-left sentence must flow with it.
+    letter, longest_first = _RIGHT_TO_LEFT.pattern, sorted(marked, key=len, reverse=True)
+    either = "|".join(map(re.escape, longest_first))
+    pattern = re.compile(f"(?<!{letter})(?<!{letter} )(?:{either})(?! ?{letter})")
+    return lambda text: marked.get(text) or pattern.sub(lambda name: marked[name[0]], text)
+
+
+def _names(result: Result) -> Iterator[str]:
+    """Systems, metrics, classes, slices, and the texts in tables."""
+    slices = [one.slice for one in result.estimates if one.slice]
+    classes = [one.class_ for one in result.estimates]
+    rows = [table.rows for table in result.tables.values()]
+    return _texts([result.systems, result.metrics, result.classes, classes, slices, rows])
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from _texts([*value, *value.values()])
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _texts(inner)

@@ -11,8 +11,6 @@ from goldbench.core.errors import counted, keyword, spelled
 from goldbench.core.result import Finding, Result
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_SIGN = re.compile("(?<!\u200e)( [→−=-] | (?=\\())")
 LABELS = {"error": "Error", "warning": "Warning", "info": "Note"}
 """For each severity, the gravest first."""
 
@@ -23,16 +21,12 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def harmless(text: object, *, keep_lines: bool = False) -> str:
-    """Text with its control codes escaped, so that a label cannot drive the terminal.
-
-    Between Arabic or Hebrew names, marks keep the two sides of a sign from changing places.
-    """
+    """Text with its control codes escaped, so that a label cannot drive the terminal."""
 
     def spelled(match: re.Match[str]) -> str:
         return match[0] if keep_lines and match[0] == "\n" else ascii(match[0])[1:-1]
 
-    safe = _CONTROL.sub(spelled, str(text))
-    return _SIGN.sub("\u200e\\1\u200e", safe) if _RIGHT_TO_LEFT.search(safe) else safe
+    return _CONTROL.sub(spelled, str(text))
 
 
 def p_text(p: float) -> str:

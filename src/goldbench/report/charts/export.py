@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Literal
 from goldbench.core.errors import InputError, listed, quoted, suggestion
 from goldbench.core.files import replacing
 from goldbench.core.result import Result
+from goldbench.report.charts.labels import labelled
 from goldbench.report.charts.style import INK, Spec
 from goldbench.report.document.outline import outline
 from goldbench.report.document.parts import Exhibit
+from goldbench.report.names import name_marker
 from goldbench.report.text import harmless
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def chart_named(result: Result, name: str | None, system: str | None) -> "alt.La
         systems = [one.system for one in drawn[name] if one.system is not None]
         remedy = f"Choose one of {listed(systems)}" if systems else "Leave the system out"
         raise InputError(f"There is no chart {quoted(name)} of {quoted(system)} alone. {remedy}.")
-    return alt.LayerChart.from_dict(_titled(own[0]))
+    return alt.LayerChart.from_dict(labelled(_titled(own[0]), name_marker(result)))
 
 
 def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFormat) -> None:
@@ -52,6 +54,7 @@ def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFor
         raise InputError(
             f"{folder} cannot be made a folder: {error.strerror}. Choose another for the charts."
         ) from error
+    marked = name_marker(result)
     for name, exhibits in drawn.items():
         taken: set[str] = set()
         for place, exhibit in enumerate(exhibits, 1):
@@ -60,7 +63,7 @@ def save_charts(result: Result, folder: str | os.PathLike[str], form: PictureFor
                 stem += f"-{place}"
             taken.add(stem.casefold())
             with replacing(Path(folder, f"{stem}.{form}")) as scratch:
-                scratch.write_bytes(picture(_titled(exhibit), form))
+                scratch.write_bytes(picture(labelled(_titled(exhibit), marked), form))
 
 
 def picture(spec: Spec, form: PictureFormat) -> bytes:

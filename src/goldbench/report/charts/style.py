@@ -1,12 +1,8 @@
 """What all charts share: colours, type, and the small words of Vega-Lite."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich.cells import cell_len
-
-from goldbench.report.names import told_apart
 from goldbench.report.text import harmless
 
 Spec = dict[str, Any]
@@ -19,11 +15,6 @@ GREY = "#8a8f98"
 INK = "currentColor"
 _SLATE = "#6b7f99"
 _WIDTH = 480
-_ROOM = (20, 40)
-"""Letters for a name on a phone, and elsewhere."""
-_FOR_TWO_LINES = 1.6
-_PAIR = re.compile("(\u200e? [−→] \u200e?)")
-_SHORT_NAME = "cuts[room][indexof(names, datum.value)]"
 # A tick with a long run of zeros takes an exponent.
 _TICK = (
     "datum.value == 0 ? '0' : inrange(abs(datum.value), [1e-5, 1e9]) ? datum.label : "
@@ -87,44 +78,11 @@ def guide(channel: str, value: float) -> Spec:
     return layer("rule", at, [{}], color=INK, opacity=0.5, strokeDash=[4, 4])
 
 
-def _with_short_names(layers: Sequence[Spec]) -> Spec:
-    """Cuts long names for axes and legends. Vega would keep only the start that they share."""
-    names: dict[str, None] = {}
-    for channel in (own for one in layers for own in one["encoding"].values()):
-        if isinstance(channel, dict) and channel.get("type") == "nominal" and channel.get("scale"):
-            own = [name for name in channel["scale"].get("domain", ()) if isinstance(name, str)]
-            guide = channel.get("axis") or channel.get("legend")
-            if guide and any(cell_len(name) > _ROOM[0] for name in own):
-                names |= dict.fromkeys(own)
-                guide |= {"labelExpr": _SHORT_NAME, "labelLimit": 0}
-    if not names:
-        return {}
-    cuts = [_labels(list(names), width) for width in _ROOM]
-    values = {"names": list(names), "cuts": cuts, "room": 1}
-    return {"params": [{"name": name, "value": value} for name, value in values.items()]}
-
-
-def _labels(names: Sequence[str], width: int) -> list[str | list[str]]:
-    """A pair such as "a − b" that is too long gets a line for each side."""
-    parts = [[name] if cell_len(name) <= width else _PAIR.split(name, 1) for name in names]
-    short = told_apart((side for own in parts for side in own[::2]), width)
-    return [
-        short[own[0]]
-        if len(own) == 1
-        else [short[own[0]], own[1].lstrip(" \u200e") + short[own[2]]]
-        for own in parts
-    ]
-
-
 def chart(rows: Sequence[Spec], layers: Sequence[Spec], height: float = 260) -> Spec:
     """A whole layered Vega-Lite specification, with its data, size and the shared theme."""
     text = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
     lines = {"gridColor": GREY, "gridOpacity": 0.2, "domainColor": GREY, "tickColor": GREY}
-    short = _with_short_names(layers)
-    if short and any(isinstance(label, list) for label in short["params"][1]["value"][0]):
-        height *= _FOR_TWO_LINES
     return {
-        **short,
         "data": {"values": list(rows)},
         "layer": [one for one in layers if one.get("data") != {"values": []}],
         "width": _WIDTH,

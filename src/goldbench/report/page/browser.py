@@ -10,6 +10,7 @@ from goldbench.core.arrays import Floats, Ints
 from goldbench.core.result import Result
 from goldbench.report.document.parts import Document, Link
 from goldbench.report.document.view import MOST_PICKED, View
+from goldbench.report.names import MENU_WIDTH, told_apart
 from goldbench.report.page.item_cells import shown
 from goldbench.report.page.item_filters import partitions
 from goldbench.report.page.item_lists import ItemLists
@@ -64,6 +65,7 @@ def _evaluation(
     shared, answers = _columns(setup, systems, items[chosen])
     data: dict[str, Any] = {
         "systems": systems,
+        "shortNames": list(told_apart(systems, MENU_WIDTH).values()),
         "systemsLeftOut": every - len(systems),
         "noun": "item" if setup.layout.item is None else "sample",
         "graded": lists.graded,

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
@@ -11,7 +11,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 import jinja2
-from markupsafe import Markup
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
 from platformdirs import user_cache_path
 
 from goldbench.core.arrays import Ints
@@ -19,8 +20,10 @@ from goldbench.core.errors import InputError
 from goldbench.core.files import replacing
 from goldbench.core.result import Result
 from goldbench.report.charts.export import picture
+from goldbench.report.charts.labels import labelled
 from goldbench.report.document.outline import outline
-from goldbench.report.names import told_apart
+from goldbench.report.document.parts import Table
+from goldbench.report.names import END_ISOLATE, ISOLATE, MENU_WIDTH, name_marker, told_apart
 from goldbench.report.text import harmless
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 _MOST_BYTES = 4_900_000
 _MOST_DOUBTS = 3
+_MOST_KEYS = 3
 _NOTEBOOK_ROWS = 20
 _FIGURES = re.compile(r"((?:\[[-+\d.,e]+ [-+\d.,e]+\]|\(p [<=] [\d.]+\))[.,:]?|--[a-z-]{1,20})")
 
@@ -45,6 +49,7 @@ def as_html(result: Result, setups: Sequence[tuple["Setup", Ints]] = ()) -> str:
     page = partial(
         _template("page.html").render,
         document=document,
+        marked=name_marker(result, _escaped),
         sections=sections,
         first_findings=first,
         more_doubts=len(doubts) - len(first),
@@ -67,8 +72,11 @@ def for_notebook(result: Result) -> str:
     """No script, so that it is small, and shows in a notebook that is not trusted yet."""
     document = outline(result)
     chart = document.opening[0].chart if document.opening else None
-    image = base64.b64encode(picture(chart, "svg")).decode() if chart else None
-    return _template("notebook.html").render(document=document, image=image, most=_NOTEBOOK_ROWS)
+    marked = name_marker(result, _escaped)
+    image = base64.b64encode(picture(labelled(chart, marked), "svg")).decode() if chart else None
+    return _template("notebook.html").render(
+        document=document, image=image, most=_NOTEBOOK_ROWS, marked=marked
+    )
 
 
 @cache
@@ -91,19 +99,46 @@ def _asset(name: str) -> Markup:
     return Markup(files("goldbench.report.page").joinpath("templates", name).read_text("utf-8"))
 
 
-def _shown(value: object) -> object:
-    return value if isinstance(value, Markup) else harmless(value, keep_lines=True)
+def _escaped(value: object) -> str:
+    return harmless(value, keep_lines=True)
 
 
-def _breakable(text: str) -> Markup:
-    """A long name may wrap after an underscore."""
-    parts = harmless(text, keep_lines=True).split("_")
-    return Markup("_<wbr>" if len(text) > 12 else "_").join(parts)
+@jinja2.pass_context
+def _shown(context: Context, value: object) -> str:
+    """What the templates print for a value: its harmless text, with the names in it marked."""
+    marked: Callable[[str], str] = context["marked"]
+    return value if isinstance(value, Markup) else marked(_escaped(value))
 
 
-def _unbroken(sentence: str) -> Markup:
+@jinja2.pass_context
+def _breakable(context: Context, text: str) -> Markup:
+    """A cell's text, which may wrap after an underscore. It has no hidden marks to be copied."""
+    shown = escape(_shown(context, text))
+    shown = shown.replace(ISOLATE, Markup("<bdi>")).replace(END_ISOLATE, Markup("</bdi>"))
+    return shown.replace("_", Markup("_<wbr>")) if len(text) > 12 else shown
+
+
+@jinja2.pass_context
+def _menu(context: Context, names: Sequence[str]) -> list[Markup]:
+    """Distinct names as the options of a menu show them."""
+    short = told_apart((_shown(context, name) for name in names), MENU_WIDTH)
+    return [escape(short[_shown(context, name)]) for name in names]
+
+
+def _key_count(table: Table) -> int:
+    """How many of a table's first columns it takes to tell which row is which."""
+    keys, most = table.keys, min(_MOST_KEYS, len(table.header) - 1)
+    while keys < most and not table.numeric[keys]:
+        if len({tuple(cell.text for cell in row[:keys]) for row in table.rows}) == len(table.rows):
+            break
+        keys += 1
+    return keys
+
+
+@jinja2.pass_context
+def _unbroken(context: Context, sentence: str) -> Markup:
     """Intervals, p-values and flags are marked, so that no line ends inside one."""
-    parts = _FIGURES.split(harmless(sentence, keep_lines=True))
+    parts = _FIGURES.split(_shown(context, sentence))
     return Markup().join(
         Markup("<span>{}</span>").format(part) if i % 2 else part for i, part in enumerate(parts)
     )
@@ -122,7 +157,9 @@ def _template(name: str) -> jinja2.Template:
     environment.filters |= {
         "breakable": _breakable,
         "unbroken": _unbroken,
-        "told_apart": told_apart,
+        "menu": _menu,
+        "key_count": _key_count,
+        "labelled": labelled,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(name)

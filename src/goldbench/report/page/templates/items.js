@@ -25,9 +25,18 @@ const titled = (name) => (name === "truth" ? "gold" : name.replaceAll("_", " "))
 const plain = (cell = "") => (cell.turns ?? cell.fields)?.map((pair) => pair.join(": ")).join("\n") ?? cell;
 const pair = () => [...new Set([+menus.old.value, +menus.new.value])];
 
+// A name among other text: repeated spaces are shown, and Arabic or Hebrew keeps to its place.
+function markedName(name) {
+  const spaced = name.replace(/ {2,}/g, (run) => "␣".repeat(run.length));
+  return /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/.test(name) ? `\u2068${spaced}\u2069` : spaced;
+}
+const systemName = (at) => markedName(data.systems[at]);
+
 function filterName([kind, names, system]) {
-  const name = names.map((one) => one ?? "(none)").join(" → ");
-  return kind === "confusion" && data.systems.length > 1 ? `${system}: ${name}` : name;
+  // A slice is a column, a sign and a level.
+  const parts = (one) => (kind === "slice" ? one.split(/( = )(.*)/s) : [one ?? "(none)"]);
+  const name = names.map((one) => parts(one).map(markedName).join("")).join(" → ");
+  return kind === "confusion" && data.systems.length > 1 ? `${markedName(system)}: ${name}` : name;
 }
 
 // Marks the words of `text` that are not in its longest common subsequence with `other`.
@@ -104,7 +113,7 @@ function card([id, filters, losses, , ...cells]) {
     for (const own of answers) own.delete(name);
   }
   const gold = shared.get("truth");
-  const structured = systems.flatMap((system, i) => (answers[i].get("prediction")?.fields ? [[data.systems[system], answers[i].get("prediction")]] : []));
+  const structured = systems.flatMap((system, i) => (answers[i].get("prediction")?.fields ? [[systemName(system), answers[i].get("prediction")]] : []));
   const table = gold?.fields && structured.length ? [byField([["gold", gold], ...structured], gold)] : [];
   if (table.length) {
     shared.delete("truth");
@@ -115,7 +124,7 @@ function card([id, filters, losses, , ...cells]) {
     const verdict = data.graded ? `loss ${number(loss)}` : !loss ? "✓ right" : loss === 1 ? "✕ wrong" : `✕ loss ${number(loss)}`;
     const others = answers[1 - i] ?? new Map(typeof gold === "string" && isNaN(gold) ? [["prediction", gold]] : []);
     const tone = data.graded ? "" : loss ? "wrong" : "right";
-    return element("div", `answer ${tone}`, element("h4", "", data.systems[system], " ", element("span", "", verdict)), entries(answers[i], others));
+    return element("div", `answer ${tone}`, element("h4", "", systemName(system), " ", element("span", "", verdict)), entries(answers[i], others));
   });
   const tags = filters.map((at) => data.filters[at]).filter(([kind]) => kind === "rule" || kind === "slice");
   const title = element("h3", "", `id ${id}`);
@@ -140,7 +149,7 @@ function views() {
   return {
     broken: broken(data.graded ? "Worse" : "Broken", old, now),
     fixed: broken(data.graded ? "Better" : "Fixed", now, old),
-    wrong: { ...wrong, title: `Wrong in ${data.systems[now]}` },
+    wrong: { ...wrong, title: `Wrong in ${systemName(now)}` },
     always: { title: "Wrong in all", counts: "wrong in all", holds: (losses) => losses.every((loss) => loss > 0), order },
     all,
   };
@@ -186,7 +195,7 @@ function open(place) {
   data = evaluations[place];
   menus.evaluation.value = place;
   for (const menu of [menus.old, menus.new]) {
-    menu.replaceChildren(...data.systems.map((name, i) => new Option(name, i)));
+    menu.replaceChildren(...data.shortNames.map((name, i) => new Option(markedName(name), i)));
     menu.parentElement.hidden = data.systems.length < 2;
   }
   menus.new.value = Math.min(1, data.systems.length - 1);
@@ -229,7 +238,7 @@ for (const cell of document.querySelectorAll("[data-items]")) {
   };
 }
 
-menus.evaluation.append(...evaluations.map((one, i) => new Option(one.systems.join(" → "), i)));
+menus.evaluation.append(...evaluations.map((one, i) => new Option(one.systems.map(markedName).join(" → "), i)));
 menus.evaluation.parentElement.hidden = evaluations.length < 2;
 menus.evaluation.onchange = () => (open(+menus.evaluation.value), show());
 menus.old.onchange = menus.new.onchange = menus.filter.onchange = search.oninput = show;

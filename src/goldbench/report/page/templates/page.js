@@ -1,6 +1,13 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const root = document.documentElement;
 
+const LETTER = 6.5; // Its width in a chart, in pixels.
+function inLines(text, letters) {
+  const most = Math.max(12, Math.floor(letters));
+  const line = new RegExp(`\\S.{0,${most - 1}}(?:(?=\\s|$)|(?<=_))|\\S{1,${most}}`, "gu");
+  return text.length <= most ? text : text.split(/ (?=− )/).flatMap((side) => side.match(line));
+}
+
 // A chart is laid out anew for its width, so that its text keeps its size on a phone.
 const views = new Map();
 async function draw(chart, width) {
@@ -14,8 +21,13 @@ async function draw(chart, width) {
   const names = spec.layer.flatMap((one) => one.encoding.color?.scale?.domain ?? []);
   const letters = Math.min(roomy ? 40 : 20, Math.max(1, ...names.map((name) => name.length)));
   axis.labelLimit = legend.labelLimit = 280;
-  axis.titleLimit = Math.max(260, width - 60);
-  legend.columns = Math.max(1, Math.floor((width * 0.84) / (6.5 * letters + 38)));
+  // A title is centred on its axis, which is as long as the labels beside it allow.
+  const named = spec.layer.some((one) => one.encoding.y?.type === "nominal");
+  const room = { x: width - (named ? (roomy ? 300 : 170) : 70), y: spec.height };
+  for (const [channel, axis] of spec.layer.flatMap((one) => Object.entries(one.encoding))) {
+    if (axis.title && room[channel]) axis.title = inLines(axis.title, room[channel] / LETTER);
+  }
+  legend.columns = Math.max(1, Math.floor((width * 0.84) / (LETTER * letters + 38)));
   views.get(chart)?.view?.finalize();
   const drawn = { width };
   views.set(chart, drawn);
@@ -26,24 +38,47 @@ async function draw(chart, width) {
   while (chart.children.length > 1) chart.firstChild.remove();
 }
 
+// The columns that say what a row is stay side by side while the others scroll past them.
+function pinKeys(table) {
+  const keys = all("thead [data-key]", table);
+  const widths = () => keys.map((key) => key.getBoundingClientRect().width);
+  const room = table.parentElement.clientWidth;
+  table.classList.remove("crowded");
+  const crowded = table.offsetWidth > room && widths().reduce((a, b) => a + b, 0) > 0.62 * room;
+  table.classList.toggle("crowded", crowded);
+  table.style.setProperty("--key", `${(0.62 * room) / keys.length}px`);
+  let left = 0;
+  widths().slice(0, -1).forEach((width, i) => {
+    left += width;
+    for (const row of table.rows) row.cells[i + 1].style.left = `${left}px`;
+  });
+}
+const resized = new ResizeObserver((changes) => requestAnimationFrame(() => {
+  for (const { target } of changes) pinKeys(target.closest(".scroll").firstElementChild);
+}));
+for (const one of all(".scroll, thead [data-key]")) resized.observe(one);
+
+const failed = (chart) => (error) => {
+  chart.textContent = "This chart could not be drawn.";
+  console.error(error);
+};
+const pause = () => new Promise((resume) => setTimeout(resume));
+
 let drawing = Promise.resolve();
 let printing = false;
 function drawAll() {
   root.removeAttribute("data-drawn");
   drawing = drawing.then(async () => {
     for (const chart of all(".chart")) {
-      await draw(chart, printing ? paperWidth(chart) : chart.clientWidth).catch((error) => {
-        chart.textContent = "This chart could not be drawn.";
-        console.error(error);
-      });
+      await draw(chart, printing ? paperWidth(chart) : chart.clientWidth).catch(failed(chart));
       // A browser lays out its paper as soon as it is idle, so it gets no pause then.
-      if (!printing) await new Promise((resume) => setTimeout(resume));
+      if (!printing) await pause();
     }
     root.setAttribute("data-drawn", "");
   });
 }
 
-const paperWidth = (chart) => (chart.closest("[hidden]") ? 0 : chart.closest(".half") ? 300 : 640);
+const paperWidth = (chart) => (chart.closest(".half") ? 300 : 640);
 
 // Paper cannot scroll, so a wide table goes on in blocks that each repeat what its rows are.
 const PAPER_COLUMNS = 6;
@@ -115,7 +150,8 @@ function numberIn(cell) {
 for (const button of all("thead button")) button.onclick = () => sort(button.parentElement);
 for (const select of all("figcaption select")) select.onchange = () => pick(select.value);
 
-const searched = (text) => text.trim().toLowerCase().replace(/(?<=\d),(?=\d{3})/g, "");
+const searched = (text) => text.replace(/[\u200e\u200f\u2066-\u2069]/g, "").replaceAll("␣", " ")
+  .trim().toLowerCase().replace(/(?<=\d),(?=\d{3})/g, "");
 for (const search of all(".table > [type=search]")) {
   search.oninput = () => {
     const wanted = searched(search.value);
@@ -155,3 +191,9 @@ addEventListener("resize", () => {
   resizing = setTimeout(drawAll, 150);
 });
 drawAll();
+
+// Firefox prints without waiting for a chart, so those of the other systems are drawn beforehand.
+for (const chart of all("[hidden] .chart")) {
+  drawing = drawing.then(() => views.has(chart) || draw(chart, paperWidth(chart)).catch(failed(chart)));
+  await drawing.then(pause);
+}
