@@ -18,7 +18,7 @@ _NAME_WIDTH = 27
 def families(metrics: Sequence[Traits]) -> Iterator[tuple[str, list[tuple[Traits, bool]]]]:
     """By task, each metric with whether it has the three averages, which are not listed apart."""
     for task, group in groupby(metrics, key=lambda traits: traits["task"]):
-        own = {traits["name"]: traits for traits in group}
+        own = {traits["name"]: traits for traits in sorted(group, key=_in_order)}
         parents = {
             name: parent
             for name in own
@@ -27,6 +27,10 @@ def families(metrics: Sequence[Traits]) -> Iterator[tuple[str, list[tuple[Traits
             and own[parent]["per_class"]
         }
         yield task, [(own[name], name in parents.values()) for name in own if name not in parents]
+
+
+def _in_order(traits: Traits) -> str:
+    return str(traits["name"]).casefold()
 
 
 def listed_by_task(metrics: Sequence[Traits]) -> str:
