@@ -105,6 +105,7 @@ def test_paper_has_every_system_with_its_titles(topics_page, tmp_path):
 def test_five_long_names_each_keep_the_words_that_tell_them_apart(width):
     for name, short in told_apart(LONG, width).items():
         assert all(word in short for word in re.findall(r"\d+B|r\d\d|ep\d", name)), short
+    assert "70B" in told_apart([LONG[2], LONG[4]], width)[LONG[2]]
 
 
 def test_the_terminal_never_cuts_a_number():

@@ -23,18 +23,19 @@ _CUT = "…"
 def told_apart(names: Iterable[str], width: int) -> dict[str, str]:
     """Each name cut to a width, never inside a number, and no two to the same text.
 
-    A name loses its middle. Where that makes two alike, all that begin as they do keep their
-    rarest words instead.
+    A name loses its middle. Names that begin alike keep their rarest words instead, if they share
+    half their words or would else be cut to one text.
     """
     short = {name: _cut(name, width, {}) for name in names}
-    families = defaultdict(list)
+    alike, families = set(_alike(short)), defaultdict(list)
     for name in short:
         families[name[:4]].append(name)
-    for opening in {name[:4] for name in _alike(short)}:
-        family = families[opening]
-        counts = Counter(word for name in family for word in set(_pieces(name, width)[1::2]))
+    for family in families.values():
+        words = [set(_pieces(name, width)[1::2]) for name in family]
+        counts = Counter(word for own in words for word in own)
         telling = {word: count for word, count in counts.items() if count < len(family)}
-        short |= {name: _cut(name, width, telling) for name in family}
+        if alike.intersection(family) or 2 * (len(counts) - len(telling)) >= max(map(len, words)):
+            short |= {name: _cut(name, width, telling) for name in family}
     # Names may differ in more places than there is room to show.
     return short | {
         name: f"{_cut(name, width - len(f' #{at}'), {})} #{at}"

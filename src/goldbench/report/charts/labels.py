@@ -11,7 +11,7 @@ from goldbench.report.names import told_apart
 
 _ROOM = (20, 40)
 """Letters for a name on a phone, and elsewhere."""
-_TWO_LINES = 34
+_TWO_LINES = 38
 """Pixels for a row whose name has two lines."""
 _PAIR = re.compile("( [−→] |, (?!.* [−→] ))")
 _SHORT_NAME = "cuts[room][indexof(names, datum.value)]"
