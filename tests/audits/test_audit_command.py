@@ -67,7 +67,7 @@ def test_progress_is_reported():
         gb.audit(truth=[0, 1] * 5)
     finally:
         watcher.reset(token)
-    assert sorted({done for doing, done, _ in steps if doing == "Auditing"}) == list(range(19))
+    assert sorted({done for doing, done, *_ in steps if doing == "Auditing"}) == list(range(19))
 
 
 def test_inputs_called_score_and_weight_stay_inputs():

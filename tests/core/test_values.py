@@ -72,7 +72,7 @@ def test_chunks_cover_the_rows_in_order():
 def test_buckets_hold_the_weight_of_each_cell():
     buckets, cell = Buckets(np.array([0, 2, 2, 0]), 3), np.array([1, 0, 0, 0])
     assert buckets.cells(cell, 2, np.array([1.0, 2, 3, 4])).tolist() == [[4, 1], [0, 0], [5, 0]]
-    assert buckets.mass(None, 4).tolist() == [2, 0, 2]
+    assert buckets.total_weight(None, 4).tolist() == [2, 0, 2]
     assert Buckets().cells(cell, 2, None).tolist() == [[3, 1]]
 
 

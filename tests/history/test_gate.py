@@ -229,7 +229,7 @@ def test_markdown_and_junit(gate):
     assert failed.get("name") == r"accuracy change, region = a<b>&\x01|"
     markdown = Path("g.md").read_text("utf-8")
     assert markdown.startswith("## Gate failed")
-    assert "- **id r4**" in markdown and "15 more" in markdown
+    assert "- **id r19**" in markdown and "15 more" in markdown
     assert "<b>" not in markdown.replace(r"\<", "")
 
 

@@ -63,7 +63,8 @@ def test_a_task_goes_through_every_verb(world, tmp_path):
     assert same(apart, together)
     assert together.high - together.low > 1.4 * (apart.high - apart.low)
 
-    weighted = gb.score(**given(world, weight=WEIGHT, group=SITE, by=KIND))
+    # Whole weights could give the plain mean again by coincidence.
+    weighted = gb.score(**given(world, weight=np.sqrt(WEIGHT + ALL), group=SITE, by=KIND))
     assert deciding(weighted).value != whole.value
 
     assert same(deciding(accumulated(world)), whole)

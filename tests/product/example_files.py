@@ -8,6 +8,7 @@ import polars as pl
 from PIL import Image
 from scipy.special import expit
 
+import goldbench as gb
 from tests.tasks.graded.harnesses import lm_eval
 
 SIZE = 200
@@ -34,7 +35,9 @@ def predictions():
     table("gold.csv", id=ID, truth=TRUTH, region=REGION)
     for name, score in {"old": OLD, "new": NEW, "predictions": NEW}.items():
         for ending in ("csv", "parquet"):
-            table(f"{name}.{ending}", id=ID, truth=TRUTH, region=REGION, score=score)
+            table(
+                f"{name}.{ending}", id=ID, truth=TRUTH, region=REGION, score=score, text=SENTENCES
+            )
     table("rows.csv", truth=TRUTH, old=OLD, new=NEW)
     table("shards/1.parquet", truth=TRUTH, score=OLD)
 
@@ -203,8 +206,53 @@ def questions():
     )
 
 
+def unlabelled():
+    """Two systems' scores with no gold, and the sheet of a plan for them once it has been filled in."""
+    for name, score in {"old": OLD, "new": NEW}.items():
+        table(f"{name}.csv", id=ID, score=score, text=SENTENCES)
+    sheet = gb.plan(["old.csv", "new.csv"], metrics="accuracy", labels=60).per_item()
+    sheet = sheet.with_columns(truth=TRUTH[sheet["id"].cast(int).to_numpy()])
+    sheet.write_csv("filled.csv")
+
+
+def solutions():
+    for name, score in {"old": OLD, "new": NEW}.items():
+        said = {"question": [f"{one} {at}?" for at, one in enumerate(SENTENCES)]}
+        said |= {"solution": [f"{own:.3f}" for own in score]}
+        table(f"{name}.jsonl", id=ID, **said, correct=score > 0.5)
+    table("175b_verification.csv", **said, is_correct=NEW > 0.5)
+
+
+def board():
+    passed = np.concatenate([OLD > 0.5, NEW > 0.4, NEW > 0.6])
+    systems = {"system": np.repeat(list("abc"), SIZE), "id": np.tile(ID, 3)}
+    table("board.csv", **systems, resolved=passed, cost=expit(NOISE[:3]).ravel())
+
+
+def records():
+    table("gold.jsonl", id=ID, truth=[{"vendor": one, "total": 1} for one in REGION.tolist()])
+    for name, score in {"old": OLD, "new": NEW}.items():
+        said = [{"vendor": "north", "total": int(own > 0.3)} for own in score]
+        table(f"{name}.jsonl", id=ID, prediction=said)
+
+
+def prices():
+    ends = {"p5": NOISE[1] - 2, "p95": NOISE[1] + 2}
+    table("prices.csv", truth=NOISE[0] + NOISE[1], **ends, region=REGION)
+
+
 MAKERS = {
-    "README.md": [predictions, features, lambda: halves("Status"), grades, texts, runs, deployment],
+    "README.md": [
+        predictions,
+        unlabelled,
+        features,
+        lambda: halves("Status"),
+        grades,
+        runs,
+        board,
+        deployment,
+        questions,
+    ],
     "audit.md": [audited],
     "benchmarks.md": [features],
     "chat.md": [questions],
@@ -213,13 +261,19 @@ MAKERS = {
     "forecasting.md": [deployment],
     "generation.md": [texts],
     "graded.md": [grades],
+    "labels.md": [unlabelled, questions],
     "monitoring.md": [deployment],
     "raters.md": [ratings],
+    "reports.md": [predictions, solutions],
     "retrieval.md": [runs],
+    "scoring.md": [predictions, prices],
     "spans.md": [tags],
+    "statistics.md": [board],
+    "structured.md": [records],
     "survival.md": [features],
     "tagging.md": [tags],
     "text.md": [answers],
+    "why.md": [predictions, solutions],
 }
 
 

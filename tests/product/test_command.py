@@ -33,7 +33,7 @@ def predictions(tmp_path):
 
 def test_the_summary_leads_with_the_verdict_and_fits(predictions, cli):
     out = cli("compare", predictions, "--prediction", "old", "--prediction", "prediction").out
-    assert out.startswith("prediction is better than old on accuracy by 0.")
+    assert out.startswith("prediction is better than old on accuracy: 0.")
     assert max(map(len, out.splitlines())) <= 80
     assert 'truth = "truth"' in out and "(inferred)" in out
 

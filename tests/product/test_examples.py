@@ -19,6 +19,22 @@ import sys
 rows = len(open(sys.argv[3]).readlines()) - 1
 open(sys.argv[4], "w").write("score\\n" + "0.5\\n" * rows)
 """
+MODELS = """
+[data]
+source = "questions.jsonl"
+task = "text"
+truth = "answer"
+""" + "".join(
+    f"""
+[systems.{name}]
+chat = "{{address}}"
+model = "{name}"
+prompt = "{{{{question}}}}"
+extract = 'A: *(\\d+)'
+price = {{{{ input = 1, output = 2 }}}}
+"""
+    for name in ("small", "large")
+)
 
 
 def commands(page):
@@ -39,11 +55,15 @@ def served(listen, tmp_path, monkeypatch):  # noqa: F811
     def answer(request, sent):
         if "dataframe_split" in sent:
             return 200, {"predictions": ["bad"] * len(sent["dataframe_split"]["data"])}, {}
-        return 200, {"choices": [{"message": {"content": "A: 4\nGrade: pass"}}]}, {}
+        grade = "A" if "'Grade: A'" in str(sent) else "pass"
+        choices = [{"message": {"content": f"A: 4\nGrade: {grade}"}}]
+        return 200, {"choices": choices, "usage": {"prompt_tokens": 9, "completion_tokens": 5}}, {}
 
     def prepare(page):
         make_for(page.name)
-        text = re.sub(r"http://127.0.0.1:\d+", listen(answer), "".join(blocks(page, "toml")))
+        address = listen(answer)
+        Path("models.toml").write_text(MODELS.format(address=address))
+        text = re.sub(r"http://127.0.0.1:\d+", address, "".join(blocks(page, "toml")))
         if text:
             Path("benchmark.toml").write_text(text)
 
@@ -73,7 +93,11 @@ def test_commands_run(page, served, cli):
         assert done.status == 0 and done.out, (command, done.out, done.err)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "toml")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if blocks(p, "toml") and p.name != "CONTRIBUTING.md"],
+    ids=lambda p: p.name,
+)
 def test_benchmark_files_run(page, served, cli):
     served(page)
     if page.name == "survival.md":

@@ -288,7 +288,11 @@ CASES = {
     "leakage-unchecked": [lambda: bench([[X[: row + 1], "text"] for row in ROWS], Y)],
     "reference-unmatched": [lambda: bench(references={"paper": {"f1": 0.9}})],
     "system-warned": [lambda: bench(system=warns), {"system": "one"}],
-    "not-recorded": [lambda: bench(X[:, :1], Y, system=fails_on_one_feature, record="main")],
+    "not-recorded": [
+        lambda: gb.benchmark(
+            {"one": fails_on_one_feature, "two": DummyClassifier()}, X[:, :1], Y, record="main"
+        )
+    ],
     "not-ranked": [
         lambda: bench({"wide": (X, Y), "narrow": (X[:, :1], Y)}, system=fails_on_one_feature),
         {"systems": ["one"]},

@@ -53,7 +53,7 @@ RESULT = Result(
 def test_the_terminal_and_markdown_show_the_declared_tables(tmp_path):
     Report(RESULT).save(tmp_path / "report.md")
     for text in (str(Report(RESULT)), (tmp_path / "report.md").read_text("utf-8")):
-        assert "2.2 [1.5, 3.5]" in text
+        assert "2.25 [1.50, 3.50]" in text
         assert "cheap" in text and "41" in text and "predicted" in text
 
 

@@ -36,7 +36,7 @@ def test_a_sentence_may_start_with_any_name(name, tmp_path):
     report = gb.compare(truth, {name: truth, "b": [0] * 60, "c": [1] * 60}, metrics="accuracy")
     texts, _ = parsed(written(report, tmp_path / "report.md"))
     assert texts[0].startswith(f"{name} is better than")
-    assert texts[1].startswith(f"{name} is better than")
+    assert f" {name} is better than both others" in texts[1]
 
 
 def test_marks_follow_the_tests(tmp_path):

@@ -55,7 +55,8 @@ def test_long_names_can_be_told_apart_in_charts_and_tables(visit, width):
 
 
 def test_long_names_can_be_told_apart_in_the_terminal():
-    lines = str(long_names(by=PLACES[np.arange(600) % 2], metrics="roc_auc")).splitlines()
+    report = long_names(by=PLACES[np.arange(600) % 2], metrics="roc_auc")
+    lines = report.summary(verbose=True).splitlines()
     assert max(map(cell_len, lines)) <= 80
     pairs = [re.findall(r"seed\d\d", line) for line in lines if " - " in line]
     assert pairs == [["seed33", "seed22"], ["seed33", "seed11"], ["seed22", "seed11"]]

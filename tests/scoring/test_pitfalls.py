@@ -220,4 +220,4 @@ def test_a_malformed_range_is_refused():
 
 def test_a_far_end_does_not_round_the_value_away():
     report = gb.score([1, 2.5, 3, 4, 7], [1.2, 2, 3, 4, 5], metrics="r2")
-    assert report["r2"].low < -100 and f"{report['r2'].value:.2f} [" in str(report)
+    assert report["r2"].low < -100 and f"{report['r2'].value:.3f} [" in str(report)

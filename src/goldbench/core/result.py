@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, SupportsFloat, TypeVar
 
 from goldbench.core.about import About
-from goldbench.core.arrays import Ints
 
 Severity = Literal["info", "warning", "error"]
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
@@ -257,7 +256,7 @@ class Listing:
     """Two or three columns of counts that split a whole, from best to worst."""
     item: str | None = None
     """The column that names the item, where a row has one system's metrics on one item."""
-    members: Sequence[Ints] = field(default=(), compare=False, metadata={"saved": False})
+    members: Sequence[Any] = field(default=(), compare=False, metadata={"saved": False})
     """Of found slices, the items in each row's. They serve the list of items, and are not saved."""
 
 

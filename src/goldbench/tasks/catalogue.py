@@ -54,6 +54,13 @@ class Catalogue:
         """The metric with this name or synonym, in any case, whatever its parameter."""
         return self._lookup(spelling)[0]
 
+    def fits(self, spelling: str) -> bool:
+        """Whether there is such a metric, and the spelling has a parameter just if it needs one."""
+        metric, argument, _ = self._lookup(spelling)
+        if metric is None or metric.parameter is None:
+            return metric is not None and argument is None
+        return metric.parameter.optional or argument is not None
+
     def find(self, spelling: str) -> Metric | None:
         """The same, with its parameter set. Under a synonym it keeps the user's name."""
         metric, argument, own_name = self._lookup(spelling)

@@ -81,13 +81,8 @@ def tasks_with(metric: str) -> tuple[Task, ...]:
 
     Where some take a parameter and others none, as with `brier@365`, the name tells them apart.
     """
-    having = [(task, own) for task in TASKS.values() if (own := task.catalogue.declaration(metric))]
-    fitting = [
-        task
-        for task, own in having
-        if (own.parameter and own.parameter.optional) or bool(own.parameter) == ("@" in metric)
-    ]
-    return tuple(fitting or (task for task, _ in having))
+    having = [task for task in TASKS.values() if task.catalogue.declaration(metric)]
+    return tuple([task for task in having if task.catalogue.fits(metric)] or having)
 
 
 def tasks_with_all(metrics: Collection[object]) -> list[Task]:

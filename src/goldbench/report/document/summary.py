@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from goldbench.core.best import merit, target_of
-from goldbench.core.errors import counted, in_the_command
+from goldbench.core.errors import counted, in_the_command, keyword, spelled
 from goldbench.core.result import Comparison, Estimate, Finding, Listing, Result
 from goldbench.report import verdict
 from goldbench.report.document import (
@@ -25,11 +25,12 @@ from goldbench.report.names import pair_namer
 from goldbench.report.text import and_list, gravest_first, p_text, slice_name
 
 _MOST_METRICS = 4
+_MOST_METRICS_ACROSS = 2
 _MOST_SYSTEMS = 10
 _MOST_ROWS = 10
 _MOST_WORST = 5
 """Of slices, classes and items, which come worst first."""
-_MOST_SLICED_SYSTEMS = 2
+_MOST_SLICED_SYSTEMS = 3
 _MOST_NOTES = 3
 _MOST_MATRIX_CLASSES = 5
 _MOST_VERBOSE_MATRIX_CLASSES = 20
@@ -58,7 +59,8 @@ class _Room:
         return exhibits if self.verbose else ()
 
     def pointer(self) -> list[str]:
-        flag = "--verbose" if in_the_command.get() else "report.summary(verbose=True)"
+        flag = spelled(keyword("verbose", True))
+        flag = flag if in_the_command.get() else f"report.summary({flag})"
         if self.left_out:
             return [f"{flag} adds {and_list(self.left_out)}."]
         return [f"{flag} shows every row."] * self.has_cut
@@ -79,7 +81,9 @@ def summary(result: Result, *, verbose: bool = False) -> Document:
         exhibits += room.extra("the differences", list(_differences(view)))
     # The classes of one system are the next thing to look at, unless something else was asked for.
     by_class = [*_confusions(view, room), *_classes(view, room)]
-    is_bare = len(exhibits) == len(view.order) == 1
+    is_bare = (
+        len(view.order) == 1 and not verdict.sliced(result) and "found_slices" not in result.tables
+    )
     exhibits += by_class if is_bare else room.extra("the classes", by_class)
     findings, notes = _remarks(result, room, metrics)
     return Document(
@@ -153,21 +157,23 @@ def _gaps(view: View, metrics: list[str]) -> dict[str, Comparison]:
 
 
 def _with_gaps(view: View, table: Table, gaps: dict[str, Comparison]) -> Table:
-    """The table turned, with a last column for the difference between two systems."""
+    """The table with the difference between two systems. Of many metrics, each gets a row."""
 
     def gap(metric: str) -> Cell:
         one = gaps.get(metric)
         return Cell("") if one is None else measured(one.difference, one.low, one.high)
 
-    names, *columns = zip(*table.rows, strict=True)
+    titles = [_directed(view, title) if title in gaps else title for title in table.header]
+    last = [Cell(pair_namer(view.order, " - ")(*view.rivals)), *map(gap, table.header[1:])]
+    if len(gaps) <= _MOST_METRICS_ACROSS:
+        return replace(table, header=titles, rows=[*table.rows, last])
+    names, *columns = zip(*table.rows, last, strict=True)
     # Each metric has its own scale, so its cells keep the digits that they have in its row.
     rows = [
-        [Cell(_directed(view, title) if title in gaps else title)]
-        + [replace(one, ends=None) for one in (*column, gap(title))]
-        for title, column in zip(table.header[1:], columns, strict=True)
+        [Cell(title), *(replace(one, ends=None) for one in column)]
+        for title, column in zip(titles[1:], columns, strict=True)
     ]
-    header = ["", *(name.text for name in names), pair_namer(view.order, " - ")(*view.rivals)]
-    return Table(header, rows, may_shed=range(1, len(header) - 1))
+    return Table(["", *(name.text for name in names)], rows, may_shed=range(1, len(names)))
 
 
 def _listing(view: View, room: _Room, name: str, listing: Listing) -> Exhibit:
@@ -187,16 +193,19 @@ def _listing(view: View, room: _Room, name: str, listing: Listing) -> Exhibit:
 def _slices(view: View, room: _Room) -> Iterator[Exhibit]:
     """Tables by slice, worst first: of the metrics that were asked for, or the first defaults."""
     result, alone = view.result, len(view.rivals) == 1
-    named = result.about.get("metrics_named") and (alone or room.verbose)
+    named = result.about.get("metrics_named")
     shown = list(result.metrics)[: None if named else 2 if len(result.systems) == 1 else 1]
-    systems = view.rivals if room.verbose else view.rivals[:_MOST_SLICED_SYSTEMS]
+    systems = view.rivals
+    if not room.verbose and len(systems) > _MOST_SLICED_SYSTEMS and verdict.sliced(result):
+        systems = systems[:_MOST_SLICED_SYSTEMS]
+        room.left_out.append("the other systems' slices")
     sliced = [one for one in verdict.sliced(result) if one.class_ is None and one.system in systems]
     for metrics in [shown] if alone else [[metric] for metric in shown]:
         if own := [one for one in sliced if one.metric in metrics]:
             table = breakdowns.slice_table(view, _worst_first(view, own, metrics[0]), metrics)
             rows = [[replace(one, mark="") for one in row] for row in table.rows]
             header = ["" if alone else metrics[0], *table.header[1:]]
-            table = replace(table, header=header, rows=rows)
+            table = replace(table, header=header, rows=rows, may_shed=range(3, len(header)))
             if len(view.rivals) == 2:
                 table = _with_winners(view, table, metrics[0])
             yield Exhibit("slices", table=room.cut(table, _MOST_WORST))
@@ -218,7 +227,10 @@ def _worst_first(view: View, estimates: list[Estimate], metric: str) -> list[Est
 
 
 def _by_weakness(view: View, estimates: Sequence[Estimate]) -> list[Estimate]:
-    """Worst first. The few that are shown are picked by their intervals, so none is a fluke."""
+    """Worst first. The few that are shown mix the worst values with the surely worst ones.
+
+    By values alone, tiny slices would crowd out a real weakness. By intervals alone, large ones.
+    """
 
     def at_best(one: Estimate, *values: float) -> float:
         merits = [merit(value, view.result.metrics.get(one.metric, "high")) for value in values]
@@ -227,9 +239,11 @@ def _by_weakness(view: View, estimates: Sequence[Estimate]) -> list[Estimate]:
     def by_value(one: Estimate) -> float:
         return at_best(one, one.value)
 
-    surely = sorted(estimates, key=lambda e: (at_best(e, e.low, e.high), by_value(e)))
-    shown = _MOST_WORST + (len(surely) == _MOST_WORST + 1)
-    return [*sorted(surely[:shown], key=by_value), *sorted(surely[shown:], key=by_value)]
+    seemingly = sorted(estimates, key=lambda e: (math.isnan(e.low), by_value(e)))
+    surely = sorted(seemingly, key=lambda e: at_best(e, e.low, e.high))
+    mixed = [*{id(e): e for pair in zip(seemingly, surely, strict=True) for e in pair}.values()]
+    shown = _MOST_WORST + (len(mixed) == _MOST_WORST + 1)
+    return [*sorted(mixed[:shown], key=by_value), *sorted(mixed[shown:], key=by_value)]
 
 
 def _with_winners(view: View, table: Table, metric: str) -> Table:
