@@ -207,7 +207,7 @@ def questions():
 
 
 def unlabelled():
-    """Two systems' scores with no gold, and the sheet of a plan for them once it has been filled in."""
+    """Two systems' scores with no gold, and the filled sheet of a plan for them."""
     for name, score in {"old": OLD, "new": NEW}.items():
         table(f"{name}.csv", id=ID, score=score, text=SENTENCES)
     sheet = gb.plan(["old.csv", "new.csv"], metrics="accuracy", labels=60).per_item()

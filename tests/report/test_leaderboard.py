@@ -26,7 +26,7 @@ def test_the_joint_adjustment_of_independent_systems_is_tukeys():
     assert (p <= found).all() and (found <= holm(p)).all()
 
 
-def test_copies_of_a_system_cost_no_power():
+def test_copies_of_a_system_cost_no_power(tmp_path):
     a, b = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], [300, 90, 58, 152], axis=1)
     grades = {name: np.random.default_rng(0).permutation(own) for name, own in (("a", a), ("b", b))}
     alone = gb.compare(outcome=grades).comparisons[0].p_value
@@ -34,7 +34,8 @@ def test_copies_of_a_system_cost_no_power():
     assert 0.05 / 45 < alone < 0.03
     assert copies.comparisons[0].p_adjusted == pytest.approx(alone, abs=0.01)
     assert copies.tables["leaderboard"][0]["worst_rank"] == 1
-    assert "Romano" in copies._repr_html_()
+    copies.save(tmp_path / "report.md")
+    assert "Romano" in (tmp_path / "report.md").read_text("utf-8")
 
 
 def test_ranks_are_those_that_the_verdicts_leave_open():
