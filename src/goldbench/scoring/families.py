@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+import scipy
 
-from goldbench.core.arrays import Floats
+from goldbench.core.arrays import Floats, ratio
 from goldbench.core.best import merit, target_of
 from goldbench.core.metric import Metric
 from goldbench.core.result import Comparison, Estimate
@@ -69,10 +70,12 @@ def jointly_adjusted(
     if len(influence) < len(samples):
         return {}
     place = {system: at for at, system in enumerate(scope.systems)}
-    adjusted = romano_wolf(
-        [one.p_value for one in own],
-        np.array([(place[one.system], place[one.against]) for one in own]),
-        np.array(influence),
-        scope.units.rng(_MULTIPLIER_STREAM),
-    )
-    return {metric.name: adjusted}
+    tested = np.array([(place[one.system], place[one.against]) for one in own])
+    stacked = np.array(influence)
+    errors = np.linalg.norm(stacked[tested[:, 0]] - stacked[tested[:, 1]], axis=1)
+    t = ratio(np.abs([one.difference for one in own]), errors)
+    # Far in the tail a bootstrap's p-value is noisy, and the least of many is then too small.
+    student = 2 * scipy.special.stdtr(scope.units.df, -t)
+    p_values = np.fmax([one.p_value for one in own], student)
+    rng = scope.units.rng(_MULTIPLIER_STREAM)
+    return {metric.name: romano_wolf(p_values, tested, stacked, rng)}
