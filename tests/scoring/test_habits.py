@@ -208,3 +208,10 @@ def test_sets_of_labels_take_a_threshold_for_each_system():
     report = gb.compare(SETS, **given, threshold={"a": 0.3})
     right = [metrics.f1_score(SETS, shares >= cut, average="micro") for cut in (0.3, 0.5)]
     assert [one.value for one in report.estimates] == pytest.approx(right)
+
+
+def test_a_scorer_says_why_it_is_undefined():
+    features, truth = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    model = KNeighborsClassifier(1).fit(features, truth)
+    with pytest.warns(UserWarning, match="log_loss is undefined"):
+        assert np.isnan(gb.scorer("log_loss")(model, features, [0, 1, 0, 1]))

@@ -190,3 +190,16 @@ def test_a_monitor_estimates_weeks_with_no_labels_until_that_proves_wrong(flippe
     codes = [one.code for one in report.findings]
     assert "metrics-estimated" in codes
     assert ("estimate-proved-wrong" in codes) == bool(flipped)
+
+
+def test_a_sheets_values_do_not_depend_on_the_order_of_the_metrics():
+    noise = np.random.default_rng(1).uniform(0, 0.49, (2, POOL))
+    files = {
+        name: pl.DataFrame({"id": IDS, "score": np.abs(said - own)})
+        for name, said, own in zip(("old", "new"), (OLD, NEW), noise, strict=True)
+    }
+    sheet = filled(gb.plan(files, metrics="accuracy", labels=200))
+    mean, _ = stratified(sheet, 1.0 * (NEW == TRUTH))
+    for metrics in (["accuracy", "roc_auc"], ["roc_auc", "accuracy"]):
+        report = gb.compare(data=files, gold=sheet, metrics=metrics)
+        assert report["accuracy", "new"].value == pytest.approx(mean)

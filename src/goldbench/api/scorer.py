@@ -1,6 +1,8 @@
 """`gb.scorer`: a metric as the `scoring` of scikit-learn's searches and cross-validation."""
 
 import inspect
+import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -79,6 +81,8 @@ class Scorer:
                 f"{self.name} has a value for each class. Pass {keyword('positive')} to gb.scorer, "
                 "or name an average such as f1_macro."
             )
+        if math.isnan(estimate.value):
+            warnings.warn(f"{self.name} is undefined: {estimate.note}.", stacklevel=2)
         return float(merit(estimate.value, result_of(report).metrics[estimate.metric]))
 
     def _answers(

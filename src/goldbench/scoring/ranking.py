@@ -231,7 +231,7 @@ def _across(result: Result, scores: Scores, options: Options, findings: list[Fin
             "Average ranks", [{"system": s, AVERAGE_RANK: r} for s, r in average.items()]
         ),
         "indistinguishable": Listing(
-            "Groups that cannot be told apart",
+            "Neighbours in rank that cannot be told apart",
             [{"systems": own} for own in groups],
             in_summary=True,
         ),

@@ -222,6 +222,7 @@ def _of_a_sample(pool: Inputs, options: Options) -> Setup:
     from goldbench.scoring.surveys.guesses import guesses_of
     from goldbench.scoring.surveys.weighting import (
         Surveyed,
+        as_drawn,
         design_of,
         labelled_items,
         with_weights,
@@ -236,7 +237,7 @@ def _of_a_sample(pool: Inputs, options: Options) -> Setup:
     first = set_up(with_weights(pool.take(items), 1 / chances), options)
     if first.kept is not None:
         items, chances = items[first.kept], chances[first.kept]
-    guesses = guesses_of(pool, first.task, first.metrics[0], options)
+    guesses = as_drawn(guesses_of(pool, first.task, None, options), items, chances)
     survey, origins, truth = design_of(guesses, items, chances, options.seed)
     setup = set_up(with_weights(pool.take(items), survey.weights[: len(items)]), options)
     same = options.changed(task=setup.task.name, metrics=setup.metrics, intervals=True)

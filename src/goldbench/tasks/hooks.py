@@ -46,6 +46,8 @@ class ItemScores(NamedTuple):
     range: tuple[float, float] = (0, math.inf)
     classes: Ints | None = None
     """The gold's class of each item, where a mix of classes can make a slice hard."""
+    meaning: str = ""
+    """For a name that is no metric's."""
 
     @property
     def losses(self) -> Floats:

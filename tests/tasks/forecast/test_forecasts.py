@@ -38,6 +38,11 @@ def test_the_published_scores_of_m4(reference):
         assert round(100 * report["smape", system].value, 3) == wanted["published"]["smape"][system]
         assert report["rmsse", system].value == pytest.approx(wanted["computed"]["rmsse"][system])
     assert report["mase", "baseline"].value == pytest.approx(report["mase", "SeasonalNaive"].value)
+    # Its series have two lengths, and their steps are no shared dates.
+    assert {one.winner for one in report.comparisons if one.against == "Naive"} <= {
+        "SeasonalNaive",
+        "baseline",
+    }
     assert len(report.tables["horizons"]) == 48 and report.plot("horizons").to_dict()
     assert report.to_dict()["about"]["groups"] == 414 and not codes(report)
 

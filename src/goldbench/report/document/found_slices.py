@@ -1,5 +1,6 @@
 """The slices that a search found, as a table and a chart."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,6 +8,8 @@ from goldbench.report.charts.whiskers import Dot, whiskers
 from goldbench.report.document.parts import Cell, Exhibit, Link, Table, measured, plain_cell
 from goldbench.report.document.view import Row, View, span
 from goldbench.report.text import p_text
+
+_WIDEST_RULE = 30
 
 
 def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
@@ -46,8 +49,15 @@ def found_slices(view: View, *, drawn: bool = True) -> Iterator[Exhibit]:
         f"{listing.title} ({_pair(rows[0])})" if whose else listing.title,
         f"{listing.reading} A slice's share is of {share}.",
         whiskers(dots, f"{metric}{whose}") if drawn else None,
-        Table(header, cells),
+        Table(header, cells if drawn else [line for own in cells for line in _in_lines(own)]),
     )
+
+
+def _in_lines(row: list[Cell]) -> Iterator[list[Cell]]:
+    """A row whose long rule goes on below it, since a rule that is cut short says nothing."""
+    first, *rest = textwrap.wrap(row[0].text, _WIDEST_RULE, subsequent_indent="  ")
+    yield [Cell(first), *row[1:]]
+    yield from ([Cell(line), *[Cell("")] * (len(row) - 1)] for line in rest)
 
 
 def _pair(row: Row) -> str:

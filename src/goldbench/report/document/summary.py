@@ -34,7 +34,7 @@ _MOST_SLICED_SYSTEMS = 3
 _MOST_NOTES = 3
 _MOST_MATRIX_CLASSES = 5
 _MOST_VERBOSE_MATRIX_CLASSES = 20
-_FIRST, _LAST = 2, 6
+_FIRST, _LAST = 2, 4
 
 
 @dataclass
@@ -69,7 +69,7 @@ class _Room:
 def summary(result: Result, *, verbose: bool = False) -> Document:
     """Lays a result out for one screen: the answer, then the numbers, then the doubts."""
     view, room = View(result), _Room(verbose)
-    metrics = _shown_metrics(result, room)
+    metrics = _shown_metrics(view.whole, room)
     exhibits = [*_scores(view, room, metrics), *found_slices(view, drawn=False)]
     exhibits += [
         _listing(view, room, name, listing)
@@ -98,7 +98,7 @@ def summary(result: Result, *, verbose: bool = False) -> Document:
 
 def _shown_metrics(result: Result, room: _Room) -> list[str]:
     """Those that were asked for. Of the defaults, the first few, or on a leaderboard the first."""
-    metrics = list(result.metrics)
+    metrics = [metric for metric in result.metrics if verdict.overall(result, metric)]
     most = 1 if "leaderboard" in result.tables else _MOST_METRICS
     if room.verbose or result.about.get("metrics_named") or len(metrics) <= most + 1:
         return metrics
@@ -186,6 +186,9 @@ def _listing(view: View, room: _Room, name: str, listing: Listing) -> Exhibit:
         dots = [Cell("..."), *(Cell("") for _ in table.header[1:])]
         table = replace(table, rows=[*table.rows[:_FIRST], dots, *table.rows[_FIRST:]])
         room.has_cut = True
+    # The baseline is there for scale, and may lose its interval.
+    shed = [at for at, title in enumerate(table.header) if title == view.result.baseline]
+    table = replace(table, may_shed=shed)
     most = _MOST_WORST if name == "regressions" else _MOST_ROWS
     return Exhibit(name, listing.title, table=room.cut(table, most))
 
@@ -205,7 +208,7 @@ def _slices(view: View, room: _Room) -> Iterator[Exhibit]:
             table = breakdowns.slice_table(view, _worst_first(view, own, metrics[0]), metrics)
             rows = [[replace(one, mark="") for one in row] for row in table.rows]
             header = ["" if alone else metrics[0], *table.header[1:]]
-            table = replace(table, header=header, rows=rows, may_shed=range(3, len(header)))
+            table = replace(table, header=header, rows=rows, may_shed=range(1, len(header)))
             if len(view.rivals) == 2:
                 table = _with_winners(view, table, metrics[0])
             yield Exhibit("slices", table=room.cut(table, _MOST_WORST))

@@ -44,6 +44,7 @@ MOST_RULES, MOST_FEATURES = 5, 50
 _MOST_RIVALS = 4
 _STRETCHES_OF_TIME = 30
 _NEAR_COPY = 0.6
+_CLEAR_ALONE = 2.0
 _TYPICAL_SHARE = 0.05
 
 
@@ -76,8 +77,10 @@ class Search:
         """The table `found_slices`, with findings on what was and was not searched."""
         compared = len(self.setup.problem.rivals) > 1
         title = "Slices where the difference stands out" if compared else "Slices that are worse"
+        scores = self._targets[0].scores
+        meaning = f". {scores.name} is {scores.meaning}" * bool(scores.meaning)
         table = Listing(
-            f"{title}, beyond chance",
+            f"{title}, beyond chance{meaning}",
             [one.row for one in self.slices],
             in_summary=True,
             kind="found-slices",
@@ -96,7 +99,7 @@ class Search:
             for one in islice(self._found(target), MOST_RULES)
             # A later rule is found outside the earlier ones, and may not stand out beside them.
             if self_normalised(self._weighted(target.losses), self._scan.rules.holds(one[0].rule))
-            > 1
+            > _CLEAR_ALONE
         ]
         kept: list[Slice] = []
         for one in sorted(found, key=lambda one: one.row["p_adjusted"]):

@@ -67,6 +67,20 @@ def with_weights(inputs: Inputs, weights: Floats, truth: Column | None = None) -
     return replace(inputs, gold=replace(inputs.gold, columns=columns))
 
 
+def as_drawn(guesses: Guesses, items: Ints, chances: Floats) -> Guesses:
+    """The guesses by labels or by scores, whichever the sample's chances follow more closely.
+
+    A value must not depend on which metric is named first.
+    """
+
+    def unexplained(one: Guesses) -> float:
+        strata, logs = one.strata[items], np.log(chances)
+        means = np.bincount(strata, logs) / np.maximum(np.bincount(strata), 1)
+        return round(float(np.var(logs - means[strata])), 9)
+
+    return min((replace(guesses, by_labels=way) for way in (True, False)), key=unexplained)
+
+
 def design_of(
     guesses: Guesses, items: Ints, chances: Floats, seed: int
 ) -> tuple[Survey, Ints, Column]:

@@ -222,7 +222,11 @@ class Classification(Problem[Classified]):
         elif rows.predicted is None:
             assert rows.score is not None
             scores = ItemScores(
-                "pairs_in_order", _placed(rows.score, rows.is_positive), "high", (0, 1)
+                "pairs_in_order",
+                _placed(rows.score, rows.is_positive),
+                "high",
+                (0, 1),
+                meaning="how well its items rank among all, and not a slice's own AUC",
             )
         elif rows.costs is not None:
             scores = ItemScores("cost", self.losses(rows), "low")

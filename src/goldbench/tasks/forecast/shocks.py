@@ -37,10 +37,14 @@ def share_shocks(inputs: Inputs, observed: Observed, time: Column) -> bool:
 
 
 def _end_together(series: Ints, times: Ints) -> bool:
-    """Numbered steps are the same moments only if the series were cut at one of them."""
+    """Numbered steps are the same moments only if the series were cut at one of them.
+
+    Where many others end together at a second step, each series counts from its own start.
+    """
     last = np.zeros(series.max() + 1, times.dtype)
     np.maximum.at(last, series, times)
-    return bool(np.bincount(last[1:]).max(initial=0) >= series.max() / 2)
+    second, most = np.sort(np.bincount(last[1:], minlength=2))[-2:] / max(series.max(), 1)
+    return bool(most >= 1 / 2 and second < 1 / 4)
 
 
 def _by_chance(errors: np.ndarray, series: Ints, times: Ints) -> float:
