@@ -20,7 +20,7 @@ from scipy.special import expit, softmax
 
 import goldbench as gb
 
-_MOST, _MOST_FOR_SYSTEMS = 12, 20
+_MOST, _MOST_FOR_SYSTEMS = 12, 15
 _LEAST_BYTES = 20e6
 rng = np.random.default_rng(0)
 Job = Callable[[], Any]
