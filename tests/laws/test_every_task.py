@@ -63,9 +63,10 @@ def test_a_task_goes_through_every_verb(world, tmp_path):
     assert same(apart, together)
     assert together.high - together.low > 1.4 * (apart.high - apart.low)
 
-    # Whole weights could give the plain mean again by coincidence.
-    weighted = gb.score(**given(world, weight=np.sqrt(WEIGHT + ALL), group=SITE, by=KIND))
-    assert deciding(weighted).value != whole.value
+    weighted = gb.score(**given(world, weight=WEIGHT, group=SITE, by=KIND))
+    # Whole weights can give the plain mean again by coincidence.
+    uneven = gb.score(**given(world, weight=np.sqrt(1 + ALL)), intervals=False)
+    assert deciding(uneven).value != whole.value
 
     assert same(deciding(accumulated(world)), whole)
 

@@ -237,7 +237,7 @@ def _of_a_sample(pool: Inputs, options: Options) -> Setup:
     first = set_up(with_weights(pool.take(items), 1 / chances), options)
     if first.kept is not None:
         items, chances = items[first.kept], chances[first.kept]
-    guesses = as_drawn(guesses_of(pool, first.task, None, options), items, chances)
+    guesses = as_drawn(guesses_of(pool, first.task, first.metrics[0], options), items, chances)
     survey, origins, truth = design_of(guesses, items, chances, options.seed)
     setup = set_up(with_weights(pool.take(items), survey.weights[: len(items)]), options)
     same = options.changed(task=setup.task.name, metrics=setup.metrics, intervals=True)

@@ -70,7 +70,7 @@ def with_weights(inputs: Inputs, weights: Floats, truth: Column | None = None) -
 def as_drawn(guesses: Guesses, items: Ints, chances: Floats) -> Guesses:
     """The guesses by labels or by scores, whichever the sample's chances follow more closely.
 
-    A value must not depend on which metric is named first.
+    So the order of the metrics changes no value, unless the chances fit both equally well.
     """
 
     def unexplained(one: Guesses) -> float:
@@ -78,7 +78,7 @@ def as_drawn(guesses: Guesses, items: Ints, chances: Floats) -> Guesses:
         means = np.bincount(strata, logs) / np.maximum(np.bincount(strata), 1)
         return round(float(np.var(logs - means[strata])), 9)
 
-    return min((replace(guesses, by_labels=way) for way in (True, False)), key=unexplained)
+    return min(guesses, replace(guesses, by_labels=not guesses.by_labels), key=unexplained)
 
 
 def design_of(
