@@ -45,7 +45,8 @@ def side_by_side(first: float, second: float) -> tuple[str, str]:
     largest = max(abs(first), abs(second))
     if not 1e-5 <= largest < 1e12:
         return number(first), number(second)
-    least = max(2 - math.floor(math.log10(largest)), 0)
+    smaller = max(min(abs(first), abs(second)), largest / 10)
+    least = max(2 - math.floor(math.log10(smaller)), 0)
     tried = [(fixed(first, more), fixed(second, more)) for more in range(least, least + 4)]
     return next((pair for pair in tried if pair[0] != pair[1]), tried[0])
 
