@@ -87,7 +87,7 @@ def mase(rows: Forecasts) -> Floats:
 
 @_scaled
 def rmsse(rows: Forecasts) -> Floats:
-    """The same for squared errors, with the root taken in each series."""
+    """As `mase`, for squared errors, with the root taken in each series."""
     assert rows.squared_scale is not None
     return _over_series(rows, ratio(rows.misses**2, rows.squared_scale), root=True)
 

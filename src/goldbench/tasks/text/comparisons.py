@@ -75,7 +75,7 @@ def exact_match(answers: Answers) -> Floats:
 
 @_comparison()
 def normalised_match(answers: Answers) -> Floats:
-    """The same, ignoring case, punctuation, spacing and the words a, an and the."""
+    """Exact match, ignoring case, punctuation, spacing and the words a, an and the."""
     words = answers.once(_words)
     return answers.best(words["expected"].list.join(" ") == words["produced"].list.join(" "))
 

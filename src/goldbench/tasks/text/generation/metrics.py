@@ -115,10 +115,10 @@ _declare(
     range=(0, 100),
 )
 _chrf("chrf", 0, "F2 of character n-grams up to 6 in the whole corpus.")
-_chrf("chrf++", 2, "The same, with words and pairs of words too.")
+_chrf("chrf++", 2, "chrF, with words and pairs of words too.")
 _rouge("rouge1", _counts(rouge.of_ngrams, 1), "Mean F1 of the words shared with the reference.")
-_rouge("rouge2", _counts(rouge.of_ngrams, 2), "The same for pairs of words.")
-_rouge("rougeL", _counts(rouge.of_subsequence), "The same for the longest common subsequence.")
+_rouge("rouge2", _counts(rouge.of_ngrams, 2), "As `rouge1`, for pairs of words.")
+_rouge("rougeL", _counts(rouge.of_subsequence), "As `rouge1`, for the longest common subsequence.")
 _error_rate("wer", error_rates.by_word, "words")
 _error_rate("cer", error_rates.by_character, "characters")
 
